@@ -1,0 +1,20 @@
+// Where things are inside a node.
+
+/** Mounted read-only: `bin/node` and `agent.cjs`. */
+export const AGENT_HOME = '/opt/kube-teardown';
+/** Mounted from a folder of the host that belongs to this node alone. */
+export const EXCHANGE = '/kube-teardown';
+/** Within the exchange. The harness makes the spool's folder, so that it may delete from it without being root. */
+export const SPOOL_FOLDER = 'spool';
+export const CONTROL_SOCKET = 'agent.sock';
+/** Survives the agent and a reboot of the node. */
+export const AGENT_STATE = '/var/lib/kube-teardown';
+
+export const RUNTIME_SOCKET = '/run/containerd/containerd.sock';
+export const CRI_PROXY_SOCKET = '/run/kube-teardown/cri.sock';
+export const KUBELET_ROOT = '/var/lib/kubelet';
+/** On the control plane. The API server rotates it. */
+export const AUDIT_LOG = '/var/log/kubernetes/audit.log';
+/** The file at the root of a volume to which each of our pods appends its uid, a line at a time. */
+export const LEDGER_FILE = 'kube-teardown.ledger';
+export const CSI_DRIVER = 'loop.kube-teardown.test';

@@ -1,0 +1,78 @@
+// What the harness can ask of a node's agent: a POST to /NAME on its control socket, with JSON both ways.
+
+export type GrpcCode =
+  | 'OK'
+  | 'Canceled'
+  | 'Unknown'
+  | 'InvalidArgument'
+  | 'DeadlineExceeded'
+  | 'NotFound'
+  | 'AlreadyExists'
+  | 'PermissionDenied'
+  | 'ResourceExhausted'
+  | 'FailedPrecondition'
+  | 'Aborted'
+  | 'OutOfRange'
+  | 'Unimplemented'
+  | 'Internal'
+  | 'Unavailable'
+  | 'DataLoss'
+  | 'Unauthenticated';
+
+export type CallAction =
+  /** Answers in the callee's place. `OK` gives an empty message. */
+  | { do: 'answer'; code: GrpcCode; message?: string }
+  | { do: 'delay'; ms: number }
+  /** Until the rule is disarmed. */
+  | { do: 'hold' }
+  /** Sets one field, named by its path of field numbers: of the request `before`, and of the response `after`. */
+  | { do: 'rewrite'; field: number[]; value: number | string };
+
+export interface CallRule {
+  id: string;
+  /** Such as `StopContainer` or `NodeStageVolume`. */
+  methods: string[];
+  /** By name, so that a rule can be armed before the pod exists. */
+  pod?: { namespace: string; name: string };
+  volume?: string;
+  /** Before or after the call takes effect. */
+  when: 'before' | 'after';
+  action: CallAction;
+  /** It catches only this many calls. */
+  times?: number;
+  /** It lies dormant until a call of this method, for the same pod or volume, has taken effect. */
+  following?: string;
+}
+
+export interface CniRule {
+  id: string;
+  /** An ADD fails once the address has been allocated; a DEL fails before it is freed. */
+  command: 'ADD' | 'DEL';
+  pod: { namespace: string; name: string };
+}
+
+type Nothing = Record<string, never>;
+
+export interface AgentCalls {
+  /** Runs a program in the node, at far less cost than through the engine. A failure is a result, not an error. */
+  run(request: { argv: string[]; input?: string; timeoutMs?: number }): {
+    exitCode: number;
+    stdout: string;
+    stderr: string;
+  };
+  /** Reports all that the node has, ending with a `census` event. Gives the number of the report's first event. */
+  census(request: Nothing): { seq: number };
+  /** Makes the disk's device file and, given a WWN, its Fibre Channel link. They come back after a reboot. */
+  presentDisk(request: { path: string; device: string; wwn?: string }): void;
+  withdrawDisk(request: { wwn: string }): void;
+  arm(rule: CallRule): void;
+  armCni(rule: CniRule): void;
+  /** Removes a rule of either kind, or with no id every rule, and lets the calls that it holds go on. */
+  disarm(request: { id?: string }): void;
+  /** Stopping drops the CSI driver's sockets and connections as a crash would; starting registers it again. */
+  setDriver(request: { running: boolean }): void;
+}
+
+export type AgentClient = {
+  [Name in keyof AgentCalls]: (request: Parameters<AgentCalls[Name]>[0]) => Promise<ReturnType<AgentCalls[Name]>>;
+};

@@ -1,0 +1,198 @@
+// Every event that a history can hold. A released field keeps its name and meaning; new ones are optional.
+import { z } from 'zod';
+import { attachmentRecord, namespaceRecord, nodeRecord, podRecord, volumeRecord } from './records.ts';
+
+const strings = z.array(z.string());
+const gone = z.literal(true).optional();
+
+/** `t` is milliseconds since the history began, and never decreases from one event to the next. */
+const event = <Kind extends string, Shape extends z.ZodRawShape>(kind: Kind, shape: Shape) =>
+  z.object({ t: z.number(), kind: z.literal(kind), ...shape });
+
+/** `seq` counts the events of one node's agent, across its restarts. */
+const fromNode = <Kind extends string, Shape extends z.ZodRawShape>(kind: Kind, shape: Shape) =>
+  event(kind, { node: z.string(), seq: z.number().optional(), ...shape });
+
+const daemon = z.enum(['kubelet', 'containerd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'etcd']);
+
+const harnessEvents = [
+  /** A cluster is under observation from here on. Nothing known about an earlier one carries over. */
+  event('cluster', {
+    name: z.string(),
+    kubernetes: z.string(),
+    runtime: z.string(),
+    createdAt: z.string(),
+    nodes: z.array(z.object({ name: z.string(), role: z.enum(['control-plane', 'worker']) })),
+    /** Each setting that differs from kind's default. */
+    settings: strings,
+    /** The flags that would give this cluster again. */
+    flags: strings,
+  }),
+  /** Once a second. `load` is the host's runnable threads per processor, averaged over that second. */
+  event('tick', { load: z.number() }),
+  /** An observer (`api`, or a node's name) has been blind from `since`, or sees again. */
+  event('gap', { source: z.string(), open: z.boolean(), since: z.number(), reason: z.string() }),
+  /** The engine shows the node's container stopped, or running again. */
+  event('power', { node: z.string(), on: z.boolean() }),
+  /** A PersistentVolume is backed by this block device (`major:minor`) until the device is named again. */
+  event('disk', { volume: z.string(), device: z.string() }),
+  /** `begun` precedes the injection, `landed` follows its confirmation, and `healed` follows that of the healing. */
+  event('fault', {
+    id: z.string(),
+    name: z.string(),
+    stage: z.enum(['begun', 'landed', 'healed']),
+    run: z.string().optional(),
+    node: z.string().optional(),
+    /** The daemons that it stops or restarts. */
+    daemons: z.array(daemon).optional(),
+    /** It keeps the node from reaching the API server. */
+    partitions: z.boolean().optional(),
+    volume: z.string().optional(),
+    pod: z.string().optional(),
+    detail: z.string(),
+  }),
+  /** A result begins. `run` is unique in the history. */
+  event('begin', {
+    run: z.string(),
+    scenario: z.string(),
+    attempt: z.number(),
+    /** The command that repeats it, less the cluster's flags. */
+    again: strings,
+    /** It takes the findings that no lease covers, as a soak or a watch does. */
+    catchAll: z.boolean().optional(),
+  }),
+  /** What happens to these belongs to the run: namespaces and volumes for good, nodes until its end. */
+  event('lease', {
+    run: z.string(),
+    nodes: strings.optional(),
+    namespaces: strings.optional(),
+    volumes: strings.optional(),
+  }),
+  /** The run reached a state that it is about, or gave up waiting for it. */
+  event('witness', { run: z.string(), what: z.string(), seen: z.boolean() }),
+  /** `failed` is the script or its environment failing, which is never a verdict on Kubernetes. */
+  event('end', { run: z.string(), outcome: z.enum(['completed', 'failed', 'skipped']), reason: z.string().optional() }),
+  /** A release could not be booted or run here; the runs that follow, up to the next `cluster`, are about it. */
+  event('no-cluster', { kubernetes: z.string(), reason: z.string() }),
+  /** The harness ended the history itself. Without this the history was cut short. */
+  event('close', { interrupted: z.string().optional() }),
+] as const;
+
+// These carry the time of their receipt. `unseen` marks an object that was found missing, not seen to go.
+const apiEvents = [
+  event('pod', { pod: podRecord, gone, unseen: gone }),
+  event('namespace', { namespace: namespaceRecord, gone }),
+  event('node', { record: nodeRecord, gone }),
+  event('volume', { volume: volumeRecord, gone }),
+  event('attachment', { attachment: attachmentRecord, gone }),
+  /** Ends a list: every object of the kind was just sent as an ordinary event, and any other is gone. */
+  event('listed', { of: z.enum(['pod', 'namespace', 'node', 'volume', 'attachment']), uids: strings }),
+  /** A Kubernetes Event of type Warning. `object` is `kind/namespace/name` or `kind/name`, with the kind in lower case. */
+  event('warning', { object: z.string(), uid: z.string().optional(), reason: z.string(), message: z.string() }),
+] as const;
+
+const nodeEvents = [
+  /** A request that deletes pods or namespaces, from the audit log. `t` is when it was answered. */
+  fromNode('audit', {
+    verb: z.enum(['delete', 'deletecollection', 'evict']),
+    resource: z.enum(['pods', 'namespaces']),
+    namespace: z.string().optional(),
+    name: z.string().optional(),
+    user: z.string(),
+    userAgent: z.string(),
+    /** The grace period that it asked for, in its body or its query, if any. */
+    grace: z.number().optional(),
+    code: z.number(),
+    /** How long before `t` the server received it. */
+    tookMs: z.number(),
+  }),
+  /** An entry of the node's own mount table: under the kubelet's folder, or of a loop device anywhere. */
+  fromNode('mount', { id: z.string(), path: z.string(), device: z.string(), fs: z.string(), gone }),
+  /**
+   * A container has processes or, with `gone`, has none left. It is sent again when its devices change.
+   * `pod` is the uid on the node, which for a static pod is not its mirror's. A sandbox has no `name`.
+   */
+  fromNode('container', {
+    id: z.string(),
+    pod: z.string(),
+    name: z.string().optional(),
+    pid: z.number(),
+    /** The block devices (`major:minor`) that it has mounted or was given raw, other than the node's own disks. */
+    devices: strings.optional(),
+    gone,
+  }),
+  /**
+   * Something that a node keeps for a pod. `id` is the pod's uid for a folder, log folder or cgroup, the short id
+   * for a sandbox, and the address for an address. `pod` is absent where the node does not say whose it is.
+   */
+  fromNode('holding', {
+    what: z.enum(['folder', 'logs', 'cgroup', 'sandbox', 'address']),
+    id: z.string(),
+    pod: z.string().optional(),
+    sandbox: z.string().optional(),
+    gone,
+  }),
+  /** A change of state, or of process. */
+  fromNode('daemon', { daemon, state: z.enum(['running', 'paused', 'down']), pid: z.number().optional() }),
+  /** Ends a full report: all that the node has was just sent as ordinary events, and anything else is gone. */
+  fromNode('census', {
+    mounts: strings,
+    containers: strings,
+    /** As `what/id`. */
+    holdings: strings,
+  }),
+  /** A journal line. `systemd` lines are those about the kubelet's and containerd's units. */
+  fromNode('log', { unit: z.enum(['kubelet', 'containerd', 'systemd']), line: z.string() }),
+  /** An unmount was refused as busy. */
+  fromNode('busy', {
+    path: z.string(),
+    device: z.string().optional(),
+    holders: z.array(z.object({ pid: z.number(), command: z.string() })),
+  }),
+  /** The pods (by uid) now appending to a volume's write ledger. Two or more means that their lines alternate. */
+  fromNode('ledger', { device: z.string(), writers: strings }),
+  /**
+   * A CRI or CSI call. One that changes something is recorded at its `begin` and its `end`; one that only reads, just
+   * at its `end`, and only if it failed. A call that a rule caught also has a `caught` stage at that moment.
+   */
+  fromNode('call', {
+    api: z.enum(['cri', 'csi']),
+    /** Pairs the stages of one call on one node. */
+    id: z.string(),
+    method: z.string(),
+    stage: z.enum(['begin', 'caught', 'end']),
+    pod: z.string().optional(),
+    /** The short id of the container or sandbox. */
+    container: z.string().optional(),
+    /** The PersistentVolume's name, which is also its CSI handle. */
+    volume: z.string().optional(),
+    /** The seconds that a StopContainer allows. */
+    timeout: z.number().optional(),
+    /** At the end: the gRPC code that the caller got, such as `OK` or `NotFound`. */
+    code: z.string().optional(),
+    message: z.string().optional(),
+    /** At the end: it was carried out, whatever the caller was told. */
+    effect: z.boolean().optional(),
+    /** The id of the fault whose rule caught it. */
+    rule: z.string().optional(),
+  }),
+  /** Every ten seconds, for each daemon and for the agent itself. */
+  fromNode('usage', {
+    processes: z.array(
+      z.object({ name: z.string(), rssBytes: z.number(), descriptors: z.number(), cpuSeconds: z.number() }),
+    ),
+  }),
+] as const;
+
+export const eventSchema = z.discriminatedUnion('kind', [...harnessEvents, ...apiEvents, ...nodeEvents]);
+
+export type Event = z.infer<typeof eventSchema>;
+export type EventOf<Kind extends Event['kind']> = Extract<Event, { kind: Kind }>;
+export type Daemon = z.infer<typeof daemon>;
+
+type Without<Union, Key extends PropertyKey> = Union extends unknown ? Omit<Union, Key> : never;
+
+/** An event that has not been given its time yet. */
+export type Untimed = Without<Event, 't'>;
+/** What a part of the agent reports. The spool adds the time, the node and the number. */
+export type NodeReport = Without<z.infer<(typeof nodeEvents)[number]>, 't' | 'node' | 'seq'>;

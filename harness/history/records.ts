@@ -1,0 +1,91 @@
+// What the history keeps of API objects: the fields that a promise or an explanation needs, and never Secret data.
+import { z } from 'zod';
+
+const strings = z.array(z.string());
+
+const container = z.object({
+  name: z.string(),
+  /** A sidecar is an init container with `restartPolicy: Always`. Listed in the order of the spec, init containers first. */
+  role: z.enum(['init', 'sidecar', 'main']),
+  preStop: z.boolean().optional(),
+  /** Absent until the kubelet has reported on the container. */
+  state: z.enum(['waiting', 'running', 'terminated']).optional(),
+  /** The runtime's id, shortened by `shortId`. */
+  id: z.string().optional(),
+  exitCode: z.number().optional(),
+  reason: z.string().optional(),
+});
+
+export const podRecord = z.object({
+  uid: z.string(),
+  namespace: z.string(),
+  name: z.string(),
+  node: z.string().optional(),
+  phase: z.string(),
+  reason: z.string().optional(),
+  /** The spec's terminationGracePeriodSeconds. */
+  grace: z.number(),
+  /** deletionGracePeriodSeconds: present exactly when the pod has a deletionTimestamp. */
+  deletionGrace: z.number().optional(),
+  finalizers: strings.optional(),
+  /** The controlling owner. */
+  owner: z.object({ kind: z.string(), name: z.string() }).optional(),
+  /** On a mirror pod: the uid under which the node runs the static pod. */
+  mirrorOf: z.string().optional(),
+  /** Names of the PersistentVolumeClaims that it declares. */
+  claims: strings.optional(),
+  restartPolicy: z.string(),
+  containers: z.array(container),
+});
+
+export const namespaceRecord = z.object({
+  uid: z.string(),
+  name: z.string(),
+  terminating: z.boolean(),
+  finalizers: strings.optional(),
+  /** The conditions whose status is True. */
+  conditions: z.array(z.object({ type: z.string(), message: z.string() })).optional(),
+});
+
+export const nodeRecord = z.object({
+  uid: z.string(),
+  name: z.string(),
+  ready: z.boolean(),
+  kubelet: z.string(),
+  unschedulable: z.boolean().optional(),
+  /** Taint keys. */
+  taints: strings,
+  /** Unique volume names, as in `volumeRecord.uniqueName`. */
+  inUse: strings,
+  attached: strings,
+});
+
+export const volumeRecord = z.object({
+  uid: z.string(),
+  name: z.string(),
+  accessModes: strings,
+  block: z.boolean().optional(),
+  /** `fc`, `csi`, `hostPath` and so on: the key of the source in the spec. */
+  plugin: z.string(),
+  /** Its name in a node's volumesInUse and volumesAttached, for the plugins whose scheme is known. */
+  uniqueName: z.string().optional(),
+  /** The claim it is bound or reserved to, as `namespace/name`. */
+  claim: z.string().optional(),
+});
+
+export const attachmentRecord = z.object({
+  uid: z.string(),
+  name: z.string(),
+  attacher: z.string(),
+  volume: z.string(),
+  node: z.string(),
+  attached: z.boolean(),
+  terminating: z.boolean(),
+});
+
+export type PodRecord = z.infer<typeof podRecord>;
+export type ContainerRecord = z.infer<typeof container>;
+export type NamespaceRecord = z.infer<typeof namespaceRecord>;
+export type NodeRecord = z.infer<typeof nodeRecord>;
+export type VolumeRecord = z.infer<typeof volumeRecord>;
+export type AttachmentRecord = z.infer<typeof attachmentRecord>;

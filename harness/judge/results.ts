@@ -1,0 +1,77 @@
+// The shape of results.json. A released field keeps its name and meaning.
+export const RESULTS_FORMAT = 1;
+
+export const INVARIANT_IDS = [
+  'rwo-single-attach',
+  'rwo-single-mount',
+  'in-use-covers-mounts',
+  'no-unmount-under-container',
+  'single-pod-instance',
+  'stage-before-publish',
+  'grace-period-honoured',
+  'status-tells-truth',
+  'deletion-has-a-cause',
+  'clean-delete-is-quiet',
+  'pod-leaves-terminating',
+  'namespace-leaves-terminating',
+  'volume-moves',
+  'nothing-outlives-pod',
+  'daemons-stay-up',
+  'no-upward-drift',
+] as const;
+
+export type InvariantId = (typeof INVARIANT_IDS)[number];
+
+/** From the one that wins when several apply. */
+export const VERDICTS = ['violated', 'inconclusive', 'known', 'by-design', 'passed', 'skipped'] as const;
+
+export type Verdict = (typeof VERDICTS)[number];
+
+export interface Step {
+  /** Since the result began. */
+  seconds: number;
+  /** A node's name, or `api`. */
+  where: string;
+  text: string;
+}
+
+export interface Violation {
+  invariant: InvariantId;
+  class: 'violated' | 'known' | 'by-design';
+  mechanism?: string;
+  upstream?: string;
+  /** Such as `pv/lun-0`, `pod/ns/writer`, `namespace/ns` and `node/worker`. */
+  objects: string[];
+  at: string;
+  message: string;
+  timeline: Step[];
+  /** How many findings this one stands for, itself included. */
+  count: number;
+}
+
+export interface Result {
+  scenario: string;
+  kubernetes: string;
+  runtime: string;
+  attempt: number;
+  verdict: Verdict;
+  reason: string;
+  /** Its id in the history, and when it began. */
+  run: string;
+  startedAt: string;
+  seconds: number;
+  /** The clauses that could not be observed. */
+  unchecked: string[];
+  /** Why it has no proof, one entry for each doubt. */
+  undecided: string[];
+  witnesses: { what: string; seen: boolean }[];
+  violations: Violation[];
+  /** The command that repeats it. */
+  again: string;
+}
+
+export interface Results {
+  format: typeof RESULTS_FORMAT;
+  tool: string;
+  results: Result[];
+}
