@@ -1,0 +1,53 @@
+// uvu has no timeouts, and exits 0 when a hook throws or a test throws a string. This wrapper needs no hooks.
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { suite as uvuSuite } from 'uvu';
+
+interface Context {
+  /** Runs after the test, last first. A clean-up that throws fails the test. */
+  defer: (cleanUp: () => unknown) => void;
+  /** A new empty folder, removed after the test. */
+  folder: () => Promise<string>;
+  signal: AbortSignal;
+}
+
+type Body = (context: Context) => unknown;
+
+export function suite(name: string, { timeoutMs = 60_000 } = {}) {
+  const tests = uvuSuite(name);
+  const test = (title: string, body: Body) => tests(title, () => runGuarded(body, timeoutMs));
+  return Object.assign(test, { run: () => tests.run(), skip: (title: string) => tests.skip(title) });
+}
+
+async function runGuarded(body: Body, timeoutMs: number) {
+  const cleanUps: (() => unknown)[] = [];
+  const failures: unknown[] = [];
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(new Error(`Still running after ${timeoutMs} ms`)), timeoutMs);
+  const timedOut = new Promise((_, reject) =>
+    deadline.signal.addEventListener('abort', () => reject(deadline.signal.reason)),
+  );
+  const folder = async () => {
+    const path = await mkdtemp(join(tmpdir(), 'kt-test-'));
+    cleanUps.push(() => rm(path, { recursive: true, force: true }));
+    return path;
+  };
+  try {
+    await Promise.race([
+      body({ defer: (cleanUp) => cleanUps.push(cleanUp), folder, signal: deadline.signal }),
+      timedOut,
+    ]);
+  } catch (error) {
+    failures.push(error);
+  }
+  clearTimeout(timer);
+  for (const cleanUp of cleanUps.reverse()) {
+    try {
+      await cleanUp();
+    } catch (error) {
+      failures.push(error);
+    }
+  }
+  if (failures.length > 0) throw failures[0] instanceof Error ? failures[0] : new Error(String(failures[0]));
+}
