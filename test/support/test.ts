@@ -1,4 +1,5 @@
 // uvu has no timeouts, and exits 0 when a hook throws or a test throws a string. This wrapper needs no hooks.
+import { appendFileSync } from 'node:fs';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -14,10 +15,41 @@ interface Context {
 
 type Body = (context: Context) => unknown;
 
+// scripts/test.ts judges a file by this ledger. Processes that a test starts must not write to it.
+const ledger = process.env.KUBE_TEARDOWN_TEST_LEDGER;
+delete process.env.KUBE_TEARDOWN_TEST_LEDGER;
+let registered = 0;
+
 export function suite(name: string, { timeoutMs = 60_000 } = {}) {
   const tests = uvuSuite(name);
-  const test = (title: string, body: Body) => tests(title, () => runGuarded(body, timeoutMs));
-  return Object.assign(test, { run: () => tests.run(), skip: (title: string) => tests.skip(title) });
+  const test = (title: string, body: Body) => {
+    const record = register(`${name}: ${title}`);
+    tests(title, async () => {
+      try {
+        await runGuarded(body, timeoutMs);
+      } catch (error) {
+        record('failed');
+        throw error;
+      }
+      record('passed');
+    });
+  };
+  /** The title gives the reason. */
+  const skip = (title: string) => {
+    register(`${name}: ${title}`)('skipped');
+    if (!ledger) console.log(`skipped: ${title}`);
+    tests.skip(title);
+  };
+  return Object.assign(test, { run: () => tests.run(), skip });
+}
+
+function register(title: string) {
+  const id = ++registered;
+  const record = (state: 'registered' | 'passed' | 'failed' | 'skipped') => {
+    if (ledger) appendFileSync(ledger, `${JSON.stringify({ state, id, title })}\n`);
+  };
+  record('registered');
+  return record;
 }
 
 async function runGuarded(body: Body, timeoutMs: number) {

@@ -1,0 +1,58 @@
+// Each function throws an Error whose message is the cause alone. The reader adds the file and the line.
+import type { z } from 'zod';
+import { type Event, eventSchema } from './events.ts';
+import { type Header, headerSchema, HISTORY_FORMAT } from './header.ts';
+import { MAX_NESTING } from './segments.ts';
+
+export function parseEvent(line: string): Event {
+  const parsed = eventSchema.safeParse(parseJson(line, 'the line is not JSON'));
+  if (!parsed.success) throw new Error(`invalid event: ${firstProblem(parsed.error)}`);
+  return parsed.data;
+}
+
+export function parseHeader(line: string): Header {
+  const foreign = 'this is not a kube-teardown history';
+  const value = parseJson(line, foreign) as Partial<Header> | null;
+  if (value?.history !== 'kube-teardown') throw new Error(foreign);
+  // Before the schema, since a newer format may have another header.
+  if (typeof value.format === 'number' && value.format > HISTORY_FORMAT)
+    throw new Error(
+      `the history has format ${value.format}, and this kube-teardown reads format ${HISTORY_FORMAT}; use a newer release`,
+    );
+  const parsed = headerSchema.safeParse(value);
+  if (!parsed.success) throw new Error(`invalid header: ${firstProblem(parsed.error)}`);
+  if (parsed.data.format !== HISTORY_FORMAT)
+    throw new Error(`invalid header: there is no format ${parsed.data.format}`);
+  return parsed.data;
+}
+
+function parseJson(line: string, otherwise: string): unknown {
+  // A shorter line cannot nest that deep, which spares nearly every real one the scan.
+  if (line.length > 2 * MAX_NESTING && nestsTooDeep(line))
+    throw new Error(`the line nests deeper than the limit of ${MAX_NESTING} levels`);
+  try {
+    return JSON.parse(line);
+  } catch {
+    // The parser's own message quotes the input, which may hold escape sequences.
+    throw new Error(otherwise);
+  }
+}
+
+function nestsTooDeep(line: string) {
+  let depth = 0;
+  let inString = false;
+  for (let index = 0; index < line.length; index++) {
+    const character = line[index];
+    if (character === '"') inString = !inString;
+    else if (inString) index += character === '\\' ? 1 : 0;
+    else if (character === ']' || character === '}') depth--;
+    else if ((character === '[' || character === '{') && ++depth > MAX_NESTING) return true;
+  }
+  return false;
+}
+
+function firstProblem({ issues: [issue] }: z.ZodError) {
+  const path = issue!.path.join('.');
+  if (path === 'kind') return 'its kind is missing or unknown';
+  return path ? `${path}: ${issue!.message}` : issue!.message;
+}

@@ -1,0 +1,82 @@
+import type { Result, Results } from '../judge/results.ts';
+import { anythingRan, fails } from './exit-code.ts';
+import { matrixOf } from './matrix.ts';
+import { plainLine, visible } from './plain-text.ts';
+import { formatResult } from './terminal.ts';
+import { countsOf, NOTHING_RAN, titleOf, uncheckedOf, worstFirst } from './wording.ts';
+
+// GitHub drops a step's summary that is over 1 MiB.
+const FINDINGS_BYTES = 700_000;
+
+/** Markdown for $GITHUB_STEP_SUMMARY. */
+export function jobSummary({ results }: Results): string {
+  const counts = countsOf(results).map(({ verdict, count }) => `${count} ${verdict}`);
+  const unchecked = uncheckedOf(results).map((clause) => `- ${markdown(clause)}`);
+  const blocks = [
+    `## kube-teardown: ${counts.join(', ') || 'no results'}`,
+    ...(anythingRan(results) ? [] : [NOTHING_RAN]),
+    ...(results.length > 0 ? [table(results)] : []),
+    ...findings(results),
+    ...(unchecked.length > 0 ? ['### Not checked', unchecked.join('\n')] : []),
+  ];
+  return `${blocks.join('\n\n')}\n`;
+}
+
+/** Workflow commands, a line each and worst first, since GitHub shows only the first ten of a level. */
+export function annotations({ results }: Results, { strict }: { strict: boolean }): string[] {
+  const notable = worstFirst(results).filter(({ verdict }) => verdict !== 'passed' && verdict !== 'skipped');
+  const commands = notable.map((result) => {
+    const { verdict } = result;
+    const level =
+      fails(verdict, strict) || verdict === 'inconclusive' ? 'error' : verdict === 'known' ? 'warning' : 'notice';
+    return command(level, `${verdict}: ${titleOf(result)}`, formatResult(result, { colour: false }));
+  });
+  return anythingRan(results) ? commands : [...commands, command('error', 'kube-teardown', NOTHING_RAN)];
+}
+
+function command(level: string, title: string, message: string) {
+  const encode = (text: string, special: RegExp) => text.replace(special, (found) => encodeURIComponent(found));
+  return `::${level} title=${encode(plainLine(title), /[%:,]/g)}::${encode(message, /[%\r\n]/g)}`;
+}
+
+function table(results: Result[]) {
+  const { versions, rows } = matrixOf(results);
+  return [
+    ['Scenario', ...versions.map(markdown)],
+    ['---', ...versions.map(() => '---')],
+    ...rows.map(({ scenario, cells }) => [
+      markdown(scenario),
+      ...cells.map((cell) =>
+        cell.map(({ verdict, text }) => (verdict === 'violated' ? `**${text}**` : text)).join(', '),
+      ),
+    ]),
+  ]
+    .map((row) => `| ${row.join(' | ')} |`)
+    .join('\n');
+}
+
+function findings(results: Result[]) {
+  const notable = worstFirst(results).filter(({ verdict }) => verdict !== 'passed');
+  const blocks: string[] = [];
+  let bytes = 0;
+  for (const result of notable) {
+    const block = fenced(formatResult(result, { colour: false }));
+    bytes += Buffer.byteLength(block);
+    if (bytes > FINDINGS_BYTES) return [...blocks, `${notable.length - blocks.length} more are in report.html.`];
+    blocks.push(block);
+  }
+  return blocks;
+}
+
+function fenced(text: string) {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}text\n${text}\n${fence}`;
+}
+
+/** Any punctuation may be escaped with a backslash. What is left here means nothing in the middle of a line. */
+function markdown(text: string) {
+  return visible(text)
+    .trim()
+    .replace(/[\\`*_{}[\]<>()#+!|~&$@:=]|^-|(?<=^\d+|www)\./g, '\\$&');
+}

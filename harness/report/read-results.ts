@@ -1,0 +1,89 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { messageOf, UsageError } from '../errors.ts';
+import { INVARIANT_IDS, type Results, RESULTS_FORMAT, VERDICTS } from '../judge/results.ts';
+import { plainLine } from './plain-text.ts';
+
+const PROBLEMS_SHOWN = 10;
+const MAX_NESTING = 100;
+
+const strings = z.array(z.string()).default([]);
+const seconds = z.number().min(-1e9).max(1e9);
+
+// Fields beyond those that every results.json has are given defaults, and unknown ones are kept.
+const violation = z.looseObject({
+  invariant: z.enum(INVARIANT_IDS),
+  class: z.enum(['violated', 'known', 'by-design']),
+  mechanism: z.string().optional(),
+  upstream: z.string().optional(),
+  objects: strings,
+  at: z.iso.datetime({ offset: true }),
+  message: z.string(),
+  timeline: z.array(z.looseObject({ seconds, where: z.string(), text: z.string() })).default([]),
+  count: z.number().default(1),
+});
+
+const result = z.looseObject({
+  scenario: z.string(),
+  kubernetes: z.string(),
+  runtime: z.string(),
+  attempt: z.number(),
+  verdict: z.enum(VERDICTS),
+  reason: z.string(),
+  run: z.string().default(''),
+  startedAt: z.string().default(''),
+  seconds,
+  unchecked: strings,
+  undecided: strings,
+  witnesses: z.array(z.looseObject({ what: z.string(), seen: z.boolean() })).default([]),
+  violations: z.array(violation),
+  again: z.string().default(''),
+});
+
+const resultsSchema = z.looseObject({ format: z.literal(RESULTS_FORMAT), tool: z.string(), results: z.array(result) });
+
+/** Reads the results.json of an output folder. */
+export async function readResults(folder: string): Promise<Results> {
+  const path = join(folder, 'results.json');
+  const value = parseJson(path, await readText(folder, path));
+  const format = (value as { format?: unknown } | null)?.format;
+  if (typeof format !== 'number') throw new UsageError(`${path} is not kube-teardown's: it has no format number`);
+  if (format > RESULTS_FORMAT)
+    throw new UsageError(
+      `${path} has format ${format}, and this kube-teardown reads format ${RESULTS_FORMAT}; use a newer release`,
+    );
+  if (nestsDeeper(value, MAX_NESTING))
+    throw new UsageError(`${path} nests deeper than the limit of ${MAX_NESTING} levels`);
+  const parsed = resultsSchema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.map((issue) => `  ${z.core.toDotPath(issue.path)}: ${issue.message}`);
+  const more = problems.length > PROBLEMS_SHOWN ? [`  and ${problems.length - PROBLEMS_SHOWN} more`] : [];
+  throw new UsageError([`${path} is not valid:`, ...problems.slice(0, PROBLEMS_SHOWN), ...more].join('\n'));
+}
+
+async function readText(folder: string, path: string) {
+  try {
+    return (await readFile(path, 'utf8')).replace(/^\ufeff/, '');
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ENOENT') throw new UsageError(`There is no results.json in ${folder}; name a run's output folder`);
+    if (code === 'ENOTDIR') throw new UsageError(`${folder} is not a folder; name a run's output folder`);
+    throw new UsageError(`Cannot read ${path}: ${messageOf(error)}`);
+  }
+}
+
+function parseJson(path: string, text: string): unknown {
+  if (text.trim() === '') throw new UsageError(`${path} is empty`);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new UsageError(`${path} is not JSON: ${plainLine(messageOf(error))}`);
+  }
+}
+
+/** Unknown fields are written out again, and JSON.stringify recurses. */
+function nestsDeeper(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => nestsDeeper(inner, levels - 1));
+}

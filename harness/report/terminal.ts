@@ -1,0 +1,91 @@
+import { stripVTControlCharacters } from 'node:util';
+import type { Result, Results, Step, Violation } from '../judge/results.ts';
+import { type Paint, painter, wantsColour } from './colour.ts';
+import { anythingRan } from './exit-code.ts';
+import { type Matrix, matrixOf } from './matrix.ts';
+import { plainLine, plainLines } from './plain-text.ts';
+import {
+  countsOf,
+  duration,
+  findingOf,
+  NOTHING_RAN,
+  offset,
+  reasonsOf,
+  shortNode,
+  titleOf,
+  uncheckedOf,
+} from './wording.ts';
+
+/** One line for a pass, and a bug report for anything else. There is no final newline. */
+export function formatResult(result: Result, { colour = wantsColour(process.stdout) } = {}): string {
+  const { verdict, seconds, violations, again } = result;
+  const paint = painter(colour);
+  const took = verdict === 'skipped' ? '' : ` (${duration(seconds)})`;
+  const heading = `${paint(verdict, verdict.toUpperCase())}  ${plainLine(titleOf(result))}${took}`;
+  if (verdict === 'passed') return heading;
+  return [
+    heading,
+    ...violations.flatMap((violation) => formatViolation(violation, result, paint)),
+    ...reasonsOf(result).flatMap(paragraph),
+    ...(again && verdict !== 'skipped' ? [`  ${paint('faint', 'again:')}    ${plainLine(again)}`] : []),
+  ].join('\n');
+}
+
+export function formatSummary(all: Results | Result[], { colour = wantsColour(process.stdout) } = {}): string {
+  const results = Array.isArray(all) ? all : all.results;
+  const paint = painter(colour);
+  const matrix = matrixOf(results);
+  const unchecked = uncheckedOf(results);
+  const counts = countsOf(results).map(({ verdict, count }) => paint(verdict, `${count} ${verdict}`));
+  return [
+    ...(matrix.compares ? [...formatMatrix(matrix, paint), ''] : []),
+    ...(unchecked.length > 0 ? ['Not checked:', ...unchecked.flatMap(paragraph), ''] : []),
+    ...(counts.length > 0 ? [counts.join(', ')] : []),
+    ...(anythingRan(results) ? [] : [NOTHING_RAN]),
+  ].join('\n');
+}
+
+function formatViolation(violation: Violation, { verdict }: Result, paint: Paint) {
+  // Beside a new bug, a known one must not look like a second.
+  const aside = violation.class === verdict ? '' : ` [${violation.class}]`;
+  return [
+    ...paragraph(findingOf(violation) + aside),
+    ...formatSteps(violation.timeline, paint),
+    ...(violation.upstream ? [`  ${paint('faint', 'upstream:')} ${plainLine(violation.upstream)}`] : []),
+  ];
+}
+
+function formatSteps(steps: Step[], paint: Paint) {
+  const width = Math.max(...steps.map(({ seconds }) => offset(seconds).length));
+  const rows = steps.map(({ seconds, where, text }) => [
+    paint('faint', offset(seconds).padStart(width)),
+    plainLine(shortNode(where)),
+    plainLine(text),
+  ]);
+  return columns(rows).map((row) => `    ${row}`);
+}
+
+function formatMatrix({ versions, rows }: Matrix, paint: Paint) {
+  return columns([
+    ['scenario', ...versions.map(plainLine)],
+    ...rows.map(({ scenario, cells }) => [
+      plainLine(scenario),
+      ...cells.map((cell) => cell.map(({ verdict, text }) => paint(verdict, text)).join(', ') || '-'),
+    ]),
+  ]);
+}
+
+function paragraph(text: string) {
+  return plainLines(text).map((line, index) => `${index === 0 ? '  ' : '    '}${line}`);
+}
+
+function columns(rows: string[][]) {
+  const widthOf = (cell = '') => stripVTControlCharacters(cell).length;
+  const widths = (rows[0] ?? []).map((_, column) => Math.max(...rows.map((row) => widthOf(row[column]))));
+  return rows.map((row) =>
+    row
+      .map((cell, column) => cell + ' '.repeat(widths[column]! - widthOf(cell)))
+      .join('  ')
+      .trimEnd(),
+  );
+}

@@ -1,0 +1,48 @@
+// The phrases that every kind of report shares. They return raw text, which each report escapes in its own way.
+import prettyMs from 'pretty-ms';
+import { type Result, VERDICTS, type Violation } from '../judge/results.ts';
+
+const SHOWN_AS_SECONDS = 1000;
+
+export function titleOf({ scenario, kubernetes, attempt }: Result): string {
+  return `${scenario}${kubernetes ? ` on ${kubernetes}` : ''}${attempt > 1 ? `, attempt ${attempt}` : ''}`;
+}
+
+export function duration(seconds: number): string {
+  if (seconds < SHOWN_AS_SECONDS) return `${Math.round(seconds)} s`;
+  return prettyMs(seconds * 1000, { unitCount: 2, secondsDecimalDigits: 0 });
+}
+
+/** A moment since a result began, such as `+12.1s` or `+2d3h4m5.6s`. */
+export function offset(seconds: number): string {
+  const size = Math.abs(seconds);
+  const text = size < SHOWN_AS_SECONDS ? `${size.toFixed(1)}s` : prettyMs(size * 1000).replaceAll(' ', '');
+  return `${seconds < 0 ? '-' : '+'}${text}`;
+}
+
+export function findingOf({ invariant, message, count }: Violation): string {
+  return `${invariant}: ${message}${count > 1 ? ` (${count} times)` : ''}`;
+}
+
+/** What the findings do not already say: why there is no proof, why it was skipped, or how its command failed. */
+export function reasonsOf({ verdict, reason, undecided, violations }: Result): string[] {
+  if (verdict === 'passed') return [];
+  const saidBelow =
+    undecided.some((doubt) => reason.includes(doubt)) || (violations.length > 0 && verdict !== 'inconclusive');
+  return [...new Set(saidBelow ? undecided : [reason, ...undecided])].filter(Boolean);
+}
+
+/** `kt-3f9a-worker2` is `worker2`. */
+export const shortNode = (name: string): string => name.replace(/^.+-(?=(?:worker|control-plane)\d*$)/, '');
+
+export const countsOf = (results: Result[]) =>
+  VERDICTS.map((verdict) => ({ verdict, count: results.filter((result) => result.verdict === verdict).length })).filter(
+    ({ count }) => count > 0,
+  );
+
+export const uncheckedOf = (results: Result[]): string[] => [...new Set(results.flatMap(({ unchecked }) => unchecked))];
+
+export const worstFirst = (results: Result[]): Result[] =>
+  results.toSorted((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));
+
+export const NOTHING_RAN = 'Nothing ran, which is not a success.';
