@@ -47,6 +47,8 @@ const harnessEvents = [
     daemons: z.array(daemon).optional(),
     /** It keeps the node from reaching the API server. */
     partitions: z.boolean().optional(),
+    /** It keeps the node's CSI driver from answering. */
+    stopsDriver: z.boolean().optional(),
     volume: z.string().optional(),
     pod: z.string().optional(),
     detail: z.string(),
@@ -60,6 +62,8 @@ const harnessEvents = [
     again: strings,
     /** It takes the findings that no lease covers, as a soak or a watch does. */
     catchAll: z.boolean().optional(),
+    /** The share of its pods that may be left undecided without leaving the whole result so. None by default. */
+    undecidedShare: z.number().optional(),
   }),
   /** What happens to these belongs to the run: namespaces and volumes for good, nodes until its end. */
   event('lease', {
@@ -73,7 +77,7 @@ const harnessEvents = [
   /** `failed` is the script or its environment failing, which is never a verdict on Kubernetes. */
   event('end', { run: z.string(), outcome: z.enum(['completed', 'failed', 'skipped']), reason: z.string().optional() }),
   /** A release could not be booted or run here; the runs that follow, up to the next `cluster`, are about it. */
-  event('no-cluster', { kubernetes: z.string(), reason: z.string() }),
+  event('no-cluster', { kubernetes: z.string(), reason: z.string(), flags: strings.optional() }),
   /** The harness ended the history itself. Without this the history was cut short. */
   event('close', { interrupted: z.string().optional() }),
 ] as const;

@@ -64,6 +64,8 @@ export interface Result {
   unchecked: string[];
   /** Why it has no proof, one entry for each doubt. */
   undecided: string[];
+  /** How many pods it covers, and how many of them a doubt concerns. */
+  pods?: { seen: number; undecided: number };
   witnesses: { what: string; seen: boolean }[];
   violations: Violation[];
   /** The command that repeats it. */

@@ -1,0 +1,35 @@
+// A delete that succeeded is not reported as a failure. This promise is about logs and Events, so they decide it.
+// A stop call that answers NotFound has succeeded: the CRI makes stopping what is already gone no error.
+import { MINIMUM_GRACE } from '../kubernetes/timers.ts';
+import { podInLogLine, podLabel } from '../world/queries.ts';
+import type { PodState } from '../world/state.ts';
+import type { Invariant } from './invariant.ts';
+
+const FAILED_TO_DELETE = /Failed to delete pod.*pod not found/;
+
+export const cleanDeleteIsQuiet: Invariant = {
+  id: 'clean-delete-is-quiet',
+  needsWholeLife: true,
+  watch: (world, report) => ({
+    on(event) {
+      if (event.kind === 'log' && FAILED_TO_DELETE.test(event.line)) {
+        const pod = podInLogLine(world, event.line);
+        if (!pod || pod.deletions.length === 0) return;
+        const message = `${podLabel(pod)} was deleted, yet the kubelet logged: ${event.line}`;
+        report.violated({ clause: 'logged', subject: { pods: [pod] }, message });
+      }
+      if (event.kind === 'warning' && event.reason === 'FailedKillPod') {
+        const pod = world.pods.get(event.uid ?? '');
+        if (!pod || !stoppedCleanly(pod)) return;
+        const message = `${podLabel(pod)} was stopped, yet got a FailedKillPod event: ${event.message}`;
+        report.violated({ clause: 'event', subject: { pods: [pod] }, message });
+      }
+    },
+  }),
+};
+
+function stoppedCleanly(pod: PodState): boolean {
+  const [deletion] = pod.deletions;
+  if (!deletion || !pod.node || pod.conditions.until('stop-failing') > -Infinity) return false;
+  return pod.node.conditions.until('runtime-down') < deletion.t - MINIMUM_GRACE;
+}

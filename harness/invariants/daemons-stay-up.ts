@@ -1,0 +1,84 @@
+// The kubelet, the runtime and the control plane restart only when made to.
+// They are made to by a fault in the history or, where someone else drives the cluster, by systemctl or a signal, which
+// systemd's journal shows. Nothing shows who stopped a control-plane process, so only a fault excuses that.
+import type { Daemon, EventOf } from '../history/events.ts';
+import { POD_WORKER_RETRY, RUNTIME_CHECK } from '../kubernetes/timers.ts';
+import type { NodeState } from '../world/state.ts';
+import { API_LAG } from '../world/tolerances.ts';
+import type { Invariant } from './invariant.ts';
+
+const ORDERED_TO_STOP = /^Stopping |code=killed, status=(9\/KILL|15\/TERM)|Deactivated successfully|: Succeeded/;
+const OUT_OF_MEMORY = /OOM killer|oom-kill/;
+/** The engine is asked about a node only once its agent has gone silent. */
+const EXPLANATION_LAG = 2 * API_LAG;
+
+interface Exit {
+  t: number;
+  node: NodeState;
+  daemon: Daemon;
+}
+
+export const daemonsStayUp: Invariant = {
+  id: 'daemons-stay-up',
+  watch(world) {
+    const pids = new Map<string, number | undefined>();
+    const orderedAt = new Map<string, number>();
+    const outOfMemoryAt = new Map<string, number>();
+    const lastWords = new Map<string, string>();
+    /** The exits that no fault explains. The first of a crash loop stands until it has been judged. */
+    const exits = new Map<string, Exit>();
+
+    function isExplained({ t, node, daemon }: Exit): boolean {
+      const key = `${node.name}/${daemon}`;
+      const near = (at = -Infinity) => at >= t - EXPLANATION_LAG;
+      if (near(outOfMemoryAt.get(key))) return false;
+      if (near(orderedAt.get(key)) || node.conditions.until('node-off') >= t - POD_WORKER_RETRY) return true;
+      // A kubelet that starts while the runtime is away exits, and systemd starts it again.
+      const justStarted = node.kubeletRestartedAt >= t - POD_WORKER_RETRY;
+      return daemon === 'kubelet' && justStarted && node.conditions.until('runtime-down') >= t - RUNTIME_CHECK;
+    }
+
+    function onDaemon({ t, daemon, state, pid, ...event }: EventOf<'daemon'>): void {
+      const key = `${event.node}/${daemon}`;
+      const before = pids.get(key);
+      pids.set(key, state === 'down' ? undefined : pid);
+      if (before === undefined || (state !== 'down' && before === pid)) return;
+      const isFault = [...world.faults.values()].some(
+        (fault) => fault.node === event.node && fault.daemons?.includes(daemon),
+      );
+      if (!isFault && t - (exits.get(key)?.t ?? -Infinity) > 2 * EXPLANATION_LAG)
+        exits.set(key, { t, node: world.node(event.node), daemon });
+    }
+
+    function onLog({ t, node, unit, line }: EventOf<'log'>): void {
+      if (unit !== 'systemd') return void lastWords.set(`${node}/${unit}`, line);
+      const key = `${node}/${/kubelet/i.test(line) ? 'kubelet' : 'containerd'}`;
+      if (ORDERED_TO_STOP.test(line)) orderedAt.set(key, t);
+      if (OUT_OF_MEMORY.test(line)) outOfMemoryAt.set(key, t);
+    }
+
+    return {
+      on(event) {
+        if (event.kind === 'daemon') onDaemon(event);
+        if (event.kind === 'log') onLog(event);
+      },
+      *obligations() {
+        for (const [key, exit] of exits) {
+          if (world.now - exit.t <= 2 * EXPLANATION_LAG && isExplained(exit)) {
+            exits.delete(key);
+            continue;
+          }
+          const words = () => (lastWords.has(key) ? `. Its last logged line: ${lastWords.get(key)}` : '');
+          yield {
+            key: `${key}/${exit.t}`,
+            clause: exit.daemon,
+            subject: { nodes: [exit.node] },
+            since: exit.t,
+            allowed: EXPLANATION_LAG,
+            message: () => `${exit.daemon} on ${exit.node.name} exited without being made to${words()}`,
+          };
+        }
+      },
+    };
+  },
+};

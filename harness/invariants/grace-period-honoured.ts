@@ -1,0 +1,128 @@
+// A container is signalled when its turn comes, is not killed early, and does not run on past its grace.
+// https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#pod-termination
+//
+// The kubelet's StopContainer call stands for the signal. Deleting a mirror pod stops nothing, so it promises nothing.
+import { promises } from '../kubernetes/promises.ts';
+import { HOUSEKEEPING, MINIMUM_GRACE, RELIST, RUNTIME_CHECK, SECOND } from '../kubernetes/timers.ts';
+import { podLabel, specOf, wasForceDeleted } from '../world/queries.ts';
+import type { ContainerState, PodState } from '../world/state.ts';
+import { API_LAG, NODE_LAG } from '../world/tolerances.ts';
+import type { World } from '../world/world.ts';
+import { seconds, type Invariant, type Obligation } from './invariant.ts';
+
+/** The kubelet acts on a deletion at its next turn of the sync loop, with a status that is fresh from a relist. */
+const REACTION = RUNTIME_CHECK + HOUSEKEEPING + RELIST + API_LAG;
+
+export const gracePeriodHonoured: Invariant = {
+  id: 'grace-period-honoured',
+  needsWholeLife: true,
+  watch: (world, report) => ({
+    on(event) {
+      if (event.kind !== 'pod' || !event.gone) return;
+      const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
+      if (event.pod.mirrorOf) report.unchecked({ pods: [pod] }, 'the grace period of a static pod');
+      if (event.pod.containers.some(({ preStop }) => preStop)) {
+        report.unchecked({ pods: [pod] }, 'that the signal follows a preStop hook promptly');
+      }
+    },
+    *obligations() {
+      for (const pod of world.pods.values()) {
+        if (pod.deletions.length === 0 || pod.record?.mirrorOf) continue;
+        for (const container of pod.containers) {
+          if (container.name === undefined) continue;
+          if (container.diedAt === undefined) yield* whileAlive(world, pod, container);
+          else if (wasKilledEarly(pod, container, container.diedAt))
+            yield killedEarly(pod, container, container.diedAt);
+        }
+      }
+    },
+  }),
+};
+
+function* whileAlive(world: World, pod: PodState, container: ContainerState): Iterable<Obligation> {
+  const { id, name, startedAt, firstStop } = container;
+  const label = `container ${name} of ${podLabel(pod)}`;
+  for (const deletion of pod.deletions) {
+    yield {
+      key: `${id}/${deletion.graceMs}`,
+      clause: 'overran',
+      subject: { pods: [pod], container, deletion },
+      since: Math.max(deletion.t, startedAt),
+      allowed: Math.max(deletion.graceMs, MINIMUM_GRACE) + MINIMUM_GRACE + REACTION,
+      wait: 'stop',
+      message: () =>
+        `${label} still ran ${seconds(world.now - deletion.t)} after it was given ${seconds(deletion.graceMs)} of grace`,
+    };
+  }
+
+  const ahead = stoppedBefore(world, pod, container);
+  const running = ahead.find(({ diedAt }) => diedAt === undefined);
+  const turn = Math.max(pod.deletions[0]!.t, startedAt, ...ahead.map(({ diedAt }) => diedAt ?? Infinity));
+  const subject = { pods: [pod], container };
+  if (!firstStop && !running && !specOf(container)?.preStop && !pod.preexisting) {
+    const message = () => `${label} had not been signalled ${seconds(world.now - turn)} after its turn came`;
+    yield {
+      key: `${id}/signal`,
+      clause: 'unsignalled',
+      subject,
+      since: turn,
+      allowed: REACTION,
+      wait: 'stop',
+      message,
+    };
+  }
+  if (
+    firstStop &&
+    running &&
+    firstStop.t > pod.deletions[0]!.t &&
+    firstStop.t < graceEnds(pod) - API_LAG - MINIMUM_GRACE
+  ) {
+    const message = () => `sidecar ${name} of ${podLabel(pod)} was signalled while container ${running.name} still ran`;
+    yield { key: `${id}/order`, clause: 'out-of-turn', subject, since: firstStop.t, allowed: API_LAG, message };
+  }
+}
+
+/** A sidecar waits for the main containers and for the sidecars that were declared after it. */
+function stoppedBefore(world: World, pod: PodState, container: ContainerState): ContainerState[] {
+  const spec = specOf(container);
+  if (spec?.role !== 'sidecar' || !promises(world.kubeletOf(pod.node), 'sidecarsStopLast')) return [];
+  const specs = pod.record!.containers;
+  const later = specs.slice(specs.indexOf(spec) + 1).map(({ name }) => name);
+  return pod.containers.filter(({ name }) => name !== undefined && later.includes(name));
+}
+
+/** The kubelet's own last delete, with grace 0, follows the deaths and so cannot excuse them. */
+function graceEnds(pod: PodState): number {
+  const forced = pod.deletions[0]!.graceMs === 0 || wasForceDeleted(pod);
+  return Math.min(...pod.deletions.map(({ t, graceMs }) => (graceMs > 0 || forced ? t + graceMs : Infinity)));
+}
+
+/** It died when the kubelet's patience ran out, and that was before the grace did. One that exits by itself is not killed. */
+function wasKilledEarly(
+  pod: PodState,
+  { lost, startedAt, firstStop, lastStop }: ContainerState,
+  diedAt: number,
+): boolean {
+  const deletedAt = pod.deletions[0]!.t;
+  if (lost || diedAt < deletedAt || diedAt >= graceEnds(pod) - API_LAG) return false;
+  if (firstStop && lastStop) {
+    return firstStop.t >= deletedAt - NODE_LAG && diedAt >= lastStop.t + (lastStop.timeout ?? 0) * SECOND;
+  }
+  // StopPodSandbox kills whatever is still in the sandbox.
+  const sandboxStop = pod.calls.get('StopPodSandbox')?.begun;
+  return sandboxStop !== undefined && sandboxStop.t > startedAt && sandboxStop.t < diedAt - NODE_LAG;
+}
+
+function killedEarly(pod: PodState, container: ContainerState, diedAt: number): Obligation {
+  const { t, graceMs } = pod.deletions[0]!;
+  return {
+    key: `${container.id}/early`,
+    clause: 'killed-early',
+    subject: { pods: [pod], container },
+    since: diedAt,
+    // A second delete that shortened the grace may still be on its way.
+    allowed: API_LAG,
+    message: () =>
+      `container ${container.name} of ${podLabel(pod)} was killed ${seconds(diedAt - t)} into ${seconds(graceMs)} of grace`,
+  };
+}

@@ -1,0 +1,32 @@
+// A node does not report a volume released while it still has it mounted.
+// The attach-detach controller takes a volume's absence from the node's status.volumesInUse as leave to detach it.
+import { releasesVolume } from '../world/queries.ts';
+import { API_LAG } from '../world/tolerances.ts';
+import type { Invariant } from './invariant.ts';
+
+export const inUseCoversMounts: Invariant = {
+  id: 'in-use-covers-mounts',
+  watch: (world, report) => ({
+    on(event) {
+      if (event.kind !== 'volume' || event.volume.uniqueName !== undefined) return;
+      const volumes = [world.volume(event.volume.name)];
+      report.unchecked({ volumes }, `volumesInUse, for volumes of the ${event.volume.plugin} plugin`);
+    },
+    endedBy: (event) => event.kind === 'node' || releasesVolume(world, event),
+    *obligations() {
+      for (const volume of world.volumes.values()) {
+        for (const { node, mounts, mountedAt, releasedAt } of volume.placements.values()) {
+          if (releasedAt === undefined || mounts.size === 0) continue;
+          yield {
+            key: `${volume.name}/${node.name}`,
+            clause: 'released',
+            subject: { volumes: [volume], nodes: [node] },
+            since: Math.max(releasedAt, mountedAt),
+            allowed: API_LAG,
+            message: () => `${node.name} reported pv/${volume.name} released while it still had it mounted`,
+          };
+        }
+      }
+    },
+  }),
+};

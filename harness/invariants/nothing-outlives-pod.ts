@@ -1,0 +1,99 @@
+// No process, sandbox, mount, folder, cgroup or address outlives its pod past its deadline.
+// The kubelet's housekeeping and container collection remove them. A sandbox goes only after its containers, so two
+// collections may be needed.
+import { CONTAINER_COLLECTION, POD_RESYNC, SECOND, SLICE_REMOVAL } from '../kubernetes/timers.ts';
+import { holdingsOf, isTerminal, mountsOf, ownerOf, podLabel, volumesOf } from '../world/queries.ts';
+import type { NodeState, PodState } from '../world/state.ts';
+import type { World } from '../world/world.ts';
+import { seconds, type Invariant, type Obligation } from './invariant.ts';
+
+const CLEAN_UP = 2 * CONTAINER_COLLECTION + SLICE_REMOVAL;
+
+export const nothingOutlivesPod: Invariant = {
+  id: 'nothing-outlives-pod',
+  watch: (world) => ({
+    *obligations() {
+      for (const node of world.nodes.values()) yield* ofPods(world, node);
+      yield* ofVolumes(world);
+    },
+  }),
+};
+
+function* ofPods(world: World, node: NodeState): Iterable<Obligation> {
+  const owners = new Set<string>();
+  for (const { pod } of node.containers.values()) owners.add(pod.uid);
+  for (const { of } of node.mounts.values()) if (of) owners.add(of.pod);
+  for (const holding of node.holdings.values()) {
+    const owner = ownerOf(node, holding);
+    if (owner !== undefined) owners.add(owner);
+    else {
+      const { what, id, since } = holding;
+      const message = () =>
+        `${node.name} has kept the ${what} ${id} for ${seconds(world.now - since)}, for no known pod`;
+      const subject = { nodes: [node] };
+      yield {
+        key: `${node.name}/${what}/${id}`,
+        clause: what,
+        subject,
+        since,
+        allowed: CLEAN_UP,
+        wait: 'clean-up',
+        message,
+      };
+    }
+  }
+
+  for (const uid of owners) {
+    const pod = world.pod(uid);
+    const { record } = pod;
+    // A pod that the API has never shown is an orphan, or a static pod whose mirror is yet to be made.
+    const since = record ? pod.goneAt : pod.firstSeenAt;
+    if (since === undefined) continue;
+    const mayBeStatic = !record || record.mirrorOf !== undefined;
+    // How long the containers of a force-deleted pod may run is for grace-period-honoured to say.
+    const stopping = (record?.grace ?? 0) * SECOND;
+    yield {
+      key: `${node.name}/${uid}`,
+      clause: 'pod',
+      subject: { pods: [pod], volumes: volumesOf(world, pod), nodes: [node] },
+      since,
+      allowed: CLEAN_UP + stopping + (mayBeStatic ? POD_RESYNC : 0),
+      wait: 'clean-up',
+      message: () =>
+        `${seconds(world.now - since)} after ${podLabel(pod)} had gone, ${node.name} still had its ${leftovers(pod)}`,
+    };
+  }
+}
+
+/** A volume's global mount is shared by the node's pods, and outlives the last of them. */
+function* ofVolumes(world: World): Iterable<Obligation> {
+  for (const volume of world.volumes.values()) {
+    for (const { node, mounts, mountedAt, unpublishedAt, abandonedAt } of volume.placements.values()) {
+      if (mounts.size === 0 || [...mounts].some(({ of }) => of)) continue;
+      const users = [...world.pods.values()].filter(
+        (pod) => pod.node === node && volumesOf(world, pod).includes(volume),
+      );
+      if (users.some(({ goneAt, record }) => goneAt === undefined && !isTerminal(record?.phase))) continue;
+      const since = Math.max(mountedAt, unpublishedAt ?? -Infinity, abandonedAt ?? -Infinity);
+      yield {
+        key: `${node.name}/${volume.name}`,
+        clause: 'volume',
+        subject: { volumes: [volume], nodes: [node] },
+        since,
+        allowed: CLEAN_UP,
+        wait: 'clean-up',
+        message: () =>
+          `${node.name} still had pv/${volume.name} mounted ${seconds(world.now - since)} after its last pod there`,
+      };
+    }
+  }
+}
+
+function leftovers(pod: PodState): string {
+  const processes = pod.containers.filter(({ diedAt }) => diedAt === undefined);
+  return [
+    ...processes.map(({ name, pid }) => `process ${pid} (${name ?? 'the sandbox'})`),
+    ...mountsOf(pod).map(({ path }) => `mount ${path}`),
+    ...holdingsOf(pod).map(({ what, id }) => (id === pod.uid ? what : `${what} ${id}`)),
+  ].join(', ');
+}

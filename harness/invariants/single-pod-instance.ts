@@ -1,0 +1,41 @@
+// A StatefulSet identity or a ReadWriteOncePod volume has at most one live pod, unless one was force-deleted.
+// https://kubernetes.io/docs/tasks/run-application/force-delete-stateful-set-pod/#statefulset-considerations
+import { isSinglePod, liveContainers, podLabel, volumesOf, wasForceDeleted } from '../world/queries.ts';
+import type { PodState, VolumeState } from '../world/state.ts';
+import { API_LAG } from '../world/tolerances.ts';
+import type { Invariant } from './invariant.ts';
+
+export const singlePodInstance: Invariant = {
+  id: 'single-pod-instance',
+  watch: (world) => ({
+    *obligations() {
+      const groups = new Map<string, { pods: PodState[]; volumes: VolumeState[] }>();
+      const join = (what: string, pod: PodState, volumes: VolumeState[]) =>
+        groups.set(what, { pods: [...(groups.get(what)?.pods ?? []), pod], volumes });
+
+      for (const pod of world.pods.values()) {
+        const isMember = pod.record?.owner?.kind === 'StatefulSet';
+        if ((!isMember && !pod.record?.claims) || liveContainers(pod).length === 0 || wasForceDeleted(pod)) continue;
+        if (isMember) join(`the StatefulSet identity ${podLabel(pod)}`, pod, []);
+        for (const volume of volumesOf(world, pod)) {
+          if (isSinglePod(volume)) join(`pv/${volume.name} (ReadWriteOncePod)`, pod, [volume]);
+        }
+      }
+
+      for (const [what, subject] of groups) {
+        if (subject.pods.length < 2) continue;
+        const starts = subject.pods.map((pod) => Math.min(...liveContainers(pod).map(({ startedAt }) => startedAt)));
+        yield {
+          key: what,
+          clause: subject.volumes.length > 0 ? 'volume' : 'identity',
+          subject,
+          since: Math.max(...starts),
+          // The audit log's word that one of them was force-deleted may still be on its way.
+          allowed: API_LAG,
+          message: () =>
+            `${what} had ${subject.pods.length} live pods, on ${subject.pods.map(({ node }) => node?.name).join(' and ')}`,
+        };
+      }
+    },
+  }),
+};

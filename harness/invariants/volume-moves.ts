@@ -1,0 +1,78 @@
+// Once nothing holds it, a volume reaches the pod that waits for it.
+// The kubelet starts a pod's sandbox only when all of its volumes are mounted, so that call is their arrival.
+import { POD_WORKER_RETRY, STATUS_PERIOD, VOLUME_BACKOFF } from '../kubernetes/timers.ts';
+import {
+  isSingleNode,
+  isSinglePod,
+  isTerminal,
+  liveContainers,
+  mountsOf,
+  podLabel,
+  volumesOf,
+} from '../world/queries.ts';
+import type { PodState, VolumeState } from '../world/state.ts';
+import { API_LAG } from '../world/tolerances.ts';
+import type { World } from '../world/world.ts';
+import { volumeBlockerOf } from './blockers.ts';
+import { seconds, type Invariant } from './invariant.ts';
+
+/** Both nodes report their status, and the waiting kubelet may be at the end of its back-off. */
+export const MOVE_DEADLINE = 2 * STATUS_PERIOD + VOLUME_BACKOFF + POD_WORKER_RETRY + API_LAG;
+
+export const volumeMoves: Invariant = {
+  id: 'volume-moves',
+  watch(world) {
+    const scheduledAt = new WeakMap<PodState, number>();
+    return {
+      *obligations() {
+        for (const pod of world.pods.values()) {
+          if (!isWaiting(pod)) continue;
+          const node = pod.node!;
+          const mounted = mountsOf(pod).map(({ volume }) => volume);
+          const volumes = volumesOf(world, pod).filter((each) => each.record?.uniqueName && !mounted.includes(each));
+          if (volumes.length === 0) continue;
+          if (!scheduledAt.has(pod)) scheduledAt.set(pod, world.now);
+          const since = scheduledAt.get(pod)!;
+          if (volumes.some((volume) => isHeld(world, volume, pod))) pod.conditions.touch('volume-held', world.now);
+          const others = volumes
+            .flatMap(({ placements }) => [...placements.values()])
+            .filter((each) => each.node !== node);
+          const holding = others.filter(
+            ({ attachedAt, detached }) => attachedAt !== undefined || (detached?.t ?? 0) > since,
+          );
+          yield {
+            key: pod.uid,
+            clause: 'waiting',
+            subject: { pods: [pod], volumes, nodes: [...holding.map((each) => each.node), node] },
+            since,
+            allowed: MOVE_DEADLINE,
+            wait: 'move',
+            message: () =>
+              `${podLabel(pod)} had waited ${seconds(world.now - since)} for pv/${volumes[0]!.name}: ` +
+              volumeBlockerOf(world, volumes[0]!, node),
+          };
+        }
+      },
+    };
+  },
+};
+
+const isWaiting = ({ record, node, deletions, containers, calls }: PodState): boolean =>
+  record?.claims !== undefined &&
+  record.phase === 'Pending' &&
+  node !== undefined &&
+  deletions.length === 0 &&
+  containers.length === 0 &&
+  !calls.has('RunPodSandbox');
+
+function isHeld(world: World, volume: VolumeState, waiter: PodState): boolean {
+  for (const other of world.pods.values()) {
+    if (other === waiter || !other.node || !volumesOf(world, other).includes(volume)) continue;
+    if (!isSinglePod(volume) && (other.node === waiter.node || !isSingleNode(volume))) continue;
+    // Of two pods that both wait, the one whose node has the volume holds it.
+    if (isWaiting(other) && volume.placements.get(other.node.name)?.attachedAt === undefined) continue;
+    const wantsIt = other.goneAt === undefined && !isTerminal(other.record?.phase);
+    if (wantsIt || liveContainers(other).length > 0) return true;
+  }
+  return false;
+}

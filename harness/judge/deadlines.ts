@@ -1,0 +1,88 @@
+// Turns obligations into findings. Time here is the history's alone, so a live run and a later check agree.
+import { seconds, type Check, type Finding, type Obligation, type Subject } from '../invariants/invariant.ts';
+import { suspension } from '../invariants/suspensions.ts';
+import { SECOND } from '../kubernetes/timers.ts';
+import type { World } from '../world/world.ts';
+import { nodesOf } from './subject.ts';
+
+/** A contradiction has no deadline for Kubernetes to miss. Starvation only delays the observers, and only by so much. */
+const LONGEST_OBSERVER_DELAY = 5 * SECOND;
+
+export interface Open {
+  subject: Subject;
+  /** What is owed, and what holds it up. */
+  reason: string;
+  suspended: boolean;
+}
+
+interface Outcomes {
+  violated(finding: Finding): void;
+  undecided(subject: Subject, reason: string): void;
+}
+
+export class Deadlines {
+  readonly #world: World;
+  readonly #check: Check;
+  readonly #outcomes: Outcomes;
+  readonly #reported = new Set<string>();
+  /** Past their deadline, but only by the time for which the host was starved. */
+  readonly #late = new Map<string, { subject: Subject; message: string }>();
+
+  constructor(world: World, check: Check, outcomes: Outcomes) {
+    this.#world = world;
+    this.#check = check;
+    this.#outcomes = outcomes;
+  }
+
+  review(): void {
+    const standing = this.#reported.size + this.#late.size > 0 ? new Set<string>() : undefined;
+    for (const obligation of this.#check.obligations?.() ?? []) {
+      standing?.add(obligation.key);
+      if (this.#world.now > obligation.since + obligation.allowed && !this.#reported.has(obligation.key))
+        this.#judge(obligation);
+    }
+    if (!standing) return;
+    for (const key of this.#reported) if (!standing.has(key)) this.#reported.delete(key);
+    for (const [key, { subject, message }] of this.#late) {
+      if (standing.has(key)) continue;
+      this.#late.delete(key);
+      this.#outcomes.undecided(subject, `on a starved host, ${message}`);
+    }
+  }
+
+  /** What is neither met nor reported. */
+  open(): Open[] {
+    const owed = [...(this.#check.obligations?.() ?? [])].filter(({ key }) => !this.#reported.has(key));
+    return owed.map((obligation) => {
+      const { resumesAt, reason } = this.#suspension(obligation);
+      const suspended = resumesAt === Infinity;
+      const left = Math.max(obligation.since, resumesAt) + obligation.allowed - this.#world.now;
+      const state = suspended
+        ? `suspended because ${reason}`
+        : left > 0
+          ? `${seconds(left)} off`
+          : 'missed on a starved host';
+      return { subject: obligation.subject, suspended, reason: `${obligation.message()} (its deadline was ${state})` };
+    });
+  }
+
+  #judge(obligation: Obligation): void {
+    const { key, subject, allowed, wait } = obligation;
+    const start = Math.max(obligation.since, this.#suspension(obligation).resumesAt);
+    const overdue = this.#world.now - start - allowed;
+    if (overdue <= 0) return;
+    const starved = this.#world.starvation.since(start);
+    if (overdue <= (wait ? starved : Math.min(starved, LONGEST_OBSERVER_DELAY))) {
+      this.#late.set(key, { subject, message: obligation.message() });
+      return;
+    }
+    this.#late.delete(key);
+    this.#reported.add(key);
+    this.#outcomes.violated({ ...obligation, message: obligation.message() });
+  }
+
+  #suspension({ wait, subject }: Obligation): ReturnType<typeof suspension> {
+    if (!wait) return { resumesAt: -Infinity };
+    return suspension(wait, [this.#world, ...nodesOf(subject), ...(subject.pods ?? []), ...(subject.volumes ?? [])]);
+  }
+}

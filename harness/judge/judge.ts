@@ -1,0 +1,120 @@
+import type { Event } from '../history/events.ts';
+import type { Finding, Subject } from '../invariants/invariant.ts';
+import type { World } from '../world/world.ts';
+import { Classifier } from './classify.ts';
+import { Inquiry } from './inquiry.ts';
+import type { KnownIssue } from './known-issue.ts';
+import type { InvariantId, Result, Violation } from './results.ts';
+import type { Run } from './run.ts';
+import { Runs } from './runs.ts';
+import { objectsOf } from './subject.ts';
+import { timelineOf } from './timeline.ts';
+
+export interface Breach {
+  violation: Violation;
+  subject: Subject;
+  /** The id of the run that it belongs to. */
+  run: string;
+  /** Its run had none of this invariant, clause and mechanism before. */
+  isFirstOfGroup: boolean;
+}
+
+export interface JudgeOptions {
+  /** The wall-clock time of `t` = 0. */
+  startedAt: string;
+  knownIssues: readonly KnownIssue[];
+  onBreach?: (breach: Breach) => void;
+}
+
+/** Folds a history into results. A live run and `check` both feed one of these, event by event. */
+export class Judge {
+  readonly #options: JudgeOptions;
+  readonly #runs = new Runs();
+  #inquiry!: Inquiry;
+  #classifier!: Classifier;
+  #closed = false;
+
+  constructor(options: JudgeOptions) {
+    this.#options = options;
+    this.#open('1.0');
+  }
+
+  get world(): World {
+    return this.#inquiry.world;
+  }
+
+  take(event: Event): void {
+    if (event.kind === 'cluster' || event.kind === 'no-cluster') {
+      for (const { subject, invariant, reason } of this.#inquiry.open())
+        this.#doubt(subject, `${invariant}: ${reason}`);
+      this.#open(event.kind === 'cluster' ? event.kubernetes : '1.0');
+    }
+    const isNewPod = event.kind === 'pod' && !this.world.pods.get(event.pod.mirrorOf ?? event.pod.uid)?.record;
+    this.#runs.take(event);
+    this.#inquiry.take(event);
+    if (isNewPod) this.#runs.ownerOf({ pods: [this.world.pod(event.pod.mirrorOf ?? event.pod.uid)] }).podsSeen += 1;
+    this.#closed = event.kind === 'close';
+    if (event.kind === 'close' && event.interrupted) this.#doubt({}, event.interrupted);
+  }
+
+  /** The deadlines that are neither met nor missed yet. */
+  open() {
+    return this.#inquiry.open();
+  }
+
+  /** The verdict on one run as far as it has got. Its open deadlines do not count against it yet. */
+  soFar(id: string): Result | undefined {
+    return this.#runs.get(id)?.result(this.world.now, this.#wallClock, []);
+  }
+
+  /** The verdicts if the history ends here. */
+  results(): Result[] {
+    const open = new Map<Run, string[]>();
+    const add = (run: Run, reason: string) => open.set(run, [...(open.get(run) ?? []), reason]);
+    for (const run of this.#runs.begun()) if (!run.end) add(run, 'the history ends before this did');
+    if (!this.#closed) add(this.#runs.ownerOf({}), 'the history was cut short');
+    for (const { subject, invariant, reason } of this.open())
+      add(this.#runs.ownerOf(subject), `${invariant}: ${reason}`);
+    const resultOf = (run: Run) => run.result(this.world.now, this.#wallClock, open.get(run) ?? []);
+    return [
+      ...this.#runs.begun().map(resultOf),
+      ...this.#runs
+        .remainders()
+        .map(resultOf)
+        .filter(({ verdict }) => verdict !== 'passed'),
+    ];
+  }
+
+  #open(kubernetes: string): void {
+    this.#inquiry = new Inquiry(kubernetes, {
+      violated: (invariant, finding) => this.#violated(invariant, finding),
+      undecided: (subject, reason) => this.#doubt(subject, reason),
+      unchecked: (subject, clause) => void this.#runs.ownerOf(subject).unchecked.add(clause),
+    });
+    this.#classifier = new Classifier(this.world, this.#options.knownIssues);
+  }
+
+  #violated(invariant: InvariantId, finding: Finding): void {
+    const { subject, clause, message, amends = false } = finding;
+    const run = this.#runs.ownerOf(subject);
+    const violation: Violation = {
+      invariant,
+      ...this.#classifier.classify(invariant, finding),
+      objects: objectsOf(subject),
+      at: this.#wallClock(this.world.now),
+      message,
+      timeline: timelineOf(this.world, subject, run.begin.t),
+      count: 1,
+    };
+    const group = [invariant, clause, violation.class, violation.mechanism].join('/');
+    const isFirstOfGroup = !run.violations.has(group);
+    run.addViolation(group, violation, amends);
+    this.#options.onBreach?.({ violation, subject, run: run.begin.run, isFirstOfGroup });
+  }
+
+  #doubt(subject: Subject, reason: string): void {
+    this.#runs.ownerOf(subject).addDoubt({ reason, pods: subject.pods ?? [] });
+  }
+
+  readonly #wallClock = (t: number): string => new Date(Date.parse(this.#options.startedAt) + t).toISOString();
+}

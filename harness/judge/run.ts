@@ -1,0 +1,104 @@
+import type { EventOf } from '../history/events.ts';
+import type { PodState } from '../world/state.ts';
+import { VERDICTS, type Result, type Verdict, type Violation } from './results.ts';
+
+const KEPT_DOUBTS = 20;
+const KEPT_OBJECTS = 10;
+
+export interface Release {
+  kubernetes: string;
+  runtime: string;
+  flags: string[];
+}
+
+export interface Doubt {
+  reason: string;
+  pods: PodState[];
+}
+
+/** All that is known of one result. Repeats are counted and not kept, so it stays small over days. */
+export class Run {
+  readonly begin: EventOf<'begin'>;
+  end: EventOf<'end'> | undefined;
+  podsSeen = 0;
+  readonly witnesses: Result['witnesses'] = [];
+  readonly unchecked = new Set<string>();
+  readonly violations = new Map<string, Violation>();
+  readonly #release: Release;
+  readonly #doubts = new Set<string>();
+  readonly #undecidedPods = new WeakSet<PodState>();
+  #podsUndecided = 0;
+  #hasGeneralDoubt = false;
+
+  constructor(begin: EventOf<'begin'>, release: Release) {
+    this.begin = begin;
+    this.#release = release;
+  }
+
+  addViolation(group: string, violation: Violation, amends: boolean): void {
+    const first = this.violations.get(group);
+    if (!first) return void this.violations.set(group, violation);
+    if (!amends) first.count += 1;
+    else if (violation.objects[0] === first.objects[0])
+      Object.assign(first, { message: violation.message, timeline: violation.timeline });
+    first.objects = [...new Set([...first.objects, ...violation.objects])].slice(0, KEPT_OBJECTS);
+  }
+
+  addDoubt({ reason, pods }: Doubt): void {
+    if (this.#doubts.size < KEPT_DOUBTS || (pods.length === 0 && !this.#hasGeneralDoubt)) this.#doubts.add(reason);
+    if (pods.length === 0) this.#hasGeneralDoubt = true;
+    for (const pod of pods) {
+      if (!this.#undecidedPods.has(pod)) this.#podsUndecided += 1;
+      this.#undecidedPods.add(pod);
+    }
+  }
+
+  /** `open` are the doubts of this moment, which a later event may still clear. */
+  result(now: number, wallClock: (t: number) => string, open: string[]): Result {
+    const { begin, end } = this;
+    const violations = [...this.violations.values()].map((violation) => ({ ...violation }));
+    const decisive = [
+      ...(end?.outcome === 'failed' ? [end.reason ?? 'it failed'] : []),
+      ...this.witnesses.filter(({ seen }) => !seen).map(({ what }) => `never saw: ${what}`),
+      ...open.slice(0, KEPT_DOUBTS),
+    ];
+    const undecided = [...new Set([...decisive, ...this.#doubts])];
+    const tolerated = !this.#hasGeneralDoubt && this.#podsUndecided <= (begin.undecidedShare ?? 0) * this.podsSeen;
+    const applicable: Verdict[] = [
+      ...violations.map((violation) => violation.class),
+      ...(decisive.length > 0 || !tolerated ? (['inconclusive'] as const) : []),
+      end?.outcome === 'skipped' ? 'skipped' : 'passed',
+    ];
+    const verdict = VERDICTS.find((each) => applicable.includes(each))!;
+    const reasons: Partial<Record<Verdict, string>> = {
+      inconclusive: undecided[0],
+      skipped: end?.reason,
+      passed: 'every witness came and every invariant held',
+    };
+    const telling = violations.filter((violation) => violation.class === verdict);
+    return {
+      scenario: begin.scenario,
+      kubernetes: this.#release.kubernetes,
+      runtime: this.#release.runtime,
+      attempt: begin.attempt,
+      verdict,
+      reason: reasons[verdict] ?? telling.map(({ invariant, message }) => `${invariant}: ${message}`)[0] ?? verdict,
+      run: begin.run,
+      startedAt: wallClock(begin.t),
+      seconds: Math.round(((end?.t ?? now) - begin.t) / 100) / 10,
+      unchecked: [...this.unchecked],
+      undecided,
+      pods: { seen: this.podsSeen, undecided: this.#podsUndecided },
+      witnesses: [...this.witnesses],
+      violations,
+      again: ['kube-teardown', ...withFlags(begin.again, this.#release.flags)].map(quote).join(' '),
+    };
+  }
+}
+
+/** Flags go before a `--`, after which the words are another program's. */
+function withFlags(command: string[], flags: string[]): string[] {
+  return command.toSpliced(command.includes('--') ? command.indexOf('--') : command.length, 0, ...flags);
+}
+
+const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);

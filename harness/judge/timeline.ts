@@ -1,0 +1,34 @@
+import type { Subject } from '../invariants/invariant.ts';
+import { SECOND } from '../kubernetes/timers.ts';
+import type { World } from '../world/world.ts';
+import type { Step } from './results.ts';
+import { nodesOf } from './subject.ts';
+
+const LONGEST = 20;
+const LOOK_BACK_FOR_A_NODE = 30 * SECOND;
+
+/** The last things that happened to the subject, and to its nodes meanwhile. */
+export function timelineOf(world: World, subject: Subject, runBeganAt: number): Step[] {
+  const { namespace, pods = [], volumes = [] } = subject;
+  const claims = volumes.map(({ record }) => record?.claim);
+  const users = [...world.pods.values()].filter(({ record }) =>
+    record?.claims?.some((claim) => claims.includes(`${record.namespace}/${claim}`)),
+  );
+  const objects = new Set([
+    ...(namespace ? [namespace] : []),
+    ...pods,
+    ...volumes,
+    ...(pods.length === 0 ? users : []),
+  ]);
+  const own = [...objects].flatMap(({ story }) => story.notes);
+  const from = own.length > 0 ? Math.min(...own.map(({ t }) => t)) : world.now - LOOK_BACK_FOR_A_NODE;
+  const around = [world, ...nodesOf(subject)].flatMap(({ story }) => story.notes).filter(({ t }) => t >= from);
+  return [...own, ...around]
+    .sort((a, b) => a.t - b.t)
+    .slice(-LONGEST)
+    .map(({ t, where, text, times }) => ({
+      seconds: Math.round((t - runBeganAt) / 100) / 10,
+      where,
+      text: times > 1 ? `${text} (${times} times)` : text,
+    }));
+}

@@ -1,0 +1,42 @@
+// Kubernetes' own timers, in milliseconds. Every deadline is a sum of these; paths are in kubernetes/kubernetes.
+import { atLeast } from './version.ts';
+
+export const SECOND = 1000;
+
+/** minimumGracePeriodInSeconds in pkg/kubelet/kuberuntime. It is also the one extension that a preStop hook gets. */
+export const MINIMUM_GRACE = 2 * SECOND;
+/** backOffPeriod in pkg/kubelet/kubelet.go is 10 s, and the pod workers add up to half as much in jitter. */
+export const POD_WORKER_RETRY = 15 * SECOND;
+/** SyncFrequency is a minute, with the same jitter. A missing mirror pod is made again at the next sync. */
+export const POD_RESYNC = 90 * SECOND;
+/** syncPeriod in pkg/kubelet/status, and NodeStatusUpdateFrequency. */
+export const STATUS_PERIOD = 10 * SECOND;
+/** housekeepingPeriod in pkg/kubelet/kubelet.go. */
+export const HOUSEKEEPING = 2 * SECOND;
+/** genericPlegRelistPeriod in pkg/kubelet/kubelet.go. */
+export const RELIST = 1 * SECOND;
+/** The longest pause of the kubelet's sync loop while the runtime is unhealthy, and the period of its health check. */
+export const RUNTIME_CHECK = 5 * SECOND;
+/** ContainerGCPeriod in pkg/kubelet/kubelet.go. */
+export const CONTAINER_COLLECTION = 60 * SECOND;
+/** How long runc's systemd driver waits for a unit, such as a pod's slice, to stop. */
+export const SLICE_REMOVAL = 30 * SECOND;
+/** maxDurationBeforeRetry in pkg/util/goroutinemap/exponentialbackoff. */
+export const VOLUME_BACKOFF = 122 * SECOND;
+/** podAttachAndMountTimeout in pkg/kubelet/volumemanager. */
+export const MOUNT_WAIT = 123 * SECOND;
+/** ReconcilerMaxWaitForUnmountDuration in pkg/controller/volume/attachdetach. */
+export const FORCE_DETACH = 360 * SECOND;
+/** namespaceDeletionGracePeriod in pkg/controller/namespace. */
+export const NAMESPACE_DELAY = 5 * SECOND;
+/** The cap of that controller's rate limiter. */
+export const NAMESPACE_BACKOFF = 60 * SECOND;
+/** gcCheckPeriod in pkg/controller/podgc. */
+export const POD_COLLECTION = 20 * SECOND;
+/** client-go notices a dead HTTP/2 connection after 30 + 15 s, and a reflector then backs off for up to 60 s. */
+export const WATCH_RECOVERY = 105 * SECOND;
+/** The API server's default --request-timeout. */
+export const REQUEST_TIMEOUT = 60 * SECOND;
+
+/** NodeMonitorGracePeriod. */
+export const nodeMonitorGrace = (version: string): number => (atLeast(version, '1.32') ? 50 : 40) * SECOND;

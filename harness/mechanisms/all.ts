@@ -1,0 +1,15 @@
+import { GRACE } from './grace.ts';
+import type { Mechanism } from './mechanism.ts';
+import { REPORTING } from './reporting.ts';
+import { RUNTIME_ANSWERS } from './runtime-answers.ts';
+import { VOLUME_RELEASE } from './volume-release.ts';
+import { VOLUME_TEARDOWN } from './volume-teardown.ts';
+
+/** The first that sees a finding names it. */
+export const MECHANISMS: readonly Mechanism[] = [
+  ...VOLUME_RELEASE,
+  ...VOLUME_TEARDOWN,
+  ...GRACE,
+  ...RUNTIME_ANSWERS,
+  ...REPORTING,
+];

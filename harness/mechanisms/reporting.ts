@@ -1,0 +1,43 @@
+// Why Kubernetes said something untrue of a pod, or could not finish with a namespace.
+import { liveContainers } from '../world/queries.ts';
+import type { Mechanism } from './mechanism.ts';
+
+export const REPORTING: Mechanism[] = [
+  {
+    // The kubelet handles the object's removal by looking for containers that it has already stopped.
+    id: 'stopped-pod-not-found',
+    shownBy: ['clean-delete-is-quiet'],
+    sees: ({ clause, subject: { pods = [] } }) =>
+      clause === 'logged' && pods.every((pod) => liveContainers(pod).length === 0),
+  },
+  {
+    // On deletion the kubelet fills in an empty terminated state, whose exit code is 0.
+    id: 'deleted-unstarted-pod-exits-zero',
+    shownBy: ['status-tells-truth'],
+    sees: ({ clause, subject: { pods = [], container } }) =>
+      clause === 'false-success' &&
+      !container &&
+      pods.some(({ deletions, started }) => deletions.length > 0 && started.length === 0),
+  },
+  {
+    // A restarted kubelet puts finished pods through admission again.
+    id: 'finished-pod-readmitted',
+    shownBy: ['status-tells-truth'],
+    sees: ({ clause, subject: { pods = [] } }) =>
+      clause === 'terminal-phase-changed' &&
+      pods.some(
+        ({ record, node, firstSeenAt }) =>
+          record?.phase === 'Failed' &&
+          /^(NodeAffinity|MatchNodeSelector|OutOf\w+)$/.test(record.reason ?? '') &&
+          (node?.kubeletRestartedAt ?? -Infinity) > firstSeenAt,
+      ),
+  },
+  {
+    // The controller cannot prove a namespace empty while it cannot list every kind of object.
+    id: 'discovery-failure-blocks-namespace',
+    shownBy: ['namespace-leaves-terminating'],
+    sees: ({ clause, subject: { namespace } }) =>
+      clause === 'empty' &&
+      namespace?.record.conditions?.some(({ type }) => type === 'NamespaceDeletionDiscoveryFailure') === true,
+  },
+];

@@ -1,0 +1,35 @@
+// A kubelet that makes too much of what the runtime answers.
+import { liveContainers } from '../world/queries.ts';
+import type { PodState } from '../world/state.ts';
+import type { Mechanism } from './mechanism.ts';
+
+/** The pod's containers are dead, and the latest call of this method since its deletion failed. */
+function stillFailing(pod: PodState, method: string): string | undefined {
+  const call = pod.calls.get(method)?.ended;
+  const applies =
+    call && call.code !== 'OK' && call.t >= (pod.deletions[0]?.t ?? Infinity) && liveContainers(pod).length === 0;
+  return applies ? call.code : undefined;
+}
+
+export const RUNTIME_ANSWERS: Mechanism[] = [
+  {
+    id: 'stop-not-found-taken-as-failure',
+    shownBy: ['clean-delete-is-quiet'],
+    sees: ({ clause, subject: { pods = [] } }) =>
+      clause === 'event' && pods.some(({ calls }) => calls.get('StopContainer')?.failed?.code === 'NotFound'),
+  },
+  {
+    id: 'status-not-found-blocks-removal',
+    shownBy: ['pod-leaves-terminating', 'status-tells-truth'],
+    sees: ({ clause, subject: { pods = [] } }) =>
+      ['stopped', 'shown-running'].includes(clause) &&
+      pods.some((pod) => stillFailing(pod, 'ContainerStatus') === 'NotFound'),
+    leadsTo: ['namespace-leaves-terminating'],
+  },
+  {
+    id: 'sandbox-removal-blocks-removal',
+    shownBy: ['pod-leaves-terminating'],
+    sees: ({ subject: { pods = [] } }) => pods.some((pod) => stillFailing(pod, 'RemovePodSandbox') !== undefined),
+    leadsTo: ['namespace-leaves-terminating'],
+  },
+];

@@ -1,0 +1,83 @@
+// CRI and CSI calls.
+import { SECOND } from '../kubernetes/timers.ts';
+import type { ConditionName } from './conditions.ts';
+import { podName } from './queries.ts';
+import type { Call, PodState } from './state.ts';
+import type { World } from './world.ts';
+
+const KEPT_STARTS = 64;
+/** A rule that answers at once has held nothing up. */
+const HELD_FOR = 1 * SECOND;
+
+/** What a failure of each call keeps Kubernetes from doing. RemovePodSandbox and RemoveContainer are absent on purpose. */
+const CONDITION_WHEN_FAILING: Record<string, ConditionName | undefined> = {
+  StopContainer: 'stop-failing',
+  StopPodSandbox: 'stop-failing',
+  ContainerStatus: 'status-failing',
+  PodSandboxStatus: 'status-failing',
+  NodeUnpublishVolume: 'unpublish-failing',
+  NodeUnstageVolume: 'unstage-failing',
+  ControllerUnpublishVolume: 'unstage-failing',
+  ControllerPublishVolume: 'set-up-failing',
+  NodeStageVolume: 'set-up-failing',
+  NodePublishVolume: 'set-up-failing',
+};
+
+export function applyCall(world: World, call: Call): void {
+  const node = world.node(call.node);
+  const pod = call.pod === undefined ? undefined : world.pod(call.pod);
+  const volume = call.volume === undefined ? undefined : world.volume(call.volume);
+  const failed = call.stage === 'end' && call.code !== 'OK';
+  trackHold(world, call);
+  if (pod) {
+    pod.node ??= node;
+    noteForPod(pod, call, failed);
+    if (call.container && call.method.includes('PodSandbox')) node.sandboxOwners.set(call.container, pod.uid);
+  }
+  if (call.stage !== 'end') return;
+
+  if (volume) world.placement(volume, node).calls.set(call.method, call);
+  if (!failed) return;
+  if (!pod && !volume) node.failedCalls.set(call.method, call);
+  (volume ?? pod ?? node).story.add(call.t, node.name, describeFailure(call));
+  // NotFound says that the thing is already gone, which stops no correct caller.
+  const condition = call.code === 'NotFound' && call.api === 'cri' ? undefined : CONDITION_WHEN_FAILING[call.method];
+  if (condition) for (const each of [pod, volume]) each?.conditions.touch(condition, call.t);
+}
+
+export const describeFailure = ({ method, code, effect }: Call): string =>
+  `${method} ${effect ? 'took effect but ' : ''}answered ${code}`;
+
+function noteForPod(pod: PodState, call: Call, failed: boolean): void {
+  let calls = pod.calls.get(call.method);
+  if (!calls) pod.calls.set(call.method, (calls = {}));
+  if (call.stage === 'end') calls.ended = call;
+  if (failed) calls.failed = call;
+  if (call.stage !== 'begin') return;
+
+  calls.begun = call;
+  if (call.method === 'StartContainer' && pod.started.push(call.container ?? '') > KEPT_STARTS) pod.started.shift();
+  if (call.method !== 'StopContainer') return;
+  const container = pod.containers.find(({ id, diedAt }) => id === call.container && diedAt === undefined);
+  if (!container) return;
+  container.firstStop ??= call;
+  container.lastStop = call;
+  pod.story.add(
+    call.t,
+    call.node,
+    `kubelet stops container ${container.name} of ${podName(pod)}, allowing ${call.timeout ?? 0} s`,
+  );
+}
+
+function trackHold(world: World, call: Call): void {
+  if (call.stage === 'begin' || (call.stage === 'end' && world.caught.size === 0)) return;
+  const key = `${call.node}/${call.id}`;
+  const caught = call.stage === 'caught' ? call : world.caught.get(key);
+  if (!caught) return;
+  if (call.stage === 'caught') world.caught.set(key, call);
+  else world.caught.delete(key);
+  for (const each of [world.pods.get(caught.pod ?? ''), world.volumes.get(caught.volume ?? '')]) {
+    if (call.stage === 'end' && call.t - caught.t < HELD_FOR) each?.conditions.retract('call-held', key);
+    else each?.conditions.set('call-held', key, call.stage === 'caught', call.t);
+  }
+}

@@ -1,0 +1,114 @@
+// Pods and namespaces as the API and its audit log show them.
+import type { EventOf } from '../history/events.ts';
+import type { PodRecord } from '../history/records.ts';
+import { SECOND } from '../kubernetes/timers.ts';
+import { Conditions } from './conditions.ts';
+import { isFromKubelet, isTerminal, volumesOf } from './queries.ts';
+import type { DeleteRequest, PodState } from './state.ts';
+import { Story } from './story.ts';
+import { API_LAG } from './tolerances.ts';
+import type { World } from './world.ts';
+
+export function applyPod(world: World, { t, pod: record, gone, unseen }: EventOf<'pod'>): void {
+  const pod = world.pod(record.mirrorOf ?? record.uid);
+  // The removal of a replaced mirror can be heard of after its replacement.
+  if (gone && pod.record && pod.record.uid !== record.uid) return;
+  if (pod.record?.uid === record.uid) pod.previous = pod.record;
+  else adopt(world, pod, record);
+  pod.record = record;
+  pod.updatedAt = t;
+  if (unseen) pod.blind = true;
+  if (record.node !== undefined) pod.node = world.node(record.node);
+  if (pod.previous && pod.previous.phase !== record.phase) {
+    pod.story.add(t, 'api', `pod ${record.name} is ${record.phase}${record.reason ? ` (${record.reason})` : ''}`);
+  }
+
+  const grace = gone ? 0 : record.deletionGrace;
+  if (grace !== undefined && grace * SECOND < (pod.deletions.at(-1)?.graceMs ?? Infinity)) {
+    pod.deletions.push({ t, graceMs: grace * SECOND, exempt: isTerminal(record.phase) || record.node === undefined });
+    if (!gone) pod.story.add(t, 'api', `pod ${record.name} is Terminating, with ${grace} s of grace`);
+  }
+
+  if (pod.node && (gone || isTerminal(record.phase))) {
+    for (const volume of volumesOf(world, pod)) world.placement(volume, pod.node).abandonedAt = t;
+  }
+
+  const namespace = world.namespaces.get(record.namespace);
+  if (namespace) namespace.longestGraceMs = Math.max(namespace.longestGraceMs, record.grace * SECOND);
+  if (!gone) return void namespace?.pods.add(pod);
+  pod.goneAt = t;
+  pod.story.add(t, 'api', `pod ${record.name} is gone`);
+  if (namespace?.pods.delete(pod)) namespace.lastPodGoneAt = t;
+}
+
+export function applyNamespace(world: World, { t, namespace: record, gone }: EventOf<'namespace'>): void {
+  if (gone) return void world.namespaces.delete(record.name);
+  let namespace = world.namespaces.get(record.name);
+  if (namespace?.record.uid !== record.uid) {
+    // Watches are independent, so a namespace's pods can be heard of first.
+    const pods = [...world.pods.values()].filter(
+      (pod) => pod.record?.namespace === record.name && pod.goneAt === undefined,
+    );
+    namespace = {
+      record,
+      conditions: new Conditions(),
+      story: new Story(),
+      pods: new Set(pods),
+      lastPodGoneAt: -Infinity,
+      longestGraceMs: Math.max(0, ...pods.map((pod) => pod.record!.grace * SECOND)),
+    };
+    world.namespaces.set(record.name, namespace);
+  }
+  namespace.record = record;
+  if (record.terminating && namespace.terminatingAt === undefined) {
+    namespace.terminatingAt = t;
+    namespace.story.add(t, 'api', `namespace ${record.name} is Terminating`);
+  }
+}
+
+export function applyAudit(world: World, request: DeleteRequest): void {
+  if (request.code >= 400 && request.verb !== 'deletecollection') return;
+  if (request.resource === 'namespaces') {
+    world.namespaces.get(request.name ?? '')?.story.add(request.t, 'api', `${request.user} deleted the namespace`);
+    return;
+  }
+  world.recentRequests.push(request);
+  const candidates = request.name ? world.podsByName.get(`${request.namespace}/${request.name}`) : world.pods.values();
+  for (const pod of candidates ?? []) {
+    const existed = pod.goneAt === undefined || pod.goneAt >= request.t - request.tookMs - API_LAG;
+    if (existed && pod.record && concerns(request, pod.record)) attach(pod, pod.record, request);
+  }
+}
+
+/** The API shows this pod for the first time, or a static pod has a new mirror. */
+function adopt(world: World, pod: PodState, record: PodRecord): void {
+  const key = `${record.namespace}/${record.name}`;
+  const namesakes = (world.podsByName.get(key) ?? []).filter((other) => other !== pod);
+  world.podsByName.set(key, [...namesakes, pod]);
+  world.namespaces.get(record.namespace)?.pods.delete(pod);
+  Object.assign(pod, { previous: undefined, goneAt: undefined, deletions: [], requests: [] });
+  for (const request of world.recentRequests) {
+    const claimed = request.name !== undefined && namesakes.some(({ requests }) => requests.includes(request));
+    if (!claimed && request.t >= world.now - API_LAG && concerns(request, record)) attach(pod, record, request);
+  }
+}
+
+const concerns = (request: DeleteRequest, record: PodRecord): boolean =>
+  (request.namespace ?? record.namespace) === record.namespace && (request.name ?? record.name) === record.name;
+
+function attach(pod: PodState, record: PodRecord, request: DeleteRequest): void {
+  // Controllers repeat themselves for as long as the pod is there.
+  const repeats = ({ user, verb, grace }: DeleteRequest) =>
+    user === request.user && verb === request.verb && grace === request.grace;
+  if (pod.requests.some(repeats)) return;
+  pod.requests.push(request);
+  if (isFromKubelet(request)) return;
+  pod.story.add(request.t, 'api', describeRequest(request, record.name));
+}
+
+export function describeRequest({ user, verb, grace }: DeleteRequest, name: string): string {
+  const action = { delete: 'deleted pod', evict: 'evicted pod', deletecollection: 'deleted a collection with pod' }[
+    verb
+  ];
+  return `${user} ${action} ${name}${grace === undefined ? '' : `, asking for ${grace} s of grace`}`;
+}

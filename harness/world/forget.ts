@@ -1,0 +1,51 @@
+// Keeps the world bounded by the objects alive.
+import { REQUEST_TIMEOUT, SECOND } from '../kubernetes/timers.ts';
+import { ownerOf, volumesOf } from './queries.ts';
+import type { PodState, VolumeState } from './state.ts';
+import { API_LAG } from './tolerances.ts';
+import type { World } from './world.ts';
+
+/** Late log lines and Events still find their pod. */
+const LINGER = 20 * SECOND;
+/** A pod whose deleter is not known yet is kept until `deletion-has-a-cause` has had its say, even on a starved host. */
+const LINGER_WITHOUT_CAUSE = 10 * REQUEST_TIMEOUT;
+
+export function forget(world: World): void {
+  const onNodes = new Set<string | undefined>();
+  for (const node of world.nodes.values()) {
+    for (const holding of node.holdings.values()) onNodes.add(ownerOf(node, holding));
+    for (const { of } of node.mounts.values()) onNodes.add(of?.pod);
+    for (const { pod } of node.containers.values()) onNodes.add(pod.uid);
+  }
+  const declared = new Set<VolumeState>();
+  for (const pod of world.pods.values()) {
+    const goneAt = pod.record ? pod.goneAt : pod.firstSeenAt;
+    const linger = pod.record && pod.requests.length === 0 ? LINGER_WITHOUT_CAUSE : LINGER;
+    if (goneAt !== undefined && world.now - goneAt > linger && !onNodes.has(pod.uid)) forgetPod(world, pod);
+    else for (const volume of volumesOf(world, pod)) declared.add(volume);
+  }
+  for (const node of world.nodes.values()) {
+    for (const [sandbox, pod] of node.sandboxOwners) if (!world.pods.has(pod)) node.sandboxOwners.delete(sandbox);
+  }
+  for (const volume of world.volumes.values()) {
+    const mounted = [...volume.placements.values()].some(({ mounts }) => mounts.size > 0);
+    if (world.now - (volume.goneAt ?? Infinity) > LINGER && !mounted && !declared.has(volume))
+      forgetVolume(world, volume);
+  }
+  world.recentRequests = world.recentRequests.filter(({ t }) => world.now - t <= API_LAG);
+}
+
+function forgetPod(world: World, pod: PodState): void {
+  world.pods.delete(pod.uid);
+  const key = `${pod.record?.namespace}/${pod.record?.name}`;
+  const namesakes = world.podsByName.get(key)?.filter((other) => other !== pod) ?? [];
+  if (namesakes.length > 0) world.podsByName.set(key, namesakes);
+  else world.podsByName.delete(key);
+}
+
+function forgetVolume(world: World, volume: VolumeState): void {
+  world.volumes.delete(volume.name);
+  if (volume.device !== undefined) world.volumesByDevice.delete(volume.device);
+  const claim = volume.record?.claim ?? '';
+  if (world.volumesByClaim.get(claim) === volume) world.volumesByClaim.delete(claim);
+}

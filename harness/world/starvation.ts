@@ -1,0 +1,31 @@
+/** Runnable threads for each processor. Above this, a thread gets under a fifth of the time that it asks for. */
+export const STARVED_LOAD = 5;
+const TICK_MS = 1000;
+const KEPT_SPANS = 2000;
+
+/** When the host was too busy for a missed deadline to be Kubernetes' fault. */
+export class Starvation {
+  readonly #spans: { from: number; to: number }[] = [];
+  #lastTick: number | undefined;
+
+  tick(t: number, load: number): void {
+    const from = this.#lastTick ?? t;
+    this.#lastTick = t;
+    // A tick that is itself late shows a host, or a harness, that was not running.
+    if (load <= STARVED_LOAD && t - from < 3 * TICK_MS) return;
+    const last = this.#spans.at(-1);
+    if (last?.to === from) last.to = t;
+    else if (this.#spans.push({ from, to: t }) > KEPT_SPANS) this.#spans.shift();
+  }
+
+  /** Milliseconds of starvation from `t` until now. */
+  since(t: number): number {
+    let total = 0;
+    for (let index = this.#spans.length - 1; index >= 0; index--) {
+      const span = this.#spans[index]!;
+      if (span.to <= t) break;
+      total += span.to - Math.max(span.from, t);
+    }
+    return total;
+  }
+}

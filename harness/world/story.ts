@@ -1,0 +1,23 @@
+const KEPT_NOTES = 40;
+
+export interface Note {
+  t: number;
+  /** A node's name, or `api`. */
+  where: string;
+  text: string;
+  times: number;
+}
+
+/** The last things that happened to one object, in the words that a finding's timeline uses. */
+export class Story {
+  readonly notes: Note[] = [];
+
+  add(t: number, where: string, text: string): void {
+    const last = this.notes.at(-1);
+    if (last?.text === text && last.where === where) {
+      last.times += 1;
+      return;
+    }
+    if (this.notes.push({ t, where, text, times: 1 }) > KEPT_NOTES) this.notes.shift();
+  }
+}

@@ -1,0 +1,6 @@
+// How far apart two observers may be on the time of one happening. These are the observers' limits, not Kubernetes'.
+
+/** Between two reports from nodes, which share a clock and look every 100 ms. */
+export const NODE_LAG = 500;
+/** Between an API event, which has the time of its receipt, and anything else. */
+export const API_LAG = 2000;

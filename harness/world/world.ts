@@ -1,0 +1,104 @@
+import type { EventOf } from '../history/events.ts';
+import type { AttachmentRecord } from '../history/records.ts';
+import { Conditions } from './conditions.ts';
+import { Starvation } from './starvation.ts';
+import type { DeleteRequest, NamespaceState, NodeState, Placement, PodState, VolumeState } from './state.ts';
+import { Story } from './story.ts';
+
+/** One cluster as the history has shown it so far. Its size is bounded by the objects alive; see forget.ts. */
+export class World {
+  now = 0;
+  readonly kubernetes: string;
+  readonly pods = new Map<string, PodState>();
+  readonly nodes = new Map<string, NodeState>();
+  readonly volumes = new Map<string, VolumeState>();
+  readonly namespaces = new Map<string, NamespaceState>();
+  readonly attachments = new Map<string, AttachmentRecord & { since: number }>();
+  /** By `namespace/name`: every incarnation still remembered, oldest first. */
+  readonly podsByName = new Map<string, PodState[]>();
+  readonly volumesByClaim = new Map<string, VolumeState>();
+  readonly volumesByDevice = new Map<string, VolumeState>();
+  /** Faults that have begun and are not healed. */
+  readonly faults = new Map<string, EventOf<'fault'>>();
+  /** The kinds whose first list is complete. */
+  readonly listed = new Set<EventOf<'listed'>['of']>();
+  /** Calls that a rule has caught and not let go, by `node/id`. */
+  readonly caught = new Map<string, EventOf<'call'>>();
+  /** The audit log can be ahead of the watch, so a new pod looks back over these. */
+  recentRequests: DeleteRequest[] = [];
+  readonly conditions = new Conditions();
+  readonly story = new Story();
+  readonly starvation = new Starvation();
+
+  constructor(kubernetes: string) {
+    this.kubernetes = kubernetes;
+  }
+
+  node(name: string): NodeState {
+    return this.nodes.get(name) ?? insert(this.nodes, name, newNode(name));
+  }
+
+  pod(uid: string): PodState {
+    return this.pods.get(uid) ?? insert(this.pods, uid, newPod(uid, this.now, !this.listed.has('pod')));
+  }
+
+  volume(name: string): VolumeState {
+    return this.volumes.get(name) ?? insert(this.volumes, name, newVolume(name, this.now, !this.listed.has('volume')));
+  }
+
+  placement(volume: VolumeState, node: NodeState): Placement {
+    return (
+      volume.placements.get(node.name) ??
+      insert(volume.placements, node.name, { node, mounts: new Set(), mountedAt: -Infinity, calls: new Map() })
+    );
+  }
+
+  /** The release that the node's kubelet runs, which during an upgrade is not the cluster's. */
+  kubeletOf(node: NodeState | undefined): string {
+    return node?.record?.kubelet || this.kubernetes;
+  }
+}
+
+function insert<Value>(map: Map<string, Value>, key: string, value: Value): Value {
+  map.set(key, value);
+  return value;
+}
+
+const newNode = (name: string): NodeState => ({
+  name,
+  conditions: new Conditions(),
+  story: new Story(),
+  bootedAt: -Infinity,
+  daemons: new Map(),
+  kubeletRestartedAt: -Infinity,
+  reconstructionFailedAt: -Infinity,
+  mounts: new Map(),
+  containers: new Map(),
+  holdings: new Map(),
+  sandboxOwners: new Map(),
+  failedCalls: new Map(),
+});
+
+const newPod = (uid: string, now: number, preexisting: boolean): PodState => ({
+  uid,
+  conditions: new Conditions(),
+  story: new Story(),
+  firstSeenAt: now,
+  updatedAt: now,
+  preexisting,
+  deletions: [],
+  requests: [],
+  containers: [],
+  started: [],
+  calls: new Map(),
+  unmounted: new Map(),
+});
+
+const newVolume = (name: string, now: number, preexisting: boolean): VolumeState => ({
+  name,
+  firstSeenAt: now,
+  conditions: new Conditions(),
+  story: new Story(),
+  preexisting,
+  placements: new Map(),
+});
