@@ -1,0 +1,31 @@
+// The program that runs in every node, bundled into one CommonJS file.
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { runCniPlugin } from './calls/cni/plugin.ts';
+import { startCalls } from './calls/start.ts';
+import { serveControl } from './control.ts';
+import { restoreDisks } from './disks.ts';
+import { startObservers } from './observers/start.ts';
+import { CONTROL_SOCKET, EXCHANGE, SPOOL_FOLDER } from './paths.ts';
+import { runProgram } from './run.ts';
+import { Spool } from './spool.ts';
+import { stateUntilReboot } from './state.ts';
+
+// An observer that throws ends the agent. Its restart is recorded as a gap, where carrying on would hide blindness.
+main().catch((error: unknown) => {
+  console.error(error);
+  process.exit(1);
+});
+
+async function main() {
+  if (process.argv[2] === 'cni') return runCniPlugin();
+
+  const started = stateUntilReboot<true>('started');
+  const spool = new Spool(join(EXCHANGE, SPOOL_FOLDER), started.load() ? 'restart' : 'boot');
+  started.save(true);
+
+  const disks = await restoreDisks();
+  const { report, onBusy, census } = startObservers(spool);
+  const calls = await startCalls({ node: hostname(), report, onBusy });
+  await serveControl(join(EXCHANGE, CONTROL_SOCKET), { ...calls, ...disks, census, run: runProgram });
+}

@@ -1,0 +1,48 @@
+import { cgroupFolder, podOfCgroup } from './cgroups.ts';
+
+/** What the runtime was told to run. */
+export interface Bundle {
+  pod: string;
+  /** A sandbox has none. */
+  name: string | undefined;
+  /** The pod's `namespace/name`. */
+  podName: string;
+  /** Within the hierarchy. */
+  cgroup: string;
+  rawDevices: string[];
+}
+
+interface OciSpec {
+  annotations?: Record<string, string>;
+  linux?: {
+    cgroupsPath?: string;
+    devices?: { type: string; major: number; minor: number }[];
+    resources?: { devices?: { allow: boolean; type?: string; major?: number }[] };
+  };
+}
+
+const CRI = 'io.kubernetes.cri';
+
+/** Reads a task's config.json. Gives nothing while it is half written, or if the task belongs to no pod. */
+export function parseBundle(text: string): Bundle | undefined {
+  let spec: OciSpec;
+  try {
+    spec = JSON.parse(text) as OciSpec;
+  } catch {
+    return undefined;
+  }
+  const { annotations = {}, linux: { cgroupsPath = '', devices = [], resources } = {} } = spec;
+  const pod = podOfCgroup(cgroupsPath);
+  if (!pod) return undefined;
+  // A privileged container is given every device of the node, which says nothing about what it uses.
+  const privileged = resources?.devices?.some(
+    ({ allow, type = 'a', major = -1 }) => allow && type === 'a' && major === -1,
+  );
+  return {
+    pod,
+    name: annotations[`${CRI}.container-name`],
+    podName: `${annotations[`${CRI}.sandbox-namespace`]}/${annotations[`${CRI}.sandbox-name`]}`,
+    cgroup: cgroupFolder(cgroupsPath),
+    rawDevices: privileged ? [] : devices.filter(({ type }) => type === 'b').map((d) => `${d.major}:${d.minor}`),
+  };
+}

@@ -1,0 +1,38 @@
+import { KUBELET_ROOT } from '../paths.ts';
+import { namesIn, processIds, readLink, readText } from './files.ts';
+import type { Report } from './inventory.ts';
+
+/** One refusal can be told several times, by the driver and in the kubelet's lines. A retry comes 500 ms on at least. */
+const SAME_ATTEMPT_MS = 400;
+const MOST_HOLDERS = 20;
+const REFUSAL = /(?:target|device) is busy/;
+const NAMED_BY_UMOUNT = /umount: (\/.*?): (?:target|device) is busy/;
+const ANY_VOLUME_PATH = new RegExp(`${KUBELET_ROOT}/[^\\s"\\\\]*[^\\s"\\\\:,.]`);
+
+/** The mount that a line of the kubelet's says could not be unmounted. */
+export function busyPathIn(line: string): string | undefined {
+  if (!REFUSAL.test(line)) return undefined;
+  return NAMED_BY_UMOUNT.exec(line)?.[1] ?? ANY_VOLUME_PATH.exec(line)?.[0];
+}
+
+export function observeBusy(report: Report, deviceAt: (path: string) => string | undefined) {
+  const refusedAt = new Map<string, number>();
+  return (path: string, at: number): void => {
+    for (const [other, then] of refusedAt) if (at - then > SAME_ATTEMPT_MS) refusedAt.delete(other);
+    if (refusedAt.has(path)) return;
+    refusedAt.set(path, at);
+    report({ kind: 'busy', path, device: deviceAt(path), holders: holdersOf(path) });
+  };
+}
+
+/** Reads links and follows none, so that looking never makes a mount busy. */
+function holdersOf(path: string) {
+  const holds = (pid: number) =>
+    ['cwd', 'root', 'exe', ...namesIn(`/proc/${pid}/fd`).map((fd) => `fd/${fd}`)].some((link) =>
+      `${readLink(`/proc/${pid}/${link}`)}/`.startsWith(`${path}/`),
+    );
+  return processIds()
+    .filter(holds)
+    .slice(0, MOST_HOLDERS)
+    .map((pid) => ({ pid, command: readText(`/proc/${pid}/comm`)?.trim() ?? '' }));
+}

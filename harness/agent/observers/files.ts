@@ -1,0 +1,40 @@
+// Reads of files that may vanish at any moment, as all that a node keeps for a process or a pod may.
+import { closeSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from 'node:fs';
+
+const ABSENT = new Set(['ENOENT', 'ESRCH', 'ENOTDIR', 'ENODEV', 'EINVAL', 'EACCES', 'EPERM']);
+const buffer = Buffer.alloc(1024);
+
+export const readText = (path: string): string | undefined => ifPresent(() => readFileSync(path, 'utf8'));
+export const readLink = (path: string): string | undefined => ifPresent(() => readlinkSync(path));
+export const namesIn = (folder: string): string[] => ifPresent(() => readdirSync(folder)) ?? [];
+export const processIds = (): number[] => namesIn('/proc').map(Number).filter(Number.isInteger);
+
+/** Any other failure, such as a lack of descriptors, throws: it must not pass for the thing being gone. */
+export function ifPresent<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (ABSENT.has((error as NodeJS.ErrnoException).code ?? '')) return undefined;
+    throw error;
+  }
+}
+
+/** A short file of a process, kept open: one system call to read, and never that of another process with its pid. */
+export class ProcessFile {
+  #file: number | undefined;
+
+  constructor(pid: number, name: 'stat' | 'statm') {
+    this.#file = ifPresent(() => openSync(`/proc/${pid}/${name}`, 'r'));
+  }
+
+  read(): string | undefined {
+    const file = this.#file;
+    if (file === undefined) return undefined;
+    return ifPresent(() => buffer.toString('latin1', 0, readSync(file, buffer, 0, buffer.length, 0)));
+  }
+
+  close(): void {
+    if (this.#file !== undefined) closeSync(this.#file);
+    this.#file = undefined;
+  }
+}

@@ -1,0 +1,71 @@
+import type { State } from '../state.ts';
+import { busyPathIn } from './busy.ts';
+import { follow } from './follow.ts';
+import type { Report } from './inventory.ts';
+import { logFilter, type LogLine } from './log-filter.ts';
+
+interface Options {
+  report: Report;
+  onBusy: (path: string, at: number) => void;
+  cursor: State<string>;
+}
+
+interface JournalEntry {
+  __CURSOR: string;
+  __MONOTONIC_TIMESTAMP: string;
+  /** Bytes, if it is not printable text. */
+  MESSAGE?: string | number[] | null;
+  _SYSTEMD_UNIT?: string;
+  _PID?: string;
+}
+
+const FOLLOW = [
+  '--follow',
+  '--no-tail',
+  '--all',
+  '--quiet',
+  '--output=json',
+  '--output-fields=MESSAGE,_SYSTEMD_UNIT,_PID',
+];
+const UNITS = ['--unit=kubelet.service', '--unit=containerd.service'];
+
+export function observeJournal({ report, onBusy, cursor }: Options): void {
+  const keep = logFilter();
+  const startedAt = Math.floor(Date.now() / 1000 - process.uptime());
+  let last = cursor.load();
+
+  follow(
+    () => ['journalctl', ...FOLLOW, ...UNITS, last ? `--after-cursor=${last}` : `--since=@${startedAt}`],
+    (lines) => {
+      let reported = false;
+      for (const entry of lines.flatMap((line) => parseJournalEntry(line) ?? [])) {
+        last = entry.cursor;
+        const line = keep(entry);
+        const busy = entry.unit === 'kubelet' ? busyPathIn(entry.text) : undefined;
+        if (line) report({ kind: 'log', unit: entry.unit, line });
+        if (busy) onBusy(busy, entry.at);
+        reported ||= Boolean(line ?? busy);
+      }
+      // Lines that gave no report can be read again after a restart at no harm.
+      if (reported && last) cursor.save(last);
+    },
+  );
+}
+
+export function parseJournalEntry(json: string): (LogLine & { cursor: string }) | undefined {
+  let entry: JournalEntry;
+  try {
+    entry = JSON.parse(json) as JournalEntry;
+  } catch {
+    return undefined;
+  }
+  const { MESSAGE: message, _PID: pid = '', _SYSTEMD_UNIT: unit } = entry;
+  if (!message) return undefined;
+  return {
+    unit: unit === 'kubelet.service' ? 'kubelet' : unit === 'containerd.service' ? 'containerd' : 'systemd',
+    pid,
+    text: typeof message === 'string' ? message : Buffer.from(message).toString(),
+    at: Math.floor(Number(entry.__MONOTONIC_TIMESTAMP) / 1000),
+    cursor: entry.__CURSOR,
+  };
+}

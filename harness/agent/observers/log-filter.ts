@@ -1,0 +1,68 @@
+// Which journal lines are worth their place in a history of days.
+import type { EventOf } from '../../history/events.ts';
+
+export interface LogLine {
+  unit: EventOf<'log'>['unit'];
+  /** Of the process that wrote it: what a new process says is no repeat. */
+  pid: string;
+  text: string;
+  at: number;
+}
+
+const HEAD_CHARACTERS = 360;
+const TAIL_CHARACTERS = 140;
+const WINDOW_MS = 60_000;
+const LINES_PER_SOURCE = 12;
+const MOST_REMEMBERED = 10_000;
+
+const KLOG_HEADER = /^([IWEF])\d{4} [\d:.]+ +\d+ ([^\]]+)\] /;
+const TIMES = /\d{4}-\d\d-\d\d[T ][\d:.]+Z?|m=\+[\d.]+|durationBeforeRetry \S+/g;
+const CRASH = /^(panic: |fatal error: |Error: |containerd: |F\d{4} )|Observed a panic|level=(fatal|panic)/;
+const ALWAYS = /Could not construct volume information/i;
+/** An invariant rests on these, so nothing but an exact repeat is left out. */
+const DECISIVE = /Failed to delete pod/;
+const TELLING =
+  /reconstruct|UnmountDevice|Volume detached|orphaned pod|Killing container.*grace period|admission (denied|failed)|failed to admit|Predicate failed|(target|device) is busy/i;
+/** What a healthy node says for every pod, or at every start. */
+const ROUTINE = new RegExp(
+  [
+    /(ContainerStatus|DeleteContainer returned error|RemoveContainer|PodSandboxStatus).*(NotFound|not found)/,
+    /^(?!.*[Ff]ailed).*(Volume detached|[Rr]econstruct).*kubernetes\.io\/(projected|secret|configmap|empty-dir|downward-api|host-path)\//,
+    /Failed to process watch event|Failed to (update|get) stats for container|Partial failure issuing cadvisor/,
+    /Nameserver limits|has been deprecated|Unable to read config path|Error getting system container stats/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+);
+
+/** Gives the text to record for a line, if any. */
+export function logFilter(): (line: LogLine) => string | undefined {
+  const counts = new Map<string, number>();
+  let windowStart = 0;
+  const count = (key: string) => counts.set(key, (counts.get(key) ?? 0) + 1).get(key) ?? 0;
+
+  return ({ unit, pid, text, at }) => {
+    if (unit === 'systemd' || ALWAYS.test(text)) return shortened(text);
+    const [header = '', level = '', source = unit] = KLOG_HEADER.exec(text) ?? [];
+    const isDecisive = DECISIVE.test(text) || CRASH.test(text);
+    const isTelling = unit === 'kubelet' && TELLING.test(text);
+    const isTrouble = unit === 'kubelet' ? level === 'E' || level === 'W' : text.includes('level=error');
+    if (!isDecisive && (!(isTelling || isTrouble) || ROUTINE.test(text))) return undefined;
+
+    if (at - windowStart > WINDOW_MS || counts.size > MOST_REMEMBERED) {
+      windowStart = at;
+      counts.clear();
+    }
+    const said = text.slice(header.length).replace(TIMES, '');
+    if (count(`${pid} ${isDecisive ? said : shortened(said)}`) > 1) return undefined;
+    if (isDecisive || isTelling) return shortened(text);
+    const place = header ? source : /msg="(\w+)/.exec(text)?.[1];
+    return count(`${pid}@${place}`) > LINES_PER_SOURCE ? undefined : shortened(text);
+  };
+}
+
+/** Keeps the end too, as that is where Go's wrapped errors have their cause. */
+const shortened = (text: string) =>
+  text.length > HEAD_CHARACTERS + TAIL_CHARACTERS
+    ? `${text.slice(0, HEAD_CHARACTERS - 1)}…${text.slice(-TAIL_CHARACTERS)}`
+    : text;

@@ -1,0 +1,40 @@
+import { AGENT_HOME, EXCHANGE, KUBELET_ROOT } from '../paths.ts';
+
+export interface MountEntry {
+  /** The kernel gives it to another mount as soon as this one has gone. */
+  kernelId: string;
+  device: string;
+  /** The folder of the file system that is mounted. */
+  root: string;
+  path: string;
+  fs: string;
+}
+
+/** What the engine mounts. These are the node's own even on a host that runs from a loop device. */
+const OWN_PATHS = new Set(['/', '/var', '/etc/hosts', '/lib/modules', '/usr/lib/modules', AGENT_HOME, EXCHANGE]);
+
+/** Reads /proc/PID/mountinfo. */
+export function parseMountTable(text: string): MountEntry[] {
+  return text.split('\n').flatMap((line) => {
+    const fields = line.split(' ');
+    const [kernelId, , device, root, path] = fields;
+    const fs = fields[fields.indexOf('-', 6) + 1];
+    if (!kernelId || !device || !root || !path || !fs) return [];
+    return { kernelId, device, root: unescaped(root), path: unescaped(path), fs };
+  });
+}
+
+export const isLoop = (device: string): boolean => device.startsWith('7:');
+export const isBlock = (device: string): boolean => !device.startsWith('0:');
+export const isKubelets = (path: string): boolean => path.startsWith(`${KUBELET_ROOT}/`);
+
+/** The block devices that the node itself lives on, given its own table. */
+export function ownDisks(table: MountEntry[]): Set<string> {
+  const own = table.filter(({ device, path }) => OWN_PATHS.has(path) || !(isLoop(device) || isKubelets(path)));
+  return new Set(own.map(({ device }) => device).filter(isBlock));
+}
+
+const unescaped = (path: string) =>
+  path
+    .replace(/\/\/deleted$/, '')
+    .replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8)));
