@@ -1,0 +1,103 @@
+import type { Lane } from './merge.ts';
+
+const ASK_ENGINE_AFTER_MS = 1000;
+/** Asking costs a process, so it is done less often once the merge is no longer waiting for the answer. */
+const ASK_AGAIN_MS = { waiting: 1000, settled: 5000 };
+const BLIND_AFTER_MS = 10_000;
+
+interface Options {
+  node: string;
+  lane: Lane;
+  now: () => number;
+  isRunning: () => Promise<boolean>;
+}
+
+/** Tells a slow agent from a blind one and from a node that is off, and records the `power` and `gap` events. */
+export class NodePresence {
+  readonly #options: Options;
+  #state: 'heard' | 'silent' | 'off' | 'booting' = 'heard';
+  #heardAt: number;
+  #gap: { since: number; reason: string } | undefined;
+  #nextAskAt = 0;
+  #answer: { running: boolean; heardAt: number } | undefined;
+
+  constructor(options: Options, since: number) {
+    this.#options = options;
+    this.#heardAt = since;
+  }
+
+  /** The time up to which the node has reported. Nothing waits for a node that is not expected to report. */
+  get watermark(): number {
+    return this.#state === 'heard' ? this.#heardAt : Infinity;
+  }
+
+  get needsCensus(): boolean {
+    return this.#gap !== undefined && this.#state === 'heard';
+  }
+
+  heard(t: number): void {
+    if (this.#state === 'off') this.#power(t, true);
+    this.#state = 'heard';
+    this.#heardAt = Math.max(this.#heardAt, t);
+  }
+
+  booted(t: number): void {
+    // It was off for too short a time for the engine to be asked, or while the harness was away.
+    if (this.#state === 'heard' || this.#state === 'silent') this.off(Math.min(t, this.#heardAt + ASK_ENGINE_AFTER_MS));
+    this.heard(t);
+  }
+
+  off(t: number): void {
+    this.#power(t, false);
+    this.#state = 'off';
+    // All is known of a node that is off.
+    this.closeGap(t);
+  }
+
+  openGap(reason: string): void {
+    if (this.#gap) return;
+    this.#gap = { since: this.#heardAt, reason };
+    this.#options.lane.push(this.#heardAt, { kind: 'gap', source: this.#options.node, open: true, ...this.#gap });
+  }
+
+  closeGap(t: number): void {
+    if (this.#gap) this.#options.lane.push(t, { kind: 'gap', source: this.#options.node, open: false, ...this.#gap });
+    this.#gap = undefined;
+  }
+
+  /** To be called whenever the spool has been read to its end. */
+  checkSilence(): void {
+    const now = this.#options.now();
+    // An answer is out of date if the agent has been heard since the question.
+    const running = this.#answer?.heardAt === this.#heardAt ? this.#answer.running : undefined;
+    this.#answer = undefined;
+    if (running === false && this.#state !== 'off') this.off(now);
+    if (running === true && this.#state === 'off') {
+      this.#power(now, true);
+      this.#state = 'booting';
+      this.#heardAt = now;
+    }
+
+    const silence = now - this.#heardAt;
+    if (silence >= BLIND_AFTER_MS && (this.#state === 'heard' || this.#state === 'booting')) {
+      this.openGap('the agent is silent');
+      this.#state = 'silent';
+    }
+    if (silence < ASK_ENGINE_AFTER_MS && this.#nextAskAt !== Infinity) this.#nextAskAt = 0;
+    if (silence >= ASK_ENGINE_AFTER_MS && now >= this.#nextAskAt) void this.#askEngine();
+  }
+
+  async #askEngine() {
+    const heardAt = this.#heardAt;
+    this.#nextAskAt = Infinity;
+    // An engine that fails says nothing of the node, whose silence then becomes a gap.
+    const running = await this.#options.isRunning().catch(() => undefined);
+    if (running !== undefined) this.#answer = { running, heardAt };
+    const isWaiting = this.#state === 'heard' && running !== false;
+    this.#nextAskAt = this.#options.now() + ASK_AGAIN_MS[isWaiting ? 'waiting' : 'settled'];
+  }
+
+  #power(t: number, on: boolean) {
+    this.#options.lane.push(t, { kind: 'power', node: this.#options.node, on });
+  }
+}
