@@ -1,0 +1,66 @@
+import { type Incoming, listen, type Listener, receive } from '../grpc/listen.ts';
+import { unframe } from '../grpc/reply.ts';
+import type { Intercept } from '../intercept.ts';
+import type { Rules } from '../rules.ts';
+import type { Directory } from './directory.ts';
+import { METHODS } from './methods.ts';
+import { Runtime } from './runtime.ts';
+
+interface ProxyOptions {
+  socket: string;
+  runtimeSocket: string;
+  directory: Directory;
+  rules: Rules;
+  intercept: Intercept;
+}
+
+/** Forwards every service, whatever its version. The runtime need not be running. */
+export async function startProxy({
+  socket,
+  runtimeSocket,
+  directory,
+  rules,
+  intercept,
+}: ProxyOptions): Promise<Listener> {
+  const runtime = new Runtime(runtimeSocket);
+
+  const forward = async (incoming: Incoming) => {
+    const { method, stream } = incoming;
+    const known = METHODS.get(method);
+    if (!known && !rules.mention(method)) return runtime.relay(incoming);
+    const body = await receive(stream);
+    if (!body) return;
+    const subject = ifReadable(() => known?.subject(unframe(body), directory)) ?? {};
+    const perform = async (sent: Buffer) => {
+      const outcome = await runtime.exchange(incoming, sent);
+      if (outcome.effect) {
+        ifReadable(() =>
+          known?.learn?.({ request: unframe(sent), response: unframe(outcome.reply.body), subject }, directory),
+        );
+      }
+      // Just after a restart, the list that names the pod may come while the call is under way.
+      const { container } = subject;
+      if (container) subject.pod ??= ifReadable(() => directory.podOf(container));
+      return outcome;
+    };
+    await intercept({ api: 'cri', method, subject, changes: known?.changes ?? false, stream, body, perform });
+  };
+
+  const listener = await listen(socket, forward);
+  return {
+    async close() {
+      await listener.close();
+      runtime.close();
+    },
+  };
+}
+
+/** A message that the proxy cannot read is still forwarded: it is for the two ends to judge. */
+function ifReadable<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof RangeError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,88 @@
+// gRPC's framing of messages and statuses: https://github.com/grpc/grpc/blob/master/doc/PROTOCOL-HTTP2.md
+import type { OutgoingHttpHeaders } from 'node:http2';
+import type { GrpcCode } from '../../protocol.ts';
+import { EMPTY } from './protobuf.ts';
+
+/** In the order of their numbers. */
+export const CODES: readonly GrpcCode[] = [
+  'OK',
+  'Canceled',
+  'Unknown',
+  'InvalidArgument',
+  'DeadlineExceeded',
+  'NotFound',
+  'AlreadyExists',
+  'PermissionDenied',
+  'ResourceExhausted',
+  'FailedPrecondition',
+  'Aborted',
+  'OutOfRange',
+  'Unimplemented',
+  'Internal',
+  'Unavailable',
+  'DataLoss',
+  'Unauthenticated',
+];
+
+const PREFIX_BYTES = 5;
+const GRPC_HEADERS = { ':status': 200, 'content-type': 'application/grpc' };
+
+/** A whole response as it is on the wire. Without `trailers`, the status is among the headers. */
+export interface Reply {
+  headers: OutgoingHttpHeaders;
+  body: Buffer;
+  trailers?: OutgoingHttpHeaders;
+}
+
+export class GrpcError extends Error {
+  readonly code: GrpcCode;
+
+  constructor(code: GrpcCode, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+export function success(message: Buffer = EMPTY): Reply {
+  return { headers: GRPC_HEADERS, body: frame(message), trailers: { 'grpc-status': '0' } };
+}
+
+export function failure(code: GrpcCode, message: string): Reply {
+  return { headers: { ...GRPC_HEADERS, ...statusHeaders(code, message) }, body: EMPTY };
+}
+
+export function failureFrom(error: unknown): Reply {
+  const code = error instanceof GrpcError ? error.code : 'Internal';
+  return failure(code, error instanceof Error ? error.message : String(error));
+}
+
+export function statusHeaders(code: GrpcCode, message: string): OutgoingHttpHeaders {
+  // The round trip through a buffer replaces lone surrogates, on which the encoder throws.
+  const encoded = encodeURIComponent(Buffer.from(message).toString());
+  return { 'grpc-status': String(CODES.indexOf(code)), 'grpc-message': encoded };
+}
+
+export function statusOf(reply: Reply): { code: GrpcCode; message: string } {
+  const status = reply.trailers ?? reply.headers;
+  const code = CODES[Number(status['grpc-status'])] ?? 'Unknown';
+  const message = String(status['grpc-message'] ?? '');
+  try {
+    return { code, message: decodeURIComponent(message) };
+  } catch {
+    return { code, message };
+  }
+}
+
+export function frame(message: Buffer): Buffer {
+  const prefix = Buffer.alloc(PREFIX_BYTES);
+  prefix.writeUInt32BE(message.length, 1);
+  return Buffer.concat([prefix, message]);
+}
+
+/** Neither the kubelet nor containerd compresses. */
+export function unframe(body: Buffer): Buffer {
+  if (body.length < PREFIX_BYTES || body[0] !== 0 || body.readUInt32BE(1) !== body.length - PREFIX_BYTES) {
+    throw new RangeError('Expected exactly one uncompressed gRPC message');
+  }
+  return body.subarray(PREFIX_BYTES);
+}

@@ -1,0 +1,35 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { driverSockets } from '../../../../harness/agent/calls/csi/driver.ts';
+import type { Mounter } from '../../../../harness/agent/calls/csi/mounter.ts';
+import { startCalls } from '../../../../harness/agent/calls/start.ts';
+import { eventSchema, type EventOf } from '../../../../harness/history/events.ts';
+import { fakeMounter } from './mounter.ts';
+import type { Defer } from './peer.ts';
+
+/** The proxy and the driver, with everything in one folder. */
+export async function startAgent(defer: Defer, root: string, mounter: Mounter = fakeMounter().mounter) {
+  const events: EventOf<'call'>[] = [];
+  const busy: string[] = [];
+  const sockets = { proxySocket: join(root, 'run/cri.sock'), runtimeSocket: join(root, 'runtime.sock') };
+  const calls = await startCalls(
+    {
+      node: 'worker',
+      report: (event) => events.push(eventSchema.parse({ t: 0, node: 'worker', ...event }) as EventOf<'call'>),
+      onBusy: (path) => busy.push(path),
+    },
+    { ...sockets, kubeletRoot: root, mounter, cniPlugins: [], cniCommand: [] },
+  );
+  defer(calls.close);
+  /** The given fields of each event of a method, joined by spaces, with `-` for one that is absent. */
+  const recorded = (method: string, ...fields: (keyof EventOf<'call'>)[]) =>
+    events.filter((event) => event.method === method).map((event) => fields.map((key) => event[key] ?? '-').join(' '));
+  return { ...calls, ...sockets, ...driverSockets(root), events, busy, recorded };
+}
+
+export async function until(condition: () => unknown): Promise<void> {
+  for (let attempt = 0; !condition(); attempt++) {
+    if (attempt === 4000) throw new Error(`Never true: ${condition.toString()}`);
+    await sleep(5);
+  }
+}
