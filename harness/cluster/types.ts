@@ -71,3 +71,6 @@ export interface Cluster {
   /** Removes it, with its disks, network and state. */
   remove(): Promise<void>;
 }
+
+/** What every slow step of setting up takes. */
+export type SetUp = Pick<ClusterRequest, 'signal' | 'progress'>;

@@ -1,0 +1,99 @@
+import { AGENT_HOME } from '../../agent/paths.ts';
+import { atLeast } from '../../kubernetes/version.ts';
+import { PAUSE_IMAGE } from '../image/programs.ts';
+
+export const AGENT_UNIT = 'kube-teardown-agent.service';
+export const IMAGES_UNIT = 'kube-teardown-images.service';
+export const PREPARE_UNIT = 'kube-teardown-prepare.service';
+const UNITS = '/etc/systemd/system';
+
+/** By path in the node. Each is mounted on its own, beside what the image has there. */
+export const NODE_FILES: Record<string, string> = {
+  [`${UNITS}/${PREPARE_UNIT}`]: `[Service]
+Type=oneshot
+RemainAfterExit=yes
+ExecStart=${AGENT_HOME}/sbin/prepare
+`,
+  [`${UNITS}/${IMAGES_UNIT}`]: `[Unit]
+After=containerd.service
+StartLimitIntervalSec=0
+[Service]
+ExecStart=${AGENT_HOME}/sbin/load-images
+RemainAfterExit=yes
+Restart=on-failure
+RestartSec=1
+`,
+  // In the root slice, so that its weight counts against the pods' and not only against other services'.
+  [`${UNITS}/${AGENT_UNIT}`]: `[Unit]
+After=${PREPARE_UNIT}
+StartLimitIntervalSec=0
+[Service]
+ExecStart=${AGENT_HOME}/bin/node --max-semi-space-size=1 ${AGENT_HOME}/agent.cjs
+SyslogIdentifier=kube-teardown-agent
+Restart=always
+RestartSec=200ms
+Slice=-.slice
+CPUWeight=1000
+Nice=-10
+`,
+  // Requires: a node that could not be sealed runs nothing.
+  [`${UNITS}/containerd.service.d/50-kube-teardown.conf`]: `[Unit]
+Requires=${PREPARE_UNIT}
+After=${PREPARE_UNIT}
+Wants=${AGENT_UNIT} ${IMAGES_UNIT}
+StartLimitIntervalSec=0
+[Service]
+RestartSec=1
+`,
+  [`${UNITS}/kubelet.service.d/50-kube-teardown.conf`]: `[Unit]
+After=${AGENT_UNIT}
+[Service]
+ExecStartPre=${AGENT_HOME}/sbin/await-images
+ExecStart=
+ExecStart=${AGENT_HOME}/sbin/kubelet
+`,
+  '/etc/systemd/journald.conf.d/50-kube-teardown.conf': `[Journal]
+Storage=persistent
+SystemMaxUse=128M
+SystemMaxFileSize=16M
+RateLimitIntervalSec=0
+ReadKMsg=no
+`,
+  // kind applies this file. The official one starts a provisioner, which cannot reach the API without kube-proxy.
+  '/kind/manifests/default-storage.yaml': `apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata: {name: standard}
+provisioner: kubernetes.io/no-provisioner
+`,
+};
+
+export const AUDIT_POLICY = {
+  apiVersion: 'audit.k8s.io/v1',
+  kind: 'Policy',
+  omitStages: ['RequestReceived', 'ResponseStarted', 'Panic'],
+  rules: [
+    {
+      level: 'Request',
+      verbs: ['delete', 'deletecollection'],
+      resources: [{ group: '', resources: ['pods', 'namespaces'] }],
+    },
+    { level: 'Request', verbs: ['create'], resources: [{ group: '', resources: ['pods/eviction'] }] },
+    { level: 'None' },
+  ],
+};
+
+/** For the built image. kind gives the kubelet the systemd cgroup driver from 1.24 on, and the runtime must agree. */
+export const containerdConfig = (version: string): string => `version = 2
+[plugins."io.containerd.grpc.v1.cri"]
+  sandbox_image = "${PAUSE_IMAGE}"
+  restrict_oom_score_adj = true
+  tolerate_missing_hugetlb_controller = true
+[plugins."io.containerd.grpc.v1.cri".cni]
+  bin_dir = "/opt/cni/bin"
+[plugins."io.containerd.grpc.v1.cri".containerd]
+  snapshotter = "overlayfs"
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+  runtime_type = "io.containerd.runc.v2"
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
+  SystemdCgroup = ${atLeast(version, '1.24')}
+`;
