@@ -1,6 +1,11 @@
 import { once } from 'node:events';
 import { mkdir, rm } from 'node:fs/promises';
-import { createServer as createHttp2Server, type IncomingHttpHeaders, type ServerHttp2Stream } from 'node:http2';
+import {
+  createServer as createHttp2Server,
+  type Http2Session,
+  type IncomingHttpHeaders,
+  type ServerHttp2Stream,
+} from 'node:http2';
 import { createServer, type Socket } from 'node:net';
 import { dirname } from 'node:path';
 import { Duplex } from 'node:stream';
@@ -24,7 +29,12 @@ export interface Listener {
 /** Serves gRPC on a unix socket, in the place of any that an earlier process left. */
 export async function listen(path: string, handle: (incoming: Incoming) => Promise<void> | void): Promise<Listener> {
   const http2 = createHttp2Server(SESSION_OPTIONS);
-  http2.on('session', (session) => session.setLocalWindowSize(WINDOW_BYTES));
+  const sessions = new Set<Http2Session>();
+  http2.on('session', (session) => {
+    sessions.add(session);
+    session.on('close', () => sessions.delete(session));
+    session.setLocalWindowSize(WINDOW_BYTES);
+  });
   http2.on('stream', (stream, headers) => {
     // Every error is followed by `close`, which is what the handlers watch.
     stream.on('error', () => {});
@@ -48,6 +58,8 @@ export async function listen(path: string, handle: (incoming: Incoming) => Promi
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));
       for (const socket of sockets) socket.destroy();
+      // They would notice only some turns later, and a held call released in between would take effect.
+      for (const session of sessions) session.destroy();
       await closed;
     },
   };

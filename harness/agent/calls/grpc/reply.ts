@@ -25,6 +25,8 @@ export const CODES: readonly GrpcCode[] = [
 ];
 
 const PREFIX_BYTES = 5;
+/** All but printable ASCII, the percent sign, and the outer spaces that HTTP/2 forbids. */
+const MUST_ESCAPE = /[^ -$&-~]+|^ | $/g;
 const GRPC_HEADERS = { ':status': 200, 'content-type': 'application/grpc' };
 
 /** A whole response as it is on the wire. Without `trailers`, the status is among the headers. */
@@ -58,7 +60,7 @@ export function failureFrom(error: unknown): Reply {
 
 export function statusHeaders(code: GrpcCode, message: string): OutgoingHttpHeaders {
   // The round trip through a buffer replaces lone surrogates, on which the encoder throws.
-  const encoded = encodeURIComponent(Buffer.from(message).toString());
+  const encoded = Buffer.from(message).toString().replaceAll(MUST_ESCAPE, encodeURIComponent);
   return { 'grpc-status': String(CODES.indexOf(code)), 'grpc-message': encoded };
 }
 

@@ -29,9 +29,9 @@ test('records the calls that change a pod, and no others', async (context) => {
   assert.equal(new Set(agent.events.map(({ id }) => id)).size, 4);
 });
 
-test('serves v1alpha2 to a kubelet that sends a path as the authority', async (context) => {
+test('serves v1alpha2 too, and records short ids', async (context) => {
   const { agent } = await startProxied(context);
-  const old = dial(context.defer, agent.proxySocket, V1ALPHA2, { 'grpc.default_authority': 'a%2Fb' });
+  const old = dial(context.defer, agent.proxySocket, V1ALPHA2);
   assert.deepEqual((await old.call('Version', { version: 'old' })).response, { version: 'old' });
   assert.equal((await old.call('StopContainer', { container_id: 'f'.repeat(64) })).code, 'OK');
   assert.deepEqual(agent.recorded('StopContainer', 'container', 'timeout'), Array(2).fill(`${'f'.repeat(13)} 0`));

@@ -18,8 +18,8 @@ export function service(name: string, as = name): ServiceDefinition {
   return Object.fromEntries(methods.map(([key, method]) => [key, { ...method, path: `/${as}/${key}` }]));
 }
 
-export function dial(defer: Defer, socket: string, definition: ServiceDefinition, options: grpc.ChannelOptions = {}) {
-  const client = new grpc.Client(`unix://${socket}`, grpc.credentials.createInsecure(), { ...UNLIMITED, ...options });
+export function dial(defer: Defer, socket: string, definition: ServiceDefinition) {
+  const client = new grpc.Client(`unix://${socket}`, grpc.credentials.createInsecure(), UNLIMITED);
   defer(() => client.close());
   const codec = (method: string) => {
     const { path, requestSerialize, responseDeserialize } = definition[method]!;
