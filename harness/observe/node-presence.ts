@@ -4,6 +4,7 @@ const ASK_ENGINE_AFTER_MS = 1000;
 /** Asking costs a process, so it is done less often once the merge is no longer waiting for the answer. */
 const ASK_AGAIN_MS = { waiting: 1000, settled: 5000 };
 const BLIND_AFTER_MS = 10_000;
+const SILENT = 'the agent is silent';
 
 interface Options {
   node: string;
@@ -17,6 +18,7 @@ export class NodePresence {
   readonly #options: Options;
   #state: 'heard' | 'silent' | 'off' | 'booting' = 'heard';
   #heardAt: number;
+  #hasBeenHeard = false;
   #gap: { since: number; reason: string } | undefined;
   #nextAskAt = 0;
   #answer: { running: boolean; heardAt: number } | undefined;
@@ -37,6 +39,10 @@ export class NodePresence {
 
   heard(t: number): void {
     if (this.#state === 'off') this.#power(t, true);
+    // A silence that the harness was not there to see still shows in the spool.
+    const wasSilent = this.#state === 'heard' && this.#hasBeenHeard && t - this.#heardAt >= BLIND_AFTER_MS;
+    if (wasSilent) this.openGap(SILENT);
+    this.#hasBeenHeard = true;
     this.#state = 'heard';
     this.#heardAt = Math.max(this.#heardAt, t);
   }
@@ -80,7 +86,7 @@ export class NodePresence {
 
     const silence = now - this.#heardAt;
     if (silence >= BLIND_AFTER_MS && (this.#state === 'heard' || this.#state === 'booting')) {
-      this.openGap('the agent is silent');
+      this.openGap(SILENT);
       this.#state = 'silent';
     }
     if (silence < ASK_ENGINE_AFTER_MS && this.#nextAskAt !== Infinity) this.#nextAskAt = 0;

@@ -1,0 +1,80 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import { busyPathIn } from '../../../harness/agent/observers/busy.ts';
+import { parseJournalEntry } from '../../../harness/agent/observers/journal.ts';
+import { logFilter } from '../../../harness/agent/observers/log-filter.ts';
+import { suite } from '../../support/test.ts';
+
+const test = suite('journal');
+const REAL = readFileSync(new URL('journal-1.34.3.jsonl', import.meta.url), 'utf8')
+  .split('\n')
+  .flatMap((line) => parseJournalEntry(line) ?? []);
+
+function kept(level: string, messages: string[]): string[] {
+  const keep = logFilter();
+  const texts = messages.map((message) => `${level}0101 00:00:00.000000     245 file.go:1] ${message}`);
+  return texts.flatMap((text) => keep({ unit: 'kubelet', pid: '245', text, at: 0 }) ?? []);
+}
+const many = (message: (index: number) => string) => Array.from({ length: 100 }, (_, index) => message(index));
+
+test("of a real node's lines, it keeps those that explain a teardown", () => {
+  const keep = logFilter();
+  const lines = REAL.flatMap((entry) => (keep(entry) ? `${entry.unit} ${entry.text}` : []));
+  const expected = [
+    /Killing container/,
+    /UnmountDevice failed/,
+    /is busy/,
+    /Volume detached.*\/fc\//,
+    /^systemd Stopping/,
+  ];
+  assert.equal(lines.length, expected.length);
+  for (const [index, pattern] of expected.entries()) assert.match(lines[index]!, pattern);
+});
+
+test('a refused unmount gives its path, whether the error is on several lines or one', () => {
+  const paths = REAL.flatMap(({ text }) => busyPathIn(text) ?? []);
+  assert.deepEqual(paths, ['/var/lib/kubelet/plugins/kubernetes.io/fc/5000000000000001-lun-0']);
+  assert.equal(busyPathIn(String.raw`err="exit status 32\nOutput: umount: /a/b: device is busy.\n"`), '/a/b');
+});
+
+test('repeats and floods are cut short', () => {
+  assert.equal(
+    kept(
+      'E',
+      many(() => 'the same'),
+    ).length,
+    1,
+  );
+  assert.equal(
+    kept(
+      'E',
+      many((index) => `error ${index}`),
+    ).length,
+    12,
+  );
+});
+
+test('no flood hides the lines that an invariant rests on', () => {
+  assert.equal(
+    kept(
+      'W',
+      many((index) => `"Failed to delete pod" pod="n/p${index % 50}" err="pod not found"`),
+    ).length,
+    50,
+  );
+  assert.equal(
+    kept(
+      'I',
+      many(() => '"Could not construct volume information"'),
+    ).length,
+    100,
+  );
+});
+
+test('a long line keeps both its ends', () => {
+  const [line = ''] = kept('E', [`start ${'x'.repeat(2000)} cause`]);
+  assert.equal(line.length, 500);
+  assert.match(line, /start.*cause$/);
+});
+
+test.run();

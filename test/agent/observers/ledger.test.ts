@@ -1,0 +1,36 @@
+import assert from 'node:assert/strict';
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { observeLedgers } from '../../../harness/agent/observers/ledger.ts';
+import { suite } from '../../support/test.ts';
+
+const test = suite('ledger');
+const line = (letter: string) => `${letter.repeat(32)}\n`;
+
+/** Appends each text and polls. A letter stands for a pod's line. */
+function writersAfter(folder: string, ...polls: string[]): string[] {
+  const path = join(folder, 'ledger');
+  const told: string[] = [];
+  const ledgers = observeLedgers((event) => {
+    if (event.kind === 'ledger') told.push(event.writers.map((uid) => uid[0]).join(''));
+  });
+  for (const letters of polls) {
+    appendFileSync(path, letters.replace(/[a-f]/g, line));
+    ledgers.poll(new Map([['7:1', path]]));
+  }
+  return told;
+}
+
+test('old lines say nothing', async ({ folder }) => {
+  assert.deepEqual(writersAfter(await folder(), 'abab', '', 'cc', 'c'), ['c']);
+});
+
+test('a hand-over is one writer and then another', async ({ folder }) => {
+  assert.deepEqual(writersAfter(await folder(), '', 'aa', 'ab', 'bb'), ['a', 'b']);
+});
+
+test('lines that alternate across reads are two writers, until one stops', async ({ folder }) => {
+  assert.deepEqual(writersAfter(await folder(), '', 'a', 'b', 'ab', 'bb', 'bb', 'bb'), ['a', 'b', 'ab', 'b']);
+});
+
+test.run();

@@ -1,0 +1,65 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { observeHoldings } from '../../../harness/agent/observers/holdings.ts';
+import { observeMounts } from '../../../harness/agent/observers/mounts.ts';
+import { stateIn } from '../../../harness/agent/state.ts';
+import type { NodeReport } from '../../../harness/history/events.ts';
+import { suite } from '../../support/test.ts';
+
+const test = suite('mounts and holdings');
+const OWN = '1 0 7:0 / / rw - ext4 /dev/loop0 rw\n2 1 254:0 /volumes/x /var rw shared:1 - ext4 /dev/vda rw\n';
+const VOLUME = '9 2 7:3 / /var/lib/kubelet/plugins/a\\040b rw shared:5 master:2 - ext4 /dev/loop3 rw\n';
+const UID = '01234567-0123-0123-0123-0123456789ab';
+
+test('a mount keeps its id across a restart, and a kernel id used again is another mount', async ({ folder }) => {
+  const root = await folder();
+  const file = join(root, 'mountinfo');
+  const told: string[] = [];
+  const report = (event: NodeReport) =>
+    event.kind === 'mount' && told.push(event.gone ? 'gone' : `${event.id} ${event.path}`);
+  const start = () => observeMounts({ report, serial: () => told.length, state: stateIn(join(root, 'state')), file });
+  writeFileSync(file, OWN + VOLUME);
+  start().poll();
+  const mounts = start();
+  for (const table of [OWN + VOLUME, OWN, OWN + VOLUME]) {
+    writeFileSync(file, table);
+    mounts.poll();
+  }
+  const path = '/var/lib/kubelet/plugins/a b';
+  assert.deepEqual(told, [`9.0 ${path}`, `9.0 ${path}`, 'gone', `9.3 ${path}`]);
+  assert.deepEqual(['7:0', '254:0', '7:3'].map(mounts.isOwnDisk), [true, true, false]);
+});
+
+test('each thing kept for a pod is reported with its pod when it comes and goes', async ({ folder }) => {
+  const root = await folder();
+  const sandbox = 'f'.repeat(64);
+  for (const path of [
+    `var/lib/kubelet/pods/${UID}`,
+    `var/log/pods/default_web_${UID}`,
+    `var/lib/containerd/io.containerd.grpc.v1.cri/sandboxes/${sandbox}`,
+    `var/lib/cni/networks/pods`,
+    `cgroup/kubelet/kubepods/besteffort/pod${UID}`,
+  ]) {
+    mkdirSync(join(root, path), { recursive: true });
+  }
+  writeFileSync(join(root, 'var/lib/cni/networks/pods/10.244.1.2'), `${sandbox}\r\neth0`);
+  writeFileSync(join(root, 'var/lib/cni/networks/pods/last_reserved_ip.0'), '10.244.1.2');
+  const told: string[] = [];
+  const report = (event: NodeReport) =>
+    event.kind === 'holding' && told.push(`${event.what} ${event.gone ?? event.pod}`);
+  const holdings = observeHoldings({
+    report,
+    root,
+    hierarchy: join(root, 'cgroup'),
+    state: stateIn(join(root, 'state')),
+  });
+  holdings.noteSandbox(sandbox.slice(0, 13), UID);
+  holdings.poll();
+  rmSync(join(root, 'var/lib/cni'), { recursive: true });
+  holdings.poll();
+  const kept = ['folder', 'logs', 'cgroup', 'sandbox', 'address'].map((what) => `${what} ${UID}`);
+  assert.deepEqual(told, [...kept, 'address true']);
+});
+
+test.run();
