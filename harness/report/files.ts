@@ -2,8 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { EnvironmentError, messageOf } from '../errors.ts';
-import type { Results } from '../judge/results.ts';
+import type { Result, Results } from '../judge/results.ts';
+import { page } from './html/page.ts';
 import { junitXml } from './junit.ts';
+import { gatherEvidence } from './timeline/gather.ts';
+import type { Evidence } from './timeline/types.ts';
 
 /**
  * Writes results.json, junit.xml and report.html. `histories` are the folders of segments that timelines are drawn from.
@@ -16,6 +19,18 @@ export async function writeReports(
 ): Promise<void> {
   await writeResultsJson(folder, results);
   await writeAtomically(folder, 'junit.xml', junitXml(results, options));
+  const evidence = new Map<Result, Evidence>();
+  const failures: unknown[] = [];
+  for (const history of options.histories) {
+    try {
+      for (const [result, found] of await gatherEvidence(history, results.results)) evidence.set(result, found);
+    } catch (error) {
+      failures.push(error);
+    }
+  }
+  const problems = failures.map((error) => `Timelines are missing. ${messageOf(error)}`);
+  await writeAtomically(folder, 'report.html', page(results, evidence, problems));
+  if (failures.length > 0) throw failures[0];
 }
 
 export function writeResultsJson(folder: string, results: Results): Promise<void> {

@@ -1,9 +1,12 @@
-import junit from 'junit-report-builder';
+import library, { type Builder, type TestCase } from 'junit-report-builder';
 import type { Result, Results } from '../judge/results.ts';
 import { anythingRan, fails } from './exit-code.ts';
 import { visible } from './plain-text.ts';
 import { formatResult } from './terminal.ts';
 import { NOTHING_RAN } from './wording.ts';
+
+// Its types declare a default export, but it assigns the builder to module.exports.
+const junit = library as unknown as Builder;
 
 /** A suite for each version. It has a failure or an error exactly when the exit code is not 0. */
 export function junitXml({ results }: Results, { strict }: { strict: boolean }): string {
@@ -19,8 +22,6 @@ export function junitXml({ results }: Results, { strict }: { strict: boolean }):
     builder.testSuite().name('kube-teardown').testCase().className('kube-teardown').name('run').error(NOTHING_RAN);
   return `${builder.build()}\n`;
 }
-
-type TestCase = ReturnType<ReturnType<typeof junit.testSuite>['testCase']>;
 
 function describe(test: TestCase, result: Result, strict: boolean) {
   const { scenario, attempt, verdict, seconds, reason } = result;

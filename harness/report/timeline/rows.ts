@@ -1,0 +1,38 @@
+import { type About, LANES, type Row, type Span } from './types.ts';
+
+/** Sorts spans into rows by node and lane. A bystander whose state never changed gets no row. */
+export function rowsOf(spans: Span[], range: { from: number; to: number }, matters: (about: About) => boolean): Row[] {
+  const rows = new Map<string, Row>();
+  for (const span of spans.toSorted((a, b) => a.from - b.from)) {
+    const { about, lane } = span;
+    const label = labelOf(span);
+    const key = [about.node, lane, about.pod?.uid, label].join('\n');
+    const row = rows.get(key) ?? { node: about.node, lane, label, spans: [] };
+    rows.set(key, row);
+    row.spans.push(span);
+  }
+  const tells = ({ about, from, to, tone }: Span) =>
+    matters(about) || from > range.from || to < range.to || tone === 'error' || tone === 'ending' || tone === 'waiting';
+  return [...rows.values()].filter((row) => row.spans.some(tells)).sort(inOrder);
+}
+
+function labelOf({ about: { pod }, lane, label }: Span) {
+  if (!pod) return label;
+  if (lane === 'mount') return `${label} in ${pod.name}`;
+  return lane === 'kernel' ? `${pod.name}/${label}` : `${pod.name} ${label}`.trim();
+}
+
+const byName = new Intl.Collator('en', { numeric: true }).compare;
+
+/** A pod as the kernel saw it goes right under the same pod as the API did. */
+function inOrder(a: Row, b: Row) {
+  const group = ({ lane }: Row) => LANES.indexOf(lane === 'kernel' ? 'api' : lane);
+  const pod = ({ lane, spans: [first] }: Row) =>
+    (lane === 'api' || lane === 'kernel') && first?.about.pod ? `${first.about.pod.name} ${first.about.pod.uid}` : '';
+  return (
+    byName(a.node ?? '', b.node ?? '') ||
+    group(a) - group(b) ||
+    byName(pod(a), pod(b)) ||
+    LANES.indexOf(a.lane) - LANES.indexOf(b.lane)
+  );
+}

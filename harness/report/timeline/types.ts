@@ -1,0 +1,74 @@
+// What report.html draws. Times are the history's: milliseconds since it began.
+import type { Violation } from '../../judge/results.ts';
+import type { Trends } from './trends.ts';
+
+/** In the order that they are drawn under a node. */
+export const LANES = ['witness', 'fault', 'node', 'namespace', 'api', 'kernel', 'mount', 'attachment', 'call'] as const;
+
+export type Lane = (typeof LANES)[number];
+export type Tone =
+  'fault' | 'waiting' | 'running' | 'ending' | 'done' | 'process' | 'mount' | 'attached' | 'call' | 'error';
+
+/** Shared by all that mentions the pod, and filled in when the API shows it, which may be after its node does. */
+export interface Pod {
+  uid: string;
+  name: string;
+  namespace?: string;
+  volumes: string[];
+}
+
+/** What an event or a span concerns. */
+export interface About {
+  node?: string;
+  pod?: Pod;
+  volume?: string;
+  namespace?: string;
+  run?: string;
+  /** It affects everyone, as a restart of the control plane does. */
+  everyone?: boolean;
+}
+
+/** A stretch in which one thing was in one state. A moment has `from` equal to `to`. */
+export interface Span {
+  about: About;
+  lane: Lane;
+  /** Follows the pod's name, if any, in the label of its row. */
+  label: string;
+  text: string;
+  tone: Tone;
+  from: number;
+  to: number;
+  /** Drawn only where a finding is about what a pod left behind. */
+  minor?: boolean;
+}
+
+export interface Row {
+  node: string | undefined;
+  lane: Lane;
+  label: string;
+  spans: Span[];
+}
+
+/** An event or a log line, in words. */
+export interface Entry {
+  t: number;
+  node: string | undefined;
+  kind: string;
+  text: string;
+}
+
+export interface Timeline {
+  /** When the result began. */
+  origin: number;
+  from: number;
+  to: number;
+  marks: { t: number; violation: Violation }[];
+  rows: Row[];
+  entries: Entry[];
+  omitted: { spans: number; entries: number };
+}
+
+export interface Evidence {
+  timelines: Timeline[];
+  trends?: Trends;
+}
