@@ -7,6 +7,8 @@ import { runArguments } from './host/engine.ts';
 import { type ClusterRecord, ID_LABEL, nodeNames } from './record.ts';
 
 const FIRST_NODE_OFFSET = 2;
+const BOOT_TIMEOUT_S = 180;
+const UNTIL_BOOTED = 'until systemctl is-active multi-user.target; do sleep 0.3; done';
 
 /** Makes the cluster's own network, and gives its subnet. */
 export async function createNetwork({ engine, name, id }: ClusterRecord, sealed: boolean): Promise<string> {
@@ -38,7 +40,10 @@ if [[ $1 == run && $2 == --name ]]; then
   case $3 in
 ${nodes.map(({ name, address }) => `    ${name}) address=${address} ;;`).join('\n')}
   esac
-  exec ${[program, ...flags].map(shellQuote).join(' ')} "--ip=$address" "\${@:2}"
+  ${[program, ...flags].map(shellQuote).join(' ')} "--ip=$address" "\${@:2}" || exit
+  # kind allows a node 30 s from here to boot, which is too little for many nodes on a loaded host.
+  timeout ${BOOT_TIMEOUT_S} ${shellQuote(program)} exec "$3" sh -c ${shellQuote(UNTIL_BOOTED)} &>/dev/null
+  exit 0
 fi
 # Before 1.23, only this flag can leave CoreDNS out.
 exec ${shellQuote(program)} "\${@/#--skip-phases=preflight,addon/--skip-phases=preflight,addon/coredns,addon}"

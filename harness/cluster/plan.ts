@@ -44,7 +44,7 @@ export async function planCluster(request: ClusterRequest): Promise<Plan> {
   const binaries = request.binaries === undefined ? undefined : await readBinaries(request.binaries);
   const [ownVersion] = Object.values(binaries?.versions ?? {});
   const release = resolveRelease(request.kubernetes ?? (ownVersion ? releaseAround(ownVersion) : DEFAULT_RELEASE));
-  const agent = process.env.KUBE_TEARDOWN_AGENT || agentBundle;
+  const agent = agentPath();
   checkHost(agent, image === undefined ? release : undefined);
 
   const engine = await ensureEngine(request);
@@ -75,6 +75,8 @@ export async function planCluster(request: ClusterRequest): Promise<Plan> {
     inputs: digestOf([choices, ours, outside]),
   };
 }
+
+export const agentPath = (): string => process.env.KUBE_TEARDOWN_AGENT || agentBundle;
 
 function checkHost(agent: string, release: string | undefined) {
   const obstacle = (release && whyHostCannotRun(release)) ?? whyStateFolderWillNotDo();

@@ -26,7 +26,7 @@ export interface ClusterNode {
   run(argv: string[], options?: { input?: string; timeoutMs?: number }): Promise<string>;
   /** Cuts the power: every process dies at once. */
   kill(): Promise<void>;
-  /** Boots a killed node, so that it rejoins the cluster. */
+  /** Boots a killed node, and waits until it has rejoined the cluster and is Ready. */
   start(): Promise<void>;
   isRunning(): Promise<boolean>;
   /** Puts another release's kubelet in place, or with no release the image's own. Does not restart it. */
@@ -44,7 +44,7 @@ export interface Disk {
 export interface Disks {
   /** A disk that nothing uses, with a new ext4 file system. */
   take(): Promise<Disk>;
-  /** It is handed out again only once nothing has it open or mounted. */
+  /** It is handed out again only once nothing has it mounted or open exclusively. A plain reader is not noticed. */
   giveBack(disk: Disk): void;
 }
 

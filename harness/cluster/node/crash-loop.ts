@@ -3,8 +3,8 @@ import { EnvironmentError } from '../../errors.ts';
 import type { ClusterNode } from '../types.ts';
 import { AGENT_UNIT, IMAGES_UNIT, PREPARE_UNIT } from './configuration.ts';
 
-const POLL_MS = 3000;
-const RESTARTS_THAT_MAKE_A_LOOP = 4;
+const POLL_MS = 2000;
+const RESTARTS_THAT_MAKE_A_LOOP = 3;
 /** Causes come before what they break. */
 const UNITS = [PREPARE_UNIT, 'containerd.service', IMAGES_UNIT, AGENT_UNIT, 'kubelet.service'];
 /** The forms in which kubelets from 1.17 on, and then other programs, say why they are exiting. */

@@ -1,0 +1,25 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as assert from 'uvu/assert';
+import { sha256Of } from '../../../harness/cluster/host/cache.ts';
+import { command } from '../../../harness/cluster/host/command.ts';
+import { writeImageArchive } from '../../../harness/cluster/image/archive.ts';
+import { suite } from '../../support/test.ts';
+
+const test = suite('image archives');
+
+test("holds the program and its loader, under the layer's true digest", async ({ folder }) => {
+  const root = await folder();
+  const archive = join(root, 'image.tar');
+  await writeImageArchive(archive, { name: 'localhost/sh:1', program: '/bin/sh', command: ['sh'], aliases: ['ash'] });
+  await command('tar', ['-xf', archive, '-C', root]);
+  const read = async (name: string) => JSON.parse(await readFile(join(root, name), 'utf8'));
+  const [{ Config, Layers, RepoTags }] = await read('manifest.json');
+  assert.equal(RepoTags, ['localhost/sh:1']);
+  assert.equal((await read(Config)).rootfs.diff_ids, [`sha256:${await sha256Of(join(root, Layers[0]))}`]);
+  const listing = await command('tar', ['-tvf', join(root, Layers[0])]);
+  assert.match(listing, 'bin/ash -> /usr/local/bin/sh');
+  assert.match(listing, /\/ld-/);
+});
+
+test.run();
