@@ -2,7 +2,7 @@
 // They are made to by a fault in the history or, where someone else drives the cluster, by systemctl or a signal, which
 // systemd's journal shows. Nothing shows who stopped a control-plane process, so only a fault excuses that.
 import type { Daemon, EventOf } from '../history/events.ts';
-import { POD_WORKER_RETRY, RUNTIME_CHECK } from '../kubernetes/timers.ts';
+import { POD_WORKER_RETRY, RUNTIME_CHECK, SECOND } from '../kubernetes/timers.ts';
 import type { NodeState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { Invariant } from './invariant.ts';
@@ -12,10 +12,17 @@ const OUT_OF_MEMORY = /OOM killer|oom-kill/;
 /** The engine is asked about a node only once its agent has gone silent. */
 const EXPLANATION_LAG = 2 * API_LAG;
 
+/** These exit when they cannot renew their lease, which lasts 15 s (--leader-elect-lease-duration). */
+const LEADERS: Daemon[] = ['kube-controller-manager', 'kube-scheduler'];
+const LEASE = 15 * SECOND;
+
 interface Exit {
   t: number;
   node: NodeState;
   daemon: Daemon;
+  doubt?: string;
+  /** Its explanation has had time to arrive. What happens later explains nothing. */
+  settled?: boolean;
 }
 
 export const daemonsStayUp: Invariant = {
@@ -33,6 +40,7 @@ export const daemonsStayUp: Invariant = {
       const near = (at = -Infinity) => at >= t - EXPLANATION_LAG;
       if (near(outOfMemoryAt.get(key))) return false;
       if (near(orderedAt.get(key)) || node.conditions.until('node-off') >= t - POD_WORKER_RETRY) return true;
+      if (LEADERS.includes(daemon)) return world.conditions.until('api-down') >= t - LEASE;
       // A kubelet that starts while the runtime is away exits, and systemd starts it again.
       const justStarted = node.kubeletRestartedAt >= t - POD_WORKER_RETRY;
       return daemon === 'kubelet' && justStarted && node.conditions.until('runtime-down') >= t - RUNTIME_CHECK;
@@ -46,8 +54,9 @@ export const daemonsStayUp: Invariant = {
       const isFault = [...world.faults.values()].some(
         (fault) => fault.node === event.node && fault.daemons?.includes(daemon),
       );
-      if (!isFault && t - (exits.get(key)?.t ?? -Infinity) > 2 * EXPLANATION_LAG)
-        exits.set(key, { t, node: world.node(event.node), daemon });
+      if (isFault || t - (exits.get(key)?.t ?? -Infinity) <= 2 * EXPLANATION_LAG) return;
+      const lostLease = LEADERS.includes(daemon) && world.starvation.since(t - LEASE) > LEASE / 2;
+      exits.set(key, { t, node: world.node(event.node), daemon, doubt: lostLease ? 'on a starved host' : undefined });
     }
 
     function onLog({ t, node, unit, line }: EventOf<'log'>): void {
@@ -64,16 +73,18 @@ export const daemonsStayUp: Invariant = {
       },
       *obligations() {
         for (const [key, exit] of exits) {
-          if (world.now - exit.t <= 2 * EXPLANATION_LAG && isExplained(exit)) {
+          if (!exit.settled && isExplained(exit)) {
             exits.delete(key);
             continue;
           }
+          exit.settled = world.now - exit.t > 2 * EXPLANATION_LAG;
           const words = () => (lastWords.has(key) ? `. Its last logged line: ${lastWords.get(key)}` : '');
           yield {
             key: `${key}/${exit.t}`,
             clause: exit.daemon,
             subject: { nodes: [exit.node] },
             since: exit.t,
+            doubt: exit.doubt,
             allowed: EXPLANATION_LAG,
             message: () => `${exit.daemon} on ${exit.node.name} exited without being made to${words()}`,
           };

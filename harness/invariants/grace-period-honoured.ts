@@ -30,6 +30,7 @@ export const gracePeriodHonoured: Invariant = {
         if (pod.deletions.length === 0 || pod.record?.mirrorOf) continue;
         for (const container of pod.containers) {
           if (container.name === undefined) continue;
+          yield* outOfTurn(world, pod, container);
           if (container.diedAt === undefined) yield* whileAlive(world, pod, container);
           else if (wasKilledEarly(pod, container, container.diedAt))
             yield killedEarly(pod, container, container.diedAt);
@@ -71,12 +72,15 @@ function* whileAlive(world: World, pod: PodState, container: ContainerState): It
       message,
     };
   }
-  if (
-    firstStop &&
-    running &&
-    firstStop.t > pod.deletions[0]!.t &&
-    firstStop.t < graceEnds(pod) - API_LAG - MINIMUM_GRACE
-  ) {
+}
+
+/** Asked of dead sidecars too, as most exit the moment that they are signalled. */
+function* outOfTurn(world: World, pod: PodState, container: ContainerState): Iterable<Obligation> {
+  const { id, name, firstStop } = container;
+  if (!firstStop || firstStop.t < pod.deletions[0]!.t - NODE_LAG) return;
+  const running = stoppedBefore(world, pod, container).find(({ diedAt }) => diedAt === undefined);
+  if (running && firstStop.t < graceEnds(pod) - API_LAG - MINIMUM_GRACE) {
+    const subject = { pods: [pod], container };
     const message = () => `sidecar ${name} of ${podLabel(pod)} was signalled while container ${running.name} still ran`;
     yield { key: `${id}/order`, clause: 'out-of-turn', subject, since: firstStop.t, allowed: API_LAG, message };
   }
@@ -110,7 +114,8 @@ function wasKilledEarly(
   }
   // StopPodSandbox kills whatever is still in the sandbox.
   const sandboxStop = pod.calls.get('StopPodSandbox')?.begun;
-  return sandboxStop !== undefined && sandboxStop.t > startedAt && sandboxStop.t < diedAt - NODE_LAG;
+  const from = Math.max(startedAt, deletedAt - NODE_LAG);
+  return sandboxStop !== undefined && sandboxStop.t > from && sandboxStop.t < diedAt - NODE_LAG;
 }
 
 function killedEarly(pod: PodState, container: ContainerState, diedAt: number): Obligation {

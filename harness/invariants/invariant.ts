@@ -23,6 +23,8 @@ export interface Finding {
   message: string;
   /** It tells an earlier finding of its group better, and is not a new one. */
   amends?: boolean;
+  /** Why it may not be Kubernetes' fault, such as `on a starved host`. It is then left undecided. */
+  doubt?: string;
 }
 
 /** A state that is a violation if it lasts: a deadline, or a contradiction that observers' lag could explain for a moment. */

@@ -4,7 +4,7 @@
 // Nodes' volumesAttached and VolumeAttachments are judged apart: each comes in order on one watch, so neither needs a
 // tolerance. volumesInUse is no evidence, as the node that waits for a volume lists it too.
 import { isSingleNode } from '../world/queries.ts';
-import type { VolumeState } from '../world/state.ts';
+import type { Placement, VolumeState } from '../world/state.ts';
 import type { Invariant } from './invariant.ts';
 
 export const rwoSingleAttach: Invariant = {
@@ -18,29 +18,34 @@ export const rwoSingleAttach: Invariant = {
         message: `pv/${volume.name} (${volume.record?.accessModes.join()}) was attached to ${names.join(' and ')} at once, by ${clause}`,
       });
     };
+    const judgeNodes = (isNew: (placement: Placement) => boolean) => {
+      for (const volume of world.volumes.values()) {
+        const attached = [...volume.placements.values()].filter(({ attachedAt }) => attachedAt !== undefined);
+        if (!attached.some(isNew)) continue;
+        const names = attached.sort((a, b) => a.attachedAt! - b.attachedAt!).map(({ node }) => node.name);
+        judge(volume, 'volumesAttached', names);
+      }
+    };
+    const judgeAttachments = (isNew: (attachment: { uid: string; since: number }) => boolean) => {
+      const attached = [...world.attachments.values()].filter((each) => each.attached);
+      for (const name of new Set(attached.filter(isNew).map(({ volume }) => volume))) {
+        const volume = world.volumes.get(name);
+        const nodes = new Set(attached.filter((each) => each.volume === name).map(({ node }) => node));
+        if (volume) judge(volume, 'VolumeAttachments', [...nodes]);
+      }
+    };
     return {
       on(event) {
-        // A relist brings objects up to date one at a time.
-        if (event.kind !== 'node' && event.kind !== 'attachment') return;
+        // A relist brings objects up to date one at a time, so what it changed is judged once it is over.
         if (world.conditions.until('observer-blind') === Infinity) return;
         if (event.kind === 'node') {
-          for (const volume of world.volumes.values()) {
-            if (volume.placements.get(event.record.name)?.attachedAt !== event.t) continue;
-            const attached = [...volume.placements.values()].filter(({ attachedAt }) => attachedAt !== undefined);
-            attached.sort((a, b) => a.attachedAt! - b.attachedAt!);
-            judge(
-              volume,
-              'volumesAttached',
-              attached.map(({ node }) => node.name),
-            );
-          }
-          return;
+          judgeNodes(({ node, attachedAt }) => node.name === event.record.name && attachedAt === event.t);
+        } else if (event.kind === 'attachment') {
+          judgeAttachments(({ uid, since }) => uid === event.attachment.uid && since === event.t);
+        } else if (event.kind === 'gap' && event.source === 'api') {
+          judgeNodes(({ attachedAt }) => attachedAt! >= event.since);
+          judgeAttachments(({ since }) => since >= event.since);
         }
-        const volume = world.volumes.get(event.attachment.volume);
-        const current = world.attachments.get(event.attachment.uid);
-        if (!volume || !current?.attached || current.since !== event.t) return;
-        const attached = [...world.attachments.values()].filter((each) => each.volume === volume.name && each.attached);
-        judge(volume, 'VolumeAttachments', [...new Set(attached.map(({ node }) => node))]);
       },
     };
   },

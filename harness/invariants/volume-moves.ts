@@ -10,7 +10,7 @@ import {
   podLabel,
   volumesOf,
 } from '../world/queries.ts';
-import type { PodState, VolumeState } from '../world/state.ts';
+import type { Placement, PodState, VolumeState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { volumeBlockerOf } from './blockers.ts';
@@ -38,13 +38,16 @@ export const volumeMoves: Invariant = {
             .flatMap(({ placements }) => [...placements.values()])
             .filter((each) => each.node !== node);
           const holding = others.filter(
-            ({ attachedAt, detached }) => attachedAt !== undefined || (detached?.t ?? 0) > since,
+            ({ attachedAt, detached }) => attachedAt !== undefined || (detached?.t ?? -Infinity) > since,
           );
+          // A dead node that the volume has left may never return, and must not suspend the deadline for ever.
+          const left = holding.filter((each) => hasLeftDeadNode(world, volumes, each));
+          const nodes = [...holding.filter((each) => !left.includes(each)).map((each) => each.node), node];
           yield {
             key: pod.uid,
             clause: 'waiting',
-            subject: { pods: [pod], volumes, nodes: [...holding.map((each) => each.node), node] },
-            since,
+            subject: { pods: [pod], volumes, nodes },
+            since: Math.max(since, ...left.map(({ detached }) => detached!.t)),
             allowed: MOVE_DEADLINE,
             wait: 'move',
             message: () =>
@@ -64,6 +67,13 @@ const isWaiting = ({ record, node, deletions, containers, calls }: PodState): bo
   deletions.length === 0 &&
   containers.length === 0 &&
   !calls.has('RunPodSandbox');
+
+const hasLeftDeadNode = (world: World, volumes: VolumeState[], { node, attachedAt }: Placement): boolean =>
+  attachedAt === undefined &&
+  node.conditions.until('node-unready') === Infinity &&
+  ![...world.attachments.values()].some(
+    (each) => each.node === node.name && volumes.some(({ name }) => name === each.volume),
+  );
 
 function isHeld(world: World, volume: VolumeState, waiter: PodState): boolean {
   for (const other of world.pods.values()) {

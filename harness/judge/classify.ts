@@ -1,6 +1,7 @@
 import type { Finding } from '../invariants/invariant.ts';
 import { MECHANISMS } from '../mechanisms/all.ts';
 import type { Mechanism } from '../mechanisms/mechanism.ts';
+import type { PodState, VolumeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import { affects, type KnownIssue } from './known-issue.ts';
 import type { InvariantId, Violation } from './results.ts';
@@ -10,7 +11,7 @@ import { nodesOf } from './subject.ts';
 export class Classifier {
   readonly #world: World;
   readonly #knownIssues: readonly KnownIssue[];
-  readonly #afflicted = new WeakMap<object, Mechanism[]>();
+  readonly #afflicted = new WeakMap<object, { uid?: string; mechanisms: Mechanism[] }>();
 
   constructor(world: World, knownIssues: readonly KnownIssue[]) {
     this.#world = world;
@@ -36,12 +37,17 @@ export class Classifier {
     const objects = [...pods, ...volumes];
     const seen = MECHANISMS.find((each) => each.shownBy.includes(invariant) && each.sees(finding, this.#world));
     if (!seen)
-      return objects
-        .flatMap((each) => this.#afflicted.get(each) ?? [])
-        .findLast(({ leadsTo }) => leadsTo?.includes(invariant));
+      return objects.flatMap((each) => this.#afflictions(each)).findLast(({ leadsTo }) => leadsTo?.includes(invariant));
     for (const object of objects) {
-      this.#afflicted.set(object, [...(this.#afflicted.get(object) ?? []).filter((each) => each !== seen), seen]);
+      const mechanisms = [...this.#afflictions(object).filter((each) => each !== seen), seen];
+      this.#afflicted.set(object, { uid: object.record?.uid, mechanisms });
     }
     return seen;
+  }
+
+  /** The world keeps one state for a volume's name, but a new volume of that name inherits nothing. */
+  #afflictions(object: PodState | VolumeState): Mechanism[] {
+    const known = this.#afflicted.get(object);
+    return known && known.uid === object.record?.uid ? known.mechanisms : [];
   }
 }

@@ -3,10 +3,13 @@ import { seconds, type Check, type Finding, type Obligation, type Subject } from
 import { suspension } from '../invariants/suspensions.ts';
 import { SECOND } from '../kubernetes/timers.ts';
 import type { World } from '../world/world.ts';
-import { nodesOf } from './subject.ts';
+import { isUnobserved, nodesOf } from './subject.ts';
 
 /** A contradiction has no deadline for Kubernetes to miss. Starvation only delays the observers, and only by so much. */
 const LONGEST_OBSERVER_DELAY = 5 * SECOND;
+
+export const ACROSS_A_GAP = 'across a gap in the record';
+const STARVED = 'on a starved host';
 
 export interface Open {
   subject: Subject;
@@ -25,8 +28,8 @@ export class Deadlines {
   readonly #check: Check;
   readonly #outcomes: Outcomes;
   readonly #reported = new Set<string>();
-  /** Past their deadline, but only by the time for which the host was starved. */
-  readonly #late = new Map<string, { subject: Subject; message: string }>();
+  /** Past their deadline, but only by the time for which the host was starved, or while an observer is blind. */
+  readonly #late = new Map<string, { subject: Subject; doubt: string; message: string }>();
 
   constructor(world: World, check: Check, outcomes: Outcomes) {
     this.#world = world;
@@ -43,10 +46,10 @@ export class Deadlines {
     }
     if (!standing) return;
     for (const key of this.#reported) if (!standing.has(key)) this.#reported.delete(key);
-    for (const [key, { subject, message }] of this.#late) {
+    for (const [key, { subject, doubt, message }] of this.#late) {
       if (standing.has(key)) continue;
       this.#late.delete(key);
-      this.#outcomes.undecided(subject, `on a starved host, ${message}`);
+      this.#outcomes.undecided(subject, `${doubt}, ${message}`);
     }
   }
 
@@ -61,7 +64,7 @@ export class Deadlines {
         ? `suspended because ${reason}`
         : left > 0
           ? `${seconds(left)} off`
-          : 'missed on a starved host';
+          : `missed ${this.#late.get(obligation.key)?.doubt ?? 'just now'}`;
       return { subject: obligation.subject, suspended, reason: `${obligation.message()} (its deadline was ${state})` };
     });
   }
@@ -72,8 +75,9 @@ export class Deadlines {
     const overdue = this.#world.now - start - allowed;
     if (overdue <= 0) return;
     const starved = this.#world.starvation.since(start);
-    if (overdue <= (wait ? starved : Math.min(starved, LONGEST_OBSERVER_DELAY))) {
-      this.#late.set(key, { subject, message: obligation.message() });
+    const blind = isUnobserved(this.#world, subject);
+    if (blind || overdue <= (wait ? starved : Math.min(starved, LONGEST_OBSERVER_DELAY))) {
+      this.#late.set(key, { subject, doubt: blind ? ACROSS_A_GAP : STARVED, message: obligation.message() });
       return;
     }
     this.#late.delete(key);

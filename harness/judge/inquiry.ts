@@ -8,9 +8,9 @@ import { forget } from '../world/forget.ts';
 import { implied } from '../world/implied.ts';
 import { holdingsOf, podLabel } from '../world/queries.ts';
 import { World } from '../world/world.ts';
-import { Deadlines, type Open } from './deadlines.ts';
+import { ACROSS_A_GAP, Deadlines, type Open } from './deadlines.ts';
 import type { InvariantId } from './results.ts';
-import { nodesOf } from './subject.ts';
+import { isUnobserved } from './subject.ts';
 
 const FORGET_EVERY = 10 * SECOND;
 
@@ -63,12 +63,10 @@ export class Inquiry {
 
   #violated({ id, needsWholeLife }: Invariant, finding: Finding): void {
     const { subject } = finding;
-    const blindNow = [this.world, ...nodesOf(subject)].some(
-      ({ conditions }) => conditions.until('observer-blind') === Infinity,
-    );
-    if (blindNow || (needsWholeLife && subject.pods?.some(({ blind }) => blind))) {
-      this.#clerk.undecided(subject, `${id}: across a gap in the record, ${finding.message}`);
-    } else this.#clerk.violated(id, finding);
+    const blind = isUnobserved(this.world, subject) || (needsWholeLife && subject.pods?.some((pod) => pod.blind));
+    const doubt = blind ? ACROSS_A_GAP : finding.doubt;
+    if (doubt) this.#clerk.undecided(subject, `${id}: ${doubt}, ${finding.message}`);
+    else this.#clerk.violated(id, finding);
   }
 
   /** A gap leaves undecided the pods that were alive across it, and no others. */

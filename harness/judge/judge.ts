@@ -12,6 +12,8 @@ import { timelineOf } from './timeline.ts';
 
 export interface Breach {
   violation: Violation;
+  /** The part of the promise that was broken. */
+  clause: string;
   subject: Subject;
   /** The id of the run that it belongs to. */
   run: string;
@@ -109,7 +111,7 @@ export class Judge {
     const group = [invariant, clause, violation.class, violation.mechanism].join('/');
     const isFirstOfGroup = !run.violations.has(group);
     run.addViolation(group, violation, amends);
-    this.#options.onBreach?.({ violation, subject, run: run.begin.run, isFirstOfGroup });
+    this.#options.onBreach?.({ violation, clause, subject, run: run.begin.run, isFirstOfGroup });
   }
 
   #doubt(subject: Subject, reason: string): void {

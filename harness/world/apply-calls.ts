@@ -6,6 +6,7 @@ import type { Call, PodState } from './state.ts';
 import type { World } from './world.ts';
 
 const KEPT_STARTS = 64;
+const KEPT_EARLY_STOPS = 16;
 /** A rule that answers at once has held nothing up. */
 const HELD_FOR = 1 * SECOND;
 
@@ -25,7 +26,7 @@ const CONDITION_WHEN_FAILING: Record<string, ConditionName | undefined> = {
 
 export function applyCall(world: World, call: Call): void {
   const node = world.node(call.node);
-  const pod = call.pod === undefined ? undefined : world.pod(call.pod);
+  const pod = call.pod === undefined ? node.containers.get(call.container ?? '')?.pod : world.pod(call.pod);
   const volume = call.volume === undefined ? undefined : world.volume(call.volume);
   const failed = call.stage === 'end' && call.code !== 'OK';
   trackHold(world, call);
@@ -59,7 +60,7 @@ function noteForPod(pod: PodState, call: Call, failed: boolean): void {
   if (call.method === 'StartContainer' && pod.started.push(call.container ?? '') > KEPT_STARTS) pod.started.shift();
   if (call.method !== 'StopContainer') return;
   const container = pod.containers.find(({ id, diedAt }) => id === call.container && diedAt === undefined);
-  if (!container) return;
+  if (!container) return void (pod.earlyStops = [...(pod.earlyStops ?? []), call].slice(-KEPT_EARLY_STOPS));
   container.firstStop ??= call;
   container.lastStop = call;
   pod.story.add(

@@ -25,6 +25,9 @@ export function applyContainer(world: World, { t, id, name, pid, devices = [], .
 
   const pod = world.pod(event.pod);
   const container: ContainerState = { id, pod, node, name, pid, devices, startedAt: t };
+  // A pod that is deleted while starting can be stopped between two of the agent's looks.
+  const stops = pod.earlyStops?.filter((call) => call.container === id) ?? [];
+  if (stops.length > 0) Object.assign(container, { firstStop: stops[0], lastStop: stops.at(-1) });
   pod.node ??= node;
   pod.containers.push(container);
   node.containers.set(id, container);

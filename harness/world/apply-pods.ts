@@ -13,6 +13,7 @@ export function applyPod(world: World, { t, pod: record, gone, unseen }: EventOf
   const pod = world.pod(record.mirrorOf ?? record.uid);
   // The removal of a replaced mirror can be heard of after its replacement.
   if (gone && pod.record && pod.record.uid !== record.uid) return;
+  if (pod.record?.uid === record.uid && pod.goneAt !== undefined && gone) return;
   if (pod.record?.uid === record.uid) pod.previous = pod.record;
   else adopt(world, pod, record);
   pod.record = record;
@@ -29,12 +30,12 @@ export function applyPod(world: World, { t, pod: record, gone, unseen }: EventOf
     if (!gone) pod.story.add(t, 'api', `pod ${record.name} is Terminating, with ${grace} s of grace`);
   }
 
-  if (pod.node && (gone || isTerminal(record.phase))) {
+  if (pod.node && (gone || needsNoVolumes(record)) && !(pod.previous && needsNoVolumes(pod.previous))) {
     for (const volume of volumesOf(world, pod)) world.placement(volume, pod.node).abandonedAt = t;
   }
 
   const namespace = world.namespaces.get(record.namespace);
-  if (namespace) namespace.longestGraceMs = Math.max(namespace.longestGraceMs, record.grace * SECOND);
+  if (namespace) namespace.longestGraceMs = Math.max(namespace.longestGraceMs, longestGrace(record));
   if (!gone) return void namespace?.pods.add(pod);
   pod.goneAt = t;
   pod.story.add(t, 'api', `pod ${record.name} is gone`);
@@ -55,7 +56,7 @@ export function applyNamespace(world: World, { t, namespace: record, gone }: Eve
       story: new Story(),
       pods: new Set(pods),
       lastPodGoneAt: -Infinity,
-      longestGraceMs: Math.max(0, ...pods.map((pod) => pod.record!.grace * SECOND)),
+      longestGraceMs: Math.max(0, ...pods.map((pod) => longestGrace(pod.record!))),
     };
     world.namespaces.set(record.name, namespace);
   }
@@ -92,6 +93,13 @@ function adopt(world: World, pod: PodState, record: PodRecord): void {
     if (!claimed && request.t >= world.now - API_LAG && concerns(request, record)) attach(pod, record, request);
   }
 }
+
+/** IsPodTerminated in pkg/volume/util: from here the attach-detach controller counts its six minutes. */
+const needsNoVolumes = ({ phase, deletionGrace, containers }: PodRecord): boolean =>
+  isTerminal(phase) || (deletionGrace !== undefined && containers.every(({ state }) => state !== 'running'));
+
+/** A delete may ask for more grace than the spec has, and the namespace controller does not shorten it. */
+const longestGrace = ({ grace, deletionGrace = 0 }: PodRecord): number => Math.max(grace, deletionGrace) * SECOND;
 
 const concerns = (request: DeleteRequest, record: PodRecord): boolean =>
   (request.namespace ?? record.namespace) === record.namespace && (request.name ?? record.name) === record.name;

@@ -9,14 +9,19 @@ const LOOP_MAJOR = '7:';
 
 export function applyVolume(world: World, { t, volume: record, gone }: EventOf<'volume'>): void {
   const volume = world.volume(record.name);
+  // A released volume keeps its claim's name, which a newer volume may have by now.
+  const isRebound = volume.record?.claim !== record.claim || volume.record?.uid !== record.uid;
   volume.record = record;
   volume.goneAt = gone ? t : undefined;
-  if (record.claim !== undefined && !gone) world.volumesByClaim.set(record.claim, volume);
+  if (record.claim !== undefined && !gone && isRebound) world.volumesByClaim.set(record.claim, volume);
 }
 
 export function applyDisk(world: World, volume: VolumeState, device: string): void {
   const before = world.volumesByDevice.get(device);
   if (before) before.device = undefined;
+  if (volume.device !== undefined) world.volumesByDevice.delete(volume.device);
+  // The name is about to be used again, so the volume must not be forgotten just now.
+  if (volume.goneAt !== undefined) volume.goneAt = world.now;
   volume.device = device;
   world.volumesByDevice.set(device, volume);
   for (const node of world.nodes.values()) {
@@ -48,7 +53,7 @@ export function applyNodeRecord(world: World, { t, record, gone }: EventOf<'node
     if (!isInUse && !isAttached && !volume.placements.has(node.name)) continue;
     const placement = world.placement(volume, node);
     if (isInUse) placement.releasedAt = undefined;
-    else if (before?.inUse.includes(name)) {
+    else if (!gone && before?.inUse.includes(name)) {
       placement.releasedAt = t;
       const yet = placement.mounts.size > 0 ? ' while it was still mounted' : '';
       volume.story.add(t, node.name, `dropped the volume from volumesInUse${yet}`);
@@ -71,7 +76,9 @@ export function applyMount(world: World, event: EventOf<'mount'>): void {
   const node = world.node(event.node);
   const known = node.mounts.get(event.id);
   if (event.gone) return known && unmount(world, node, known);
-  if (known) return;
+  if (known?.path === event.path && known.device === event.device) return;
+  // The kernel reuses mount ids, which shows after a gap.
+  if (known) unmount(world, node, known);
 
   const mount: MountState = { id: event.id, path: event.path, device: event.device, since: event.t };
   node.mounts.set(mount.id, mount);
@@ -82,7 +89,7 @@ export function applyMount(world: World, event: EventOf<'mount'>): void {
     pod.unmounted.delete(mount.of.volume);
   }
   // A volume that the harness did not make is known by its path, which may give away its device.
-  const named = world.volumes.get(mount.of?.volume ?? '');
+  const named = mount.of && world.volumes.get(mount.of.volume);
   const claimed = named?.record?.claim?.startsWith(`${world.pods.get(mount.of!.pod)?.record?.namespace}/`)
     ? named
     : undefined;
@@ -128,7 +135,11 @@ function place(world: World, node: NodeState, mount: MountState, volume: VolumeS
 
 function unmount(world: World, node: NodeState, mount: MountState): void {
   node.mounts.delete(mount.id);
-  if (mount.of?.primary) world.pods.get(mount.of.pod)?.unmounted.set(mount.of.volume, world.now);
+  if (mount.of?.primary) {
+    const { pod, volume } = mount.of;
+    const remains = [...node.mounts.values()].some(({ of }) => of?.primary && of.pod === pod && of.volume === volume);
+    if (!remains) world.pods.get(pod)?.unmounted.set(volume, world.now);
+  }
   if (!mount.volume) return;
   const placement = world.placement(mount.volume, node);
   placement.mounts.delete(mount);

@@ -1,6 +1,6 @@
 // Keeps the world bounded by the objects alive.
 import { REQUEST_TIMEOUT, SECOND } from '../kubernetes/timers.ts';
-import { ownerOf, volumesOf } from './queries.ts';
+import { causesOf, ownerOf } from './queries.ts';
 import type { PodState, VolumeState } from './state.ts';
 import { API_LAG } from './tolerances.ts';
 import type { World } from './world.ts';
@@ -17,20 +17,26 @@ export function forget(world: World): void {
     for (const { of } of node.mounts.values()) onNodes.add(of?.pod);
     for (const { pod } of node.containers.values()) onNodes.add(pod.uid);
   }
-  const declared = new Set<VolumeState>();
+  const claims = new Set<string>();
   for (const pod of world.pods.values()) {
     const goneAt = pod.record ? pod.goneAt : pod.firstSeenAt;
-    const linger = pod.record && pod.requests.length === 0 ? LINGER_WITHOUT_CAUSE : LINGER;
+    const linger = pod.record && causesOf(pod).length === 0 ? LINGER_WITHOUT_CAUSE : LINGER;
     if (goneAt !== undefined && world.now - goneAt > linger && !onNodes.has(pod.uid)) forgetPod(world, pod);
-    else for (const volume of volumesOf(world, pod)) declared.add(volume);
+    else for (const claim of pod.record?.claims ?? []) claims.add(`${pod.record?.namespace}/${claim}`);
   }
   for (const node of world.nodes.values()) {
     for (const [sandbox, pod] of node.sandboxOwners) if (!world.pods.has(pod)) node.sandboxOwners.delete(sandbox);
   }
+  const declared = new Set<VolumeState>();
+  for (const [claim, volume] of world.volumesByClaim) {
+    if (claims.has(claim)) declared.add(volume);
+    else if (volume.record?.claim !== claim) world.volumesByClaim.delete(claim);
+  }
   for (const volume of world.volumes.values()) {
     const mounted = [...volume.placements.values()].some(({ mounts }) => mounts.size > 0);
-    if (world.now - (volume.goneAt ?? Infinity) > LINGER && !mounted && !declared.has(volume))
-      forgetVolume(world, volume);
+    // A late call can name a volume that the API will never show again.
+    const goneAt = volume.record || volume.device !== undefined ? volume.goneAt : volume.firstSeenAt;
+    if (world.now - (goneAt ?? Infinity) > LINGER && !mounted && !declared.has(volume)) forgetVolume(world, volume);
   }
   world.recentRequests = world.recentRequests.filter(({ t }) => world.now - t <= API_LAG);
 }

@@ -40,6 +40,10 @@ export const isSinglePod = ({ record }: VolumeState): boolean =>
 
 export const isFromKubelet = (request: DeleteRequest): boolean => request.user.startsWith('system:node:');
 
+/** The requests that can have begun its deletion. The kubelet's own delete is one only if it came by then. */
+export const causesOf = ({ requests, deletions }: PodState): DeleteRequest[] =>
+  requests.filter((request) => !isFromKubelet(request) || request.t - request.tookMs <= (deletions[0]?.t ?? Infinity));
+
 /** Every graceful delete ends with a delete of grace 0 too, but that one is the kubelet's. */
 export const wasForceDeleted = (pod: PodState): boolean =>
   pod.deletions.some(({ graceMs }) => graceMs === 0) &&

@@ -59,6 +59,8 @@ export interface PodState extends Tracked {
   containers: ContainerState[];
   /** The last containers that the kubelet asked to start. */
   started: string[];
+  /** StopContainer calls that came before the node had shown their container. */
+  earlyStops?: Call[];
   /** The latest call of each method, the latest that ended, and the latest that failed. */
   calls: Map<string, { begun?: Call; ended?: Call; failed?: Call }>;
   /** The volumes whose mount for this pod was removed, and when. */
@@ -107,7 +109,7 @@ export interface Placement {
   mountedAt: number;
   /** When its last mount for a pod went. */
   unpublishedAt?: number;
-  /** When a pod on the node that declares it last finished or went. */
+  /** When a pod on the node that declares it last ceased to need it. */
   abandonedAt?: number;
   /** When it left the node's volumesInUse, while it stays out. */
   releasedAt?: number;

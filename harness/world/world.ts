@@ -1,9 +1,13 @@
 import type { EventOf } from '../history/events.ts';
 import type { AttachmentRecord } from '../history/records.ts';
+import { parseVersion } from '../kubernetes/version.ts';
 import { Conditions } from './conditions.ts';
 import { Starvation } from './starvation.ts';
 import type { DeleteRequest, NamespaceState, NodeState, Placement, PodState, VolumeState } from './state.ts';
 import { Story } from './story.ts';
+
+/** A build from an untagged tree calls itself v0.0.0-master, and is held to the newest promises. */
+const NEWEST = '1.999';
 
 /** One cluster as the history has shown it so far. Its size is bounded by the objects alive; see forget.ts. */
 export class World {
@@ -31,7 +35,7 @@ export class World {
   readonly starvation = new Starvation();
 
   constructor(kubernetes: string) {
-    this.kubernetes = kubernetes;
+    this.kubernetes = isRelease(kubernetes) ? kubernetes : NEWEST;
   }
 
   node(name: string): NodeState {
@@ -55,7 +59,17 @@ export class World {
 
   /** The release that the node's kubelet runs, which during an upgrade is not the cluster's. */
   kubeletOf(node: NodeState | undefined): string {
-    return node?.record?.kubelet || this.kubernetes;
+    const kubelet = node?.record?.kubelet;
+    return kubelet && isRelease(kubelet) ? kubelet : this.kubernetes;
+  }
+}
+
+function isRelease(version: string): boolean {
+  try {
+    parseVersion(version);
+    return true;
+  } catch {
+    return false;
   }
 }
 
