@@ -29,13 +29,15 @@ export function createProgress(stream: Output, { env = process.env, now = () => 
 }
 
 function plainProgress(stream: Output, colour: boolean, now: () => number): Progress {
-  const note = (text: string) => void (text && stream.write(`${lasting(text, colour)}\n`));
+  const note = (text: string) => void stream.write(`${lasting(text, colour)}\n`);
   let statusAt = -Infinity;
   return {
-    note: (line) => (line ? note(line) : void stream.write('\n')),
+    note,
     started: (_, title) => note(`started  ${title}`),
     step() {},
-    finished: (_, line) => note(line),
+    finished(_, line) {
+      if (line) note(line);
+    },
     status(text) {
       if (!text || now() - statusAt < PLAIN_STATUS_MS) return;
       statusAt = now();

@@ -36,6 +36,7 @@ const result = z.looseObject({
   seconds,
   unchecked: strings,
   undecided: strings,
+  pods: z.looseObject({ seen: z.number(), undecided: z.number() }).optional(),
   witnesses: z.array(z.looseObject({ what: z.string(), seen: z.boolean() })).default([]),
   violations: z.array(violation),
   again: z.string().default(''),

@@ -6,7 +6,7 @@ import { type Matrix, matrixOf } from './matrix.ts';
 import { plainLine, plainLines } from './plain-text.ts';
 import {
   countsOf,
-  duration,
+  extentOf,
   findingOf,
   NOTHING_RAN,
   offset,
@@ -18,9 +18,9 @@ import {
 
 /** One line for a pass, and a bug report for anything else. There is no final newline. */
 export function formatResult(result: Result, { colour = wantsColour(process.stdout) } = {}): string {
-  const { verdict, seconds, violations, again } = result;
+  const { verdict, violations, again } = result;
   const paint = painter(colour);
-  const took = verdict === 'skipped' ? '' : ` (${duration(seconds)})`;
+  const took = verdict === 'skipped' ? '' : ` (${extentOf(result)})`;
   const heading = `${paint(verdict, verdict.toUpperCase())}  ${plainLine(titleOf(result))}${took}`;
   if (verdict === 'passed') return heading;
   return [

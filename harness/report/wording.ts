@@ -13,10 +13,18 @@ export function duration(seconds: number): string {
   return prettyMs(seconds * 1000, { unitCount: 2, secondsDecimalDigits: 0 });
 }
 
+/** How long it took and, since even a soak that passed may leave a few, how many pods were left undecided. */
+export function extentOf({ seconds, pods }: Result): string {
+  return `${duration(seconds)}${pods?.undecided ? `, ${pods.undecided} of ${pods.seen} pods undecided` : ''}`;
+}
+
 /** A moment since a result began, such as `+12.1s` or `+2d3h4m5.6s`. */
 export function offset(seconds: number): string {
   const size = Math.abs(seconds);
-  const text = size < SHOWN_AS_SECONDS ? `${size.toFixed(1)}s` : prettyMs(size * 1000).replaceAll(' ', '');
+  const text =
+    size < SHOWN_AS_SECONDS
+      ? `${size.toFixed(1)}s`
+      : prettyMs(size * 1000, { keepDecimalsOnWholeSeconds: true }).replaceAll(' ', '');
   return `${seconds < 0 ? '-' : '+'}${text}`;
 }
 

@@ -89,6 +89,11 @@ browse(
     assert.is(await trackWidth(), fitted);
     await press('v', 'Enter');
     assert.ok((await trackWidth()) > fitted);
+    const [flag, view] = [
+      (await page.locator('.flag').boundingBox())!,
+      (await page.locator('.viewport').boundingBox())!,
+    ];
+    assert.ok(flag.x > view.x && flag.x < view.x + view.width, 'the violation is in view');
     assert.match(await page.locator('.readout').innerText(), /^\+18\.400s · rwo-single-mount/);
     assert.match((await page.locator('.events .chosen').allInnerTexts()).join(), 'mounted lun-0 (7:0)');
     await press('ArrowDown', 'ArrowDown', 'ArrowRight');

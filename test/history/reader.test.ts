@@ -28,7 +28,7 @@ async function refusalOr(folder: string) {
 }
 
 const good = zipped(header(1), tick(1));
-const refused: [string, (Buffer | undefined)[], RegExp][] = [
+const refused: [string, (Uint8Array | undefined)[], RegExp][] = [
   ['no segments', [], /holds no history/],
   ['an empty file', [Buffer.alloc(0)], /000001.jsonl.gz, line 1: the history is empty/],
   ['a header alone', [zipped(header(1))], /line 2: the history is empty/],
@@ -54,12 +54,12 @@ for (const [what, segments, message] of refused) {
   test(`${what} is refused with the place and the cause`, async ({ folder }) => {
     const path = await folder();
     for (const [index, data] of segments.entries()) if (data) await writeFile(join(path, segmentName(index + 1)), data);
-    assert.match(String(await refusalOr(path)), message);
+    assert.match((await refusalOr(path)) as string, message);
   });
 }
 
 test('a missing folder is refused', async ({ folder }) => {
-  assert.match(String(await refusalOr(join(await folder(), 'none'))), /there is no such folder/);
+  assert.match((await refusalOr(join(await folder(), 'none'))) as string, /there is no such folder/);
 });
 
 test('long lines keep their multi-byte characters, and brackets in strings are not nesting', async ({ folder }) => {

@@ -31,6 +31,10 @@ test('a pass is one line, and a skip or a doubt gives its reasons once', () => {
   assert.equal(doubted.split('\n').slice(1, -1), ['  no witness', '  a gap']);
 });
 
+test('a pass that left pods undecided says how many', () => {
+  assert.match(formatResult(result({ pods: { seen: 900, undecided: 3 } }), plain), '(31 s, 3 of 900 pods undecided)');
+});
+
 test('repeats are counted, and a known bug is told apart from a new one', () => {
   const text = formatResult(result({ verdict: 'violated', violations: [violation({ count: 3 })] }), plain);
   assert.match(text, 'at once (3 times) [known]\n');

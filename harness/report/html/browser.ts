@@ -7,7 +7,7 @@ export function enhance(window: Browser): void {
   /** Browsers lay out nothing wider than some millions of pixels. */
   const MAX_ZOOM = 4000;
   const VIOLATION_VIEW_MS = 10_000;
-  const TICK_PIXELS = 90;
+  const CHARACTER_PIXELS = 9;
   const TICK_STEPS_MS = [10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 15e3, 3e4, 6e4, 12e4, 3e5, 6e5, 18e5, 36e5];
 
   const all = (parent: Element, selector: string) => [...parent.querySelectorAll(selector)];
@@ -35,7 +35,7 @@ export function enhance(window: Browser): void {
 
     function drawAxis() {
       if (axis.offsetWidth === 0) return;
-      const least = (TICK_PIXELS / axis.offsetWidth) * length;
+      const least = ((CHARACTER_PIXELS * (clock(from + length, 2).length + 2)) / axis.offsetWidth) * length;
       const step = TICK_STEPS_MS.find((candidate) => candidate >= least) ?? least;
       const ticks = [];
       for (let t = Math.ceil(timeAt(0) / step) * step; t < Math.min(timeAt(room()), from + length); t += step) {

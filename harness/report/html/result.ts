@@ -1,7 +1,7 @@
 import { type Result, VERDICTS, type Violation } from '../../judge/results.ts';
 import { plainLines, webLink } from '../plain-text.ts';
 import type { Evidence } from '../timeline/types.ts';
-import { duration, offset, reasonsOf, shortNode, titleOf } from '../wording.ts';
+import { extentOf, offset, reasonsOf, shortNode, titleOf } from '../wording.ts';
 import { trendsSection } from './charts.ts';
 import { type Markup, markup } from './markup.ts';
 import { timelineFigure } from './timeline.ts';
@@ -14,20 +14,20 @@ export function resultSection(
   evidence: Evidence | undefined,
   { id, open }: { id: string; open: boolean },
 ): Markup {
-  const { verdict, runtime, seconds, witnesses, again } = result;
+  const { verdict, runtime, witnesses, again } = result;
   const violations = result.violations.toSorted((a, b) => VERDICTS.indexOf(a.class) - VERDICTS.indexOf(b.class));
   const seen = witnesses.map(
     ({ what, seen }) =>
       markup`<li><span class="${seen ? 'passed' : 'inconclusive'}">${seen ? '✓ seen' : '✗ never seen'}</span> ${what}</li>`,
   );
-  const reasons = reasonsOf(result).map(
+  const reasons = (verdict === 'passed' ? result.undecided : reasonsOf(result)).map(
     (text) => markup`<p class="reason">${plainLines(text).map((line) => markup`${line}<br>`)}</p>`,
   );
   const expectsTimeline = verdict !== 'skipped' && (result.scenario !== 'cluster' || violations.length > 0);
   return markup`<details class="card result" id="${id}"${open && markup` open`}>
     <summary>
       <span class="badge ${verdict}">${verdict}</span> <h3>${titleOf(result)}</h3> 
-      <span class="faint">${[runtime, duration(seconds)].filter(Boolean).join(' · ')}</span>
+      <span class="faint">${[runtime, extentOf(result)].filter(Boolean).join(' · ')}</span>
     </summary>
     <div class="body">
       ${capped(reasons, MAX_LISTED)}

@@ -81,7 +81,8 @@ a.badge:hover { text-decoration: underline }
 .axis span { position: absolute; padding-left: 4px; border-left: 1px solid var(--rule); color: var(--faint); white-space: nowrap }
 .bar { position: absolute; top: 3px; height: 16px; min-width: 3px; padding: 0; border: 0; border-radius: 2px; cursor: pointer;
   background: color-mix(in srgb, var(--tone) 27%, var(--card)); box-shadow: inset 2px 0 var(--tone); color: var(--text);
-  font: inherit; font-size: 11px; line-height: 16px; text-align: left; text-indent: 6px; white-space: nowrap; overflow: hidden }
+  font: inherit; font-size: 11px; line-height: 16px; text-align: left; text-indent: 6px; white-space: nowrap; overflow: clip }
+.bar span { position: sticky; left: var(--labels); display: block; width: max-content; pointer-events: none }
 .bar.waiting { background: repeating-linear-gradient(135deg, var(--rule) 0 3px, var(--card) 3px 6px) }
 .bar:hover, .bar:focus { z-index: 2; outline: 2px solid var(--text); outline-offset: 0 }
 .moment, .flag { z-index: 1; top: 6px; height: 10px; min-width: 10px; margin-left: -5px; rotate: 45deg; font-size: 0; background: var(--tone) }

@@ -71,7 +71,7 @@ function bar(
   const left = percent(from, timeline);
   const width = (percent(to, timeline) - left).toFixed(3);
   const end = to <= timeline.to && markup` data-to="${Math.round(to - timeline.origin)}"`;
-  return markup`<button tabindex="-1" class="bar ${tone} ${shape}" style="left:${left}%;width:${width}%" data-from="${Math.round(from - timeline.origin)}"${end}>${text}</button>`;
+  return markup`<button tabindex="-1" class="bar ${tone} ${shape}" style="left:${left}%;width:${width}%" data-from="${Math.round(from - timeline.origin)}"${end}><span>${text}</span></button>`;
 }
 
 function percent(t: number, { from, to }: Timeline) {

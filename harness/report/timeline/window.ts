@@ -9,7 +9,7 @@ import type { About, Entry, Span, Timeline } from './types.ts';
 const MAX_TEXT = 700;
 const MAX_LABEL = 120;
 /** The markup around a bar, with a row of its own, and around an entry. */
-const SPAN_BYTES = 330;
+const SPAN_BYTES = 350;
 const ENTRY_BYTES = 110;
 const SPANS_SHARE = 0.4;
 /** More than any distance in milliseconds, so that relevance ranks first. */
