@@ -160,7 +160,9 @@ export async function startRecording({
     emit,
     agent,
     caughtUp,
-    durable: () => void (stopped ?? guarded(() => nodes.forEach(({ feed }) => feed.durable()))),
+    durable() {
+      if (!stopped) guarded(() => nodes.forEach(({ feed }) => feed.durable()));
+    },
     failed,
     stop: () => (stopped ??= stop()),
   };

@@ -5,7 +5,7 @@ import { parseBundle, type Bundle } from './bundle.ts';
 import { anyProcessIn } from './cgroups.ts';
 import { namesIn, ProcessFile, readText } from './files.ts';
 import { Inventory, type Report } from './inventory.ts';
-import { isBlock, parseMountTable, type MountEntry } from './mount-table.ts';
+import { isBlock, linesThatMatter, parseMountTable, type MountEntry } from './mount-table.ts';
 
 const TASKS = '/run/containerd/io.containerd.runtime.v2.task/k8s.io';
 
@@ -31,6 +31,7 @@ export function observeContainers({ report, hierarchy, isOwnDisk, onSandbox, tas
   const inventory = new Inventory<Extract<NodeReport, { kind: 'container' }>>(report);
   const bundles = new Map<string, Bundle>();
   const live = new Map<string, LiveContainer>();
+  const isVolume = ({ device }: MountEntry) => isBlock(device) && !isOwnDisk(device);
 
   function findStarted() {
     const ids = namesIn(tasks);
@@ -73,7 +74,7 @@ export function observeContainers({ report, hierarchy, isOwnDisk, onSandbox, tas
     const { pod, name, rawDevices } = container.bundle;
     // An exiting process has no table, and its container keeps the devices that it had.
     const table = name === undefined ? undefined : readText(`/proc/${container.pid}/mountinfo`);
-    if (table) container.volumes = parseMountTable(table).filter(({ device }) => isBlock(device) && !isOwnDisk(device));
+    if (table) container.volumes = parseMountTable(linesThatMatter(table)).filter(isVolume);
     const raw = rawDevices.filter((device) => !isOwnDisk(device));
     const all = [...new Set([...container.volumes.map(({ device }) => device), ...raw])].sort();
     const devices = all.length > 0 ? all : undefined;

@@ -34,7 +34,7 @@ export function observeDaemons(report: Report, find: (daemon: Daemon) => number 
 
   return {
     poll,
-    watch: (daemon: Daemon) => void (watched.has(daemon) || watched.set(daemon, {})),
+    watch: (daemon: Daemon) => void watched.set(daemon, watched.get(daemon) ?? {}),
     statuses: () => [...watched.values()].flatMap(({ status }) => status ?? []),
   };
 }

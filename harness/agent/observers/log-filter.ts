@@ -28,8 +28,8 @@ const ROUTINE = new RegExp(
   [
     /(ContainerStatus|DeleteContainer returned error|RemoveContainer|PodSandboxStatus).*(NotFound|not found)/,
     /^(?!.*[Ff]ailed).*(Volume detached|[Rr]econstruct).*kubernetes\.io\/(projected|secret|configmap|empty-dir|downward-api|host-path)\//,
-    /Failed to process watch event|Failed to (update|get) stats for container|Partial failure issuing cadvisor/,
-    /Nameserver limits|has been deprecated|Unable to read config path|Error getting system container stats/,
+    /Failed to process watch event|Error while processing event|Failed to (update|get) stats for container|Partial failure issuing cadvisor/,
+    /Unmount skipped because path|Nameserver limits|has been deprecated|Unable to read config path|Error getting system container stats/,
   ]
     .map(({ source }) => source)
     .join('|'),

@@ -24,6 +24,11 @@ export function parseMountTable(text: string): MountEntry[] {
   });
 }
 
+const BLOCK_OR_KUBELETS = new RegExp(`^\\d+ \\d+ (?:[1-9]|\\S+ \\S+ ${KUBELET_ROOT}/).*`, 'gm');
+
+/** Most of a table, and most of its changes, are the runtime's overlays and namespaces, which need not be parsed. */
+export const linesThatMatter = (text: string): string => text.match(BLOCK_OR_KUBELETS)?.join('\n') ?? '';
+
 export const isLoop = (device: string): boolean => device.startsWith('7:');
 export const isBlock = (device: string): boolean => !device.startsWith('0:');
 export const isKubelets = (path: string): boolean => path.startsWith(`${KUBELET_ROOT}/`);

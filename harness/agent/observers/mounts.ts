@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import type { NodeReport } from '../../history/events.ts';
 import type { State } from '../state.ts';
 import { Inventory, type Report } from './inventory.ts';
-import { isKubelets, isLoop, ownDisks, parseMountTable, type MountEntry } from './mount-table.ts';
+import { isKubelets, isLoop, linesThatMatter, ownDisks, parseMountTable, type MountEntry } from './mount-table.ts';
 
 type Mount = Extract<NodeReport, { kind: 'mount' }>;
 
@@ -27,9 +27,10 @@ export function observeMounts({ report, serial, state, file = '/proc/self/mounti
 
   function poll() {
     const before = text;
-    for (let reads = 0, last; reads < MOST_READS && last !== text; reads++) {
-      last = text;
-      text = readFileSync(file, 'utf8');
+    for (let reads = 0; reads < MOST_READS; reads++) {
+      const last = text;
+      text = linesThatMatter(readFileSync(file, 'utf8'));
+      if (text === last) break;
     }
     if (text === before) return;
     table = parseMountTable(text);

@@ -34,7 +34,10 @@ export async function connectToApi(kubeconfig: string): Promise<ApiConnection> {
 export function connectionTo(server: string, options: https.RequestOptions = {}): ApiConnection {
   const transport = server.startsWith('https:') ? https : http;
   const agent = new transport.Agent({ keepAlive: true });
-  const headers = { ...options.headers, accept: 'application/json', 'user-agent': 'kube-teardown-recorder' };
+  const headers = Object.assign(
+    { accept: 'application/json', 'user-agent': 'kube-teardown-recorder' },
+    options.headers,
+  );
   return {
     async get(path, signal) {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {

@@ -56,7 +56,9 @@ export async function observeApi({ api, emit, now, signal, onFailure, timing = T
     path: '/api/v1/events',
     listQuery: 'limit=1',
     watchQuery: 'fieldSelector=type%3DWarning',
-    onChange: (event, gone) => void (gone || emit(toWarning(event))),
+    onChange(event, gone) {
+      if (!gone) emit(toWarning(event));
+    },
     onList() {},
     onTrouble() {},
     onRecovery() {},

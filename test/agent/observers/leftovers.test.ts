@@ -31,6 +31,19 @@ test('a mount keeps its id across a restart, and a kernel id used again is anoth
   assert.deepEqual(['7:0', '254:0', '7:3'].map(mounts.isOwnDisk), [true, true, false]);
 });
 
+test("a file system with no device is reported only under the kubelet's folder", async ({ folder }) => {
+  const root = await folder();
+  const file = join(root, 'mountinfo');
+  const tmpfs = (path: string) => `7 2 0:149 / ${path} rw shared:9 - tmpfs tmpfs rw\n`;
+  writeFileSync(file, OWN + tmpfs('/run/containerd/shm') + tmpfs('/var/lib/kubelet/pods/token'));
+  const mounts = observeMounts({ report() {}, serial: () => 0, state: stateIn(join(root, 'state')), file });
+  mounts.poll();
+  assert.deepEqual(
+    mounts.inventory.items.map(({ path }) => path),
+    ['/var/lib/kubelet/pods/token'],
+  );
+});
+
 test('each thing kept for a pod is reported with its pod when it comes and goes', async ({ folder }) => {
   const root = await folder();
   const sandbox = 'f'.repeat(64);
