@@ -38,7 +38,7 @@ export interface PodPlan {
   takesMs?: number;
 }
 
-/** About 80 events, in order. */
+/** 65 events or more, in order. */
 export function lifecycle({ name, namespace, node, volume, start, deleteAt, takesMs = 2000 }: PodPlan): Event[] {
   const uid = hex(`${namespace}/${name}`, 32).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
   const [sandbox, main] = [hex(`${uid}s`, 13), hex(`${uid}m`, 13)];
