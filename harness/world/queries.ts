@@ -1,5 +1,6 @@
 // Questions that several invariants, mechanisms and scenarios ask of the world.
 import type { Event } from '../history/events.ts';
+import { SECOND } from '../kubernetes/timers.ts';
 import type { ContainerState, DeleteRequest, HoldingState, NodeState, PodState, VolumeState } from './state.ts';
 import type { World } from './world.ts';
 
@@ -40,9 +41,13 @@ export const isSinglePod = ({ record }: VolumeState): boolean =>
 
 export const isFromKubelet = (request: DeleteRequest): boolean => request.user.startsWith('system:node:');
 
-/** The requests that can have begun its deletion. The kubelet's own delete is one only if it came by then. */
-export const causesOf = ({ requests, deletions }: PodState): DeleteRequest[] =>
-  requests.filter((request) => !isFromKubelet(request) || request.t - request.tookMs <= (deletions[0]?.t ?? Infinity));
+/** The requests that can have begun its deletion. The kubelet's is one only if it came by then and asked for that grace. */
+export const causesOf = ({ requests, deletions: [first], record }: PodState): DeleteRequest[] =>
+  requests.filter((request) => {
+    if (!first || !isFromKubelet(request)) return true;
+    const asked = (request.grace ?? record?.grace ?? 0) * SECOND;
+    return request.t - request.tookMs <= first.t && (first.exempt || asked === first.graceMs);
+  });
 
 /** Every graceful delete ends with a delete of grace 0 too, but that one is the kubelet's. */
 export const wasForceDeleted = (pod: PodState): boolean =>
