@@ -10,6 +10,8 @@ import { Runs } from './runs.ts';
 import { objectsOf } from './subject.ts';
 import { timelineOf } from './timeline.ts';
 
+export const CUT_SHORT = 'the history was cut short';
+
 export interface Breach {
   violation: Violation;
   /** The part of the promise that was broken. */
@@ -74,7 +76,7 @@ export class Judge {
     const open = new Map<Run, string[]>();
     const add = (run: Run, reason: string) => open.set(run, [...(open.get(run) ?? []), reason]);
     for (const run of this.#runs.begun()) if (!run.end) add(run, 'the history ends before this did');
-    if (!this.#closed) add(this.#runs.ownerOf({}), 'the history was cut short');
+    if (!this.#closed) add(this.#runs.ownerOf({}), CUT_SHORT);
     for (const { subject, invariant, reason } of this.open())
       add(this.#runs.ownerOf(subject), `${invariant}: ${reason}`);
     const resultOf = (run: Run) => run.result(this.world.now, this.#wallClock, open.get(run) ?? []);

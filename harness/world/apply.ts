@@ -62,6 +62,8 @@ export function apply(world: World, event: Event): void {
       return applyFault(world, event);
     case 'gap':
       return applyGap(world, event);
+    case 'warning':
+      return void world.pods.get(event.uid ?? '')?.warnings.add(event.reason);
     case 'listed':
       return void world.listed.add(event.of);
     default:

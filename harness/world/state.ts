@@ -63,6 +63,8 @@ export interface PodState extends Tracked {
   earlyStops?: Call[];
   /** The latest call of each method, the latest that ended, and the latest that failed. */
   calls: Map<string, { begun?: Call; ended?: Call; failed?: Call }>;
+  /** The reasons of its Warning Events. */
+  warnings: Set<string>;
   /** The volumes whose mount for this pod was removed, and when. */
   unmounted: Map<string, number>;
 }

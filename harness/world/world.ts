@@ -105,6 +105,7 @@ const newPod = (uid: string, now: number, preexisting: boolean): PodState => ({
   containers: [],
   started: [],
   calls: new Map(),
+  warnings: new Set(),
   unmounted: new Map(),
 });
 

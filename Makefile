@@ -1,0 +1,37 @@
+# Each target does all of its own set-up. Pass flags in ARGS, as in: make e2e ARGS='volumes --k8s 1.33'
+KUBE_TEARDOWN = node dist/harness/cli/main.js
+INSTALLED = node_modules/.package-lock.json
+BUILT = dist/harness/cli/main.js
+SOURCES = $(shell find harness suites scripts/build.ts -type f -o -type d)
+
+.PHONY: e2e test unit check build track-record clean
+.DELETE_ON_ERROR:
+
+e2e: $(BUILT)
+	$(KUBE_TEARDOWN) run $(ARGS)
+
+test: check $(BUILT)
+	node --import tsx scripts/test.ts $(ARGS)
+
+unit: $(BUILT)
+	node --import tsx scripts/test.ts --unit $(ARGS)
+
+check: $(INSTALLED)
+	npx prettier --check --log-level warn .
+	npm run --silent lint
+	npm run --silent typecheck
+
+track-record: $(BUILT)
+	$(KUBE_TEARDOWN) track-record $(ARGS)
+
+clean: $(BUILT)
+	$(KUBE_TEARDOWN) clean
+
+build: $(BUILT)
+
+$(BUILT): $(INSTALLED) $(SOURCES)
+	npm run --silent build
+
+$(INSTALLED): package.json package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
+	@touch $@

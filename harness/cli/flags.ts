@@ -1,0 +1,78 @@
+// The flags that several commands share.
+import { InvalidArgumentError, type Command } from 'commander';
+
+export interface JudgingFlags {
+  out?: string;
+  strict?: boolean;
+  knownIssues?: string[];
+}
+
+export interface ClusterFlags {
+  k8s?: string;
+  image?: string;
+  binaries?: string;
+  featureGates?: string;
+  loadImage?: string[];
+  allowEgress?: boolean;
+  kindConfig?: string;
+  workers?: number;
+  keep?: boolean;
+}
+
+export interface Shard {
+  index: number;
+  count: number;
+}
+
+export interface RunFlags extends JudgingFlags, ClusterFlags {
+  repeat?: number;
+  shard?: Shard;
+  slow?: boolean;
+}
+
+const MOST_WORKERS = 32;
+const MOST_REPEATS = 1000;
+
+export function withJudgingFlags(
+  command: Command,
+  { strict = true, out = 'where to write results and history (default: a new folder under results/)' } = {},
+): Command {
+  command.option('--out <dir>', out);
+  if (strict) command.option('--strict', 'exit 1 for known and by-design violations too');
+  return command;
+}
+
+export const withClusterFlags = (command: Command): Command =>
+  command
+    .option('--k8s <versions>', 'Kubernetes releases, separated by commas (default: 1.34.3)')
+    .option('--image <image>', 'a node image to use in place of a release')
+    .option('--binaries <dir>', 'a folder with your own kubelet or other Kubernetes programs')
+    .option('--feature-gates <gates>', 'such as First=true,Second=false')
+    .option('--load-image <image>', 'load an image from the engine into the nodes; may be repeated', collect)
+    .option('--allow-egress', "let nodes reach beyond the cluster's own network")
+    .option('--kind-config <file>', 'a kind configuration to merge with ours')
+    .option('--workers <n>', 'how many workers to boot (default: what the work needs)', wholeNumber(MOST_WORKERS))
+    .option('--keep', 'leave the cluster up, for the next run to reuse');
+
+export const withRepeatFlags = (command: Command): Command =>
+  command
+    .option('--repeat <n>', 'run each scenario this many times', wholeNumber(MOST_REPEATS))
+    .option('--shard <i/n>', 'do only the i-th of n parts of the work, counting from 1', parseShard);
+
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export const wholeNumber =
+  (most: number) =>
+  (text: string): number => {
+    if (/^\d+$/.test(text.trim()) && Number(text) >= 1 && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Expected a whole number from 1 to ${most}.`);
+  };
+
+function parseShard(text: string): Shard {
+  const [index = 0, count = 0] = /^\s*(\d+)\/(\d+)\s*$/.exec(text)?.slice(1).map(Number) ?? [];
+  if (index < 1 || index > count) throw new InvalidArgumentError('Expected a part and a count, such as 2/4.');
+  return { index, count };
+}
+
+export const inShard = <Item>(items: Item[], shard: Shard | undefined): Item[] =>
+  items.filter((_, position) => !shard || position % shard.count === shard.index - 1);

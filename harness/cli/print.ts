@@ -1,0 +1,10 @@
+import { join } from 'node:path';
+import type { Results } from '../judge/results.ts';
+import { formatResult, formatSummary } from '../report/terminal.ts';
+
+/** Each finding in full, and then the counts. */
+export function printResults(results: Results, out: string | undefined): void {
+  for (const result of results.results) if (result.verdict !== 'passed') console.log(`\n${formatResult(result)}`);
+  console.log(`\n${formatSummary(results)}`);
+  if (out !== undefined) console.log(`Report: ${join(out, 'report.html')}`);
+}

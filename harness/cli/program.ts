@@ -1,0 +1,55 @@
+// The commands and their flags. Each body is imported when it runs, which keeps --help and `list` quick.
+import { Command } from 'commander';
+import { toolVersion } from '../package.ts';
+import { withClusterFlags, withJudgingFlags, withRepeatFlags, type JudgingFlags, type RunFlags } from './flags.ts';
+
+export function program(exitWith: (code: number) => void): Command {
+  const root = new Command('kube-teardown')
+    .description(
+      'Checks that Kubernetes finishes tearing pods down, and keeps their volumes safe, while things go wrong.',
+    )
+    .version(toolVersion)
+    .exitOverride()
+    .showSuggestionAfterError();
+
+  withRepeatFlags(withClusterFlags(withJudgingFlags(root.command('run'))))
+    .description('run scenarios on a real cluster and judge them')
+    .argument('[pattern...]', 'ids, prefixes of ids, or scenario files (default: all but the slow ones)')
+    .option('--slow', 'add the scenarios tagged slow')
+    .action(async (patterns: string[], flags: RunFlags) =>
+      exitWith(await (await import('./run.ts')).run(patterns, flags)),
+    );
+
+  root
+    .command('list')
+    .description('list the scenarios')
+    .option('--json', 'as an array of { id, title, tags, references }')
+    .action(async (flags: { json?: boolean }) => exitWith(await (await import('./list.ts')).list(flags)));
+
+  withRepeatFlags(withJudgingFlags(root.command('track-record'), { strict: false }))
+    .description('show each known bug on a release that has it, and its absence on one that does not')
+    .argument('[pattern...]', 'ids or prefixes of scenarios (default: all that prove a known issue)')
+    .option('--k8s <versions>', 'only these of the red and green releases, separated by commas')
+    .action(async (patterns: string[], flags: RunFlags) =>
+      exitWith(await (await import('./track-record.ts')).trackRecord(patterns, flags)),
+    );
+
+  withJudgingFlags(root.command('check'), { out: 'write the reports to this folder (default: write nothing)' })
+    .description('judge a saved history again; needs no container engine')
+    .argument('<dir>', "a run's output folder")
+    .action(async (folder: string, flags: JudgingFlags) =>
+      exitWith(await (await import('./check.ts')).check(folder, flags)),
+    );
+
+  root
+    .command('doctor')
+    .description('name what this host lacks, and the remedy')
+    .action(async () => exitWith(await (await import('./doctor.ts')).doctor()));
+
+  root
+    .command('clean')
+    .description('remove the clusters and loop devices that were kept, or left by a killed run')
+    .action(async () => exitWith(await (await import('./clean.ts')).clean()));
+
+  return root;
+}

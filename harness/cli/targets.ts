@@ -1,0 +1,53 @@
+import { resolve } from 'node:path';
+import { DEFAULT_RELEASE, resolveRelease } from '../cluster/releases.ts';
+import { checkRequest } from '../cluster/request.ts';
+import { UsageError } from '../errors.ts';
+import type { Target } from '../scenario/with-stage.ts';
+import type { ClusterFlags } from './flags.ts';
+
+/** The clusters that the flags ask for, checked before anything starts. */
+export function targetsOf(flags: ClusterFlags): Target[] {
+  const { k8s, image, binaries, featureGates, loadImage = [], allowEgress, kindConfig } = flags;
+  const releases =
+    k8s === undefined ? [(image ?? binaries) === undefined ? DEFAULT_RELEASE : undefined] : releasesIn(k8s);
+  const given = {
+    '--image': image,
+    '--binaries': binaries,
+    '--feature-gates': featureGates,
+    '--kind-config': kindConfig,
+  };
+  const others = [
+    ...Object.entries(given).flatMap(([flag, value]) => (value === undefined ? [] : [flag, value])),
+    ...loadImage.flatMap((name) => ['--load-image', name]),
+    ...(allowEgress ? ['--allow-egress'] : []),
+  ];
+  return releases.map((kubernetes) => {
+    const choices = {
+      kubernetes,
+      image,
+      binaries: binaries && resolve(binaries),
+      featureGates: featureGates === undefined ? undefined : parseGates(featureGates),
+      loadImages: loadImage,
+      allowEgress,
+      kindConfig: kindConfig && resolve(kindConfig),
+    };
+    checkRequest({ ...choices, workers: flags.workers ?? 1 });
+    return { choices, flags: [...(kubernetes ? ['--k8s', kubernetes] : []), ...others] };
+  });
+}
+
+export const releasesIn = (list: string): string[] => [
+  ...new Set(list.split(',').map((typed) => resolveRelease(typed))),
+];
+
+function parseGates(list: string): Record<string, boolean> {
+  const gates: Record<string, boolean> = {};
+  for (const entry of list.split(',').filter((each) => each.trim() !== '')) {
+    const [, name, value] = /^\s*(\w+)\s*=\s*(true|false)\s*$/i.exec(entry) ?? [];
+    if (!name) throw new UsageError(`--feature-gates: expected Name=true or Name=false, got "${entry.trim()}"`);
+    const enabled = value!.toLowerCase() === 'true';
+    if (gates[name] === !enabled) throw new UsageError(`--feature-gates: ${name} is given as both true and false`);
+    gates[name] = enabled;
+  }
+  return gates;
+}

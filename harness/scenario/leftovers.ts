@@ -1,0 +1,26 @@
+import { MERGE_PATCH, NOT_FOUND, CONFLICT } from '../workloads/api.ts';
+import { OURS } from '../workloads/labels.ts';
+import type { Scope } from './scope.ts';
+
+const labelSelector = Object.entries(OURS)
+  .map(([key, value]) => `${key}=${value}`)
+  .join();
+
+/** Deletes the namespaces and volumes that an earlier, interrupted process left in a cluster that is being reused. */
+export async function removeLeftovers(scope: Scope): Promise<void> {
+  const { core } = scope.stage.api;
+  const listed = await scope.send('list namespaces', () => core.listNamespace({ labelSelector }));
+  const names = typeof listed === 'number' ? [] : listed.items.map(({ metadata }) => metadata!.name!);
+  for (const name of names)
+    await scope.send(`delete namespace ${name}`, () => core.deleteNamespace({ name }), [NOT_FOUND, CONFLICT]);
+  for (const { record } of scope.world.pods.values()) {
+    if (!record?.finalizers || !names.includes(record.namespace)) continue;
+    const patch = { name: record.name, namespace: record.namespace, body: { metadata: { finalizers: null } } };
+    await scope.send(`free pod ${record.name}`, () => core.patchNamespacedPod(patch, MERGE_PATCH), [NOT_FOUND]);
+  }
+  await scope.until(
+    'the namespaces of an earlier run have gone',
+    () => !names.some((name) => scope.world.namespaces.has(name)),
+  );
+  await scope.send('delete volumes', () => core.deleteCollectionPersistentVolume({ labelSelector }));
+}

@@ -1,0 +1,80 @@
+import { copyFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { ClusterChoices } from '../cluster/request.ts';
+import { startCluster } from '../cluster/start.ts';
+import { messageOf } from '../errors.ts';
+import { CUT_SHORT } from '../judge/judge.ts';
+import type { Progress } from '../report/progress.ts';
+import type { Journal } from './journal.ts';
+import { removeLeftovers } from './leftovers.ts';
+import { Scope } from './scope.ts';
+import { settle } from './settle.ts';
+import { openStage, type Stage } from './stage.ts';
+
+/** What every mode that starts clusters is given. */
+export interface Setting {
+  out: string;
+  journal: Journal;
+  progress: Progress;
+  signal: AbortSignal;
+  keep: boolean;
+}
+
+export interface Target {
+  choices: Omit<ClusterChoices, 'workers'>;
+  /** The flags that would give this cluster again. */
+  flags: string[];
+}
+
+/** Starts a cluster, does the work under observation, waits for the open deadlines, and removes or keeps the cluster. */
+export async function withStage(
+  setting: Setting,
+  { choices, flags }: Target,
+  workers: number,
+  work: (stage: Stage) => Promise<void>,
+): Promise<void> {
+  const { out, journal, progress, signal, keep } = setting;
+  const cluster = await startCluster({ ...choices, workers, signal, progress: (line) => progress.note(line) });
+  const kubeconfig = join(out, 'kubeconfig');
+  const began = journal.clock.now();
+  let intact = false;
+  try {
+    await copyFile(cluster.kubeconfig, kubeconfig);
+    const stage = await openStage(cluster, journal, { flags });
+    try {
+      if (cluster.reused) await removeLeftovers(new Scope(stage, { run: '', workers: [], disturbs: [], signal }));
+      await work(stage);
+      await settle(stage, AbortSignal.any([signal, stage.broken]), (open) =>
+        progress.status(`Waiting for ${open} open deadlines`),
+      );
+    } finally {
+      await stage.recording.caughtUp().catch(() => {});
+      intact = journal.world.faults.size === 0;
+      await stage.close();
+    }
+  } finally {
+    if (!signal.aborted && needsLogs(journal, began)) {
+      const folder = join(out, 'logs', `${cluster.kubernetes}-${cluster.name}`);
+      await cluster
+        .exportLogs(folder)
+        .catch((error: unknown) => progress.note(`Could not save the nodes' logs: ${messageOf(error)}`));
+    }
+    if (keep && intact) {
+      await cluster.keep();
+      progress.note(`Kept the cluster ${cluster.name}: KUBECONFIG=${kubeconfig}. Remove it with kube-teardown clean.`);
+    } else {
+      await cluster.remove();
+      await rm(kubeconfig, { force: true });
+    }
+  }
+}
+
+function needsLogs({ judge, clock }: Journal, since: number): boolean {
+  const from = Date.parse(clock.startedAt) + since;
+  return judge
+    .results()
+    .some(
+      ({ verdict, startedAt, reason }) =>
+        Date.parse(startedAt) >= from && verdict !== 'passed' && verdict !== 'skipped' && reason !== CUT_SHORT,
+    );
+}

@@ -1,0 +1,130 @@
+// Plays the CSI external-attacher and the driver's controller. A loop device is reachable from every node, so to attach
+// one is only to say so; the calls are recorded, and can be caught by rules, like the node's.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { CSI_DRIVER } from '../agent/paths.ts';
+import type { CallRule } from '../agent/protocol.ts';
+import type { Event } from '../history/events.ts';
+import type { AttachmentRecord } from '../history/records.ts';
+import type { Journal } from '../scenario/journal.ts';
+import type { Recording } from '../observe/recording.ts';
+import { CONFLICT, MERGE_PATCH, NOT_FOUND, send, type Api } from './api.ts';
+
+const FINALIZER = `${CSI_DRIVER}/attached`;
+/** As the external-attacher's first retry. */
+const RETRY_MS = 1000;
+
+export const isControllerCall = (method: string): boolean => method.startsWith('Controller');
+
+interface Armed {
+  rule: CallRule;
+  node: string;
+  left: number;
+  disarmed: AbortController;
+}
+
+export class Attacher {
+  readonly #parts: { api: Api; journal: Journal; recording: Recording; signal: AbortSignal };
+  readonly #rules = new Map<string, Armed>();
+  /** The work on each VolumeAttachment, which is done in order. */
+  readonly #queues = new Map<string, { detaching: boolean; done: Promise<void> }>();
+  #calls = 0;
+
+  constructor(parts: { api: Api; journal: Journal; recording: Recording; signal: AbortSignal }) {
+    this.#parts = parts;
+  }
+
+  /** Runs until the signal. It rejects if a write fails for good, as no volume of ours could move after that. */
+  async serve(): Promise<void> {
+    const { api, journal, signal } = this.#parts;
+    const body = { metadata: { name: CSI_DRIVER }, spec: { attachRequired: true, podInfoOnMount: true } };
+    // Before 1.18 this version of the kind does not exist, and a driver without one is attached all the same.
+    await send('register the CSI driver', () => api.storage.createCSIDriver({ body }), {
+      signal,
+      expected: [CONFLICT, NOT_FOUND],
+    });
+    await new Promise<void>((resolve, reject) => {
+      const stop = journal.listen((event: Event) => {
+        if (event.kind !== 'attachment') return;
+        if (event.gone) this.#queues.delete(event.attachment.uid);
+        else this.#consider(event.attachment).catch(reject);
+      });
+      for (const attachment of journal.world.attachments.values()) this.#consider(attachment).catch(reject);
+      signal.addEventListener('abort', () => resolve(stop()));
+    });
+  }
+
+  arm(node: string, rule: CallRule): void {
+    this.#rules.set(rule.id, { rule, node, left: rule.times ?? Infinity, disarmed: new AbortController() });
+  }
+
+  disarm(id: string): void {
+    this.#rules.get(id)?.disarmed.abort();
+    this.#rules.delete(id);
+  }
+
+  async #consider(attachment: AttachmentRecord): Promise<void> {
+    const { uid, attacher, attached, terminating } = attachment;
+    const queue = this.#queues.get(uid);
+    if (attacher !== CSI_DRIVER || queue?.detaching === terminating || (attached && !terminating)) return;
+    const work = () => (terminating ? this.#detach(attachment) : this.#attach(attachment));
+    const done = queue ? queue.done.then(work) : work();
+    this.#queues.set(uid, { detaching: terminating, done });
+    await done;
+  }
+
+  async #attach(attachment: AttachmentRecord): Promise<void> {
+    const { api, signal } = this.#parts;
+    const { name } = attachment;
+    if (typeof (await this.#setFinalizers(attachment, [FINALIZER])) === 'number') return;
+    if (!(await this.#call('ControllerPublishVolume', attachment))) return;
+    const patch = () =>
+      api.storage.patchVolumeAttachmentStatus({ name, body: { status: { attached: true } } }, MERGE_PATCH);
+    await send(`attach ${attachment.volume}`, patch, { signal, expected: [NOT_FOUND] });
+  }
+
+  async #detach(attachment: AttachmentRecord): Promise<void> {
+    await this.#call('ControllerUnpublishVolume', attachment);
+    await this.#setFinalizers(attachment, null);
+  }
+
+  /** A VolumeAttachment's name comes back when its volume does, so the uid keeps this from touching a successor. */
+  #setFinalizers({ name, uid, volume }: AttachmentRecord, finalizers: string[] | null) {
+    const { api, signal } = this.#parts;
+    const patch = () =>
+      api.storage.patchVolumeAttachment({ name, body: { metadata: { uid, finalizers } } }, MERGE_PATCH);
+    return send(`set the finalizer for ${volume}`, patch, { signal, expected: [NOT_FOUND, CONFLICT, 422] });
+  }
+
+  /** Repeats the call until it succeeds. An attach is given up, with `false`, once the detach has been asked for. */
+  async #call(method: string, { uid, node, volume }: AttachmentRecord): Promise<boolean> {
+    const { recording, journal, signal } = this.#parts;
+    for (;;) {
+      const call = {
+        kind: 'call',
+        api: 'csi',
+        id: `attach-${journal.clock.now()}-${++this.#calls}`,
+        method,
+        node,
+        volume,
+      } as const;
+      recording.emit({ ...call, stage: 'begin' });
+      const armed = [...this.#rules.values()].find(
+        ({ rule, left, node: on }) =>
+          left > 0 && on === node && rule.methods.includes(method) && (rule.volume ?? volume) === volume,
+      );
+      const action = armed?.rule.action;
+      if (armed) {
+        armed.left -= 1;
+        recording.emit({ ...call, stage: 'caught', rule: armed.rule.id });
+        const pause = action?.do === 'hold' ? 2 ** 31 - 1 : action?.do === 'delay' ? action.ms : 0;
+        await sleep(pause, undefined, { signal: AbortSignal.any([signal, armed.disarmed.signal]) }).catch(() => {});
+      }
+      const code = action?.do === 'answer' ? action.code : 'OK';
+      const effect = action?.do !== 'answer' || armed?.rule.when === 'after';
+      recording.emit({ ...call, stage: 'end', code, effect, rule: armed?.rule.id });
+      if (code === 'OK') return true;
+      await sleep(RETRY_MS, undefined, { signal });
+      if (method === 'ControllerPublishVolume' && this.#queues.get(uid)?.detaching !== false) return false;
+    }
+  }
+}

@@ -1,0 +1,24 @@
+import { scenario } from '../../harness/index.ts';
+
+export default scenario({
+  id: 'volumes/busy-mount-kubelet-restart',
+  title: 'A restarted kubelet does not release a volume that is still mounted',
+  references: [
+    'https://github.com/kubernetes/kubernetes/issues/121937',
+    'https://bugzilla.redhat.com/show_bug.cgi?id=1954509',
+  ],
+  workers: 2,
+  disturbs: 1,
+  async run({ workers: [first, second], volumes, pods, faults }) {
+    const volume = await volumes.fibreChannel();
+    const writer = await pods.start({ on: first, volume });
+    const busy = await faults.holdMountBusy(first, volume);
+    await writer.delete();
+    await busy.refusedAnUnmount();
+    await faults.restartKubelet(first);
+    const successor = await pods.create({ on: second, volume });
+    await busy.refusedAgainOrReleased();
+    await busy.heal();
+    await successor.settled();
+  },
+});

@@ -1,0 +1,22 @@
+import { scenario } from '../../harness/index.ts';
+
+export default scenario({
+  id: 'volumes/read-write-once-pod',
+  title: 'A ReadWriteOncePod volume serves one pod at a time, even on one node',
+  references: ['https://kubernetes.io/docs/concepts/storage/persistent-volumes/#access-modes'],
+  minimumKubernetes: '1.27',
+  workers: 1,
+  disturbs: 0,
+  async run({ workers: [node], volumes, pods }) {
+    const volume = await volumes.fibreChannel({ accessMode: 'ReadWriteOncePod' });
+    const writer = await pods.start({ volume, behaviour: 'stubborn', grace: 5 });
+    const scheduled = await pods.create({ volume });
+    await scheduled.refusedANode();
+    await scheduled.delete();
+    // This one goes around the scheduler, so only the kubelet can hold it back.
+    const bound = await pods.create({ on: node, volume });
+    await bound.reported();
+    await writer.delete();
+    await bound.settled();
+  },
+});
