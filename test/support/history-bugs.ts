@@ -1,0 +1,169 @@
+// For each mechanism, the steps that show it and the invariant that they break.
+import type { InvariantId } from '../../harness/judge/results.ts';
+import { WITH_SIDECAR } from './history-pod.ts';
+import type { Volume } from './history-volume.ts';
+import type { History } from './history.ts';
+
+/** Leaves the volume's global mount on `worker`, whose restarted kubelet has released it. */
+export function forgetOnRestart(h: History, volume: Volume): void {
+  h.running({ volume, name: 'old' }).delete().finish();
+  volume.refuseUnmount(h.worker);
+  h.wait(5).worker.restart('kubelet');
+  h.wait(1);
+  volume.inUse(h.worker, false);
+  volume.attached(h.worker, false);
+}
+
+export function startSuccessor(h: History, volume: Volume): void {
+  h.running({ volume, name: 'new', on: h.worker2 });
+}
+
+function detachWhileInUse(h: History, volume: Volume): void {
+  volume.attached(h.worker, false);
+  startSuccessor(h, volume);
+}
+
+/** A running pod whose restarted kubelet cannot mount its volume again. */
+function failRemount(h: History) {
+  const volume = h.volume({ plugin: 'csi' });
+  volume.call(h.worker, 'ControllerPublishVolume');
+  const pod = h.running({ volume });
+  h.worker.restart('kubelet');
+  h.wait(20);
+  volume.call(h.worker, 'NodeStageVolume', { code: 'Internal' });
+  return pod;
+}
+
+const bug = (invariant: InvariantId, act: (h: History) => unknown) => ({ invariant, act });
+
+export const BUGS = {
+  'kubelet-restart-before-unstage': bug('rwo-single-mount', (h) => {
+    const volume = h.volume();
+    forgetOnRestart(h, volume);
+    startSuccessor(h, volume);
+  }),
+  'failed-reconstruction': bug('rwo-single-mount', (h) => {
+    const volume = h.volume();
+    const pod = h.running({ volume });
+    const start = h.worker.stop('kubelet');
+    pod.forceDelete();
+    start();
+    h.wait(1).worker.log('"Could not construct volume information" err="unexpected end of JSON input"');
+    pod.stop();
+    volume.inUse(h.worker, false);
+    detachWhileInUse(h, volume);
+  }),
+  'uncertain-stage-forgotten': bug('rwo-single-mount', (h) => {
+    const volume = h.volume({ plugin: 'csi' });
+    volume.call(h.worker, 'ControllerPublishVolume');
+    volume.arrive(h.worker);
+    volume.call(h.worker, 'NodeStageVolume', { code: 'Unavailable', effect: true });
+    h.wait(1).worker.call('NodeGetCapabilities', { code: 'Internal' });
+    volume.inUse(h.worker, false);
+    detachWhileInUse(h, volume);
+  }),
+  'force-detach-from-ready-node': bug('rwo-single-mount', (h) => {
+    const volume = h.volume();
+    // The six minutes run from the containers' end, not from the pod's removal.
+    const pod = h.running({ volume }).delete().stop().show({ state: 'terminated', exitCode: 143 });
+    h.wait(10);
+    pod.cleanUp().remove();
+    h.repeat({ seconds: 350, every: 70 }, () => volume.refuseUnmount(h.worker));
+    detachWhileInUse(h, volume);
+  }),
+  'force-detach-from-unready-node': bug('rwo-single-mount', (h) => {
+    const volume = h.volume();
+    const pod = h.running({ volume });
+    h.worker.stop('kubelet');
+    h.worker.update({ ready: false });
+    pod.forceDelete();
+    detachWhileInUse(h.wait(360), volume);
+  }),
+  'out-of-service-on-running-node': bug('rwo-single-mount', (h) => {
+    const volume = h.volume();
+    const pod = h.running({ volume });
+    h.worker.update({ ready: false, taints: ['node.kubernetes.io/out-of-service'] });
+    pod.forceDelete();
+    detachWhileInUse(h.wait(17), volume);
+  }),
+  'terminating-pod-unmounted-after-restart': bug('no-unmount-under-container', (h) => {
+    const pod = h.running({ volume: h.volume() }).delete();
+    h.wait(1).worker.restart('kubelet');
+    h.wait(1);
+    pod.signal().mounted(false);
+    h.wait(5);
+  }),
+  'publish-after-failed-unstage': bug('stage-before-publish', (h) => {
+    const volume = h.volume({ plugin: 'csi' });
+    for (const method of ['ControllerPublishVolume', 'NodeStageVolume']) volume.call(h.worker, method);
+    volume.call(h.wait(1).worker, 'NodeUnstageVolume', { code: 'Internal', effect: true });
+    volume.call(h.wait(1).worker, 'NodePublishVolume');
+  }),
+  'failed-remount-never-unmounted': bug('pod-leaves-terminating', (h) => {
+    failRemount(h).delete().stop().showFinished();
+    h.wait(61);
+  }),
+  'stop-waits-for-mount': bug('grace-period-honoured', (h) => {
+    failRemount(h).delete();
+    h.wait(11);
+  }),
+  'force-deleted-stop-not-retried': bug('grace-period-honoured', (h) => {
+    h.running().forceDelete().signal({ code: 'Unavailable' });
+    h.wait(30);
+  }),
+  'shortened-grace-ignored': bug('grace-period-honoured', (h) => {
+    const pod = h.running({ grace: 60 }).delete().signal();
+    h.wait(3);
+    pod.delete(5);
+    h.wait(18);
+  }),
+  'force-delete-keeps-pod-grace': bug('grace-period-honoured', (h) => {
+    h.running({ grace: 60 }).forceDelete().signal({ timeout: 60 });
+    h.wait(15);
+  }),
+  'prestop-not-counted-in-grace': bug('grace-period-honoured', (h) => {
+    const pod = h.running({ grace: 20, containers: [{ name: 'main', role: 'main', preStop: true }] }).delete();
+    h.wait(20);
+    pod.signal();
+    h.wait(19);
+  }),
+  'sidecar-waits-for-unstarted-container': bug('grace-period-honoured', (h) => {
+    h.pod({ containers: WITH_SIDECAR }).sandbox().start('proxy').delete();
+    h.wait(11);
+  }),
+  'collection-delete-shares-grace': bug('deletion-has-a-cause', (h) => {
+    const finished = h.running({ name: 'a' }).exit().showFinished().cleanUp();
+    const stubborn = h.running({ name: 'b' });
+    finished.vanish();
+    stubborn.vanish().request({ verb: 'deletecollection', name: undefined }).finish();
+    h.wait(11);
+  }),
+  'stop-not-found-taken-as-failure': bug('clean-delete-is-quiet', (h) => {
+    const { uid } = h.running().delete().signal({ code: 'NotFound', effect: true }).exit();
+    h.emit({ kind: 'warning', object: 'pod/ns/app', uid, reason: 'FailedKillPod', message: 'NotFound' });
+  }),
+  'status-not-found-blocks-removal': bug('pod-leaves-terminating', (h) => {
+    const pod = h.running().delete().stop();
+    h.repeat({ seconds: 70, every: 10 }, () => pod.call('ContainerStatus', { code: 'NotFound' }));
+  }),
+  'sandbox-removal-blocks-removal': bug('pod-leaves-terminating', (h) => {
+    const pod = h.running().delete().stop().showFinished();
+    h.repeat({ seconds: 70, every: 10 }, () => pod.call('RemovePodSandbox', { code: 'Unknown' }));
+  }),
+  'stopped-pod-not-found': bug('clean-delete-is-quiet', (h) => {
+    h.running().delete().finish();
+    h.worker.log('"Failed to delete pod" pod="ns/app" err="pod not found"');
+  }),
+  'deleted-unstarted-pod-exits-zero': bug('status-tells-truth', (h) => {
+    h.pod({ restartPolicy: 'Never' }).delete().show({ state: 'terminated', exitCode: 0 });
+  }),
+  'finished-pod-readmitted': bug('status-tells-truth', (h) => {
+    const pod = h.running().exit().showFinished();
+    h.worker.restart('kubelet');
+    pod.update({ phase: 'Failed', reason: 'NodeAffinity' });
+  }),
+  'discovery-failure-blocks-namespace': bug('namespace-leaves-terminating', (h) => {
+    const conditions = [{ type: 'NamespaceDeletionDiscoveryFailure', message: 'stale GroupVersion' }];
+    h.namespace({ terminating: true, conditions }).wait(87);
+  }),
+};
