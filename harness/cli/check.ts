@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { KNOWN_ISSUES } from '../../suites/known-issues.ts';
 import { UsageError } from '../errors.ts';
 import { judgeHistory } from '../judge/check.ts';
 import { RESULTS_FORMAT, type Results } from '../judge/results.ts';
@@ -9,15 +8,17 @@ import { exitCodeOf } from '../report/exit-code.ts';
 import { writeReports } from '../report/files.ts';
 import { claimOutFolder } from '../scenario/out-folder.ts';
 import type { JudgingFlags } from './flags.ts';
+import { knownIssuesFor } from './known-issues.ts';
 import { printResults } from './print.ts';
 
 /** Takes a run's folder, or its history folder itself, and changes nothing in it. */
-export async function check(folder: string, { out, strict = false }: JudgingFlags): Promise<number> {
+export async function check(folder: string, flags: JudgingFlags): Promise<number> {
+  const { out, strict = false } = flags;
   if (out !== undefined && !/^\.\.(\/|$)/.test(relative(folder, out))) {
     throw new UsageError(`check leaves ${folder} unchanged, so --out must be a folder outside it`);
   }
   const history = existsSync(join(folder, 'history')) ? join(folder, 'history') : folder;
-  const judge = await judgeHistory(history, KNOWN_ISSUES);
+  const judge = await judgeHistory(history, await knownIssuesFor(flags));
   const results: Results = { format: RESULTS_FORMAT, tool: toolVersion, results: judge.results() };
   if (out !== undefined) await writeReports(await claimOutFolder(out), results, { strict, histories: [history] });
   printResults(results, out);

@@ -39,7 +39,11 @@ export function withJudgingFlags(
 ): Command {
   command.option('--out <dir>', out);
   if (strict) command.option('--strict', 'exit 1 for known and by-design violations too');
-  return command;
+  return command.option(
+    '--known-issues <file>',
+    'add your own list (YAML, JSON or a module); may be repeated',
+    collect,
+  );
 }
 
 export const withClusterFlags = (command: Command): Command =>

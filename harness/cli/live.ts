@@ -1,11 +1,11 @@
 // What the commands that start clusters have in common.
-import { KNOWN_ISSUES } from '../../suites/known-issues.ts';
 import type { Results } from '../judge/results.ts';
 import { createProgress } from '../report/progress.ts';
 import { interruptions } from '../scenario/interruption.ts';
 import { inSession } from '../scenario/session.ts';
 import type { Setting } from '../scenario/with-stage.ts';
 import type { ClusterFlags, JudgingFlags } from './flags.ts';
+import { knownIssuesFor } from './known-issues.ts';
 import { printResults } from './print.ts';
 
 /** Does the work, prints the results, and gives `conclude`'s exit code unless a signal cut the work short. */
@@ -15,13 +15,11 @@ export async function live(
   conclude: (results: Results, out: string) => number | Promise<number>,
 ): Promise<number> {
   const { keep = false, strict = false } = flags;
+  const knownIssues = await knownIssuesFor(flags);
   const interruption = interruptions();
   const { signal } = interruption;
   const progress = createProgress(process.stdout);
-  const { out, results } = await inSession(
-    { out: flags.out, progress, signal, keep, strict, knownIssues: KNOWN_ISSUES },
-    work,
-  );
+  const { out, results } = await inSession({ out: flags.out, progress, signal, keep, strict, knownIssues }, work);
   printResults(results, out);
   const exitCode = await conclude(results, out);
   return signal.aborted ? interruption.exitCode() : exitCode;

@@ -34,6 +34,14 @@ export function program(exitWith: (code: number) => void): Command {
       exitWith(await (await import('./track-record.ts')).trackRecord(patterns, flags)),
     );
 
+  withClusterFlags(withJudgingFlags(root.command('watch')))
+    .description('judge whatever your own command does to a cluster')
+    .usage('[options] -- <command...>')
+    .argument('<command...>', 'a program and its arguments; it is given KUBECONFIG')
+    .action(async (command: string[], flags: RunFlags) =>
+      exitWith(await (await import('./watch.ts')).watch(command, flags)),
+    );
+
   withJudgingFlags(root.command('check'), { out: 'write the reports to this folder (default: write nothing)' })
     .description('judge a saved history again; needs no container engine')
     .argument('<dir>', "a run's output folder")

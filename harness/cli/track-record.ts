@@ -1,6 +1,5 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { KNOWN_ISSUES } from '../../suites/known-issues.ts';
 import { availableReleases } from '../cluster/releases.ts';
 import { UsageError } from '../errors.ts';
 import { compareVersions } from '../kubernetes/version.ts';
@@ -11,6 +10,7 @@ import { claimsOf } from '../track-record/claims.ts';
 import { exitCodeOfTrackRecord, outcomeOf } from '../track-record/outcome.ts';
 import { trackRecordTable } from '../track-record/table.ts';
 import { inShard, type RunFlags } from './flags.ts';
+import { knownIssuesFor } from './known-issues.ts';
 import { live } from './live.ts';
 import { releasesIn } from './targets.ts';
 
@@ -18,7 +18,7 @@ import { releasesIn } from './targets.ts';
 export async function trackRecord(patterns: string[], flags: RunFlags): Promise<number> {
   const selected = await selectScenarios(patterns, { slow: true });
   const chosen = flags.k8s === undefined ? undefined : releasesIn(flags.k8s);
-  const wanted = claimsOf(KNOWN_ISSUES).filter(
+  const wanted = claimsOf(await knownIssuesFor(flags)).filter(
     ({ scenario, release }) =>
       selected.some((each) => each.scenario.id === scenario) && (chosen?.includes(release) ?? true),
   );

@@ -2,15 +2,14 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { extname, resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { messageOf, UsageError } from '../errors.ts';
 import { nearest } from '../nearest.ts';
-import { checkScenario, isSlow, type Scenario } from './scenario.ts';
+import { checkScenario, isSlow, Skip, type Scenario } from './scenario.ts';
+import { defaultExportOf, isScript } from './user-module.ts';
 
 const SUITES = new URL('../../suites/', import.meta.url);
 /** `.ts` in the sources, and `.js` once built. */
 const EXTENSION = extname(import.meta.url);
-const SCRIPT = /\.[cm]?[jt]s$/;
 
 export interface Selected {
   scenario: Scenario;
@@ -38,8 +37,9 @@ export async function builtInScenarios(): Promise<Scenario[]> {
 export async function selectScenarios(patterns: string[], { slow }: { slow: boolean }): Promise<Selected[]> {
   const all = await builtInScenarios();
   const selected = new Map<string, Selected>();
-  for (const pattern of patterns.length > 0 ? patterns : ['']) {
-    const isFile = SCRIPT.test(pattern);
+  const distinct = new Map(patterns.map((pattern) => [isScript(pattern) ? resolve(pattern) : pattern, pattern]));
+  for (const pattern of distinct.size > 0 ? distinct.values() : ['']) {
+    const isFile = isScript(pattern);
     for (const scenario of isFile ? await loadFile(pattern) : matching(all, pattern, slow)) {
       const other = selected.get(scenario.id);
       if (other && other.scenario.run !== scenario.run) {
@@ -69,16 +69,24 @@ function matching(all: Scenario[], pattern: string, slow: boolean): Scenario[] {
 
 async function loadFile(file: string): Promise<Scenario[]> {
   if (!existsSync(file)) throw new UsageError(`There is no scenario file ${resolve(file)}`);
+  const definitions = [(await defaultExportOf(file)) ?? []].flat();
+  if (definitions.length === 0)
+    throw new UsageError(`${file} must have a scenario, or an array of them, as its default export`);
   try {
-    const { tsImport } = await import('tsx/esm/api');
-    let exported = ((await tsImport(pathToFileURL(file).href, import.meta.url)) as { default?: unknown }).default;
-    // In a project that is not of type module, the file is compiled to CommonJS and its default export is one level down.
-    if (typeof exported === 'object' && exported !== null && 'default' in exported) exported = exported.default;
-    const definitions = [exported ?? []].flat();
-    if (definitions.length === 0)
-      throw new Error('it must have a scenario, or an array of them, as its default export');
-    return definitions.map(checkScenario);
+    return definitions.map(checkScenario).map(withOurSkip);
   } catch (error) {
     throw new UsageError(`Cannot load ${file}: ${messageOf(error)}`);
   }
 }
+
+/** A user's file has its own copy of this library, and so a `Skip` of its own. */
+const withOurSkip = (scenario: Scenario): Scenario => ({
+  ...scenario,
+  async run(context) {
+    try {
+      await scenario.run(context);
+    } catch (error) {
+      throw error instanceof Error && error.constructor.name === Skip.name ? new Skip(error.message) : error;
+    }
+  },
+});

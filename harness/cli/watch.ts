@@ -1,0 +1,27 @@
+import { UsageError } from '../errors.ts';
+import { exitCodeOf } from '../report/exit-code.ts';
+import { checkCommand } from '../watch/command.ts';
+import type { ClusterFlags, JudgingFlags } from './flags.ts';
+import { targetsOf } from './targets.ts';
+
+/** With several releases, the command runs once on each. */
+export async function watch(command: string[], flags: JudgingFlags & ClusterFlags): Promise<number> {
+  const { strict = false, workers } = flags;
+  // Otherwise a flag that was meant for the command has been taken as ours.
+  if (process.argv.slice(-command.length).some((word, index) => word !== command[index]))
+    throw new UsageError('Put the flags first, then --, then the command: kube-teardown watch --strict -- make test');
+  checkCommand(command);
+  const targets = targetsOf(flags);
+
+  const [{ live }, { watchRelease }] = await Promise.all([import('./live.ts'), import('../watch/watch-release.ts')]);
+  return live(
+    flags,
+    async (setting) => {
+      for (const [index, target] of targets.entries()) {
+        if (!setting.signal.aborted)
+          await watchRelease(setting, target, { run: `watch-${index + 1}`, command, workers });
+      }
+    },
+    ({ results }) => exitCodeOf(results, { strict }),
+  );
+}
