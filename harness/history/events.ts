@@ -2,12 +2,13 @@
 import { z } from 'zod';
 import { attachmentRecord, namespaceRecord, nodeRecord, podRecord, volumeRecord } from './records.ts';
 
+const CENTURY_MS = 100 * 365 * 24 * 3600 * 1000;
 const strings = z.array(z.string());
 const gone = z.literal(true).optional();
 
 /** `t` is milliseconds since the history began, and never decreases from one event to the next. */
 const event = <Kind extends string, Shape extends z.ZodRawShape>(kind: Kind, shape: Shape) =>
-  z.object({ t: z.number(), kind: z.literal(kind), ...shape });
+  z.object({ t: z.number().min(-CENTURY_MS).max(CENTURY_MS), kind: z.literal(kind), ...shape });
 
 /** `seq` counts the events of one node's agent, across its restarts. */
 const fromNode = <Kind extends string, Shape extends z.ZodRawShape>(kind: Kind, shape: Shape) =>

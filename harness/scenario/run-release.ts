@@ -93,7 +93,9 @@ async function runAll(stage: Stage, { progress, signal, journal }: Setting, wait
   }
 
   stopped.throwIfAborted();
+  const stopPacing = journal.listen((event) => event.kind === 'tick' && scheduler.tick(event.load));
   const settled = await Promise.allSettled([...waiting].sort((a, b) => priority(b) - priority(a)).map(runOne));
+  stopPacing();
   const failure = settled.find((each) => each.status === 'rejected');
   if (failure) throw failure.reason;
 }

@@ -4,6 +4,12 @@ import type { Scenario } from './scenario.ts';
 /** More than this on one worker would only queue up behind its kubelet. */
 const MOST_SHARERS = 4;
 
+/** Scenarios that start together on a busy host starve each other, and then none of them can be judged. */
+const BUSY_LOAD = 3;
+const STARTS_PER_TICK = 2;
+/** A host that something else keeps busy never calms down, and the run must end all the same. */
+const MOST_TICKS_BETWEEN_STARTS = 15;
+
 export type Needs = Pick<Scenario, 'workers' | 'disturbs'>;
 
 export interface Lease<Node> {
@@ -27,6 +33,8 @@ export class Scheduler<Node> {
   readonly #queue: Request<Node>[] = [];
   #present = 0;
   #someoneIsAlone = false;
+  #starts = STARTS_PER_TICK;
+  #ticksSinceStart = 0;
 
   constructor(workers: Node[]) {
     this.#users = new Map(workers.map((worker) => [worker, 0]));
@@ -38,6 +46,14 @@ export class Scheduler<Node> {
       this.#queue.push({ needs, resolve, reject });
       this.#serve();
     });
+  }
+
+  /** Once a second, with the host's runnable threads for each processor. */
+  tick(load: number): void {
+    this.#ticksSinceStart += 1;
+    const overdue = this.#present === 0 || this.#ticksSinceStart >= MOST_TICKS_BETWEEN_STARTS;
+    this.#starts = load <= BUSY_LOAD ? STARTS_PER_TICK : Number(overdue);
+    this.#serve();
   }
 
   /** Fails every request that still waits. */
@@ -56,7 +72,7 @@ export class Scheduler<Node> {
   }
 
   #choose({ workers, disturbs }: Needs): { exclusive: Node[]; shared: Node[] } | undefined {
-    if (this.#someoneIsAlone || (disturbs === 'cluster' && this.#present > 0)) return undefined;
+    if (this.#starts === 0 || this.#someoneIsAlone || (disturbs === 'cluster' && this.#present > 0)) return undefined;
     const alone = disturbs === 'cluster' ? workers : disturbs;
     const exclusive = [...this.#users]
       .filter(([, users]) => users === 0)
@@ -78,6 +94,8 @@ export class Scheduler<Node> {
     for (const node of exclusive) count(node, () => Infinity);
     for (const node of shared) count(node, (users) => users + 1);
     this.#present += 1;
+    this.#starts -= 1;
+    this.#ticksSinceStart = 0;
     this.#someoneIsAlone = disturbs === 'cluster';
     return {
       workers: [...exclusive, ...shared],

@@ -77,8 +77,10 @@ function trackHold(world: World, call: Call): void {
   if (!caught) return;
   if (call.stage === 'caught') world.caught.set(key, call);
   else world.caught.delete(key);
+  // A pod's removal does not wait for these, so holding them excuses only what their failure does.
+  const name = CONDITION_WHEN_FAILING[caught.method] === 'unstage-failing' ? 'unstage-failing' : 'call-held';
   for (const each of [world.pods.get(caught.pod ?? ''), world.volumes.get(caught.volume ?? '')]) {
-    if (call.stage === 'end' && call.t - caught.t < HELD_FOR) each?.conditions.retract('call-held', key);
-    else each?.conditions.set('call-held', key, call.stage === 'caught', call.t);
+    if (call.stage === 'end' && call.t - caught.t < HELD_FOR) each?.conditions.retract(name, key);
+    else each?.conditions.set(name, key, call.stage === 'caught', call.t);
   }
 }

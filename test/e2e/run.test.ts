@@ -1,0 +1,101 @@
+// The built command line against one real cluster, which the first test keeps and the last one removes.
+import { existsSync } from 'node:fs';
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import * as assert from 'uvu/assert';
+import { whyNoEngine } from '../../harness/cluster/start.ts';
+import { openHistory } from '../../harness/history/reader.ts';
+import { packageRoot } from '../../harness/package.ts';
+import { suite } from '../support/test.ts';
+
+const tests = suite('run on a real cluster', { timeoutMs: 600_000 });
+const noEngine = await whyNoEngine((line) => console.log(line));
+const test = noEngine ? (title) => tests.skip(`${title}: ${noEngine}`) : tests;
+
+// A state folder of its own keeps `clean` away from the clusters of whoever runs these tests.
+const scratch = await mkdtemp(join(tmpdir(), 'kt-'));
+const cli = (...args) =>
+  execa('node', ['dist/harness/cli/main.js', ...args], {
+    cwd: packageRoot,
+    env: { XDG_STATE_HOME: scratch },
+    reject: false,
+    all: true,
+    stdin: 'ignore',
+  });
+const resultsIn = async (name) => JSON.parse(await readFile(join(scratch, name, 'results.json'), 'utf8')).results;
+const resultOf = async (id) => (await resultsIn('first')).find(({ scenario }) => scenario === id);
+const violationOf = (result, id) => result.violations.find(({ invariant }) => invariant === id);
+
+async function eventsIn(name) {
+  const events = [];
+  for await (const batch of (await openHistory(join(scratch, name, 'history'))).batches()) events.push(...batch);
+  return events;
+}
+
+test('exits 1 when something is violated, and writes every report', async () => {
+  const scenarios = ['termination/graceful-delete', 'volumes/busy-mount-kubelet-restart', 'test/e2e/planted.ts'];
+  const { exitCode, all } = await cli('run', ...scenarios, '--keep', '--out', join(scratch, 'first'));
+  assert.is(exitCode, 1, all);
+  for (const name of ['results.json', 'junit.xml', 'report.html', 'logs', 'kubeconfig']) {
+    assert.ok(existsSync(join(scratch, 'first', name)), name);
+  }
+  assert.is((await resultsIn('first')).length, 4, all);
+});
+
+test('passes a graceful delete', async () => {
+  const { verdict, reason } = await resultOf('termination/graceful-delete');
+  assert.is(verdict, 'passed', reason);
+});
+
+test('finds the double mount of stock Kubernetes, and names its mechanism', async () => {
+  const result = await resultOf('volumes/busy-mount-kubelet-restart');
+  assert.is(result.verdict, 'known', result.reason);
+  const { mechanism, timeline } = violationOf(result, 'rwo-single-mount');
+  assert.is(mechanism, 'kubelet-restart-before-unstage');
+  assert.match(timeline.map(({ text }) => text).join('\n'), /target is busy \(held by pid \d+, sleep/);
+});
+
+test("catches a mount made behind Kubernetes' back, and excuses it by no mechanism", async () => {
+  const result = await resultOf('planted/stray-mount');
+  assert.is(result.verdict, 'violated', result.reason);
+  assert.is(violationOf(result, 'rwo-single-mount').mechanism, undefined);
+});
+
+test('catches a pod that a finalizer keeps Terminating, and names the finalizer', async () => {
+  const result = await resultOf('planted/finalizer');
+  assert.is(result.verdict, 'violated', result.reason);
+  assert.match(violationOf(result, 'pod-leaves-terminating').message, 'finalizer kube-teardown.test/hold');
+});
+
+test('check gives the same results from the saved history', async () => {
+  const { exitCode, all } = await cli('check', join(scratch, 'first'), '--out', join(scratch, 'again'));
+  assert.is(exitCode, 1, all);
+  assert.equal(await resultsIn('again'), await resultsIn('first'));
+});
+
+test('reuses the kept cluster, and on Ctrl-C heals, reports and removes it', async ({ defer }) => {
+  defer(() => rm(scratch, { recursive: true, force: true }));
+  defer(() => cli('clean'));
+  const running = cli('run', 'nodes/partition', '--out', join(scratch, 'second'));
+  const landed = async () =>
+    (await eventsIn('second').catch(() => [])).some(({ kind, stage }) => kind === 'fault' && stage === 'landed');
+  while (running.exitCode === null && !(await landed())) await new Promise((resolve) => setTimeout(resolve, 500));
+  running.kill('SIGINT');
+  const { exitCode, all } = await running;
+  assert.is(exitCode, 130, all);
+
+  const events = await eventsIn('second');
+  const { name } = events.find(({ kind }) => kind === 'cluster');
+  assert.is(name, (await eventsIn('first')).find(({ kind }) => kind === 'cluster').name);
+  assert.is(events.findLast(({ kind }) => kind === 'fault').stage, 'healed');
+  assert.is((await resultsIn('second'))[0].verdict, 'inconclusive');
+  for (const engine of ['podman', 'docker']) {
+    const { stdout } = await execa(engine, ['ps', '--all', '--format={{.Names}}'], { reject: false });
+    assert.not.match(stdout ?? '', name);
+  }
+  assert.not.ok(existsSync(join(scratch, 'second', 'kubeconfig')));
+});
+
+tests.run();
