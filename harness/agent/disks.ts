@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import type { Handlers } from './control.ts';
 import type { AgentCalls } from './protocol.ts';
 import { runProgram } from './run.ts';
@@ -8,6 +8,7 @@ import { lastingState } from './state.ts';
 type Disk = Parameters<AgentCalls['presentDisk']>[0];
 
 const BY_PATH = '/dev/disk/by-path';
+const SPARE_LOOP_FILES = 24;
 
 /** Makes again the device files and links that the node had before it rebooted. */
 export async function restoreDisks(): Promise<Pick<Handlers, 'presentDisk' | 'withdrawDisk'>> {
@@ -33,18 +34,28 @@ export async function restoreDisks(): Promise<Pick<Handlers, 'presentDisk' | 'wi
   };
 }
 
-async function present({ path, device, wwn }: Disk) {
+async function present({ path, device, wwn, block }: Disk) {
   if (!/^\/dev\/[\w-]+$/.test(path)) throw new Error(`Expected a path such as /dev/loop3, not ${path}`);
   if (!/^\d+:\d+$/.test(device)) throw new Error(`Expected a device such as 7:3, not ${device}`);
   const link = wwn === undefined ? undefined : linkOf(wwn);
-  if (!isBlockDevice(path)) {
-    const { stderr } = await runProgram({ argv: ['mknod', '-m', '660', path, 'b', ...device.split(':')] });
-    if (!isBlockDevice(path)) throw new Error(`Cannot make ${path}: ${stderr.trim()}`);
-  }
+  await makeDeviceFile(path, device);
+  if (block) await makeSpareLoopFiles();
   if (!link) return;
   mkdirSync(BY_PATH, { recursive: true });
   rmSync(link, { force: true });
   symlinkSync(path, link);
+}
+
+async function makeDeviceFile(path: string, device: string) {
+  if (isBlockDevice(path)) return;
+  const { stderr } = await runProgram({ argv: ['mknod', '-m', '660', path, 'b', ...device.split(':')] });
+  if (!isBlockDevice(path)) throw new Error(`Cannot make ${path}: ${stderr.trim()}`);
+}
+
+/** The kubelet locks a raw volume by attaching it to the host's next free loop device, and needs a file for that. */
+async function makeSpareLoopFiles() {
+  const count = readdirSync('/sys/block').filter((name) => name.startsWith('loop')).length + SPARE_LOOP_FILES;
+  for (let minor = 0; minor < count; minor++) await makeDeviceFile(`/dev/loop${minor}`, `7:${minor}`);
 }
 
 const isBlockDevice = (path: string) => statSync(path, { throwIfNoEntry: false })?.isBlockDevice() ?? false;

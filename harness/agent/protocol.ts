@@ -63,7 +63,7 @@ export interface AgentCalls {
   /** Reports all that the node has, ending with a `census` event. Gives the number of the report's first event. */
   census(request: Nothing): { seq: number };
   /** Makes the disk's device file and, given a WWN, its Fibre Channel link. They come back after a reboot. */
-  presentDisk(request: { path: string; device: string; wwn?: string }): void;
+  presentDisk(request: { path: string; device: string; wwn?: string; block?: boolean }): void;
   withdrawDisk(request: { wwn: string }): void;
   arm(rule: CallRule): void;
   armCni(rule: CniRule): void;

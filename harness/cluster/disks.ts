@@ -12,6 +12,7 @@ const BACKING_FOLDER = '/var/lib/kube-teardown-disks';
 
 const FUNCTIONS = String.raw`set -eu
 id=$1; shift
+label=$(echo "$id" | tail -c 17)
 ours() { case $(cat "/sys/block/$1/loop/backing_file" 2>/dev/null) in */"$id"-*.img*) ;; *) return 1 ;; esac; }
 # A container has files only for the devices that existed when it started.
 present() { [ -b "/dev/$1" ] || mknod "/dev/$1" b $(tr : ' ' <"/sys/block/$1/dev") || [ -b "/dev/$1" ]; }
@@ -20,7 +21,7 @@ present() { [ -b "/dev/$1" ] || mknod "/dev/$1" b $(tr : ' ' <"/sys/block/$1/dev
 // mkfs opens the device exclusively, so it refuses one that is mounted anywhere, in any namespace.
 // The kernel refuses to attach a device that another process has just taken, and then the next one is tried.
 const TAKE = String.raw`${FUNCTIONS}
-format() { ours "$1" && present "$1" && mkfs.ext4 -q -F -m 0 "/dev/$1" >&2 && echo "$1 $(cat "/sys/block/$1/dev")"; }
+format() { ours "$1" && present "$1" && mkfs.ext4 -q -F -m 0 -L "$label" "/dev/$1" >&2 && echo "$1 $(cat "/sys/block/$1/dev")"; }
 for name; do format "$name" && exit; done
 mkdir -p ${BACKING_FOLDER}
 file=$(mktemp ${BACKING_FOLDER}/"$id"-XXXXXX.img)
@@ -31,8 +32,16 @@ for attempt in $(seq 200); do
 done
 exit 1`;
 
-/** Takes the cluster's id and then device names. Needs root, or a privileged container. */
+/**
+ * Takes the cluster's id and then device names. Needs root, or a privileged container.
+ * A kubelet locks a raw volume by stacking a loop device on it. Once its node is gone the stacked device's backing file has
+ * no name left, so it is known by the label of the file system that shows through it.
+ */
 export const DETACH = `${FUNCTIONS}
+for file in $(grep -lxE '/|/ .deleted.|.*/volumeDevices/.*' /sys/block/loop*/loop/backing_file 2>/dev/null); do
+  name=$(echo "$file" | cut -d/ -f4)
+  if present "$name" && [ "$(blkid -p -o value -s LABEL "/dev/$name")" = "$label" ]; then losetup --detach "/dev/$name"; fi
+done
 for name; do if ours "$name"; then present "$name"; losetup --detach "/dev/$name" || ! ours "$name"; fi; done`;
 
 /** `attached` names the devices that an earlier owner of the cluster left. */

@@ -26,7 +26,7 @@ export async function restoreNode(
     () => {
       const left = leftovers();
       const objects = [...left.containers.map(({ pod }) => pod), ...left.mounts.map(({ volume }) => volume)];
-      return objects.every((object) => journal.breached(object)) && left;
+      return objects.every((object) => journal.breached(object)) && !isContested(scope, pods, volumes) && left;
     },
     LONG_PATIENCE,
   );
@@ -54,3 +54,13 @@ export async function restoreNode(
   });
   await fault.heal();
 }
+
+/** The judge has seen a contradiction about one of these, and is waiting to see whether it lasts. */
+export const isContested = ({ stage }: Scope, pods: PodState[], volumes: VolumeState[]): boolean =>
+  stage.journal.judge
+    .open()
+    .some(
+      ({ contradiction, subject }) =>
+        contradiction &&
+        (subject.pods?.some((pod) => pods.includes(pod)) || subject.volumes?.some((each) => volumes.includes(each))),
+    );

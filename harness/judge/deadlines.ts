@@ -16,6 +16,8 @@ export interface Open {
   /** What is owed, and what holds it up. */
   reason: string;
   suspended: boolean;
+  /** Observers contradict each other, which is a violation if it lasts a few seconds more. Otherwise it is a deadline. */
+  contradiction: boolean;
 }
 
 interface Outcomes {

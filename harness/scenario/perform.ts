@@ -2,7 +2,7 @@
 import type { ClusterNode } from '../cluster/types.ts';
 import { messageOf } from '../errors.ts';
 import { faultsFor } from '../faults/faults.ts';
-import { restoreNode } from '../faults/restore.ts';
+import { isContested, restoreNode } from '../faults/restore.ts';
 import type { EventOf } from '../history/events.ts';
 import { SECOND } from '../kubernetes/timers.ts';
 import { Namespace } from '../workloads/namespace.ts';
@@ -38,6 +38,9 @@ export async function perform(
 
   const outcome = await runScript(scenario, scope, namespaces);
   scope.restart();
+  await attempt(() =>
+    scope.until('the judge has had its look', () => !isContested(scope, podsIn(namespaces), volumesIn(namespaces))),
+  );
   failures.push(...(await scope.healAll()));
   await attempt(async () => {
     await Promise.all(namespaces.map((namespace) => namespace.empty()));
@@ -93,12 +96,14 @@ function contextFor({ id }: Scenario, scope: Scope, namespaces: Namespace[]): Sc
 }
 
 async function handBack(scope: Scope, node: ClusterNode, namespaces: Namespace[]): Promise<void> {
-  const pods = namespaces.flatMap(({ everyPod }) => [...everyPod]);
-  const volumes = namespaces.flatMap((namespace) => namespace.volumes.made.map(({ state }) => state));
-  await restoreNode(scope, node, pods, volumes);
+  await restoreNode(scope, node, podsIn(namespaces), volumesIn(namespaces));
   const ready = () => {
     const record = scope.world.node(node.name).record;
     return record?.ready && !record.taints.some((key) => key.startsWith('node.kubernetes.io/'));
   };
   await scope.until(`${node.name} is Ready`, ready);
 }
+
+const podsIn = (namespaces: Namespace[]) => namespaces.flatMap(({ everyPod }) => [...everyPod]);
+const volumesIn = (namespaces: Namespace[]) =>
+  namespaces.flatMap(({ volumes }) => volumes.made.map(({ state }) => state));

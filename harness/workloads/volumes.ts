@@ -65,7 +65,7 @@ export class Volumes {
       if (wwn) await Promise.allSettled(agents.map((agent) => agent.withdrawDisk({ wwn })));
       cluster.disks.giveBack(disk);
     });
-    await Promise.all(agents.map((agent) => agent.presentDisk({ ...disk, wwn })));
+    await Promise.all(agents.map((agent) => agent.presentDisk({ ...disk, wwn, block })));
 
     const shared = { accessModes: [accessMode], storageClassName: '', volumeMode: block ? 'Block' : 'Filesystem' };
     const claim = { metadata: { name }, spec: { ...shared, volumeName: name, resources: { requests: SIZE } } };
@@ -80,6 +80,11 @@ export class Volumes {
     await scope.send(`claim pv/${name}`, () =>
       api.core.createNamespacedPersistentVolumeClaim({ namespace, body: claim }),
     );
+    // A kubelet that finds a claim unbound leaves the pod alone for ten seconds.
+    await scope.send(`bind pv/${name}`, async () => {
+      const { status } = await api.core.readNamespacedPersistentVolumeClaim({ name, namespace });
+      if (status?.phase !== 'Bound') throw new Error(`its claim is ${status?.phase}`);
+    });
     const volume = new Volume(scope, state, disk);
     this.made.push(volume);
     return volume;

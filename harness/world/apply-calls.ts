@@ -40,7 +40,9 @@ export function applyCall(world: World, call: Call): void {
   if (volume) world.placement(volume, node).calls.set(call.method, call);
   if (!failed) return;
   if (!pod && !volume) node.failedCalls.set(call.method, call);
-  (volume ?? pod ?? node).story.add(call.t, node.name, describeFailure(call));
+  // The kubelet asks after every container that it has just removed.
+  const routine = call.code === 'NotFound' && call.rule === undefined && pod?.calls.has('RemoveContainer');
+  if (!routine) (volume ?? pod ?? node).story.add(call.t, node.name, describeFailure(call));
   // NotFound says that the thing is already gone, which stops no correct caller.
   const condition = call.code === 'NotFound' && call.api === 'cri' ? undefined : CONDITION_WHEN_FAILING[call.method];
   if (condition) for (const each of [pod, volume]) each?.conditions.touch(condition, call.t);

@@ -40,7 +40,8 @@ function bury(container: ContainerState, t: number): void {
   container.diedAt = t;
   container.lost = node.conditions.until('node-off') === Infinity;
   node.containers.delete(container.id);
-  pod.story.add(t, node.name, `${name === undefined ? 'the sandbox' : `container ${name}`} of ${podName(pod)} ended`);
+  if (name !== undefined) pod.story.add(t, node.name, `container ${name} of ${podName(pod)} ended`);
+  else if (pod.deletions.length === 0) pod.story.add(t, node.name, `the sandbox of ${podName(pod)} ended`);
   const dead = pod.containers.filter(({ diedAt }) => diedAt !== undefined);
   if (dead.length > KEPT_DEAD_CONTAINERS) pod.containers.splice(pod.containers.indexOf(dead[0]!), 1);
 }

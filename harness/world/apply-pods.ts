@@ -27,7 +27,8 @@ export function applyPod(world: World, { t, pod: record, gone, unseen }: EventOf
   const grace = gone ? 0 : record.deletionGrace;
   if (grace !== undefined && grace * SECOND < (pod.deletions.at(-1)?.graceMs ?? Infinity)) {
     pod.deletions.push({ t, graceMs: grace * SECOND, exempt: isTerminal(record.phase) || record.node === undefined });
-    if (!gone) pod.story.add(t, 'api', `pod ${record.name} is Terminating, with ${grace} s of grace`);
+    // A step to no grace is the kubelet's last word, or a force delete, of which the audit log tells.
+    if (grace > 0) pod.story.add(t, 'api', `pod ${record.name} is Terminating, with ${grace} s of grace`);
   }
 
   if (pod.node && (gone || needsNoVolumes(record)) && !(pod.previous && needsNoVolumes(pod.previous))) {

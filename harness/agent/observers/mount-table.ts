@@ -20,7 +20,9 @@ export function parseMountTable(text: string): MountEntry[] {
     const [kernelId, , device, root, path] = fields;
     const fs = fields[fields.indexOf('-', 6) + 1];
     if (!kernelId || !device || !root || !path || !fs) return [];
-    return { kernelId, device, root: unescaped(root), path: unescaped(path), fs };
+    // A raw volume is a bind mount of its device file, which the table lists under the device of /dev.
+    const raw = fs.endsWith('tmpfs') ? /^\/loop(\d+)$/.exec(root)?.[1] : undefined;
+    return { kernelId, device: raw ? `7:${raw}` : device, root: unescaped(root), path: unescaped(path), fs };
   });
 }
 
