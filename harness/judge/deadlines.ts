@@ -67,7 +67,12 @@ export class Deadlines {
         : left > 0
           ? `${seconds(left)} off`
           : `missed ${this.#late.get(obligation.key)?.doubt ?? 'just now'}`;
-      return { subject: obligation.subject, suspended, reason: `${obligation.message()} (its deadline was ${state})` };
+      return {
+        subject: obligation.subject,
+        suspended,
+        contradiction: obligation.wait === undefined,
+        reason: `${obligation.message()} (its deadline was ${state})`,
+      };
     });
   }
 
