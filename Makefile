@@ -4,7 +4,7 @@ INSTALLED = node_modules/.package-lock.json
 BUILT = dist/harness/cli/main.js
 SOURCES = $(shell find harness suites scripts/build.ts -type f -o -type d)
 
-.PHONY: e2e test unit check build track-record clean
+.PHONY: e2e test test-package unit check build track-record clean
 .DELETE_ON_ERROR:
 
 e2e: $(BUILT)
@@ -12,6 +12,9 @@ e2e: $(BUILT)
 
 test: check $(BUILT)
 	node --import tsx scripts/test.ts $(ARGS)
+
+test-package: $(INSTALLED)
+	node --import tsx test/package/installed.ts
 
 unit: $(BUILT)
 	node --import tsx scripts/test.ts --unit $(ARGS)

@@ -7,6 +7,10 @@ export interface JudgingFlags {
   knownIssues?: string[];
 }
 
+export interface ReportFlags extends Pick<JudgingFlags, 'out' | 'strict'> {
+  github?: boolean;
+}
+
 export interface ClusterFlags {
   k8s?: string;
   image?: string;

@@ -1,7 +1,14 @@
 // The commands and their flags. Each body is imported when it runs, which keeps --help and `list` quick.
 import { Command } from 'commander';
 import { toolVersion } from '../package.ts';
-import { withClusterFlags, withJudgingFlags, withRepeatFlags, type JudgingFlags, type RunFlags } from './flags.ts';
+import {
+  withClusterFlags,
+  withJudgingFlags,
+  withRepeatFlags,
+  type JudgingFlags,
+  type ReportFlags,
+  type RunFlags,
+} from './flags.ts';
 
 export function program(exitWith: (code: number) => void): Command {
   const root = new Command('kube-teardown')
@@ -47,6 +54,17 @@ export function program(exitWith: (code: number) => void): Command {
     .argument('<dir>', "a run's output folder")
     .action(async (folder: string, flags: JudgingFlags) =>
       exitWith(await (await import('./check.ts')).check(folder, flags)),
+    );
+
+  root
+    .command('report')
+    .description('render saved results, merging shards and versions')
+    .argument('<dir...>', "runs' output folders")
+    .option('--out <dir>', 'where to write the merged reports (default: a new folder under results/)')
+    .option('--strict', 'exit 1 for known and by-design violations too')
+    .option('--github', 'also print annotations and write the job summary')
+    .action(async (folders: string[], flags: ReportFlags) =>
+      exitWith(await (await import('./report.ts')).report(folders, flags)),
     );
 
   root

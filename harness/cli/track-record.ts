@@ -1,24 +1,27 @@
-import { writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { availableReleases } from '../cluster/releases.ts';
 import { UsageError } from '../errors.ts';
 import { compareVersions } from '../kubernetes/version.ts';
-import { plainLine } from '../report/plain-text.ts';
+import { nearest } from '../nearest.ts';
 import { attemptsAt, selectScenarios } from '../scenario/catalogue.ts';
 import { runRelease, skipRelease } from '../scenario/run-release.ts';
-import { claimsOf } from '../track-record/claims.ts';
-import { exitCodeOfTrackRecord, outcomeOf } from '../track-record/outcome.ts';
-import { trackRecordTable } from '../track-record/table.ts';
+import { claimsOf, type Claim } from '../track-record/claims.ts';
 import { inShard, type RunFlags } from './flags.ts';
 import { knownIssuesFor } from './known-issues.ts';
 import { live } from './live.ts';
 import { releasesIn } from './targets.ts';
+import { concludeTrackRecord } from './track-record-files.ts';
 
 /** Boots each release once. A shard is a share of the releases. */
 export async function trackRecord(patterns: string[], flags: RunFlags): Promise<number> {
   const selected = await selectScenarios(patterns, { slow: true });
   const chosen = flags.k8s === undefined ? undefined : releasesIn(flags.k8s);
-  const wanted = claimsOf(await knownIssuesFor(flags)).filter(
+  const all = claimsOf(await knownIssuesFor(flags)).map(onARelease);
+  if (patterns.length === 0)
+    checkScenariosExist(
+      all,
+      selected.map(({ scenario }) => scenario.id),
+    );
+  const wanted = all.filter(
     ({ scenario, release }) =>
       selected.some((each) => each.scenario.id === scenario) && (chosen?.includes(release) ?? true),
   );
@@ -45,15 +48,21 @@ export async function trackRecord(patterns: string[], flags: RunFlags): Promise<
         else skipRelease(setting, target, attempts, () => `Kubernetes ${kubernetes} cannot be had on this host`);
       }
     },
-    async ({ results }, out) => {
-      const outcomes = claims.map((claim) => outcomeOf(claim, results));
-      const table = trackRecordTable(outcomes);
-      await writeFile(join(out, 'track-record.md'), `${table}\n`);
-      console.log(`\n${table}`);
-      for (const { scenario, release, colour, status, problem } of outcomes) {
-        if (problem) console.log(plainLine(`${status}: ${scenario}, ${colour} on ${release}: ${problem}`));
-      }
-      return exitCodeOfTrackRecord(outcomes, results);
-    },
+    ({ results }, out) => concludeTrackRecord(out, claims, results),
+  );
+}
+
+/** A user's proof may say `v1.30.3` or `1.30`. One that cannot be had stays as it is, and is skipped. */
+function onARelease(claim: Claim): Claim {
+  const typed = claim.release.replace(/^v/, '');
+  return { ...claim, release: availableReleases().find((each) => `${each}.`.startsWith(`${typed}.`)) ?? typed };
+}
+
+function checkScenariosExist(claims: Claim[], ids: string[]): void {
+  const lost = claims.find(({ scenario }) => !ids.includes(scenario));
+  if (!lost) return;
+  throw new UsageError(
+    `A proof of ${lost.issue.mechanism} names the scenario "${lost.scenario}". ` +
+      `The nearest are ${nearest(lost.scenario, ids).join(', ')}. For one of your own, give its file as an argument.`,
   );
 }

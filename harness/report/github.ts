@@ -31,8 +31,10 @@ export function annotations({ results }: Results, { strict }: { strict: boolean 
       fails(verdict, strict) || verdict === 'inconclusive' ? 'error' : verdict === 'known' ? 'warning' : 'notice';
     return command(level, `${verdict}: ${titleOf(result)}`, formatResult(result, { colour: false }));
   });
-  return anythingRan(results) ? commands : [...commands, command('error', 'kube-teardown', NOTHING_RAN)];
+  return anythingRan(results) ? commands : [...commands, errorAnnotation(NOTHING_RAN)];
 }
+
+export const errorAnnotation = (message: string): string => command('error', 'kube-teardown', message);
 
 function command(level: string, title: string, message: string) {
   const encode = (text: string, special: RegExp) => text.replace(special, (found) => encodeURIComponent(found));

@@ -1,0 +1,95 @@
+name: Nightly
+
+on:
+  schedule:
+    - cron: '23 2 * * *'
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  versions:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        k8s: ['1.35', '1.34', '1.33', '1.32', '1.31']
+        shard: [1, 2]
+    steps:
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@49933ea5288caeca8642d1e84afbd3f7d6820020 # v4.4.0
+        with:
+          node-version: 20
+          cache: npm
+      - uses: ./
+        with:
+          args: run --slow --k8s ${{ matrix.k8s }} --shard ${{ matrix.shard }}/2
+          artifact-name: versions-${{ matrix.k8s }}-${{ matrix.shard }}
+
+  # Most of its releases have no official image, so its nodes are built from packages. That takes root and micromamba.
+  track-record:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@49933ea5288caeca8642d1e84afbd3f7d6820020 # v4.4.0
+        with:
+          node-version: 20
+          cache: npm
+      - name: Install micromamba
+        run: |
+          "$CONDA/bin/conda" create --yes --quiet --prefix "$RUNNER_TEMP/mamba" --override-channels --channel conda-forge micromamba=2
+          echo "$RUNNER_TEMP/mamba/bin" >> "$GITHUB_PATH"
+      - run: make build
+      - name: Prove each known issue
+        env:
+          SHARD: ${{ matrix.shard }}/4
+        run: sudo env "PATH=$PATH" node dist/harness/cli/main.js track-record --shard "$SHARD" --out out
+      - if: always()
+        run: sudo chown -R "$USER" out
+      - if: always()
+        uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+        with:
+          name: track-record-${{ matrix.shard }}
+          path: |
+            out
+            !out/kubeconfig
+
+  report:
+    needs: [versions, track-record]
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    strategy:
+      fail-fast: false
+      matrix:
+        of: [versions, track-record]
+    steps:
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@49933ea5288caeca8642d1e84afbd3f7d6820020 # v4.4.0
+        with:
+          node-version: 20
+          cache: npm
+      - uses: actions/download-artifact@d3f86a106a0bac45b974a628896c90dbdf5c8093 # v4.3.0
+        with:
+          pattern: ${{ matrix.of }}-*
+          path: shards
+      - run: make build
+      - run: node dist/harness/cli/main.js report shards/* --github --out merged
+      - if: always()
+        uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+        with:
+          name: report-${{ matrix.of }}
+          path: merged

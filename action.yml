@@ -1,0 +1,38 @@
+name: kube-teardown
+description: Check Kubernetes pod termination and volume safety on a kind cluster
+inputs:
+  args:
+    description: A command and its arguments, such as "run volumes --k8s 1.33". Quotes group words; nothing is expanded.
+    default: run
+  artifact-name:
+    description: The name of the uploaded report. It must be unique in the workflow run.
+    default: kube-teardown-${{ github.job }}-${{ strategy.job-index }}
+outputs:
+  out:
+    description: The folder that holds results.json, junit.xml and report.html
+    value: ${{ steps.run.outputs.out }}
+runs:
+  using: composite
+  steps:
+    - name: Build kube-teardown
+      shell: bash
+      run: make --silent -C "$GITHUB_ACTION_PATH" build
+    - name: Run kube-teardown
+      id: run
+      shell: bash
+      env:
+        KUBE_TEARDOWN_ARGS: ${{ inputs.args }}
+      run: exec node "$GITHUB_ACTION_PATH/dist/harness/cli/action.js"
+    - name: Upload the report
+      if: always() && steps.run.outputs.out != ''
+      uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+      with:
+        name: ${{ inputs.artifact-name }}
+        # Named one by one, because the folder may also hold the kubeconfig.
+        path: |
+          ${{ steps.run.outputs.out }}/results.json
+          ${{ steps.run.outputs.out }}/junit.xml
+          ${{ steps.run.outputs.out }}/report.html
+          ${{ steps.run.outputs.out }}/track-record.*
+          ${{ steps.run.outputs.out }}/history
+          ${{ steps.run.outputs.out }}/logs

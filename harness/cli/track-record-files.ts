@@ -1,0 +1,55 @@
+// A track record's claims are saved beside its results, so that `report` can join its shards into one table.
+import { existsSync } from 'node:fs';
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { messageOf, UsageError } from '../errors.ts';
+import { knownIssueSchema } from '../judge/known-issue.ts';
+import type { Result } from '../judge/results.ts';
+import { plainLine, plainLines } from '../report/plain-text.ts';
+import type { Claim } from '../track-record/claims.ts';
+import { exitCodeOfTrackRecord, outcomeOf } from '../track-record/outcome.ts';
+import { trackRecordTable } from '../track-record/table.ts';
+
+export const TABLE_FILE = 'track-record.md';
+const CLAIMS_FILE = 'track-record.json';
+
+const claimsSchema = z.array(
+  z.object({
+    issue: knownIssueSchema,
+    scenario: z.string(),
+    release: z.string().regex(/^1\.\d+(\.\d+)?$/),
+    colour: z.enum(['red', 'green']),
+  }),
+);
+
+/** Saves the claims and their table, prints it, and gives the exit code. */
+export async function concludeTrackRecord(out: string, claims: Claim[], results: Result[]): Promise<number> {
+  const outcomes = claims.map((claim) => outcomeOf(claim, results));
+  const table = plainLines(trackRecordTable(outcomes)).join('\n');
+  await writeFile(join(out, CLAIMS_FILE), `${JSON.stringify(claims, undefined, 2)}\n`);
+  await writeFile(join(out, TABLE_FILE), `${table}\n`);
+  console.log(`\n${table}`);
+  for (const { scenario, release, colour, status, problem } of outcomes) {
+    if (problem) console.log(plainLine(`${status}: ${scenario}, ${colour} on ${release}: ${problem}`));
+  }
+  return exitCodeOfTrackRecord(outcomes, results);
+}
+
+/** The claims of those folders that are from a track record. Claims about one issue share its object, as the table expects. */
+export async function readClaims(folders: string[]): Promise<Claim[]> {
+  const files = folders.map((folder) => join(folder, CLAIMS_FILE)).filter((file) => existsSync(file));
+  const claims = (await Promise.all(files.map(claimsIn))).flat();
+  const issues = new Map(claims.map(({ issue }) => [JSON.stringify(issue), issue]));
+  const distinct = new Map(claims.map((claim) => [JSON.stringify(claim), claim]));
+  return [...distinct.values()].map((claim) => ({ ...claim, issue: issues.get(JSON.stringify(claim.issue))! }));
+}
+
+async function claimsIn(file: string): Promise<Claim[]> {
+  try {
+    return claimsSchema.parse(JSON.parse(await readFile(file, 'utf8')));
+  } catch (error) {
+    const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
+    throw new UsageError(`${file} is damaged: ${plainLines(cause).join('\n')}`);
+  }
+}
