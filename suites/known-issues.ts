@@ -94,9 +94,9 @@ export const KNOWN_ISSUES: readonly KnownIssue[] = [
   },
   {
     mechanism: 'stop-not-found-taken-as-failure',
-    title: 'NotFound from StopContainer is reported as FailedKillPod',
+    title: 'NotFound from StopContainer is taken as a failure to stop',
     upstream: upstream(107670),
-    invariants: ['clean-delete-is-quiet'],
+    invariants: ['clean-delete-is-quiet', 'nothing-outlives-pod'],
     // Fixed by #107670; picked as #108189 (notes of 1.22.8) and #108164 (notes of 1.23.5). Start unconfirmed.
     affects: [{ before: '1.22.8' }, { from: '1.23', before: '1.23.5' }],
     proofs: [{ scenario: 'runtime/stop-container-not-found', red: '1.22.4', green: '1.23.5' }],

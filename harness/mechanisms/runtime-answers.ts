@@ -1,5 +1,5 @@
 // A kubelet that makes too much of what the runtime answers.
-import { liveContainers } from '../world/queries.ts';
+import { holdingsOf, liveContainers, mountsOf } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import type { Mechanism } from './mechanism.ts';
 
@@ -11,12 +11,21 @@ function stillFailing(pod: PodState, method: string): string | undefined {
   return applies ? call.code : undefined;
 }
 
+const awaitsOnlyCollection = (pod: PodState): boolean =>
+  mountsOf(pod).length === 0 &&
+  pod.containers.every(({ diedAt }) => diedAt !== undefined) &&
+  holdingsOf(pod).every(({ what }) => what === 'sandbox' || what === 'logs');
+
 export const RUNTIME_ANSWERS: Mechanism[] = [
   {
+    // The pod's worker also goes on believing that it has yet to stop the pod, which keeps the sandbox from collection.
     id: 'stop-not-found-taken-as-failure',
-    shownBy: ['clean-delete-is-quiet'],
+    shownBy: ['clean-delete-is-quiet', 'nothing-outlives-pod'],
     sees: ({ clause, subject: { pods = [] } }) =>
-      clause === 'event' && pods.some(({ calls }) => calls.get('StopContainer')?.failed?.code === 'NotFound'),
+      pods.some((pod) => {
+        if (clause === 'event') return pod.calls.get('StopContainer')?.failed?.code === 'NotFound';
+        return clause === 'pod' && stillFailing(pod, 'StopContainer') === 'NotFound' && awaitsOnlyCollection(pod);
+      }),
   },
   {
     id: 'status-not-found-blocks-removal',

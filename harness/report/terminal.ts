@@ -25,7 +25,9 @@ export function formatResult(result: Result, { colour = wantsColour(process.stdo
   if (verdict === 'passed') return heading;
   return [
     heading,
-    ...violations.flatMap((violation) => formatViolation(violation, result, paint)),
+    ...violations.flatMap((violation, index) =>
+      formatViolation(sequelTo(violations[index - 1], violation), result, paint),
+    ),
     ...reasonsOf(result).flatMap(paragraph),
     ...(again && verdict !== 'skipped' ? [`  ${paint('faint', 'again:')}    ${plainLine(again)}`] : []),
   ].join('\n');
@@ -43,6 +45,14 @@ export function formatSummary(all: Results | Result[], { colour = wantsColour(pr
     ...(counts.length > 0 ? [counts.join(', ')] : []),
     ...(anythingRan(results) ? [] : [NOTHING_RAN]),
   ].join('\n');
+}
+
+/** One cause often breaks several promises in a row. The later finding then carries on where the earlier one stopped. */
+function sequelTo(earlier: Violation | undefined, violation: Violation): Violation {
+  if (!earlier || earlier.objects[0] !== violation.objects[0]) return violation;
+  const isTold = ({ seconds, text }: Step) =>
+    earlier.timeline.some((step) => step.seconds === seconds && step.text === text);
+  return { ...violation, timeline: violation.timeline.filter((step) => !isTold(step)) };
 }
 
 function formatViolation(violation: Violation, { verdict }: Result, paint: Paint) {
