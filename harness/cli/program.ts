@@ -9,6 +9,7 @@ import {
   type ReportFlags,
   type RunFlags,
 } from './flags.ts';
+import { withSoakFlags, type SoakFlags } from './soak-flags.ts';
 
 export function program(exitWith: (code: number) => void): Command {
   const root = new Command('kube-teardown')
@@ -48,6 +49,10 @@ export function program(exitWith: (code: number) => void): Command {
     .action(async (command: string[], flags: RunFlags) =>
       exitWith(await (await import('./watch.ts')).watch(command, flags)),
     );
+
+  withSoakFlags(root.command('soak'))
+    .description('churn namespaces under seeded faults for hours or days, judging as it goes')
+    .action(async (flags: SoakFlags) => exitWith(await (await import('./soak.ts')).soak(flags)));
 
   withJudgingFlags(root.command('check'), { out: 'write the reports to this folder (default: write nothing)' })
     .description('judge a saved history again; needs no container engine')

@@ -7,7 +7,7 @@ import type { ClusterNode } from './types.ts';
 const MAX_LINES = '100000';
 const CONTROL_PLANE_PODS = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'etcd'];
 /** Bootstrap tokens, JSON web tokens and private keys. Nothing here logs them at the verbosity that we set. */
-const CREDENTIALS =
+export const CREDENTIALS =
   /\b[a-z0-9]{6}\.[a-z0-9]{16}\b|\beyJ[\w-]+\.[\w-]+\.[\w-]+|-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?-----END [A-Z ]*-----/g;
 
 /** A log that cannot be read, as from a node that is down, is replaced by the reason. */

@@ -65,7 +65,11 @@ const harnessEvents = [
     catchAll: z.boolean().optional(),
     /** The share of its pods that may be left undecided without leaving the whole result so. None by default. */
     undecidedShare: z.number().optional(),
+    /** It follows a seeded plan from `from` ms on. With `--from` and `--duration`, `command` replays a stretch of that. */
+    plan: z.object({ command: strings, from: z.number() }).optional(),
   }),
+  /** Another process carries the run on. If it had ended as `failed`, that no longer holds. */
+  event('resume', { run: z.string() }),
   /** What happens to these belongs to the run: namespaces and volumes for good, nodes until its end. */
   event('lease', {
     run: z.string(),

@@ -5,6 +5,7 @@ import { gracePeriodHonoured } from './grace-period-honoured.ts';
 import { inUseCoversMounts } from './in-use-covers-mounts.ts';
 import { namespaceLeavesTerminating } from './namespace-leaves-terminating.ts';
 import { noUnmountUnderContainer } from './no-unmount-under-container.ts';
+import { noUpwardDrift } from './no-upward-drift.ts';
 import { nothingOutlivesPod } from './nothing-outlives-pod.ts';
 import { podLeavesTerminating } from './pod-leaves-terminating.ts';
 import { rwoSingleAttach } from './rwo-single-attach.ts';
@@ -31,4 +32,5 @@ export const INVARIANTS: readonly Invariant[] = [
   volumeMoves,
   nothingOutlivesPod,
   daemonsStayUp,
+  noUpwardDrift,
 ];

@@ -7,6 +7,7 @@ import type { KnownIssue } from './known-issue.ts';
 import type { InvariantId, Result, Violation } from './results.ts';
 import type { Run } from './run.ts';
 import { Runs } from './runs.ts';
+import { Span } from './span.ts';
 import { objectsOf } from './subject.ts';
 import { timelineOf } from './timeline.ts';
 
@@ -32,6 +33,7 @@ export interface JudgeOptions {
 
 /** Folds a history into results. A live run and `check` both feed one of these, event by event. */
 export class Judge {
+  readonly span = new Span();
   readonly #options: JudgeOptions;
   readonly #runs = new Runs();
   #inquiry!: Inquiry;
@@ -54,6 +56,7 @@ export class Judge {
       this.#open(event.kind === 'cluster' ? event.kubernetes : '1.0');
     }
     const isNewPod = event.kind === 'pod' && !this.world.pods.get(event.pod.mirrorOf ?? event.pod.uid)?.record;
+    this.span.take(event);
     this.#runs.take(event);
     this.#inquiry.take(event);
     if (isNewPod) this.#runs.ownerOf({ pods: [this.world.pod(event.pod.mirrorOf ?? event.pod.uid)] }).podsSeen += 1;
@@ -68,7 +71,8 @@ export class Judge {
 
   /** The verdict on one run as far as it has got. Its open deadlines do not count against it yet. */
   soFar(id: string): Result | undefined {
-    return this.#runs.get(id)?.result(this.world.now, this.#wallClock, []);
+    const run = this.#runs.get(id);
+    return run && this.#resultOf(run, []);
   }
 
   /** The verdicts if the history ends here. */
@@ -79,7 +83,7 @@ export class Judge {
     if (!this.#closed) add(this.#runs.ownerOf({}), CUT_SHORT);
     for (const { subject, invariant, reason } of this.open())
       add(this.#runs.ownerOf(subject), `${invariant}: ${reason}`);
-    const resultOf = (run: Run) => run.result(this.world.now, this.#wallClock, open.get(run) ?? []);
+    const resultOf = (run: Run) => this.#resultOf(run, open.get(run) ?? []);
     return [
       ...this.#runs.begun().map(resultOf),
       ...this.#runs
@@ -87,6 +91,11 @@ export class Judge {
         .map(resultOf)
         .filter(({ verdict }) => verdict !== 'passed'),
     ];
+  }
+
+  #resultOf(run: Run, open: string[]): Result {
+    const result = run.result(this.world.now, this.#wallClock, open);
+    return run.begin.plan ? { ...result, soak: this.span.summary(this.#wallClock) } : result;
   }
 
   #open(kubernetes: string): void {
@@ -110,6 +119,9 @@ export class Judge {
       timeline: timelineOf(this.world, subject, run.begin.t),
       count: 1,
     };
+    // No stretch of a plan is long enough to show a drift.
+    const stretch = invariant === 'no-upward-drift' ? undefined : this.span.stretch(run.begin);
+    if (stretch) violation.again = run.command(stretch);
     const group = [invariant, clause, violation.class, violation.mechanism].join('/');
     const isFirstOfGroup = !run.violations.has(group);
     run.addViolation(group, violation, amends);
@@ -117,7 +129,7 @@ export class Judge {
   }
 
   #doubt(subject: Subject, reason: string): void {
-    this.#runs.ownerOf(subject).addDoubt({ reason, pods: subject.pods ?? [] });
+    this.#runs.ownerOf(subject).addDoubt({ reason, pods: subject.pods ?? [], isLocal: objectsOf(subject).length > 0 });
   }
 
   readonly #wallClock = (t: number): string => new Date(Date.parse(this.#options.startedAt) + t).toISOString();

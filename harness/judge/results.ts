@@ -47,6 +47,8 @@ export interface Violation {
   timeline: Step[];
   /** How many findings this one stands for, itself included. */
   count: number;
+  /** In a soak, the command that replays the stretch of the plan around it. */
+  again?: string;
 }
 
 export interface Result {
@@ -66,6 +68,15 @@ export interface Result {
   undecided: string[];
   /** How many pods it covers, and how many of them a doubt concerns. */
   pods?: { seen: number; undecided: number };
+  /** `seconds` is a soak's total time. It was observed for less if it was resumed, and its last cluster may be younger. */
+  soak?: {
+    observedSeconds: number;
+    clusterAgeSeconds: number;
+    clusters: number;
+    resumes: number;
+    lifecycles: number;
+    faults: number;
+  };
   witnesses: { what: string; seen: boolean }[];
   violations: Violation[];
   /** The command that repeats it. */

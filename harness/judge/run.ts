@@ -14,6 +14,8 @@ export interface Release {
 export interface Doubt {
   reason: string;
   pods: PodState[];
+  /** It concerns one namespace, volume or node and not the whole run, so it weighs as much as one pod. */
+  isLocal?: boolean;
 }
 
 /** All that is known of one result. Repeats are counted and not kept, so it stays small over days. */
@@ -28,6 +30,7 @@ export class Run {
   readonly #doubts = new Set<string>();
   readonly #undecidedPods = new WeakSet<PodState>();
   #podsUndecided = 0;
+  #othersUndecided = 0;
   #hasGeneralDoubt = false;
 
   constructor(begin: EventOf<'begin'>, release: Release) {
@@ -44,9 +47,11 @@ export class Run {
     first.objects = [...new Set([...first.objects, ...violation.objects])].slice(0, KEPT_OBJECTS);
   }
 
-  addDoubt({ reason, pods }: Doubt): void {
-    if (this.#doubts.size < KEPT_DOUBTS || (pods.length === 0 && !this.#hasGeneralDoubt)) this.#doubts.add(reason);
-    if (pods.length === 0) this.#hasGeneralDoubt = true;
+  addDoubt({ reason, pods, isLocal }: Doubt): void {
+    const isGeneral = pods.length === 0 && !isLocal;
+    if (this.#doubts.size < KEPT_DOUBTS || (isGeneral && !this.#hasGeneralDoubt)) this.#doubts.add(reason);
+    if (isGeneral) this.#hasGeneralDoubt = true;
+    else if (pods.length === 0) this.#othersUndecided += 1;
     for (const pod of pods) {
       if (!this.#undecidedPods.has(pod)) this.#podsUndecided += 1;
       this.#undecidedPods.add(pod);
@@ -63,7 +68,9 @@ export class Run {
       ...open.slice(0, KEPT_DOUBTS),
     ];
     const undecided = [...new Set([...decisive, ...this.#doubts])];
-    const tolerated = !this.#hasGeneralDoubt && this.#podsUndecided <= (begin.undecidedShare ?? 0) * this.podsSeen;
+    const tolerated =
+      !this.#hasGeneralDoubt &&
+      this.#podsUndecided + this.#othersUndecided <= (begin.undecidedShare ?? 0) * this.podsSeen;
     const applicable: Verdict[] = [
       ...violations.map((violation) => violation.class),
       ...(decisive.length > 0 || !tolerated ? (['inconclusive'] as const) : []),
@@ -91,8 +98,13 @@ export class Run {
       pods: { seen: this.podsSeen, undecided: this.#podsUndecided },
       witnesses: [...this.witnesses],
       violations,
-      again: ['kube-teardown', ...withFlags(begin.again, this.#release.flags)].map(quote).join(' '),
+      again: this.command(begin.again),
     };
+  }
+
+  /** Ready to paste, with the flags of this run's cluster. */
+  command(words: string[]): string {
+    return ['kube-teardown', ...withFlags(words, this.#release.flags)].map(quote).join(' ');
   }
 }
 

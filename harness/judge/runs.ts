@@ -18,6 +18,7 @@ export class Runs {
     else if (event.kind === 'no-cluster') {
       this.#moveTo({ kubernetes: event.kubernetes, runtime: 'unknown', flags: event.flags ?? [] }, event.t);
     } else if (event.kind === 'begin') this.#begin(event);
+    else if (event.kind === 'resume') this.#resume(event);
     else if (event.kind === 'lease') this.#lease(event);
     else if (event.kind === 'witness')
       this.#runs.get(event.run)?.witnesses.push({ what: event.what, seen: event.seen });
@@ -66,6 +67,12 @@ export class Runs {
     const run = new Run(event, this.#release);
     this.#runs.set(event.run, run);
     if (event.catchAll) this.#catchAll = run;
+  }
+
+  #resume(event: EventOf<'resume'>): void {
+    const run = this.#runs.get(event.run);
+    if (run) run.end = undefined;
+    if (run?.begin.catchAll) this.#catchAll = run;
   }
 
   #lease({ run: id, namespaces = [], volumes = [], nodes = [] }: EventOf<'lease'>): void {

@@ -22,6 +22,7 @@ const violation = z.looseObject({
   message: z.string(),
   timeline: z.array(z.looseObject({ seconds, where: z.string(), text: z.string() })).default([]),
   count: z.number().default(1),
+  again: z.string().optional(),
 });
 
 const result = z.looseObject({
@@ -37,6 +38,16 @@ const result = z.looseObject({
   unchecked: strings,
   undecided: strings,
   pods: z.looseObject({ seen: z.number(), undecided: z.number() }).optional(),
+  soak: z
+    .looseObject({
+      observedSeconds: seconds,
+      clusterAgeSeconds: seconds,
+      clusters: z.number(),
+      resumes: z.number(),
+      lifecycles: z.number(),
+      faults: z.number(),
+    })
+    .optional(),
   witnesses: z.array(z.looseObject({ what: z.string(), seen: z.boolean() })).default([]),
   violations: z.array(violation),
   again: z.string().default(''),

@@ -62,6 +62,7 @@ function formatViolation(violation: Violation, { verdict }: Result, paint: Paint
     ...paragraph(findingOf(violation) + aside),
     ...formatSteps(violation.timeline, paint),
     ...(violation.upstream ? [`  ${paint('faint', 'upstream:')} ${plainLine(violation.upstream)}`] : []),
+    ...(violation.again ? [`  ${paint('faint', 'replay:')}   ${plainLine(violation.again)}`] : []),
   ];
 }
 

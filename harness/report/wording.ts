@@ -14,8 +14,14 @@ export function duration(seconds: number): string {
 }
 
 /** How long it took and, since even a soak that passed may leave a few, how many pods were left undecided. */
-export function extentOf({ seconds, pods }: Result): string {
-  return `${duration(seconds)}${pods?.undecided ? `, ${pods.undecided} of ${pods.seen} pods undecided` : ''}`;
+export function extentOf({ seconds, pods, soak }: Result): string {
+  return `${duration(seconds)}${soak ? soakExtent(soak) : ''}${pods?.undecided ? `, ${pods.undecided} of ${pods.seen} pods undecided` : ''}`;
+}
+
+function soakExtent(soak: NonNullable<Result['soak']>): string {
+  const resumed = soak.resumes > 0 ? `, ${duration(soak.observedSeconds)} observed, resumed ${soak.resumes} ×` : '';
+  const age = `cluster age ${duration(soak.clusterAgeSeconds)}${soak.clusters > 1 ? ` (the last of ${soak.clusters})` : ''}`;
+  return ` in all${resumed}, ${age}, ${soak.lifecycles} pod lifecycles, ${soak.faults} faults`;
 }
 
 /** A moment since a result began, such as `+12.1s` or `+2d3h4m5.6s`. */

@@ -23,7 +23,7 @@ export async function perform(
   stage: Stage,
   scenario: Scenario,
   lease: Lease<ClusterNode>,
-  options: Pick<ScopeOptions, 'run' | 'signal' | 'onStep'>,
+  options: Pick<ScopeOptions, 'run' | 'signal' | 'onStep' | 'catchAll'>,
 ): Promise<Outcome> {
   const disturbs = scenario.disturbs === 'cluster' ? [...lease.exclusive, stage.cluster.controlPlane] : lease.exclusive;
   const scope = new Scope(stage, { ...options, workers: lease.workers, disturbs });

@@ -57,6 +57,7 @@ function finding(violation: Violation) {
     <h4><code>${invariant}</code> ${message}</h4>
     ${steps.length > 0 && markup`<table class="steps">${steps}</table>`}
     <p class="faint">${facts}${upstream && markup` · ${link ? markup`<a href="${link}" rel="noreferrer">${upstream}</a>` : upstream}`}</p>
+    ${violation.again && markup`<p class="again"><span class="faint">Replay</span> <code>${violation.again}</code></p>`}
   </article>`;
 }
 

@@ -1,0 +1,156 @@
+// A soak from its folder to its reports. Whatever stops it, short of SIGKILL, the reports are written.
+import { copyFile, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { listRecords } from '../cluster/record.ts';
+import { attachCluster, startCluster } from '../cluster/start.ts';
+import type { Cluster, SetUp } from '../cluster/types.ts';
+import { messageOf } from '../errors.ts';
+import type { Untimed } from '../history/events.ts';
+import type { KnownIssue } from '../judge/known-issue.ts';
+import type { Results } from '../judge/results.ts';
+import { spelledDuration } from '../judge/span.ts';
+import { writeReports } from '../report/files.ts';
+import type { Progress } from '../report/progress.ts';
+import { historyFolder, type Journal } from '../scenario/journal.ts';
+import { openStage } from '../scenario/stage.ts';
+import { reserveRoom } from './disk.ts';
+import type { Settings, SoakFolder } from './folder.ts';
+import { openJournal, type Past } from './replay.ts';
+import { runShift } from './run-shift.ts';
+import { RUN } from './shift.ts';
+
+/** Each resume leaves undecided the pods that were alive across it. */
+const UNDECIDED_SHARE = 0.05;
+
+interface Options {
+  knownIssues: readonly KnownIssue[];
+  progress: Progress;
+  signal: AbortSignal;
+}
+
+export async function runSoak(folder: SoakFolder, options: Options): Promise<Results> {
+  const { path, settings } = folder;
+  const { progress, signal } = options;
+  const setUp: SetUp = { signal, progress: (line) => progress.note(line) };
+  if (folder.begun) progress.note(`Reading the history in ${path}`);
+  else progress.note(`Soaking into ${path}, with --seed ${settings.seed} and --faults ${settings.faults}`);
+  const { journal, past } = await openJournal(folder, options.knownIssues);
+  const freeRoom = await reserveRoom(path, settings.maxDisk);
+  let cluster: Cluster | undefined;
+  let failure: string | undefined;
+
+  if (past?.completed) progress.note('This soak has ended already. Writing its reports again.');
+  try {
+    // A soak that closed its history has removed its cluster, or kept it for whoever wants it.
+    if (!(past?.completed && past.closed && settings.keep)) cluster = await earlierCluster(folder, past, setUp);
+    if (!past?.completed) {
+      if (past && cluster?.name !== past.cluster) noteLostCluster(journal, past, progress);
+      cluster ??= await startCluster({ ...settings.target.choices, workers: settings.workers, ...setUp });
+      await copyFile(cluster.kubeconfig, join(path, 'kubeconfig'));
+      await soakOn(cluster, folder, journal, past, options);
+    }
+  } catch (error) {
+    failure = messageOf(signal.aborted ? signal.reason : error);
+    if (!journal.judge.soFar(RUN)) {
+      // Nothing was learnt, so there is nothing to report.
+      await Promise.all([freeRoom(), cluster?.remove()]);
+      if (!signal.aborted) throw error;
+      return journal.results();
+    }
+  }
+  progress.stop();
+  await freeRoom();
+  if (!past?.completed)
+    journal.write({ kind: 'end', run: RUN, outcome: failure ? 'failed' : 'completed', reason: failure });
+  if (!(past?.completed && past.closed)) await closeHistory(journal);
+  if (cluster) await letGo(cluster, folder, journal, progress);
+  const results = journal.results();
+  await writeReports(path, results, { strict: settings.strict, histories: [historyFolder(path)] });
+  if (failure && !past?.completed)
+    progress.note(`Stopped early: ${failure}. Carry on with: kube-teardown soak --resume ${path}`);
+  return results;
+}
+
+async function soakOn(
+  cluster: Cluster,
+  folder: SoakFolder,
+  journal: Journal,
+  past: Past | undefined,
+  options: Options,
+) {
+  const resume = past?.cluster === cluster.name ? past : undefined;
+  if (resume) options.progress.note(`Carrying on with the cluster ${cluster.name}`);
+  const stage = await openStage(cluster, journal, { flags: folder.settings.target.flags, resume });
+  try {
+    stage.recording.emit(past ? { kind: 'resume', run: RUN } : beginOf(folder.settings));
+    await stage.recording.caughtUp();
+    await journal.history.flush();
+    await folder.markBegun();
+    await runShift(stage, folder, options);
+  } finally {
+    await stage.close();
+  }
+}
+
+function beginOf({ seed, faults, workers, concurrency, from, duration }: Settings): Untimed {
+  const choices = Object.entries({ seed, faults, workers, concurrency });
+  const command = [
+    'soak',
+    ...choices.flatMap(([flag, value]) => (value === undefined ? [] : [`--${flag}`, `${value}`])),
+  ];
+  const again = [
+    ...command,
+    ...(from > 0 ? ['--from', spelledDuration(from)] : []),
+    '--duration',
+    spelledDuration(duration),
+  ];
+  const fields = { catchAll: true, undecidedShare: UNDECIDED_SHARE, plan: { command, from } };
+  return { kind: 'begin', run: RUN, scenario: 'soak', attempt: 1, again, ...fields };
+}
+
+/** The cluster that an earlier process of this soak owned. One that it had not finished booting is removed. */
+async function earlierCluster({ earlierOwners }: SoakFolder, past: Past | undefined, setUp: SetUp) {
+  for (const { name, owner } of await listRecords()) {
+    const wasOurs = earlierOwners.some(({ pid, started }) => pid === owner?.pid && started === owner.started);
+    // One that was kept may have been used by another run since, so its spools would not follow on from the history.
+    if (!wasOurs) continue;
+    const cluster = await attachCluster(name, setUp);
+    if (cluster) return cluster;
+    if (name === past?.cluster) setUp.progress(`The cluster ${name} was no longer running, and has been removed`);
+  }
+  return undefined;
+}
+
+function noteLostCluster(journal: Journal, { t, cluster }: Past, progress: Progress): void {
+  progress.note(`The cluster ${cluster} is gone, so the soak goes on with another`);
+  journal.take({
+    t,
+    kind: 'gap',
+    source: 'api',
+    open: true,
+    since: t,
+    reason: 'the harness was away, and the cluster went',
+  });
+}
+
+async function closeHistory(journal: Journal): Promise<void> {
+  journal.write({ kind: 'close' });
+  // The reports may fit on a disk that has no room for the rest of the history.
+  await journal.history
+    .close()
+    .catch((error: unknown) =>
+      journal.judge.take({ t: journal.world.now, kind: 'close', interrupted: messageOf(error) }),
+    );
+}
+
+async function letGo(cluster: Cluster, { path, settings }: SoakFolder, journal: Journal, progress: Progress) {
+  const kubeconfig = join(path, 'kubeconfig');
+  try {
+    if (settings.keep && journal.world.faults.size === 0) {
+      await cluster.keep();
+      progress.note(`Kept the cluster ${cluster.name}: KUBECONFIG=${kubeconfig}. Remove it with kube-teardown clean.`);
+    } else await Promise.all([cluster.remove(), rm(kubeconfig, { force: true })]);
+  } catch (error) {
+    progress.note(`Could not let go of ${cluster.name}; run kube-teardown clean. ${messageOf(error)}`);
+  }
+}
