@@ -4,11 +4,18 @@ INSTALLED = node_modules/.package-lock.json
 BUILT = dist/harness/cli/main.js
 SOURCES = $(shell find harness suites scripts/build.ts -type f -o -type d)
 
-.PHONY: e2e test test-package unit check build track-record clean
+.PHONY: e2e soak bench test test-package unit check build track-record clean
 .DELETE_ON_ERROR:
 
 e2e: $(BUILT)
 	$(KUBE_TEARDOWN) run $(ARGS)
+
+soak: $(BUILT)
+	$(KUBE_TEARDOWN) soak $(if $(RESUME),--resume '$(RESUME)',--duration '$(or $(DURATION),1h)') $(ARGS)
+
+bench: $(BUILT)
+	node --import tsx scripts/bench-check.ts
+	node --import tsx scripts/bench-churn.ts $(ARGS)
 
 test: check $(BUILT)
 	node --import tsx scripts/test.ts $(ARGS)

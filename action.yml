@@ -36,3 +36,4 @@ runs:
           ${{ steps.run.outputs.out }}/track-record.*
           ${{ steps.run.outputs.out }}/history
           ${{ steps.run.outputs.out }}/logs
+          ${{ steps.run.outputs.out }}/evidence

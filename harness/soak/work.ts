@@ -39,17 +39,17 @@ export function liveThrough(shift: Shift, { workloads, ending }: Recipe): Promis
   });
 }
 
-async function bringUp(namespace: Namespace, workload: Workload): Promise<void> {
+async function bringUp(namespace: Namespace, workload: Workload): Promise<unknown> {
   const { scope, pods, volumes, controllers } = namespace;
   switch (workload.kind) {
     case 'pod': {
       const { name, state } = await pods.create(shapeOf(scope, workload.manner));
       // A drain or a power cut may end it first.
       const hasRun = () => isRunning(state) || state.deletions.length > 0 || isTerminal(state.record?.phase);
-      return void (await scope.until(`pod ${name} runs`, hasRun));
+      return scope.until(`pod ${name} runs`, hasRun);
     }
     case 'deployment':
-      return void (await (await controllers.deployment({ replicas: 2, ...shapeOf(scope, workload.manner) })).running());
+      return (await controllers.deployment({ replicas: 2, ...shapeOf(scope, workload.manner) })).running();
     case 'job':
       return (await controllers.job({ completions: 2 })).finished();
     case 'deleted-while-starting': {

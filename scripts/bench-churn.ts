@@ -1,0 +1,147 @@
+// Pod lifecycles a minute, by a serial kubectl loop and by the soak's churn, on one cluster with every observer on.
+// Both make a namespace with three idle pods, wait for them to run, delete it and wait for it to go.
+import { mkdtemp, rm } from 'node:fs/promises';
+import { cpus, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Command } from 'commander';
+import { parseDuration } from '../harness/cli/duration.ts';
+import { wholeNumber } from '../harness/cli/flags.ts';
+import { AGENT_UNIT } from '../harness/cluster/node/configuration.ts';
+import { DEFAULT_RELEASE } from '../harness/cluster/releases.ts';
+import { startCluster } from '../harness/cluster/start.ts';
+import { newClock } from '../harness/observe/clock.ts';
+import { interruptions } from '../harness/scenario/interruption.ts';
+import { Journal } from '../harness/scenario/journal.ts';
+import { openStage, type Stage } from '../harness/scenario/stage.ts';
+import { churn } from '../harness/soak/churn.ts';
+import { Concurrency } from '../harness/soak/concurrency.ts';
+import type { Recipe } from '../harness/soak/plan.ts';
+import { turns } from '../harness/soak/shift.ts';
+import { podSpec } from '../harness/workloads/pod-spec.ts';
+
+const PODS = ['pod-1', 'pod-2', 'pod-3'];
+const RECIPE: Recipe = { workloads: PODS.map(() => ({ kind: 'pod', manner: 'plain' })), ending: 'whole' };
+const WARM_UP_MS = 25_000;
+const MIB = 1024 ** 2;
+/** Prints the CPU time in nanoseconds of the node's cgroup and then of the agent's, under either version of cgroups. */
+const CPU_TIMES = `cd /sys/fs/cgroup; for group in . ${AGENT_UNIT}; do
+  if [ -e cgroup.controllers ]; then echo "$(sed -n 's/^usage_usec //p' $group/cpu.stat)000"
+  else cat cpuacct/$group/cpuacct.usage; fi
+done`;
+
+const options = new Command('bench-churn')
+  .option('--serial <time>', 'how long the kubectl loop runs', parseDuration, 40_000)
+  .option('--churn <time>', 'how long the churn is measured, after its warm-up', parseDuration, 100_000)
+  .option('--concurrency <n>', 'namespaces at once', wholeNumber(256), 20)
+  .option('--keep', 'leave the cluster up')
+  .parse()
+  .opts<{ serial: number; churn: number; concurrency: number; keep?: boolean }>();
+
+const { signal } = interruptions();
+const out = await mkdtemp(join(tmpdir(), 'kube-teardown-bench-'));
+const cluster = await startCluster({ kubernetes: DEFAULT_RELEASE, workers: 2, signal, progress: console.log });
+try {
+  const journal = new Journal(out, newClock(), []);
+  const stage = await openStage(cluster, journal, {});
+  try {
+    console.log(`${cluster.kubernetes}, 2 workers, on ${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}`);
+    await measureChurn(stage, await serialPace(stage));
+  } finally {
+    await stage.close();
+    await journal.history.close();
+  }
+} finally {
+  await (options.keep ? cluster.keep() : cluster.remove());
+  await rm(out, { recursive: true });
+}
+
+async function serialPace({ recording }: Stage): Promise<number> {
+  async function kubectl(words: string, input?: string) {
+    const argv = ['kubectl', '--kubeconfig=/etc/kubernetes/admin.conf', ...words.split(' ')];
+    const { exitCode, stderr } = await recording.agent(cluster.controlPlane.name).run({ argv, input });
+    if (exitCode !== 0) throw new Error(`kubectl ${words}: ${stderr}`);
+  }
+  const spec = podSpec({ grace: 10 }, cluster.workloadImage, cluster.workers);
+  const items = PODS.map((name) => ({ apiVersion: 'v1', kind: 'Pod', metadata: { name }, spec }));
+  async function round() {
+    signal.throwIfAborted();
+    await kubectl('create namespace serial');
+    await kubectl('-n serial wait --for=create serviceaccount/default');
+    await kubectl('-n serial create -f -', JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
+    await kubectl('-n serial wait --for=condition=Ready pod --all');
+    await kubectl('delete namespace serial');
+  }
+
+  // The first round pays for cold caches, and is not counted.
+  await round();
+  const began = performance.now();
+  let pods = 0;
+  for (; performance.now() - began < options.serial; pods += PODS.length) await round();
+  const pace = pods / ((performance.now() - began) / 60_000);
+  console.log(`serial kubectl loop   ${pace.toFixed(1)} pod lifecycles a minute (${pods} pods)`);
+  return pace;
+}
+
+async function measureChurn(stage: Stage, serial: number): Promise<void> {
+  let gone = 0;
+  let isOver = false;
+  stage.journal.listen((event) => (gone += event.kind === 'pod' && event.gone ? 1 : 0));
+  const shift = {
+    stage,
+    signal,
+    isWindingDown: () => isOver,
+    position: () => 0,
+    inTurn: turns(async () => {}),
+    note: console.log,
+  };
+  const measure = async () => {
+    await sleep(WARM_UP_MS, undefined, { signal });
+    const before = await reading(stage, gone);
+    await sleep(options.churn, undefined, { signal });
+    const after = await reading(stage, gone);
+    isOver = true;
+    return (name: keyof typeof after) => after[name] - before[name];
+  };
+  const [grew] = await Promise.all([measure(), churn(shift, new Concurrency(2, options.concurrency), () => RECIPE)]);
+
+  const pace = grew('pods') / (grew('ms') / 60_000);
+  const all = grew('nodes') + grew('harness');
+  const share = (ms: number) => `${((100 * ms) / all).toFixed(1)}%`;
+  console.log(
+    `churn                 ${pace.toFixed(1)} a minute (${grew('pods')} pods, ${options.concurrency} namespaces at once)`,
+  );
+  console.log(`ratio                 ${(pace / serial).toFixed(1)} (target: at least 6)`);
+  console.log(`CPU used              ${(all / grew('ms')).toFixed(2)} processors, by the nodes and the harness`);
+  console.log(`harness and agents    ${share(grew('harness') + grew('agents'))} of that (target: under 15%)`);
+  console.log(
+    `                      harness ${share(grew('harness'))}, agents and their child processes ${share(grew('agents'))}`,
+  );
+  console.log(
+    `history               ${Math.round(grew('bytes') / grew('pods'))} bytes a lifecycle (target: under 4096)`,
+  );
+  console.log(
+    `harness memory        ${Math.round((process.resourceUsage().maxRSS * 1024) / MIB)} MiB at its peak (target: under 300 MB)`,
+  );
+}
+
+/** Times are in milliseconds. */
+async function reading({ recording, journal }: Stage, pods: number) {
+  const { user, system } = process.cpuUsage();
+  const found = {
+    ms: performance.now(),
+    pods,
+    bytes: journal.history.bytes,
+    harness: (user + system) / 1000,
+    nodes: 0,
+    agents: 0,
+  };
+  for (const { name } of [cluster.controlPlane, ...cluster.workers]) {
+    const { stdout, stderr } = await recording.agent(name).run({ argv: ['sh', '-c', CPU_TIMES] });
+    const [node, agent] = stdout.split('\n').map((line) => Number(line) / 1e6);
+    if (!node || !agent) throw new Error(`Cannot read the CPU time of ${name}: ${stderr}`);
+    found.nodes += node;
+    found.agents += agent;
+  }
+  return found;
+}
