@@ -32,6 +32,17 @@ export class Classifier {
     return { class: issue.byDesign ? 'by-design' : 'known', mechanism, upstream: issue.upstream };
   }
 
+  /** A mechanism that an earlier violation showed on the same object accounts for this finding too. */
+  hasProvenCause(invariant: InvariantId, finding: Omit<Finding, 'message'>): boolean {
+    const { pods = [], volumes = [] } = finding.subject;
+    return [...pods, ...volumes]
+      .flatMap((each) => this.#afflictions(each))
+      .some(
+        (each) =>
+          each.leadsTo?.includes(invariant) || (each.shownBy.includes(invariant) && each.sees(finding, this.#world)),
+      );
+  }
+
   #mechanismOf(invariant: InvariantId, finding: Finding): Mechanism | undefined {
     const { pods = [], volumes = [] } = finding.subject;
     const objects = [...pods, ...volumes];

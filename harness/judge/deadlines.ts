@@ -22,6 +22,8 @@ export interface Open {
 
 interface Outcomes {
   violated(finding: Finding): void;
+  /** It follows from what an earlier violation proved of the same object, so starvation does not explain it. */
+  hasProvenCause(finding: Omit<Finding, 'message'>): boolean;
   undecided(subject: Subject, reason: string): void;
 }
 
@@ -83,7 +85,8 @@ export class Deadlines {
     if (overdue <= 0) return;
     const starved = this.#world.starvation.since(start);
     const blind = isUnobserved(this.#world, subject);
-    if (blind || overdue <= (wait ? starved : Math.min(starved, LONGEST_OBSERVER_DELAY))) {
+    const excusable = overdue <= (wait ? starved : Math.min(starved, LONGEST_OBSERVER_DELAY));
+    if (blind || (excusable && !this.#outcomes.hasProvenCause(obligation))) {
       this.#late.set(key, { subject, doubt: blind ? ACROSS_A_GAP : STARVED, message: obligation.message() });
       return;
     }

@@ -16,6 +16,7 @@ const FORGET_EVERY = 10 * SECOND;
 
 export interface Clerk {
   violated(invariant: InvariantId, finding: Finding): void;
+  hasProvenCause(invariant: InvariantId, finding: Omit<Finding, 'message'>): boolean;
   undecided(subject: Subject, reason: string): void;
   unchecked(subject: Subject, clause: string): void;
 }
@@ -37,7 +38,8 @@ export class Inquiry {
         unchecked: (subject, clause) => clerk.unchecked(subject, `${id}: ${clause}`),
       });
       const undecided = (subject: Subject, reason: string) => clerk.undecided(subject, `${id}: ${reason}`);
-      return { id, check, deadlines: new Deadlines(this.world, check, { violated, undecided }) };
+      const hasProvenCause = (finding: Omit<Finding, 'message'>) => clerk.hasProvenCause(id, finding);
+      return { id, check, deadlines: new Deadlines(this.world, check, { violated, hasProvenCause, undecided }) };
     });
   }
 

@@ -101,6 +101,7 @@ export class Judge {
   #open(kubernetes: string): void {
     this.#inquiry = new Inquiry(kubernetes, {
       violated: (invariant, finding) => this.#violated(invariant, finding),
+      hasProvenCause: (invariant, finding) => this.#classifier.hasProvenCause(invariant, finding),
       undecided: (subject, reason) => this.#doubt(subject, reason),
       unchecked: (subject, clause) => void this.#runs.ownerOf(subject).unchecked.add(clause),
     });

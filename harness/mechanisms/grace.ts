@@ -1,14 +1,13 @@
 // Why a container got more or less time than was asked for.
-import type { Finding } from '../invariants/invariant.ts';
 import { MINIMUM_GRACE, SECOND } from '../kubernetes/timers.ts';
 import { isTerminal, specOf } from '../world/queries.ts';
 import type { ContainerState, Deletion } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
-import type { Mechanism } from './mechanism.ts';
+import type { Mechanism, Sighting } from './mechanism.ts';
 
 const overran =
   (test: (container: ContainerState, deletion: Deletion) => boolean) =>
-  ({ clause, subject: { container, deletion } }: Finding): boolean =>
+  ({ clause, subject: { container, deletion } }: Sighting): boolean =>
     clause === 'overran' && container !== undefined && deletion !== undefined && test(container, deletion);
 
 const allowedBy = ({ lastStop }: ContainerState): number => (lastStop?.timeout ?? 0) * SECOND;

@@ -2,12 +2,15 @@ import type { Finding } from '../invariants/invariant.ts';
 import type { InvariantId } from '../judge/results.ts';
 import type { World } from '../world/world.ts';
 
+/** A mechanism goes by what happened, never by the wording. */
+export type Sighting = Omit<Finding, 'message'>;
+
 /** A cause that can be seen in a history. It never looks at the release or the scenario, so a regression is named too. */
 export interface Mechanism {
   /** Stable: known-issue lists and users' scripts match on it. */
   id: string;
   shownBy: InvariantId[];
-  sees(finding: Finding, world: World): boolean;
+  sees(finding: Sighting, world: World): boolean;
   /** Later violations of these, on the same pod or volume, follow from it and inherit it. */
   leadsTo?: InvariantId[];
 }

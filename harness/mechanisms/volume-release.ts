@@ -1,11 +1,10 @@
 // Why a volume was taken from a node that still had it.
-import type { Finding } from '../invariants/invariant.ts';
 import type { InvariantId } from '../judge/results.ts';
 import { FORCE_DETACH } from '../kubernetes/timers.ts';
 import type { Placement, VolumeState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
-import type { Mechanism } from './mechanism.ts';
+import type { Mechanism, Sighting } from './mechanism.ts';
 
 const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
 const TAKEN_TOO_SOON: InvariantId[] = ['rwo-single-mount', 'stage-before-publish'];
@@ -16,7 +15,7 @@ type Test = (placement: Placement, world: World, volume: VolumeState) => boolean
 /** Applies the test to the finding's volume, on the node at fault. */
 const onFirstNode =
   (test: Test) =>
-  ({ subject: { volumes = [], nodes = [] } }: Finding, world: World): boolean =>
+  ({ subject: { volumes = [], nodes = [] } }: Sighting, world: World): boolean =>
     volumes.some((volume) => {
       const placement = volume.placements.get(nodes[0]?.name ?? '');
       return placement !== undefined && test(placement, world, volume);

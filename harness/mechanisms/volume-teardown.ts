@@ -13,6 +13,12 @@ function setUpFailedSinceRestart(world: World, pod: PodState): boolean {
   );
 }
 
+/** It lacks one of its volumes, and the kubelet is not done with it. */
+const awaitsMount = (world: World, pod: PodState): boolean =>
+  pod.record?.deletionGrace !== 0 &&
+  pod.record?.phase === 'Pending' &&
+  volumesOf(world, pod).some((volume) => !mountsOf(pod).some((mount) => mount.volume === volume));
+
 export const VOLUME_TEARDOWN: Mechanism[] = [
   {
     // A restarted kubelet leaves a terminating pod's volumes out of its desired state, and cleans them up as strays.
@@ -56,9 +62,11 @@ export const VOLUME_TEARDOWN: Mechanism[] = [
     id: 'stop-waits-for-mount',
     shownBy: ['grace-period-honoured', 'pod-leaves-terminating'],
     sees: ({ subject: { pods = [] } }, world) =>
-      pods.some(
-        (pod) => setUpFailedSinceRestart(world, pod) && liveContainers(pod).some(({ firstStop }) => !firstStop),
-      ),
+      pods.some((pod) => {
+        const neverStarted = pod.containers.length === 0 && !pod.calls.has('RunPodSandbox') && awaitsMount(world, pod);
+        const unsignalled = liveContainers(pod).some(({ firstStop }) => !firstStop);
+        return neverStarted || (unsignalled && setUpFailedSinceRestart(world, pod));
+      }),
     leadsTo: ['namespace-leaves-terminating'],
   },
 ];

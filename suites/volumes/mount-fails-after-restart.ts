@@ -9,8 +9,9 @@ export default scenario({
   async run({ workers: [node], volumes, pods, faults }) {
     const volume = await volumes.csi();
     const writer = await pods.start({ on: node, volume });
+    // Not NodeStageVolume: a final error there says that nothing is staged, and the leak would be the driver's.
     const failing = await faults.catchCalls(node, {
-      methods: ['NodeStageVolume', 'NodePublishVolume'],
+      methods: ['NodePublishVolume'],
       volume,
       action: { do: 'answer', code: 'Internal' },
     });

@@ -9,6 +9,7 @@ import { createServices, type ServiceOptions } from './services.ts';
 // From the kubelet's pluginregistration/v1/api.proto.
 const INFO = { type: 1, name: 2, endpoint: 3, supportedVersions: 4 };
 const STATUS = { registered: 1, error: 2 };
+const REGISTER_AGAIN_MS = 1000;
 
 export const driverSockets = (kubeletRoot: string) => ({
   endpoint: join(kubeletRoot, 'plugins', CSI_DRIVER, 'csi.sock'),
@@ -26,16 +27,27 @@ export function createDriver(kubeletRoot: string, options: ServiceOptions): (run
   const start = async () => {
     // The kubelet calls the driver as soon as the registration socket appears.
     serving ??= await listen(endpoint, services);
-    registering ??= await listen(registration, (incoming) => register(incoming, endpoint));
+    registering ??= await listen(registration, (incoming) => register(incoming, endpoint, onRefusal));
   };
   const stop = async () => {
     await Promise.all([registering?.close(), serving?.close()]);
     serving = registering = undefined;
   };
-  return (running) => (last = last.catch(() => {}).then(running ? start : stop));
+  const queue = (work: () => Promise<void>) => (last = last.catch(() => {}).then(work));
+  const registerAgain = async () => {
+    if (!registering) return;
+    await registering.close();
+    registering = undefined;
+    await start();
+  };
+  // A kubelet that is refused by the API server, as while it joins, tries again only when the socket is made anew.
+  function onRefusal() {
+    setTimeout(() => void queue(registerAgain).catch(console.error), REGISTER_AGAIN_MS).unref();
+  }
+  return (running) => queue(running ? start : stop);
 }
 
-async function register({ service, method, stream }: Incoming, endpoint: string): Promise<void> {
+async function register({ service, method, stream }: Incoming, endpoint: string, onRefusal: () => void): Promise<void> {
   const body = await receive(stream);
   if (!body) return;
   const name = `${service}/${method}`;
@@ -52,9 +64,9 @@ async function register({ service, method, stream }: Incoming, endpoint: string)
     throw new GrpcError('Unimplemented', `${CSI_DRIVER} has no ${name}`);
   }
   const status = unframe(body);
-  // The kubelet tries again by itself.
   if (!numberAt(status, [STATUS.registered])) {
     console.error(`The kubelet did not register ${CSI_DRIVER}: ${stringAt(status, [STATUS.error])}`);
+    onRefusal();
   }
   send(stream, success());
 }

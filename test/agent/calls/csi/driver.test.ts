@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { mkdir, readdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { CSI_DRIVER } from '../../../../harness/agent/paths.ts';
@@ -57,6 +58,16 @@ test('registers, and says what it is', async (context) => {
   });
   assert.equal(await ask('Expand'), 'UNIMPLEMENTED');
   assert.deepEqual(agent.events, []);
+});
+
+test('offers itself again on a new socket when the kubelet could not register it', async (context) => {
+  const { agent } = await setUp(context);
+  const madeAt = () => statSync(agent.registration, { throwIfNoEntry: false })?.ctimeMs;
+  const first = madeAt();
+  const registration = () => dial(context.defer, agent.registration, service('pluginregistration.Registration'));
+  await registration().call('NotifyRegistrationStatus', { plugin_registered: false, error: 'planted' });
+  while ((madeAt() ?? first) === first) await sleep(50, undefined, { signal: context.signal });
+  assert.equal((await registration().call('GetInfo')).response?.name, CSI_DRIVER);
 });
 
 for (const raw of [false, true]) {
