@@ -1,5 +1,5 @@
 // The user's own command: found before a cluster starts, and then run with the terminal to itself.
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { execa } from 'execa';
 import { isExecutable, onPath } from '../cluster/host/facts.ts';
 import { UsageError } from '../errors.ts';
@@ -10,9 +10,9 @@ const KILL_AFTER_MS = 30_000;
 
 export function checkCommand([program = '']: string[]): void {
   const path = program.includes('/') ? program : onPath(program);
-  const found = path === undefined ? undefined : statSync(path, { throwIfNoEntry: false });
-  if (!path || !found) throw new UsageError(`Cannot find the command "${program}".${hintFor(program)}`);
-  if (!found.isFile() || !isExecutable(path)) throw new UsageError(`The command "${program}" is not executable.`);
+  if (!program || !path || !existsSync(path)) throw new UsageError(`Cannot find the command "${program}".${hintFor(program)}`);
+  if (!statSync(path).isFile() || !isExecutable(path))
+    throw new UsageError(`The command "${program}" is not executable.`);
 }
 
 /**
@@ -24,7 +24,6 @@ export async function runCommand(
   env: Record<string, string>,
   killAfterMs = KILL_AFTER_MS,
 ): Promise<string | undefined> {
-  const child = execa(program, words, { env, stdio: 'inherit', detached: true, reject: false });
   const kill = () => signalGroup(child.pid, 'SIGKILL');
   let killing: NodeJS.Timeout | undefined;
   const forward = (name: NodeJS.Signals) => {
@@ -33,6 +32,7 @@ export async function runCommand(
   };
   for (const name of SIGNALS) process.on(name, forward);
   process.on('exit', kill);
+  const child = execa(program, words, { env, stdio: 'inherit', detached: true, reject: false });
   const { failed, exitCode, signal, originalMessage } = await child;
   for (const name of SIGNALS) process.off(name, forward);
   process.off('exit', kill);
@@ -55,6 +55,6 @@ function signalGroup(leader: number | undefined, name: NodeJS.Signals): void {
 
 function hintFor(program: string): string {
   if (/\s|=/.test(program)) return " No shell reads it: give each word by itself, or use sh -c '...'.";
-  const isHere = !program.includes('/') && statSync(program, { throwIfNoEntry: false })?.isFile();
+  const isHere = !program.includes('/') && existsSync(program);
   return isHere ? ` For the file in this folder, write ./${program}.` : '';
 }

@@ -1,0 +1,66 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { basename, join } from 'node:path';
+import * as assert from 'uvu/assert';
+import { parse } from 'yaml';
+import { packageRoot } from '../../harness/package.ts';
+import { writeResultsJson } from '../../harness/report/files.ts';
+import { readResults } from '../../harness/report/read-results.ts';
+import { doubleMount, resultsOf } from '../report/samples.ts';
+import { suite } from '../support/test.ts';
+import { onBareHost } from './bare-host.ts';
+
+const test = suite('the action');
+
+async function act(cwd: string, args: string) {
+  const files = { GITHUB_OUTPUT: join(cwd, 'output'), GITHUB_STEP_SUMMARY: join(cwd, 'summary') };
+  const env = { ...files, RUNNER_TEMP: cwd, KUBE_TEARDOWN_ARGS: args };
+  const { exitCode, stdout } = await onBareHost(cwd, [], { script: 'action.ts', env });
+  const [output, summary] = await Promise.all(
+    Object.values(files).map((file) => readFile(file, 'utf8').catch(() => '')),
+  );
+  return { exitCode, stdout, summary: summary!, out: /^out=(.*)\n$/.exec(output!)?.[1] ?? '' };
+}
+
+test('runs, annotates, sums up and names its folder', async ({ folder }) => {
+  const cwd = await folder();
+  await writeResultsJson(join(cwd, 'a run'), resultsOf(doubleMount));
+  const { exitCode, stdout, summary, out } = await act(cwd, 'report\n  "a run"\n');
+  assert.is(exitCode, 0);
+  assert.match(stdout, /^::warning title=known/m);
+  assert.match(summary, '## kube-teardown: 1 known');
+  assert.ok(existsSync(join(out, 'report.html')));
+});
+
+test('reports a run that fails, and expands nothing in its input', async ({ folder }) => {
+  const cwd = await folder();
+  const { exitCode, summary, out } = await act(cwd, 'watch -- /bin/sh $(:>ran) ; $RUNNER_TEMP --out');
+  assert.is(exitCode, 3);
+  assert.match(summary, '1 inconclusive');
+  assert.match((await readResults(out)).results[0]!.again, "-- /bin/sh '$(:>ran)' ';' '$RUNNER_TEMP' --out");
+  assert.not(existsSync(join(cwd, 'ran')));
+});
+
+test('annotates bad usage', async ({ folder }) => {
+  for (const args of ['run --strikt', 'run "unclosed', 'run --out=mine']) {
+    const { exitCode, stdout } = await act(await folder(), args);
+    assert.is(exitCode, 2, args);
+    assert.match(stdout, /^::error title=kube-teardown::/);
+  }
+});
+
+test('puts no expression in a script, and uploads named files whatever happens', async () => {
+  type Step = { run?: string; if?: string; with?: { path: string } };
+  const { steps } = (parse(await readFile(join(packageRoot, 'action.yml'), 'utf8')) as { runs: { steps: Step[] } })
+    .runs;
+  for (const { run = '' } of steps) assert.not.match(run, '${{');
+  const upload = steps.at(-1)!;
+  assert.match(upload.if!, 'always()');
+  const names = upload
+    .with!.path.trim()
+    .split('\n')
+    .map((path) => basename(path));
+  assert.equal(names, ['results.json', 'junit.xml', 'report.html', 'track-record.*', 'history', 'logs']);
+});
+
+test.run();

@@ -1,0 +1,82 @@
+import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import * as assert from 'uvu/assert';
+import type { Result } from '../../harness/judge/results.ts';
+import { writeResultsJson } from '../../harness/report/files.ts';
+import { readResults } from '../../harness/report/read-results.ts';
+import { save } from '../history/synthetic.ts';
+import { at, doubleMount, result, resultsOf } from '../report/samples.ts';
+import { suite } from '../support/test.ts';
+import { assertRefused, onBareHost } from './bare-host.ts';
+
+const test = suite('report and check');
+
+const saveRun = (cwd: string, name: string, ...results: Result[]) =>
+  writeResultsJson(join(cwd, name), resultsOf(...results));
+
+test('report merges shards and versions, and counts each attempt once', async ({ folder }) => {
+  const cwd = await folder();
+  await saveRun(cwd, 'a', result(), doubleMount);
+  await saveRun(cwd, 'b', result({ kubernetes: 'v1.33.4' }), result({ startedAt: at(1) }));
+  const env = { GITHUB_STEP_SUMMARY: join(cwd, 'summary') };
+  const { exitCode, stdout } = await onBareHost(cwd, 'report a b a --strict --github --out all'.split(' '), { env });
+  const { results } = await readResults(join(cwd, 'all'));
+  assert.equal(
+    results.map(({ kubernetes, verdict, attempt }) => `${kubernetes} ${verdict} ${attempt}`),
+    ['v1.34.3 passed 1', 'v1.34.3 known 1', 'v1.33.4 passed 1', 'v1.34.3 passed 2'],
+  );
+  assert.is(exitCode, 1);
+  assert.match(stdout, /^::error title=known%3A volumes\/busy-mount-kubelet-restart/m);
+  assert.match(await readFile(env.GITHUB_STEP_SUMMARY, 'utf8'), '1 known, 3 passed');
+});
+
+test("report joins a proof's red and green shards into one row, and fails with it", async ({ folder }) => {
+  const cwd = await folder();
+  const { scenario } = doubleMount;
+  const issue = {
+    mechanism: 'kubelet-restart-before-unstage',
+    upstream: 'https://example.com/7',
+    invariants: ['rwo-single-mount'],
+    affects: [{}],
+    proofs: [{ scenario, red: '1.34.3', green: '1.35.0' }],
+  };
+  for (const [colour, release] of Object.entries({ red: '1.34.3', green: '1.35.0' })) {
+    await saveRun(cwd, colour, { ...doubleMount, kubernetes: `v${release}` });
+    await writeFile(join(cwd, colour, 'track-record.json'), JSON.stringify([{ issue, scenario, release, colour }]));
+  }
+  const { exitCode, stdout } = await onBareHost(cwd, ['report', 'red', 'green']);
+  assert.match(stdout, '| 1.34.3: 1 of 1 | 1.35.0: 0 of 1 (fails) |');
+  assert.is(exitCode, 1);
+});
+
+test('check exits as a watch whose command failed did', async ({ folder }) => {
+  const cwd = await folder();
+  await save(join(cwd, 'history'), [
+    { t: 0, kind: 'begin', run: 'w', scenario: 'watch', attempt: 1, again: ['watch'], catchAll: true },
+    { t: 1, kind: 'end', run: 'w', outcome: 'failed', reason: 'the command failed: it exited with code 7' },
+    { t: 2, kind: 'close' },
+  ]);
+  const { exitCode, stdout } = await onBareHost(cwd, ['check', '.']);
+  assert.match(stdout, 'exited with code 7');
+  assert.is(exitCode, 1);
+});
+
+test('damaged input is named, and nothing is written', async ({ folder }) => {
+  const cwd = await folder();
+  await saveRun(cwd, 'good', result());
+  await mkdir(join(cwd, 'cut'));
+  await writeFile(join(cwd, 'cut/results.json'), '{"format": 1, "res');
+  await assertRefused(cwd, ['report', 'good', 'cut'], /cut\/results\.json is not JSON/);
+  await assertRefused(cwd, ['report', 'nowhere'], /no results\.json in nowhere/);
+  await writeFile(join(cwd, 'good/track-record.json'), '[{}]');
+  await assertRefused(cwd, ['report', 'good'], /track-record\.json is damaged/);
+
+  await assertRefused(cwd, ['check', 'cut'], /cut/);
+  const history = await save(join(cwd, 'cut/history'), [{ t: 0, kind: 'close' }]);
+  const [segment] = await readdir(history);
+  await writeFile(join(history, segment!), 'not gzip at all');
+  await assertRefused(cwd, ['check', 'cut', '--out', 'again'], new RegExp(segment!));
+  assert.equal((await readdir(cwd)).sort(), ['cut', 'good']);
+});
+
+test.run();
