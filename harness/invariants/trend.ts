@@ -8,12 +8,15 @@ import { SECOND } from '../kubernetes/timers.ts';
 const FIRST_BUCKET = 60 * SECOND;
 const MOST_BUCKETS = 384;
 const BLOCKS = 6;
-const LEAST_BUCKETS_PER_BLOCK = 4;
+const LEAST_BUCKETS_PER_BLOCK = 5;
+const SHORTER = 0.7;
 /** A block's floor is this quantile of its buckets' minima, so one dip does not hide a leak. */
 const FLOOR_QUANTILE = 0.25;
 /** Each rise must be this share of the mean rise, and the last two this share of the first two. */
 const LEAST_STEP = 0.25;
-const LEAST_LATE_PACE = 0.7;
+const LEAST_LATE_PACE = 0.75;
+/** It is tested at every bucket, so noise gets many chances. Passes must lead failures by this many. */
+const CONFIRMATIONS = 15;
 
 export interface TrendLimits {
   warmUpMs: number;
@@ -32,6 +35,7 @@ export interface Drift {
 export class Trend {
   readonly #limits: TrendLimits;
   #startsAt: number | undefined;
+  #lead = 0;
   #width = FIRST_BUCKET;
   /** The least value in each bucket, or Infinity. The last is still filling. */
   #minima: number[] = [];
@@ -51,7 +55,7 @@ export class Trend {
     if (t < this.#startsAt) return undefined;
     while (t - this.#startsAt >= this.#width * MOST_BUCKETS) this.#coarsen();
     const index = Math.floor((t - this.#startsAt) / this.#width);
-    const drift = index >= this.#minima.length ? this.#drift() : undefined;
+    const drift = index >= this.#minima.length ? this.#confirmedDrift() : undefined;
     while (this.#minima.length <= index) this.#minima.push(Infinity);
     this.#minima[index] = Math.min(this.#minima[index]!, value);
     return drift;
@@ -63,10 +67,20 @@ export class Trend {
     this.#width *= 2;
   }
 
-  /** Tries the whole series, its last half, its last quarter and so on, as a leak may begin on the fifth day. */
+  #confirmedDrift(): Drift | undefined {
+    const drift = this.#drift();
+    this.#lead = Math.max(0, this.#lead + (drift ? 1 : -1));
+    return this.#lead >= CONFIRMATIONS ? drift : undefined;
+  }
+
+  /** Tries the whole series and then ever shorter ends of it, as a leak may begin on the fifth day. */
   #drift(): Drift | undefined {
     const all = this.#minima.filter(Number.isFinite);
-    for (let size = Math.floor(all.length / BLOCKS); size >= LEAST_BUCKETS_PER_BLOCK; size = Math.floor(size / 2)) {
+    for (
+      let size = Math.floor(all.length / BLOCKS);
+      size >= LEAST_BUCKETS_PER_BLOCK;
+      size = Math.floor(size * SHORTER)
+    ) {
       if (size * BLOCKS * this.#width < this.#limits.shortestMs) return undefined;
       const start = all.length - size * BLOCKS;
       const floors = Array.from({ length: BLOCKS }, (_, block) =>
@@ -74,7 +88,7 @@ export class Trend {
       );
       const [from, to] = [floors[0]!, floors.at(-1)!];
       // A level that the series has been at before, and come down from, is one more tooth.
-      const earlierPeak = Math.max(-Infinity, ...all.slice(0, start));
+      const earlierPeak = start < size ? -Infinity : Math.max(...all.slice(0, start));
       const isEnough = to - Math.max(from, earlierPeak) >= Math.max(this.#limits.rise, this.#limits.share * from);
       if (isEnough && risesSteadily(floors)) return { from, to, overMs: size * (BLOCKS - 1) * this.#width };
     }

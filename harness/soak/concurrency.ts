@@ -1,7 +1,5 @@
-import { STARVED_LOAD } from '../world/starvation.ts';
-
 /** Runnable threads for each processor. Between these the machine is busy, and well short of where deadlines are excused. */
-const LOAD = { idle: 0.3 * STARVED_LOAD, crowded: 0.6 * STARVED_LOAD };
+const LOAD = { idle: 2, crowded: 4 };
 /** About one namespace's life, so that a change shows before the next is made. */
 const TICKS_PER_STEP = 20;
 const AT_FIRST = 3;
