@@ -1,0 +1,30 @@
+import { join } from 'node:path';
+import { execa } from 'execa';
+import * as assert from 'uvu/assert';
+import { whyNoEngine } from '../../harness/cluster/start.ts';
+import { packageRoot } from '../../harness/package.ts';
+import { readResults } from '../../harness/report/read-results.ts';
+import { suite } from '../support/test.ts';
+
+const TITLE = "judges a pod that is not ours, and takes the command's kubelet restart calmly";
+const test = suite('watch on a real cluster', { timeoutMs: 600_000 });
+const noEngine = await whyNoEngine((line) => console.log(line));
+
+if (noEngine) test.skip(`${TITLE}: ${noEngine}`);
+else
+  test(TITLE, async ({ folder, signal }) => {
+    const out = await folder();
+    const command = [process.execPath, '--import', 'tsx', 'test/e2e/watch-user.ts'];
+    const argv = ['dist/harness/cli/main.js', 'watch', '--workers', '1', '--out', out, '--', ...command];
+    const options = { cwd: packageRoot, env: { XDG_STATE_HOME: join(out, 'state') }, cancelSignal: signal };
+    const { exitCode, all } = await execa(process.execPath, argv, { ...options, all: true, reject: false });
+    assert.is(exitCode, 0, all);
+    assert.match(all, /^their own output$/m);
+    const { results } = await readResults(out);
+    assert.equal(
+      results.map(({ scenario, verdict, pods }) => [scenario, verdict, pods?.seen]),
+      [['watch', 'passed', 1]],
+    );
+  });
+
+test.run();
