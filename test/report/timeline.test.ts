@@ -3,7 +3,7 @@ import type { Event } from '../../harness/history/events.ts';
 import { page } from '../../harness/report/html/page.ts';
 import { gatherEvidence } from '../../harness/report/timeline/gather.ts';
 import { Series } from '../../harness/report/timeline/series.ts';
-import { save } from '../history/synthetic.ts';
+import { lifecycle, save } from '../history/synthetic.ts';
 import { suite } from '../support/test.ts';
 import {
   at,
@@ -61,6 +61,33 @@ test('the same run id from another history gets nothing', async ({ folder }) => 
   const other = result({ startedAt: at(5000) });
   const found = await gatherEvidence(await save(await folder(), doubleMountHistory()), [other, doubleMount]);
   assert.equal([...found.keys()], [doubleMount]);
+});
+
+test("another scenario's pods and faults on the same node are left out", async ({ folder }) => {
+  const node = 'kt-3f9a-worker';
+  const theirs: Event[] = [
+    { t: 100, kind: 'lease', run: 'r1', nodes: [node] },
+    { t: 100, kind: 'lease', run: 'next', namespaces: ['next'] },
+    { t: 200, kind: 'fault', id: 'f', run: 'next', node, name: 'follower', stage: 'landed', detail: 'follower' },
+    ...lifecycle({ name: 'follower', namespace: 'next', node, start: 1000, deleteAt: 9000 }),
+  ];
+  const found = await gatherEvidence(await save(await folder(), doubleMountHistory(theirs)), [doubleMount]);
+  const labels = found.get(doubleMount)!.timelines[0]!.rows.map(({ label }) => label);
+  assert.match(labels.join(), 'writer');
+  assert.not.match(labels.join(), 'follower');
+});
+
+test('a watch is drawn on through its wait for deadlines, and not into the next', async ({ folder }) => {
+  const begin = { kind: 'begin', scenario: 'watch', attempt: 1, again: ['watch'], catchAll: true };
+  const events = [
+    { ...begin, t: 0, run: 'r1' },
+    { t: 1000, kind: 'end', run: 'r1', outcome: 'completed' },
+    { t: 9000, kind: 'tick', load: 0 },
+    { ...begin, t: 60_000, run: 'r2' },
+  ] as Event[];
+  const watch = result({ scenario: 'watch', seconds: 1 });
+  const found = await gatherEvidence(await save(await folder(), events), [watch]);
+  assert.is(found.get(watch)!.timelines[0]!.to, 10_000);
 });
 
 test('the cluster result is drawn around its violation', async ({ folder }) => {

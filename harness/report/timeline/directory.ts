@@ -12,9 +12,16 @@ export class Directory {
   readonly #departed = new Map<string, Pod>();
   /** Volumes by device, by claim and by unique name. */
   readonly #volumes = new Map<string, string>();
+  /** The run that leased each namespace and volume, by `kind/name`. */
+  readonly #lessees = new Map<string, string>();
 
   learn(event: Event): void {
-    if (event.kind === 'cluster') for (const map of [this.#pods, this.#departed, this.#volumes]) map.clear();
+    if (event.kind === 'lease') {
+      for (const name of event.namespaces ?? []) this.#lessees.set(`namespace/${name}`, event.run);
+      for (const name of event.volumes ?? []) this.#lessees.set(`pv/${name}`, event.run);
+    }
+    if (event.kind === 'cluster')
+      for (const map of [this.#pods, this.#departed, this.#volumes, this.#lessees]) map.clear();
     if (event.kind === 'disk') this.#volumes.set(event.device, event.volume);
     if (event.kind === 'listed' && event.of === 'pod') {
       const listed = new Set(event.uids);
@@ -44,6 +51,10 @@ export class Directory {
 
   volume(alias: string | undefined): string | undefined {
     return alias === undefined ? undefined : this.#volumes.get(alias);
+  }
+
+  runOf({ run, pod, volume, namespace = pod?.namespace }: About): string | undefined {
+    return run ?? this.#lessees.get(`namespace/${namespace}`) ?? this.#lessees.get(`pv/${volume}`);
   }
 
   about(event: Event): About {

@@ -30,6 +30,8 @@ class Gatherer {
   readonly #recorders = new Map<string, { recorder: TrendRecorder; evidence: Evidence }>();
   readonly #results: Result[];
   readonly #startedAt: number;
+  /** A soak or a watch that has ended is drawn on through its wait for open deadlines, until something else begins. */
+  #settling: string | undefined;
   #t = 0;
 
   constructor(results: Result[], startedAt: number) {
@@ -38,6 +40,7 @@ class Gatherer {
   }
 
   add(event: Event) {
+    if (this.#settling && (event.kind === 'begin' || event.kind === 'cluster')) this.#end(this.#settling);
     this.#t = event.t;
     for (const window of this.#active.keys()) if (window.plan.to < event.t) this.#close(window);
     if (event.kind === 'begin') this.#begin(event);
@@ -50,7 +53,9 @@ class Gatherer {
     for (const window of this.#active.keys()) window.addEvent(event, about);
     track(event, about, this.#spans, this.#directory);
     for (const { recorder } of this.#recorders.values()) recorder.add(event, this.#spans);
-    if (event.kind === 'end') this.#end(event);
+    if (event.kind !== 'end') return;
+    if (this.#recorders.has(event.run)) this.#settling = event.run;
+    else this.#end(event.run);
   }
 
   finish() {
@@ -81,7 +86,7 @@ class Gatherer {
   #expect(result: Result, plans: Window['plan'][]) {
     const evidence: Evidence = { timelines: [] };
     this.#found.set(result, evidence);
-    for (const plan of plans) this.#waiting.set(new Window(plan), evidence);
+    for (const plan of plans) this.#waiting.set(new Window(plan, this.#directory), evidence);
     return evidence;
   }
 
@@ -101,12 +106,13 @@ class Gatherer {
     }
   }
 
-  #end({ t, run }: EventOf<'end'>) {
+  #end(run: string) {
+    if (this.#settling === run) this.#settling = undefined;
     this.#stopRecording(run);
     // What a pod left behind may be found long after its scenario ended.
     for (const { plan } of this.#active.keys())
       if (plan.run === run && plan.to === Infinity)
-        plan.to = Math.max(t, ...plan.marks.map((mark) => mark.t)) + AFTER_END_MS;
+        plan.to = Math.max(this.#t, ...plan.marks.map((mark) => mark.t)) + AFTER_END_MS;
   }
 
   #stopRecording(run: string) {

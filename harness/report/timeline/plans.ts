@@ -23,14 +23,14 @@ export function shareOf(results: Result[]): number {
 export function planWhole(result: Result, origin: number, share: number): Plan {
   const marks = marksOf(result, origin);
   const bytes = Math.min(TIMELINE_BYTES, share * (marks.length * VIOLATION_WEIGHT || 1));
-  return { run: result.run, origin, from: origin, to: Infinity, marks, bytes };
+  return { run: result.run, origin, from: origin, to: Infinity, marks, bytes, ownOnly: true };
 }
 
 /** A run that may last for days is drawn only around its violations. */
 export function planWindows(result: Result, origin: number, share: number): Plan[] {
   const marks = marksOf(result, origin);
   if (marks.length === 0 && result.seconds <= WHOLE_RUN_SECONDS)
-    return [{ ...planWhole(result, origin, share), everything: true }];
+    return [{ ...planWhole(result, origin, share), everything: true, ownOnly: false }];
   const bytes = Math.min(TIMELINE_BYTES, share * VIOLATION_WEIGHT);
   return marks.map((mark) => {
     const first = mark.violation.timeline.reduce(

@@ -58,7 +58,13 @@ export function track(event: Event, about: About, spans: OpenSpans, directory: D
       return spans.set(`attachment/${uid}`, t, !event.gone && state('attachment', `${volume} attachment`, text, tone));
     }
     case 'mount': {
-      const mount = state('mount', mountLabel(about, event.path), event.path, 'mount', about.volume === undefined);
+      const mount = state(
+        'mount',
+        mountLabel(about, event.path),
+        `mounted at ${event.path}`,
+        'mount',
+        about.volume === undefined,
+      );
       return spans.set(`mount/${event.node}/${event.id}`, t, !event.gone && mount);
     }
     case 'busy':

@@ -1,6 +1,7 @@
 import type { Event } from '../../history/events.ts';
 import { escape } from '../html/markup.ts';
 import { describe } from './describe.ts';
+import type { Directory } from './directory.ts';
 import { rowsOf } from './rows.ts';
 import { Scope } from './scope.ts';
 import { Shortlist } from './shortlist.ts';
@@ -21,6 +22,8 @@ export interface Plan extends Pick<Timeline, 'origin' | 'from' | 'to' | 'marks'>
   bytes: number;
   /** Everything in the cluster is of interest, and not just the leased or violating objects. */
   everything?: boolean;
+  /** It leaves out what belongs to other scenarios, which use its nodes before, beside and after it. */
+  ownOnly?: boolean;
 }
 
 /** Gathers one timeline within a budget. When it is short of room, it keeps what is nearest to a violation. */
@@ -33,10 +36,12 @@ export class Window {
   readonly #spans: Shortlist<Span>;
   readonly #entries: Shortlist<Entry & { background: boolean }>;
   readonly #showsMinor: boolean;
+  readonly #directory: Directory;
 
-  constructor(plan: Plan) {
+  constructor(plan: Plan, directory: Directory) {
     const objects = plan.marks.flatMap(({ violation }) => violation.objects);
     this.plan = plan;
+    this.#directory = directory;
     this.scope = new Scope(objects);
     this.#blamed = new Scope(objects);
     this.#spans = new Shortlist(plan.bytes * SPANS_SHARE);
@@ -102,6 +107,7 @@ export class Window {
     // What befalls a whole node is kept for all of them, since it is known only later which ones matter.
     const wholeNode = about.node !== undefined && !about.pod && !about.volume;
     if (this.#blamed.covers(about) || about.everyone) return 0;
+    if (this.plan.ownOnly && (this.#directory.runOf(about) ?? this.plan.run) !== this.plan.run) return undefined;
     if (wholeNode) return this.#involves(about.node) ? 0 : 3;
     if (this.#owns(about)) return 1;
     return this.plan.everything || this.scope.hasNode(about.node) ? 2 : undefined;
