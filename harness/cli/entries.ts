@@ -5,6 +5,8 @@ import { messageOf, UsageError } from '../errors.ts';
 import { plainLine } from '../report/plain-text.ts';
 import { defaultExportOf, isScript } from '../scenario/user-module.ts';
 
+const QUOTED_CHARACTERS = 80;
+
 export interface Entry {
   value: unknown;
   /** Such as `ours.yaml:12`. */
@@ -18,6 +20,7 @@ export async function readEntries(file: string): Promise<Entry[]> {
   const bytes = await readFile(file).catch((error: unknown) => {
     throw new UsageError(`Cannot read ${file}: ${messageOf(error)}`);
   });
+  if (bytes.length === 0) throw new UsageError(`${file} is empty; for a list with nothing in it, write []`);
   if (isScript(file)) return entriesOfModule(file);
   // The decoder drops the byte-order mark. Windows PowerShell writes UTF-16.
   return entriesOfYaml(file, new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes));
@@ -37,10 +40,14 @@ async function entriesOfModule(file: string): Promise<Entry[]> {
 function entriesOfYaml(file: string, text: string): Entry[] {
   const lineCounter = new LineCounter();
   const placeAt = (offset: number) => `${file}:${lineCounter.linePos(offset).line}`;
-  const documents = parseAllDocuments(text.replace(/\r\n?/g, '\n'), { lineCounter, prettyErrors: false, merge: true });
+  const lines = text.split(/\r\n?|\n/);
+  const documents = parseAllDocuments(lines.join('\n'), { lineCounter, prettyErrors: false, merge: true });
   return [...documents].flatMap((document) => {
     const [broken] = document.errors;
-    if (broken) throw new UsageError(plainLine(`${placeAt(broken.pos[0])}: ${broken.message}`));
+    if (broken) {
+      const line = lines[lineCounter.linePos(broken.pos[0]).line - 1]?.slice(0, QUOTED_CHARACTERS);
+      throw new UsageError(plainLine(`${placeAt(broken.pos[0])}: not YAML or JSON: ${broken.message}, in "${line}"`));
+    }
     const entry = (value: unknown, root: PropertyKey[]): Entry => ({
       value,
       placeOf: (path) => placeAt(offsetOf(document, [...root, ...path])),
