@@ -24,11 +24,13 @@ const PODS = ['pod-1', 'pod-2', 'pod-3'];
 const RECIPE: Recipe = { workloads: PODS.map(() => ({ kind: 'pod', manner: 'plain' })), ending: 'whole' };
 const WARM_UP_MS = 25_000;
 const MIB = 1024 ** 2;
-/** Prints the CPU time in nanoseconds of the node's cgroup and then of the agent's, under either version of cgroups. */
-const CPU_TIMES = `cd /sys/fs/cgroup; for group in . ${AGENT_UNIT}; do
-  if [ -e cgroup.controllers ]; then echo "$(sed -n 's/^usage_usec //p' $group/cpu.stat)000"
-  else cat cpuacct/$group/cpuacct.usage; fi
-done`;
+/** Prints the node's CPU time in nanoseconds, and then that of the agent and all that it has started, in clock ticks. */
+const CPU_TIMES = String.raw`cd /sys/fs/cgroup
+cat cpuacct/cpuacct.usage 2>/dev/null || echo "$(sed -n 's/^usage_usec //p' cpu.stat)000"
+agent=$(systemctl show --property=MainPID --value ${AGENT_UNIT})
+for pid in $agent $(cat /proc/$agent/task/$agent/children); do cat /proc/$pid/stat; done |
+  awk '{ ticks += $14 + $15 + $16 + $17 } END { print ticks }'`;
+const MS_PER_TICK = 10;
 
 const options = new Command('bench-churn')
   .option('--serial <time>', 'how long the kubectl loop runs', parseDuration, 40_000)
@@ -138,10 +140,10 @@ async function reading({ recording, journal }: Stage, pods: number) {
   };
   for (const { name } of [cluster.controlPlane, ...cluster.workers]) {
     const { stdout, stderr } = await recording.agent(name).run({ argv: ['sh', '-c', CPU_TIMES] });
-    const [node, agent] = stdout.split('\n').map((line) => Number(line) / 1e6);
+    const [node, agent] = stdout.split('\n').map(Number);
     if (!node || !agent) throw new Error(`Cannot read the CPU time of ${name}: ${stderr}`);
-    found.nodes += node;
-    found.agents += agent;
+    found.nodes += node / 1e6;
+    found.agents += agent * MS_PER_TICK;
   }
   return found;
 }

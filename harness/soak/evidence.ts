@@ -30,7 +30,7 @@ const PROCESSES = String.raw`cd /proc; printf 'PID\tSTATE\tPARENT\tWAITING IN\tF
 for pid in [0-9]*; do
   read -r stat <$pid/stat || continue
   set -- ${'$'}{stat##*) }
-  read -r wchan <$pid/wchan; cd -P $pid/cwd; folder=$PWD; cd /proc
+  read -r wchan <$pid/wchan; folder=$(readlink $pid/cwd)
   printf '%s\t%s\t%s\t%s\t%s\t' $pid $1 $2 "$wchan" "$folder"; tr '\0\n' '  ' <$pid/cmdline; echo
 done 2>/dev/null; true`;
 

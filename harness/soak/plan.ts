@@ -65,7 +65,7 @@ export const MANNERS = ['plain', 'sidecar', 'pre-stop', 'hanging-pre-stop', 'stu
 
 export type Workload =
   | { kind: 'pod' | 'deployment'; manner: (typeof MANNERS)[number] }
-  | { kind: 'stateful-set'; volume: 'fibre-channel' | 'csi' | 'csi-block'; workers: number[]; stubborn: boolean }
+  | { kind: 'stateful-set'; volume: 'fibre-channel' | 'csi'; workers: number[]; stubborn: boolean }
   | { kind: 'job' }
   | { kind: 'deleted-while-starting'; afterMs: number; volume: boolean };
 
@@ -121,7 +121,8 @@ function workload(dice: Dice, workers: number): Workload {
   if (kind === 'starting') return { kind: 'deleted-while-starting', afterMs: dice.between(0, 2500), volume: sometimes };
   return {
     kind: 'stateful-set',
-    volume: dice.pick(['fibre-channel', 'fibre-channel', 'csi', 'csi', 'csi-block']),
+    // Not a raw one: the loop device that a kubelet stacks on it is the host's, and would outlive each power cut.
+    volume: dice.pick(['fibre-channel', 'csi']),
     workers: dice.shuffled([...Array(workers).keys()]).slice(0, dice.between(1, 2)),
     stubborn: sometimes,
   };

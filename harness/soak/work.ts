@@ -66,9 +66,7 @@ async function bringUp(namespace: Namespace, workload: Workload): Promise<unknow
 async function statefulSet(namespace: Namespace, workload: Workload & { kind: 'stateful-set' }): Promise<void> {
   const { scope, volumes, controllers } = namespace;
   const [first, second] = workload.workers.map((index) => scope.workers[index]!);
-  const volume = await (workload.volume === 'fibre-channel'
-    ? volumes.fibreChannel()
-    : volumes.csi({ block: workload.volume === 'csi-block' }));
+  const volume = await (workload.volume === 'fibre-channel' ? volumes.fibreChannel() : volumes.csi());
   const shape = workload.stubborn ? SHAPES.stubborn : SHAPES.plain;
   const set = await controllers.statefulSet({ ...shape, volume, among: [first!] });
   const writer = await writerOf(namespace, volume);

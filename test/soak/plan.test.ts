@@ -65,16 +65,7 @@ test('draws every kind of work', () => {
   const next = recipesFor(CHOICES);
   const workloads = Array.from({ length: 200 }, () => next(0).workloads).flat();
   const kinds = new Set(workloads.flatMap((each) => Object.values(each)));
-  const wanted = [
-    'pod',
-    'deployment',
-    'job',
-    'deleted-while-starting',
-    'fibre-channel',
-    'csi',
-    'csi-block',
-    ...plan.MANNERS,
-  ];
+  const wanted = ['pod', 'deployment', 'job', 'deleted-while-starting', 'fibre-channel', 'csi', ...plan.MANNERS];
   assert.deepEqual(
     wanted.filter((kind) => !kinds.has(kind)),
     [],

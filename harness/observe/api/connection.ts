@@ -35,7 +35,7 @@ export function connectionTo(server: string, options: https.RequestOptions = {})
   const transport = server.startsWith('https:') ? https : http;
   const agent = new transport.Agent({ keepAlive: true });
   const headers = Object.assign(
-    { accept: 'application/json', 'user-agent': 'kube-teardown-recorder' },
+    { accept: 'application/json, */*', 'user-agent': 'kube-teardown-recorder' },
     options.headers,
   );
   return {
