@@ -60,7 +60,7 @@ test('puts no expression in a script, and uploads named files whatever happens',
     .with!.path.trim()
     .split('\n')
     .map((path) => basename(path));
-  assert.equal(names, ['results.json', 'junit.xml', 'report.html', 'track-record.*', 'history', 'logs']);
+  assert.equal(names, ['results.json', 'junit.xml', 'report.html', 'track-record.*', 'history', 'logs', 'evidence']);
 });
 
 test.run();
