@@ -10,7 +10,8 @@ const KILL_AFTER_MS = 30_000;
 
 export function checkCommand([program = '']: string[]): void {
   const path = program.includes('/') ? program : onPath(program);
-  if (!program || !path || !existsSync(path)) throw new UsageError(`Cannot find the command "${program}".${hintFor(program)}`);
+  if (!program || !path || !existsSync(path))
+    throw new UsageError(`Cannot find the command "${program}".${hintFor(program)}`);
   if (!statSync(path).isFile() || !isExecutable(path))
     throw new UsageError(`The command "${program}" is not executable.`);
 }
