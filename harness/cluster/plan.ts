@@ -56,6 +56,12 @@ export async function planCluster(request: ClusterRequest): Promise<Plan> {
   const source = binaries ? await withBinaries(stock, binaries, request) : stock;
   const userConfig = userConfigOf(request);
   const kubelet = binaries?.versions.kubelet ?? stock.version;
+  const kubernetes = binaries?.versions['kube-apiserver'] ?? stock.version;
+  if (minorOf(kubelet) > minorOf(kubernetes)) {
+    request.progress(
+      `Warning: the kubelet (${kubelet}) is newer than the API server (${kubernetes}), which Kubernetes does not support. Pods may never start.`,
+    );
+  }
   const choices = { source, kubelet, featureGates, loadImages, allowEgress, userConfig };
   const settings = [
     ...settingsOf(choices),
@@ -70,11 +76,14 @@ export async function planCluster(request: ClusterRequest): Promise<Plan> {
     kind,
     agent,
     settings,
-    kubernetes: binaries?.versions['kube-apiserver'] ?? stock.version,
+    kubernetes,
     workers: Math.max(request.workers, userConfig.nodes?.filter(({ role }) => role === 'worker').length ?? 0),
     inputs: digestOf([choices, ours, outside]),
   };
 }
+
+/** NaN for a build from an untagged tree. */
+const minorOf = (version: string) => Number(/^v?1\.(\d+)/.exec(version)?.[1]);
 
 export const agentPath = (): string => process.env.KUBE_TEARDOWN_AGENT || agentBundle;
 
