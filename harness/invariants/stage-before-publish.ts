@@ -10,6 +10,7 @@ interface Lifecycle {
   toldAttached: boolean;
   toldStaged: boolean;
   staged: boolean;
+  stagedAt: number;
   published: Set<string | undefined>;
   bootedAt: number;
 }
@@ -33,12 +34,20 @@ export const stageBeforePublish: Invariant = {
           toldAttached: false,
           toldStaged: false,
           staged: false,
+          stagedAt: Infinity,
           published: new Set(),
           bootedAt: node.bootedAt,
         };
         lifecycles.set(placement, lifecycle);
-        if (node.conditions.until('node-off') === Infinity || lifecycle.bootedAt !== node.bootedAt) {
-          Object.assign(lifecycle, { staged: false, published: new Set(), bootedAt: node.bootedAt });
+        // A power cut or an administrator can take the mounts away without the driver.
+        const unmounted = placement.mounts.size === 0 && (placement.unmountedAt ?? -Infinity) > lifecycle.stagedAt;
+        if (unmounted || node.conditions.until('node-off') === Infinity || lifecycle.bootedAt !== node.bootedAt) {
+          Object.assign(lifecycle, {
+            staged: false,
+            stagedAt: Infinity,
+            published: new Set(),
+            bootedAt: node.bootedAt,
+          });
         }
 
         const problem = event.stage === 'begin' ? outOfOrder(lifecycle, event.method) : undefined;
@@ -71,7 +80,7 @@ function outOfOrder({ toldAttached, toldStaged, staged, published }: Lifecycle, 
   return undefined;
 }
 
-function advance(lifecycle: Lifecycle, { method, stage, code, effect, pod }: Call): void {
+function advance(lifecycle: Lifecycle, { t, method, stage, code, effect, pod }: Call): void {
   if (stage === 'begin' && method === 'NodeUnstageVolume') lifecycle.toldStaged = false;
   if (stage !== 'end') return;
   if (code === 'OK' && method === 'ControllerPublishVolume') lifecycle.toldAttached = true;
@@ -79,6 +88,7 @@ function advance(lifecycle: Lifecycle, { method, stage, code, effect, pod }: Cal
   if (code === 'OK' && method === 'NodeStageVolume') lifecycle.toldStaged = true;
   if (code !== 'OK' && !effect) return;
   if (method === 'NodeStageVolume' || method === 'NodeUnstageVolume') lifecycle.staged = method === 'NodeStageVolume';
+  if (method === 'NodeStageVolume') lifecycle.stagedAt = t;
   if (method === 'NodePublishVolume') lifecycle.published.add(pod);
   if (method === 'NodeUnpublishVolume') lifecycle.published.delete(pod);
 }

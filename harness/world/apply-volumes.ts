@@ -143,6 +143,7 @@ function unmount(world: World, node: NodeState, mount: MountState): void {
   if (!mount.volume) return;
   const placement = world.placement(mount.volume, node);
   placement.mounts.delete(mount);
+  placement.unmountedAt = world.now;
   if (mount.of) placement.unpublishedAt = world.now;
   if (mount.of?.primary !== false && node.conditions.until('node-off') !== Infinity) {
     mount.volume.story.add(world.now, node.name, `unmounted the volume${purpose(world, mount)}`);

@@ -109,6 +109,8 @@ export interface Placement {
   mounts: Set<MountState>;
   /** When the node went from no mount of it to one. */
   mountedAt: number;
+  /** When any of its mounts last went. */
+  unmountedAt?: number;
   /** When its last mount for a pod went. */
   unpublishedAt?: number;
   /** When a pod on the node that declares it last ceased to need it. */

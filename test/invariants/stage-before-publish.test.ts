@@ -50,6 +50,19 @@ test('lets a volume be detached from a node that has lost power', () => {
   assertHolds(calls(['ControllerUnpublishVolume'], h, volume));
 });
 
+test('lets a volume be detached once it has been unmounted by hand, and not before', () => {
+  for (const byHand of [true, false]) {
+    const h = new History();
+    const volume = h.volume({ plugin: 'csi' });
+    volume.mounted(h.worker);
+    calls(UP, h, volume);
+    if (byHand) volume.mounted(h.worker, false);
+    calls(['ControllerUnpublishVolume'], h, volume);
+    if (byHand) assertHolds(h);
+    else assertViolates(h, 'stage-before-publish', 'ControllerUnpublishVolume', /still staged/);
+  }
+});
+
 test('is inconclusive for a pod alive across a gap, and lists the order as unchecked', () => {
   const h = new History();
   const volume = h.volume({ plugin: 'csi' });
