@@ -1,7 +1,7 @@
 // Over a soak, leftovers, daemons' memory and descriptors, and deletion time do not keep growing.
 // Kubernetes writes this promise nowhere, but a node that breaks it must in the end be restarted. trend.ts has the test.
 import prettyMs from 'pretty-ms';
-import type { EventOf } from '../history/events.ts';
+import type { Daemon, EventOf } from '../history/events.ts';
 import { CONTAINER_COLLECTION, SECOND } from '../kubernetes/timers.ts';
 import { lastDeath, ownerOf } from '../world/queries.ts';
 import type { NodeState } from '../world/state.ts';
@@ -15,29 +15,31 @@ const QUICK = { warmUpMs: 10 * MINUTE, shortestMs: 30 * MINUTE };
 
 const MEASURES = {
   // The API server keeps Events for an hour (--event-ttl), so under churn it and etcd rightly grow for that long.
-  memory: { unit: ' MiB', warmUpMs: 90 * MINUTE, shortestMs: 120 * MINUTE, rise: 32, share: 0.2 },
-  descriptors: { unit: '', ...QUICK, rise: 50, share: 0.5 },
-  leftovers: { unit: '', ...QUICK, rise: 10, share: 0.5 },
-  'deletion-time': { unit: ' s', ...QUICK, rise: 5, share: 1 },
+  memory: { title: 'the memory', unit: ' MiB', warmUpMs: 90 * MINUTE, shortestMs: 120 * MINUTE, rise: 32, share: 0.2 },
+  descriptors: { title: 'the descriptors', unit: '', ...QUICK, rise: 50, share: 0.5 },
+  leftovers: { title: 'what pods left behind', unit: '', ...QUICK, rise: 10, share: 0.5 },
+  'deletion-time': { title: 'the median time to remove a stopped pod', unit: ' s', ...QUICK, rise: 5, share: 1 },
 };
 
 export const noUpwardDrift: Invariant = {
   id: 'no-upward-drift',
   watch(world, report) {
     const series = new Map<string, { trend: Trend; pid?: number; reported?: boolean }>();
-    const judged = new Map<string, boolean>();
+    const judged = new Map<string, { measure: string; daemon?: Daemon; isMature: boolean }>();
     const deletionTimes = new Map<NodeState, number[]>();
     let sampledAt = 0;
     let isSoak = false;
 
     /** A new process begins a new series. */
-    function sample(measure: keyof typeof MEASURES, node: NodeState, what: string, value: number, pid?: number): void {
+    function sample(measure: keyof typeof MEASURES, node: NodeState, value: number, daemon?: Daemon): void {
+      const what = `${MEASURES[measure].title}${daemon ? ` of ${daemon}` : ''}`;
+      const pid = daemon && node.daemons.get(daemon)?.pid;
       const key = `${node.name}/${what}`;
       let entry = series.get(key);
       if (!entry || entry.pid !== pid) series.set(key, (entry = { trend: new Trend(MEASURES[measure]), pid }));
       if (entry.reported) return;
       const drift = entry.trend.add(world.now, value);
-      if (!judged.get(what)) judged.set(what, entry.trend.isMature);
+      if (!judged.get(what)?.isMature) judged.set(what, { measure, daemon, isMature: entry.trend.isMature });
       if (!drift) return;
       entry.reported = true;
       const [from, to] = [drift.from, drift.to].map((level) => `${Number(level.toFixed(1))}${MEASURES[measure].unit}`);
@@ -47,11 +49,11 @@ export const noUpwardDrift: Invariant = {
 
     function onUsage({ node: name, processes }: EventOf<'usage'>): void {
       const node = world.node(name);
-      for (const [daemon, { pid }] of node.daemons) {
+      for (const daemon of node.daemons.keys()) {
         const usage = processes.find((each) => each.name === daemon);
         if (!usage) continue;
-        sample('memory', node, `the memory of ${daemon}`, usage.rssBytes / MIB, pid);
-        sample('descriptors', node, `the descriptors of ${daemon}`, usage.descriptors, pid);
+        sample('memory', node, usage.rssBytes / MIB, daemon);
+        sample('descriptors', node, usage.descriptors, daemon);
       }
     }
 
@@ -67,16 +69,19 @@ export const noUpwardDrift: Invariant = {
 
     function everyMinute(): void {
       sampledAt = world.now;
-      for (const node of world.nodes.values())
-        sample('leftovers', node, 'what pods left behind', leftoversOn(world, node));
-      for (const [node, times] of deletionTimes)
-        sample('deletion-time', node, 'the median time to remove a stopped pod', quantile(times, 0.5));
+      for (const node of world.nodes.values()) sample('leftovers', node, leftoversOn(world, node));
+      for (const [node, times] of deletionTimes) sample('deletion-time', node, quantile(times, 0.5));
       deletionTimes.clear();
     }
 
     function noteUnjudged(): void {
-      const young = [...judged].flatMap(([what, wasJudged]) => (wasJudged ? [] : what));
-      if (young.length > 0) report.unchecked({}, `for want of a long enough series, ${young.sort().join(', ')}`);
+      for (const measure of Object.keys(MEASURES)) {
+        const young = [...judged.values()].filter((each) => each.measure === measure && !each.isMature);
+        if (young.length === 0) continue;
+        const daemons = young.flatMap(({ daemon }) => daemon ?? []).sort();
+        const of = daemons.length > 0 ? ` of ${daemons.join(', ')}` : '';
+        report.unchecked({}, `${measure}${of}, for want of a long enough series`);
+      }
     }
 
     return {

@@ -19,8 +19,8 @@ import { openJournal, type Past } from './replay.ts';
 import { runShift } from './run-shift.ts';
 import { RUN } from './shift.ts';
 
-/** Each resume leaves undecided the pods that were alive across it. */
-const UNDECIDED_SHARE = 0.05;
+/** Each resume leaves undecided the pods that were alive across it, which in a short soak is many. The share is reported. */
+const UNDECIDED_SHARE = 0.25;
 
 interface Options {
   knownIssues: readonly KnownIssue[];

@@ -7,6 +7,8 @@ import { API_LAG } from '../world/tolerances.ts';
 import { CONFLICT, MERGE_PATCH, NOT_FOUND, TOO_MANY_REQUESTS } from './api.ts';
 
 const BAD_REQUEST = 400;
+/** The answer to an eviction from a Terminating namespace, whose pods are going anyway. */
+const FORBIDDEN = 403;
 
 /** One pod. What it does goes to the API; what it waits for comes from the history, and is recorded as a witness. */
 export class Pod {
@@ -46,7 +48,7 @@ export class Pod {
         namespace,
         body: { apiVersion, kind: 'Eviction', metadata: { name, namespace } },
       });
-    const expected = [TOO_MANY_REQUESTS, NOT_FOUND];
+    const expected = [TOO_MANY_REQUESTS, NOT_FOUND, FORBIDDEN];
     let answer = await this.#scope.send(`evict pod ${name}`, request('policy/v1'), [...expected, BAD_REQUEST]);
     if (answer === BAD_REQUEST)
       answer = await this.#scope.send(`evict pod ${name}`, request('policy/v1beta1'), expected);

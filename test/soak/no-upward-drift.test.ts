@@ -103,7 +103,7 @@ test('gives a restarted daemon its warm-up again, and says that it went unjudged
     use(history, { mib: 100 + minute });
   });
   assertQuiet(history);
-  assertUnchecked(history, /no-upward-drift: for want of a long enough series, the memory of kubelet$/m);
+  assertUnchecked(history, /no-upward-drift: memory of kubelet, for want of a long enough series$/m);
 });
 
 test.run();
