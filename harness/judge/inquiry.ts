@@ -75,7 +75,8 @@ export class Inquiry {
   #blind({ source, since, reason }: EventOf<'gap'>): void {
     for (const pod of this.world.pods.values()) {
       if (pod.blind || (source !== 'api' && pod.node?.name !== source)) continue;
-      if ((pod.goneAt ?? Infinity) < since && holdingsOf(pod).length === 0) continue;
+      // The API has nothing more to say of a pod that has gone, though its node may have.
+      if ((pod.goneAt ?? Infinity) < since && (source === 'api' || holdingsOf(pod).length === 0)) continue;
       pod.blind = true;
       this.#clerk.undecided(
         { pods: [pod] },

@@ -35,6 +35,7 @@ export class NodeFeed {
   #shift: number;
   #nextCensusAt = 0;
   #isResuming = false;
+  #wasBlind = false;
   #segments = { read: '', delivered: '', flushed: '' };
 
   constructor(options: Options, since: number) {
@@ -68,7 +69,9 @@ export class NodeFeed {
     this.#presence.off(clock.now());
   }
 
-  resumeAfter(seq: number): void {
+  /** `wasBlind` unless the history is known to end outside any gap of this node's. */
+  resumeAfter(seq: number, wasBlind = true): void {
+    this.#wasBlind = wasBlind;
     this.#seq = seq;
     this.#isResuming = true;
   }
@@ -133,7 +136,8 @@ export class NodeFeed {
       // The history may end inside a gap of this node's, which nothing else would close.
       this.#isResuming = false;
       const closeEarlierGap = { kind: 'gap', source: node.name, open: false, reason: 'the harness resumed' } as const;
-      if (!this.#presence.needsCensus) lane.push(this.watermark, { ...closeEarlierGap, since: this.watermark });
+      if (this.#wasBlind && !this.#presence.needsCensus)
+        lane.push(this.watermark, { ...closeEarlierGap, since: this.watermark });
       agent.census({}).catch(() => {});
     }
     if (!this.#presence.needsCensus) this.#nextCensusAt = now + CENSUS_RETRY_MS / 4;

@@ -19,8 +19,8 @@ export interface RecordingOptions {
   sink: (event: Event) => void;
   /** The flags that would give this cluster again. */
   flags?: string[];
-  /** Where the history ends: its last time, and each node's last `seq`. */
-  resume?: { t: number; seqs: Record<string, number> };
+  /** Where the history ends: its last time, each node's last `seq` and, if known, the nodes whose gap is open. */
+  resume?: { t: number; seqs: Record<string, number>; blind?: Set<string> };
 }
 
 export interface Recording {
@@ -146,7 +146,7 @@ export async function startRecording({
     const listed = observeApi({ api, emit, now: () => clock.now(), signal: ending.signal, onFailure: fail });
     const censuses = nodes.map(async ({ name, feed }) => {
       const seq = resume?.seqs[name];
-      return seq === undefined ? feed.startAfresh() : feed.resumeAfter(seq);
+      return seq === undefined ? feed.startAfresh() : feed.resumeAfter(seq, resume?.blind?.has(name));
     });
     const closeGap = () => away && emit({ ...away, open: false });
     await Promise.race([Promise.all([listed.then(closeGap), ...censuses]), failed]);

@@ -13,6 +13,8 @@ export interface Past {
   cluster: string | undefined;
   /** The last report of each of that cluster's nodes. */
   seqs: Record<string, number>;
+  /** The observers whose gap is still open. */
+  blind: Set<string>;
   /** The soak ran its course, and at most its reports and its cluster's removal are left to do. */
   completed: boolean;
   closed: boolean;
@@ -28,11 +30,12 @@ export async function openJournal(
   }
   const history = await openHistory(historyFolder(path));
   const journal = new Journal(path, resumeClock(history.header), knownIssues);
-  const past: Past = { t: 0, cluster: undefined, seqs: {}, completed: false, closed: false };
+  const past: Past = { t: 0, cluster: undefined, seqs: {}, blind: new Set(), completed: false, closed: false };
   for await (const batch of history.batches()) {
     for (const event of batch) {
       journal.judge.take(event);
-      if (event.kind === 'cluster') Object.assign(past, { cluster: event.name, seqs: {} });
+      if (event.kind === 'cluster') Object.assign(past, { cluster: event.name, seqs: {}, blind: new Set() });
+      if (event.kind === 'gap') past.blind[event.open ? 'add' : 'delete'](event.source);
       if ('seq' in event && event.seq !== undefined) past.seqs[event.node] = event.seq;
       if (event.kind === 'end') past.completed = event.outcome === 'completed';
       past.closed = event.kind === 'close';

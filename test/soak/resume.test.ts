@@ -126,4 +126,12 @@ test('a namespace left undecided weighs as one pod, and does not spoil a soak of
   assert.deepEqual([verdictWith(19), verdictWith(20)], ['inconclusive', 'passed']);
 });
 
+test('a gap in the API leaves undecided the pods that it still shows, and not one that has only leftovers', () => {
+  const history = soak();
+  history.running({ name: 'gone' }).delete().stop().remove();
+  history.running({ name: 'alive' });
+  history.gap('api')();
+  assert.deepEqual(soakOf(history).pods, { seen: 2, undecided: 1 });
+});
+
 test.run();
