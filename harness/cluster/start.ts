@@ -34,6 +34,11 @@ export async function startCluster(request: ClusterRequest): Promise<Cluster> {
     await saveRecord(record);
     return await clusterOf(record, false, request);
   } catch (error) {
+    if (request.bootLogs !== undefined && !request.signal.aborted) {
+      const nodes = nodeNames(record).map((name) => containerNode(record, name, request));
+      // Some of the nodes may never have been made.
+      await succeeds(exportLogs(nodes, join(request.bootLogs, record.name)));
+    }
     await removeCluster(record).catch((failure: unknown) =>
       request.progress(`Could not remove ${record.name}; run kube-teardown clean. ${messageOf(failure)}`),
     );

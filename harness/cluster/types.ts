@@ -10,6 +10,8 @@ export interface ClusterRequest {
   allowEgress?: boolean;
   /** A kind configuration file to merge with ours. */
   kindConfig?: string;
+  /** If the cluster does not boot, its nodes' logs go to a folder in this one. */
+  bootLogs?: string;
   signal: AbortSignal;
   /** One line for each step that takes a while. */
   progress: (line: string) => void;

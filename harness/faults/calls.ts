@@ -18,6 +18,8 @@ export interface CallFaultOptions extends Pick<CallRule, 'times' | 'following'> 
   /** Before the call takes effect, unless this says `after`. */
   when?: CallRule['when'];
   action: CallAction;
+  /** Otherwise a rule that is healed without having caught a call leaves the result inconclusive. */
+  mayCatchNothing?: boolean;
 }
 
 export interface CallFault extends Fault {
@@ -33,12 +35,15 @@ export function callFaults(scope: Scope) {
     plan: Omit<Parameters<typeof inject>[1], 'name'>,
     act: (id: string) => Promise<void>,
     isHit: (call: Call, id: string) => boolean,
+    mayCatchNothing = false,
   ): Promise<CallFault> {
     let hits = 0;
     const fault = await inject(scope, { name: 'catch-calls', ...plan }, (id) => {
       const stop = journal.listen((event) => {
         if (event.kind === 'call' && isHit(event, id)) hits += 1;
-        if (event.kind === 'fault' && event.id === id && event.stage === 'healed') stop();
+        if (event.kind !== 'fault' || event.id !== id || event.stage !== 'healed') return;
+        stop();
+        if (hits === 0 && !mayCatchNothing) scope.noteWitness(`${plan.detail}: caught a call`, false);
       });
       return act(id);
     });
@@ -50,7 +55,7 @@ export function callFaults(scope: Scope) {
 
   function catchCalls(
     node: ClusterNode,
-    { pod, volume, when = 'before', ...rest }: CallFaultOptions,
+    { pod, volume, when = 'before', mayCatchNothing, ...rest }: CallFaultOptions,
   ): Promise<CallFault> {
     const { methods, action } = rest;
     const ours = methods.filter(isControllerCall).length;
@@ -66,6 +71,7 @@ export function callFaults(scope: Scope) {
       async (id) =>
         ours > 0 ? attacher.arm(node.name, { id, ...rule }) : recording.agent(node.name).arm({ id, ...rule }),
       (call, id) => call.stage === 'caught' && call.rule === id,
+      mayCatchNothing,
     );
   }
 

@@ -1,7 +1,7 @@
 import type { ClusterNode } from '../cluster/types.ts';
 import { EnvironmentError, messageOf } from '../errors.ts';
 import type { EventOf } from '../history/events.ts';
-import type { Scope } from '../scenario/scope.ts';
+import { LONG_PATIENCE, type Scope } from '../scenario/scope.ts';
 import { REMEDIES, type FaultName, type FaultRecord } from './remedies.ts';
 
 export interface Fault {
@@ -30,7 +30,10 @@ export async function inject(scope: Scope, plan: FaultPlan, act: (id: string) =>
     const needed = node.role === 'worker' ? 'count that worker in `disturbs`' : "declare `disturbs: 'cluster'`";
     throw new Error(`The fault ${plan.name} reaches all of ${node.name}, which others may be using: ${needed}`);
   }
-  const endOutage = outage ? await outages.take() : undefined;
+  if (scope.scriptEnded && plan.name !== 'restore') throw new Error('the script has ended');
+  const endOutage = outage
+    ? await scope.until(`${node.name} may go down`, () => outages.take(node.name), 2 * LONG_PATIENCE)
+    : undefined;
   const record: FaultRecord = { ...fields, id: scope.uniqueName(plan.name), run: scope.run, node: node.name };
   let healing: Promise<void> | undefined;
   const heal = () =>

@@ -9,11 +9,11 @@ import type { Pod } from '../workloads/pod.ts';
 import type { Volume } from '../workloads/volume.ts';
 import { inject, type Fault } from './inject.ts';
 import { strayMountPath } from './remedies.ts';
+import { isContested } from './restore.ts';
 
 export interface BusyMount extends Fault {
   refusedAnUnmount(): Promise<void>;
-  /** Unmounts were refused for longer than the node's status period, so the node had its chance to release the volume. */
-  keptRefusing(): Promise<void>;
+  /** Unmounts were refused for longer than the node's status period, or the node took that chance to release the volume. */
   keptRefusingOrReleased(): Promise<void>;
   /** The kubelet has tried again since it started, or has given the volume up. */
   refusedAgainOrReleased(): Promise<void>;
@@ -65,10 +65,14 @@ export const mountFaults = (scope: Scope) => ({
     }
     return {
       ...fault,
+      async heal() {
+        // Letting go could end a contradiction that the judge has yet to see last.
+        await scope.until('the judge has had its look', () => !isContested(scope, [], [volume.state]));
+        await fault.heal();
+      },
       refusedAnUnmount: async () => {
         await refused();
       },
-      keptRefusing,
       async keptRefusingOrReleased() {
         await refusedAgainOrReleased();
         if (placement.releasedAt === undefined) await keptRefusing();

@@ -3,21 +3,18 @@ const UNHEALTHY_ZONE = 0.55;
 
 /** Keeps enough nodes healthy that the control plane goes on behaving as it does in a healthy cluster. */
 export class Outages {
-  #free: number;
-  readonly #waiting: (() => void)[] = [];
+  readonly #most: number;
+  /** The node of each outage. One node can have several. */
+  readonly #down: string[] = [];
 
   constructor(nodes: number) {
-    this.#free = Math.max(Math.min(2, nodes - 1), Math.ceil(UNHEALTHY_ZONE * nodes) - 1);
+    this.#most = Math.max(Math.min(2, nodes - 1), Math.ceil(UNHEALTHY_ZONE * nodes) - 1);
   }
 
-  /** Resolves when one more node may go down, with what to call when it is back. */
-  async take(): Promise<() => void> {
-    if (this.#free > 0) this.#free -= 1;
-    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
-    return () => {
-      const next = this.#waiting.shift();
-      if (next) next();
-      else this.#free += 1;
-    };
+  /** Gives what to call when the node is back, or nothing if it may not go down yet. */
+  take(node: string): (() => void) | undefined {
+    if (new Set([...this.#down, node]).size > this.#most) return undefined;
+    this.#down.push(node);
+    return () => void this.#down.splice(this.#down.indexOf(node), 1);
   }
 }

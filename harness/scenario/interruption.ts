@@ -1,13 +1,15 @@
 import { setMaxListeners } from 'node:events';
 import { constants } from 'node:os';
+import { messageOf } from '../errors.ts';
 
+const INCONCLUSIVE = 3;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** make and npm pass on a Ctrl-C that the terminal has already sent to the whole group. */
 const SAME_KEYPRESS_MS = 1000;
 
 export interface Interruption {
   signal: AbortSignal;
-  /** 128 plus the number of the signal that came. */
+  /** 128 plus the number of the signal that came, or 3 after a stray failure. */
   exitCode(): number;
 }
 
@@ -28,5 +30,14 @@ export function interruptions(): Interruption {
       controller.abort(new Error(`interrupted by ${name}`));
     });
   }
+  // Node would exit at once with 1, which means a violation, and leave the faults and the cluster standing.
+  process.on('unhandledRejection', (error) => {
+    if (first) return;
+    first = { code: INCONCLUSIVE, at: performance.now() };
+    process.stderr.write(
+      `A promise that nothing awaited failed: ${error instanceof Error ? error.stack : String(error)}\n`,
+    );
+    controller.abort(new Error(`a promise that nothing awaited failed: ${messageOf(error)}`));
+  });
   return { signal: controller.signal, exitCode: () => first?.code ?? 0 };
 }

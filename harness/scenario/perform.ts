@@ -5,11 +5,13 @@ import { faultsFor } from '../faults/faults.ts';
 import { isContested, restoreNode } from '../faults/restore.ts';
 import type { EventOf } from '../history/events.ts';
 import { SECOND } from '../kubernetes/timers.ts';
+import { holdingsOf } from '../world/queries.ts';
+import type { PodState } from '../world/state.ts';
 import { Namespace } from '../workloads/namespace.ts';
 import { Nodes } from '../workloads/nodes.ts';
 import { Skip, type Scenario, type ScenarioContext } from './scenario.ts';
 import type { Lease } from './scheduler.ts';
-import { Scope, type ScopeOptions } from './scope.ts';
+import { LONG_PATIENCE, Scope, type ScopeOptions } from './scope.ts';
 import type { Stage } from './stage.ts';
 
 /** Every wait in the harness ends by itself. This is for a script that awaits something else. */
@@ -37,6 +39,7 @@ export async function perform(
   scope.lease({ nodes: disturbs.map(({ name }) => name) });
 
   const outcome = await runScript(scenario, scope, namespaces);
+  scope.scriptEnded = true;
   scope.restart();
   await attempt(() =>
     scope.until('the judge has had its look', () => !isContested(scope, podsIn(namespaces), volumesIn(namespaces))),
@@ -57,6 +60,7 @@ async function runScript(scenario: Scenario, scope: Scope, namespaces: Namespace
   try {
     const hung = scope.until('the end of the script', () => false, LONGEST_SCRIPT);
     await Promise.race([hung, scenario.run(contextFor(scenario, scope, namespaces))]);
+    if (!scope.witnessed) throw new Error('the script waited for no witness, so it proves nothing');
     return { outcome: 'completed' };
   } catch (error) {
     return { outcome: error instanceof Skip ? 'skipped' : 'failed', reason: messageOf(error) };
@@ -81,7 +85,11 @@ function contextFor({ id }: Scenario, scope: Scope, namespaces: Namespace[]): Sc
     nodes: new Nodes(scope),
     faults: faultsFor(scope),
     witness: async (what, condition) => {
-      await scope.witness(what, condition);
+      await scope.witness(what, () => {
+        const holds: unknown = condition();
+        if (holds instanceof Promise) throw new Error(`The condition of the witness "${what}" must not be async`);
+        return Boolean(holds);
+      });
     },
     async repeat({ seconds, lanes }, step) {
       const endsAt = scope.world.now + seconds * SECOND;
@@ -97,6 +105,16 @@ function contextFor({ id }: Scenario, scope: Scope, namespaces: Namespace[]): Sc
 
 async function handBack(scope: Scope, node: ClusterNode, namespaces: Namespace[]): Promise<void> {
   await restoreNode(scope, node, podsIn(namespaces), volumesIn(namespaces));
+  // The next scenario's faults could wipe a leak away before its deadline. Only collection is too slow to wait for.
+  const isClean = (pod: PodState) =>
+    pod.node?.name !== node.name ||
+    scope.stage.journal.breached(pod) ||
+    holdingsOf(pod).every(({ what }) => what === 'sandbox' || what === 'logs');
+  await scope.until(
+    `${node.name} has cleaned up after the pods`,
+    () => podsIn(namespaces).every(isClean),
+    LONG_PATIENCE,
+  );
   const ready = () => {
     const record = scope.world.node(node.name).record;
     return record?.ready && !record.taints.some((key) => key.startsWith('node.kubernetes.io/'));

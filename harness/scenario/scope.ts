@@ -35,6 +35,9 @@ export class Scope {
   readonly disturbs: ClusterNode[];
   /** Undo its faults. */
   readonly heals = new Set<() => Promise<void>>();
+  /** A straggler of a failed script must not inject a fault that nobody will heal. */
+  scriptEnded = false;
+  witnessed = false;
   readonly #options: ScopeOptions;
   readonly #unlink: () => void;
   #controller = new AbortController();
@@ -98,17 +101,19 @@ export class Scope {
 
   /** Waits for a state that the script is about, and records whether it came. */
   async witness<Value>(what: string, condition: Condition<Value>, withinMs = PATIENCE): Promise<Value> {
-    const record = (seen: boolean) => {
-      if (!this.#options.catchAll) this.stage.recording.emit({ kind: 'witness', run: this.run, what, seen });
-    };
     try {
       const value = await this.until(what, condition, withinMs);
-      record(true);
+      this.noteWitness(what, true);
       return value;
     } catch (error) {
-      if (error instanceof NeverSeen) record(false);
+      if (error instanceof NeverSeen) this.noteWitness(what, false);
       throw error;
     }
+  }
+
+  noteWitness(what: string, seen: boolean): void {
+    this.witnessed = true;
+    if (!this.#options.catchAll) this.stage.recording.emit({ kind: 'witness', run: this.run, what, seen });
   }
 
   send<Answer>(what: string, request: () => Promise<Answer>, expected?: number[]): Promise<Answer | number> {

@@ -1,7 +1,7 @@
 import { KNOWN_ISSUES } from '../../suites/known-issues.ts';
 import { DEFAULT_RELEASE, resolveRelease } from '../cluster/releases.ts';
 import type { Result } from '../judge/results.ts';
-import { fails } from '../report/exit-code.ts';
+import { anythingRan, fails } from '../report/exit-code.ts';
 import { createProgress } from '../report/progress.ts';
 import { formatResult } from '../report/terminal.ts';
 import { interruptions } from './interruption.ts';
@@ -35,6 +35,7 @@ export async function runForUvu(scenarios: unknown[]): Promise<Result[]> {
 export function assertAcceptable(results: Result[], id: string): void {
   const own = results.filter(({ scenario }) => scenario === id);
   if (own.length === 0) throw new Error(`${id} did not run`);
+  if (!anythingRan(results)) throw new Error(`Nothing ran: ${own[0]!.reason}`);
   const failing = [...own, ...results.filter(({ scenario }) => scenario === 'cluster')].filter(
     ({ verdict }) => verdict === 'inconclusive' || fails(verdict, false),
   );

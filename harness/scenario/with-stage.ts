@@ -34,7 +34,13 @@ export async function withStage(
   work: (stage: Stage) => Promise<void>,
 ): Promise<void> {
   const { out, journal, progress, signal, keep } = setting;
-  const cluster = await startCluster({ ...choices, workers, signal, progress: (line) => progress.note(line) });
+  const cluster = await startCluster({
+    ...choices,
+    workers,
+    signal,
+    bootLogs: join(out, 'logs'),
+    progress: (line) => progress.note(line),
+  });
   const kubeconfig = join(out, 'kubeconfig');
   const began = journal.clock.now();
   let intact = false;
@@ -49,7 +55,7 @@ export async function withStage(
       );
     } finally {
       await stage.recording.caughtUp().catch(() => {});
-      intact = journal.world.faults.size === 0;
+      intact = isIntact(journal);
       await stage.close();
     }
   } finally {
@@ -63,10 +69,20 @@ export async function withStage(
       await cluster.keep();
       progress.note(`Kept the cluster ${cluster.name}: KUBECONFIG=${kubeconfig}. Remove it with kube-teardown clean.`);
     } else {
-      await cluster.remove();
+      if (keep) progress.note(`Removing the cluster ${cluster.name}, which this run left unfit for another`);
+      await cluster.remove().catch((error: unknown) => {
+        progress.note(`Could not remove the cluster ${cluster.name}; run kube-teardown clean. ${messageOf(error)}`);
+        throw error;
+      });
       await rm(kubeconfig, { force: true });
     }
   }
+}
+
+/** No fault stands, and no node has a mount that Kubernetes is known to have lost. */
+function isIntact(journal: Journal): boolean {
+  const mounts = [...journal.world.nodes.values()].flatMap((node) => [...node.mounts.values()]);
+  return journal.world.faults.size === 0 && !mounts.some(({ volume }) => journal.breached(volume));
 }
 
 function needsLogs({ judge, clock }: Journal, since: number): boolean {

@@ -1,7 +1,6 @@
 import type { V1PodTemplateSpec } from '@kubernetes/client-node';
 import type { ClusterNode } from '../cluster/types.ts';
 import { LONG_PATIENCE } from '../scenario/scope.ts';
-import { isTerminal } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import { MERGE_PATCH, NOT_FOUND } from './api.ts';
 import type { Namespace } from './namespace.ts';
@@ -96,7 +95,8 @@ export class Controllers {
     const { name, template } = await this.#prepare('job', { behaviour: 'succeeds', ...options }, remove);
     const body = { metadata: { name }, spec: { completions, template } };
     await scope.send(`create ${name}`, () => batch.createNamespacedJob({ namespace, body }));
-    const finished = () => this.#podsOf(name).filter(({ record }) => isTerminal(record?.phase)).length >= completions;
+    const finished = () =>
+      this.#podsOf(name).filter(({ record }) => record?.phase === 'Succeeded').length >= completions;
     return {
       finished: async () => {
         await scope.witness(`${name} has finished`, finished);

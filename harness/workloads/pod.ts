@@ -1,7 +1,7 @@
-import { SECOND } from '../kubernetes/timers.ts';
+import { POD_COLLECTION, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { LONG_PATIENCE, type Scope } from '../scenario/scope.ts';
 import { describeRequest } from '../world/apply-pods.ts';
-import { holdingsOf, isTerminal, liveContainers, volumesOf } from '../world/queries.ts';
+import { causesOf, holdingsOf, isTerminal, liveContainers, volumesOf } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import { CONFLICT, MERGE_PATCH, NOT_FOUND, TOO_MANY_REQUESTS } from './api.ts';
@@ -75,6 +75,10 @@ export class Pod {
     return this.#witness('has finished', () => isTerminal(this.state.record?.phase));
   }
 
+  succeeded(): Promise<void> {
+    return this.#witness('has succeeded', () => this.state.record?.phase === 'Succeeded');
+  }
+
   /** The kubelet has reported on it, and found that a container cannot start. */
   stuckStarting(): Promise<void> {
     const stuck = () =>
@@ -101,11 +105,25 @@ export class Pod {
     return this.#witness('is refused a node', () => this.state.warnings.has('FailedScheduling'));
   }
 
-  /** The kubelet has taken it on. */
-  reported(): Promise<void> {
-    return this.#witness('is reported on by its kubelet', () =>
-      this.state.record!.containers.some(({ state }) => state),
+  /** Its kubelet has turned a mount down, or has gone ahead and started it. */
+  refusedAMount(): Promise<void> {
+    const answered = () => this.state.warnings.has('FailedMount') || this.state.containers.length > 0;
+    return this.#witness('is refused a mount, or starts', answered);
+  }
+
+  /** Nodes have had a status period, and the controller its say, in which to give it its volume too soon. */
+  keptWaiting(): Promise<void> {
+    const until = this.#scope.world.now + STATUS_PERIOD + API_LAG;
+    return this.#witness(
+      'has waited for a status period, or runs',
+      () => this.#scope.world.now > until || isRunning(this.state),
     );
+  }
+
+  /** The pod collector has had a period in which to remove it too soon. */
+  keptTerminating(): Promise<void> {
+    const passed = () => this.#scope.world.now > (this.state.deletions[0]?.t ?? Infinity) + POD_COLLECTION + API_LAG;
+    return this.#witness('has been Terminating for a collection period', passed);
   }
 
   /** Proves that what was just done came in time. It does not wait. */
@@ -173,7 +191,7 @@ export class Pod {
 
   /** Records who deleted it, and how. */
   async accountedFor(): Promise<void> {
-    const request = await this.#scope.until(`who deleted pod ${this.name}`, () => this.state.requests[0]);
+    const request = await this.#scope.until(`who deleted pod ${this.name}`, () => causesOf(this.state)[0]);
     await this.#scope.witness(describeRequest(request, this.name), () => true);
   }
 

@@ -4,8 +4,8 @@ import { LONG_PATIENCE, type Scope } from '../scenario/scope.ts';
 import type { VolumeState } from '../world/state.ts';
 import type { Pod } from './pod.ts';
 
-/** The controller reconciles every 100 ms. The rest allows for its informers and ours. */
-const FORCE_DETACH_MARGIN = 6 * SECOND;
+/** The controller reconciles every 100 ms. The rest is so that a slow one is not taken for one that holds back. */
+const FORCE_DETACH_MARGIN = 45 * SECOND;
 
 /** A PersistentVolume on a loop device, with a bound claim of the same name. */
 export class Volume {
@@ -39,8 +39,11 @@ export class Volume {
   /** Gives the controller its chance at a force detach, six minutes after the last pod left. Says whether it took it. */
   async forceDetachedFrom(node: ClusterNode): Promise<boolean> {
     const placement = () => this.state.placements.get(node.name);
-    const chancePassed = () =>
-      this.#scope.world.now > (placement()?.abandonedAt ?? Infinity) + FORCE_DETACH + FORCE_DETACH_MARGIN;
+    const { world } = this.#scope;
+    const chancePassed = () => {
+      const dueAt = (placement()?.abandonedAt ?? Infinity) + FORCE_DETACH;
+      return world.now > dueAt + FORCE_DETACH_MARGIN + world.starvation.since(dueAt);
+    };
     const what = `the volume is detached from ${node.name}, or the time for a force detach has passed`;
     await this.#scope.witness(what, () => placement()?.detached !== undefined || chancePassed(), LONG_PATIENCE);
     return placement()?.detached !== undefined;

@@ -10,7 +10,7 @@ export default scenario({
     // The API server deletes a collection in the order of its names.
     const finished = await pods.create({ name: 'a-finished', behaviour: 'succeeds' });
     const stubborn = await pods.start({ name: 'b-stubborn', behaviour: 'stubborn', grace: 10 });
-    await finished.finished();
+    await finished.succeeded();
     await namespace.delete();
     await stubborn.terminating();
     await namespace.settled();

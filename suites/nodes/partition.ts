@@ -11,7 +11,7 @@ export default scenario({
     const writer = await set.running();
     await set.placeNextOn(second);
     const partition = await faults.partition(first);
-    await writer.terminating();
+    await writer.keptTerminating();
     await writer.stillRunning();
     await partition.heal();
     await writer.settled();

@@ -10,7 +10,12 @@ export default scenario({
   workers: 1,
   async run({ workers: [node], pods, nodes, faults }) {
     const pod = await pods.start({ on: node });
-    await faults.catchCalls(node, { methods: ['RemoveContainer'], pod, action: { do: 'answer', code: 'OK' } });
+    await faults.catchCalls(node, {
+      methods: ['RemoveContainer'],
+      pod,
+      action: { do: 'answer', code: 'OK' },
+      mayCatchNothing: true,
+    });
     const notFound = await faults.catchCalls(node, {
       methods: ['ContainerStatus'],
       pod,

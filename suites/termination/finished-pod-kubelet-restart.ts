@@ -7,8 +7,10 @@ export default scenario({
   workers: 1,
   async run({ workers: [node], pods, nodes, faults }) {
     const label = await nodes.label(node);
+    // By the time that this runs, the kubelet has heard of the label.
+    await pods.start({ on: node, name: 'earlier' });
     const pod = await pods.create({ behaviour: 'succeeds', nodeSelector: label.selector });
-    await pod.finished();
+    await pod.succeeded();
     await label.heal();
     await faults.restartKubelet(node);
     // The kubelet admits pods, and reports on them, in order.

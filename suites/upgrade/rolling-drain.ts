@@ -10,16 +10,18 @@ export default scenario({
     const older = [];
     for (const node of workers) older.push({ node, kubelet: await faults.useOlderKubelet(node) });
     const deployment = await controllers.deployment({ replicas: 4, grace: 5 });
-    await controllers.job({ completions: 12 });
     for (const { node, kubelet } of older) {
       const [victim] = await deployment.running();
       await faults.killSandbox(victim!);
       await victim!.restarted();
-      await pods.create({ on: node, behaviour: 'never-starts' });
+      const pending = await pods.create({ on: node, behaviour: 'never-starts' });
+      await pending.stuckStarting();
+      const job = await controllers.job({ completions: 4 });
       const drain = await nodes.drain(node);
       for (const pod of drain.evicted) await pod.settled();
       await kubelet.heal();
       await drain.heal();
+      await job.finished();
     }
     await deployment.running();
     for (const pod of pods.all()) if (pod.state.goneAt !== undefined) await pod.accountedFor();

@@ -17,7 +17,7 @@ export default scenario({
     await busy.refusedAnUnmount();
     await faults.restartKubelet(first);
     const successor = await pods.create({ on: second, volume });
-    await busy.refusedAgainOrReleased();
+    await busy.keptRefusingOrReleased();
     await busy.heal();
     await successor.settled();
   },

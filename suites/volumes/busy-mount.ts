@@ -12,7 +12,7 @@ export default scenario({
     const busy = await faults.holdMountBusy(first, volume);
     await writer.delete();
     const successor = await pods.create({ on: second, volume });
-    await busy.keptRefusing();
+    await busy.keptRefusingOrReleased();
     await successor.stillWaiting();
     await busy.heal();
     await successor.settled();

@@ -15,6 +15,7 @@ export default scenario({
     await faults.restartControllerManager();
     const successor = await pods.create({ on: second, volume });
     await successor.refusedItsVolume();
+    await successor.keptWaiting();
     await busy.heal();
     await successor.settled();
   },

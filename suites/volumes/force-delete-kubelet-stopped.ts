@@ -13,6 +13,7 @@ export default scenario({
     await writer.forceDelete();
     const successor = await pods.create({ on: second, volume });
     await successor.refusedItsVolume();
+    await successor.keptWaiting();
     await outage.heal();
     await successor.settled();
   },

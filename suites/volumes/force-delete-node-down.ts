@@ -1,4 +1,4 @@
-import { scenario } from '../../harness/index.ts';
+import { scenario, Skip } from '../../harness/index.ts';
 
 export default scenario({
   id: 'volumes/force-delete-node-down',
@@ -16,7 +16,7 @@ export default scenario({
     await faults.stopKubelet(first);
     await writer.forceDelete();
     const successor = await pods.create({ on: second, volume });
-    if (!(await volume.forceDetachedFrom(first))) return;
+    if (!(await volume.forceDetachedFrom(first))) throw new Skip('this cluster does not force volumes off a node');
     await successor.settled();
     await volume.writtenBy(successor);
   },

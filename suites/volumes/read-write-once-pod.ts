@@ -15,7 +15,8 @@ export default scenario({
     await scheduled.delete();
     // This one goes around the scheduler, so only the kubelet can hold it back.
     const bound = await pods.create({ on: node, volume });
-    await bound.reported();
+    await bound.refusedAMount();
+    await bound.keptWaiting();
     await writer.delete();
     await bound.settled();
   },

@@ -14,12 +14,12 @@ const tests = suite('run on a real cluster', { timeoutMs: 600_000 });
 const noEngine = await whyNoEngine((line) => console.log(line));
 const test = noEngine ? (title) => tests.skip(`${title}: ${noEngine}`) : tests;
 
-// A state folder of its own keeps `clean` away from the clusters of whoever runs these tests.
+// This changes nothing in Kubernetes, but keeps these tests from reusing a cluster that someone has kept.
+const OWN_CLUSTER = ['--feature-gates', 'AllAlpha=false'];
 const scratch = await mkdtemp(join(tmpdir(), 'kt-'));
 const cli = (...args) =>
   execa('node', ['dist/harness/cli/main.js', ...args], {
     cwd: packageRoot,
-    env: { XDG_STATE_HOME: scratch },
     reject: false,
     all: true,
     stdin: 'ignore',
@@ -36,7 +36,7 @@ async function eventsIn(name) {
 
 test('exits 1 when something is violated, and writes every report', async () => {
   const scenarios = ['termination/graceful-delete', 'volumes/busy-mount-kubelet-restart', 'test/e2e/planted.ts'];
-  const { exitCode, all } = await cli('run', ...scenarios, '--keep', '--out', join(scratch, 'first'));
+  const { exitCode, all } = await cli('run', ...scenarios, ...OWN_CLUSTER, '--keep', '--out', join(scratch, 'first'));
   assert.is(exitCode, 1, all);
   for (const name of ['results.json', 'junit.xml', 'report.html', 'logs', 'kubeconfig']) {
     assert.ok(existsSync(join(scratch, 'first', name)), name);
@@ -77,8 +77,7 @@ test('check gives the same results from the saved history', async () => {
 
 test('reuses the kept cluster, and on Ctrl-C heals, reports and removes it', async ({ defer }) => {
   defer(() => rm(scratch, { recursive: true, force: true }));
-  defer(() => cli('clean'));
-  const running = cli('run', 'nodes/partition', '--out', join(scratch, 'second'));
+  const running = cli('run', 'nodes/partition', ...OWN_CLUSTER, '--out', join(scratch, 'second'));
   const landed = async () =>
     (await eventsIn('second').catch(() => [])).some(({ kind, stage }) => kind === 'fault' && stage === 'landed');
   while (running.exitCode === null && !(await landed())) await new Promise((resolve) => setTimeout(resolve, 500));

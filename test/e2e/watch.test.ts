@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { execa } from 'execa';
 import * as assert from 'uvu/assert';
 import { whyNoEngine } from '../../harness/cluster/start.ts';
@@ -16,7 +15,7 @@ else
     const out = await folder();
     const command = [process.execPath, '--import', 'tsx', 'test/e2e/watch-user.ts'];
     const argv = ['dist/harness/cli/main.js', 'watch', '--workers', '1', '--out', out, '--', ...command];
-    const options = { cwd: packageRoot, env: { XDG_STATE_HOME: join(out, 'state') }, cancelSignal: signal };
+    const options = { cwd: packageRoot, cancelSignal: signal };
     const { exitCode, all } = await execa(process.execPath, argv, { ...options, all: true, reject: false });
     assert.is(exitCode, 0, all);
     assert.match(all, /^their own output$/m);

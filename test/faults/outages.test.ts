@@ -3,9 +3,8 @@ import { Outages } from '../../harness/faults/outages.ts';
 import { suite } from '../support/test.ts';
 
 const test = suite('outages');
-const turn = () => new Promise((resolve) => setImmediate(resolve));
 
-test('stay below the share of unready nodes at which evictions stop', async () => {
+test('stay below the share of unready nodes at which evictions stop', () => {
   for (const [nodes, allowed] of [
     [2, 1],
     [3, 2],
@@ -14,14 +13,20 @@ test('stay below the share of unready nodes at which evictions stop', async () =
     [20, 10],
   ]) {
     const outages = new Outages(nodes);
-    const ends = [];
-    for (let asked = 0; asked < nodes; asked++) void outages.take().then((end) => ends.push(end));
-    await turn();
+    const ends = Array.from({ length: nodes }, (_, node) => outages.take(`node-${node}`)).filter(Boolean);
     assert.is(ends.length, allowed, `${nodes} nodes`);
     ends[0]();
-    await turn();
-    assert.is(ends.length, allowed + 1);
+    assert.ok(outages.take(`node-${nodes - 1}`));
   }
+});
+
+test('count a node once, for as long as any of its outages lasts', () => {
+  const outages = new Outages(2);
+  const [first, second] = [outages.take('a'), outages.take('a')];
+  first();
+  assert.is(outages.take('b'), undefined);
+  second();
+  assert.ok(outages.take('b'));
 });
 
 test.run();
