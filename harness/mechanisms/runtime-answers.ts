@@ -1,13 +1,13 @@
 // A kubelet that makes too much of what the runtime answers.
+import { POD_WORKER_RETRY } from '../kubernetes/timers.ts';
 import { holdingsOf, liveContainers, mountsOf } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import type { Mechanism } from './mechanism.ts';
 
-/** The pod's containers are dead, and the latest call of this method since its deletion failed. */
-function stillFailing(pod: PodState, method: string): string | undefined {
+/** The pod's containers are dead, and the latest call of this method failed, by default since its deletion. */
+function stillFailing(pod: PodState, method: string, since = pod.deletions[0]?.t ?? Infinity): string | undefined {
   const call = pod.calls.get(method)?.ended;
-  const applies =
-    call && call.code !== 'OK' && call.t >= (pod.deletions[0]?.t ?? Infinity) && liveContainers(pod).length === 0;
+  const applies = call && call.code !== 'OK' && call.t >= since && liveContainers(pod).length === 0;
   return applies ? call.code : undefined;
 }
 
@@ -30,9 +30,10 @@ export const RUNTIME_ANSWERS: Mechanism[] = [
   {
     id: 'status-not-found-blocks-removal',
     shownBy: ['pod-leaves-terminating', 'status-tells-truth'],
-    sees: ({ clause, subject: { pods = [] } }) =>
+    // The kubelet also asks once after each container that it has removed. It is held up only if it keeps asking.
+    sees: ({ clause, subject: { pods = [] } }, { now }) =>
       ['stopped', 'shown-running'].includes(clause) &&
-      pods.some((pod) => stillFailing(pod, 'ContainerStatus') === 'NotFound'),
+      pods.some((pod) => stillFailing(pod, 'ContainerStatus', now - POD_WORKER_RETRY) === 'NotFound'),
     leadsTo: ['namespace-leaves-terminating'],
   },
   {
