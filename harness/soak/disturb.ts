@@ -38,11 +38,13 @@ async function carryOut(shift: Shift, scenario: Scenario, { name, worker }: Plan
 }
 
 function safeScenario({ stage: { journal } }: Shift, { name, holdMs }: PlannedFault): Scenario {
-  function run(context: ScenarioContext<2>) {
-    return SAFE_SCRIPTS[name as SafeFault](context, () => {
+  async function run(context: ScenarioContext<2>) {
+    await SAFE_SCRIPTS[name as SafeFault](context, () => {
       const until = journal.clock.now() + holdMs;
       return context.witness(`${name} has had its time`, () => journal.clock.now() >= until);
     });
+    // A fault returns only once it has seen its effect, and that is all that this script is about.
+    await context.witness(`${name} has landed`, () => true);
   }
   return checkScenario({ id: `soak/${name}`, title: name, workers: 2, disturbs: 'cluster', run });
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { listRecords } from '../cluster/record.ts';
 import { attachCluster, startCluster } from '../cluster/start.ts';
 import type { Cluster, SetUp } from '../cluster/types.ts';
-import { messageOf } from '../errors.ts';
+import { messageOf, UsageError } from '../errors.ts';
 import type { Untimed } from '../history/events.ts';
 import type { KnownIssue } from '../judge/known-issue.ts';
 import type { Results } from '../judge/results.ts';
@@ -38,6 +38,7 @@ export async function runSoak(folder: SoakFolder, options: Options): Promise<Res
   const freeRoom = await reserveRoom(path, settings.maxDisk);
   let cluster: Cluster | undefined;
   let failure: string | undefined;
+  let misuse: UsageError | undefined;
 
   if (past?.completed) progress.note('This soak has ended already. Writing its reports again.');
   try {
@@ -51,12 +52,8 @@ export async function runSoak(folder: SoakFolder, options: Options): Promise<Res
     }
   } catch (error) {
     failure = messageOf(signal.aborted ? signal.reason : error);
-    if (!journal.judge.soFar(RUN)) {
-      // Nothing was learnt, so there is nothing to report.
-      await Promise.all([freeRoom(), cluster?.remove()]);
-      if (!signal.aborted) throw error;
-      return journal.results();
-    }
+    if (error instanceof UsageError) misuse = error;
+    if (!journal.judge.soFar(RUN)) noteNoCluster(journal, settings, failure);
   }
   progress.stop();
   await freeRoom();
@@ -66,6 +63,7 @@ export async function runSoak(folder: SoakFolder, options: Options): Promise<Res
   if (cluster) await letGo(cluster, folder, journal, progress);
   const results = journal.results();
   await writeReports(path, results, { strict: settings.strict, histories: [historyFolder(path)] });
+  if (misuse) throw misuse;
   if (failure && !past?.completed)
     progress.note(`Stopped early: ${failure}. Carry on with: kube-teardown soak --resume ${path}`);
   return results;
@@ -119,6 +117,18 @@ async function earlierCluster({ earlierOwners }: SoakFolder, past: Past | undefi
     if (name === past?.cluster) setUp.progress(`The cluster ${name} was no longer running, and has been removed`);
   }
   return undefined;
+}
+
+/** The folder is not marked as begun, so a resume starts this history afresh. */
+function noteNoCluster(journal: Journal, settings: Settings, reason: string): void {
+  const { choices, flags } = settings.target;
+  journal.write({
+    kind: 'no-cluster',
+    kubernetes: choices.kubernetes ? `v${choices.kubernetes}` : 'unknown',
+    reason,
+    flags,
+  });
+  journal.write(beginOf(settings));
 }
 
 function noteLostCluster(journal: Journal, { t, cluster }: Past, progress: Progress): void {

@@ -3,8 +3,9 @@ import { once } from 'node:events';
 import { readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { readResults } from '../../harness/report/read-results.ts';
 import { claimFolder, reopenFolder, type Settings } from '../../harness/soak/folder.ts';
-import { assertRefused } from '../cli/bare-host.ts';
+import { assertRefused, onBareHost } from '../cli/bare-host.ts';
 import { suite } from '../support/test.ts';
 
 const test = suite("a soak's folder");
@@ -64,6 +65,19 @@ test('is not made for flags that make no soak', async ({ folder }) => {
     assertRefused(cwd, ['soak', '--resume', 'x', '--seed', '3'], /--resume takes --seed from x/),
   ]);
   assert.deepEqual(await readdir(cwd), []);
+});
+
+test('holds an inconclusive report if no cluster can be had, and keeps its seed for a resume', async ({ folder }) => {
+  const cwd = await folder();
+  for (const flags of [['--duration', '1h', '--seed', '42', '--out'], ['--resume']]) {
+    assert.equal((await onBareHost(cwd, ['soak', ...flags, 'out'])).exitCode, 3);
+    const { results } = await readResults(join(cwd, 'out'));
+    assert.deepEqual(
+      results.map(({ scenario, verdict }) => [scenario, verdict]),
+      [['soak', 'inconclusive']],
+    );
+    assert.match(results[0]!.again, /--seed 42 /);
+  }
 });
 
 test.run();
