@@ -14,8 +14,8 @@ soak: $(BUILT)
 	$(KUBE_TEARDOWN) soak $(if $(RESUME),--resume '$(RESUME)',--duration '$(or $(DURATION),1h)') $(ARGS)
 
 bench: $(BUILT)
-	node --import tsx scripts/bench-check.ts
-	node --import tsx scripts/bench-churn.ts $(ARGS)
+	out=results/bench-$$(date +%F-%H%M%S) && node --import tsx scripts/bench-churn.ts --out $$out $(ARGS) && \
+	  node --import tsx scripts/bench-check.ts $$out
 
 test: check $(BUILT)
 	node --import tsx scripts/test.ts $(ARGS)

@@ -1,5 +1,5 @@
 // The speed and memory of `check`, against merely unzipping and parsing the same history. It needs no cluster.
-// It makes two histories, one ten times the other, and also measures any run's folder that it is given.
+// It takes a run's folder, and repeats that real history to two sizes, one ten times the other.
 import { mkdtemp, rm } from 'node:fs/promises';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -8,12 +8,14 @@ import prettyMs from 'pretty-ms';
 import type { Event } from '../harness/history/events.ts';
 import { packageRoot } from '../harness/package.ts';
 import { bytesIn, size } from '../harness/soak/disk.ts';
-import { lifecycle, save, tick } from '../test/history/synthetic.ts';
+import { load, save } from '../test/history/synthetic.ts';
 
-const PODS = 3000;
-/** What two processors can churn. */
-const PODS_PER_SECOND = 2;
-const LIFE_MS = 12_000;
+const EVENTS = 200_000;
+/** Ids that are this early belong to the cluster, and stay the same in each copy. */
+const FIRST_LISTS_MS = 3000;
+/** A uid, a short container id, or the random end of a name. Never a JSON number. */
+const ID = /(?<![:.])\b(?:[0-9a-f]{8}(?=-[0-9a-f]{4}-)|[0-9a-f]{13}\b|[0-9a-f]{10}\b)/g;
+const ONLY_ONCE = ['cluster', 'begin', 'resume', 'witness', 'end', 'close'];
 const WEEK_MS = 7 * 24 * 3600_000;
 const TRIES = 3;
 
@@ -33,19 +35,26 @@ const UNZIP_AND_PARSE = `
   })(process.argv[1]);`;
 const TELL_USAGE = `data:text/javascript,process.on('exit', () => console.error(JSON.stringify(process.resourceUsage())))`;
 
+const [folder] = process.argv.slice(2);
+if (!folder) throw new Error("Expected a run's output folder, such as that of bench-churn.ts --out DIR");
+const recorded = await load(join(folder, 'history'));
+const copies = Math.ceil(EVENTS / recorded.length);
 console.log(
-  `${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}. Times are processor time, the least of ${TRIES} tries.`,
+  `${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}. Processor time, the least of ${TRIES} tries.`,
 );
 const scratch = await mkdtemp(join(tmpdir(), 'kube-teardown-bench-'));
 try {
-  const idle = await save(join(scratch, 'idle'), churned(0));
-  const startUp = { parse: (await parse(idle)).ms, check: (await check(idle)).ms };
+  const empty = await save(join(scratch, '0'), repeated(0));
+  const startUp = { parse: (await parse(empty)).ms, check: (await check(empty)).ms };
   console.log(
     `Starting up, which is taken off below: ${prettyMs(startUp.parse)} to parse, ${prettyMs(startUp.check)} to check.`,
   );
-  for (const pods of [PODS, 10 * PODS])
-    await compare(`${pods} made-up pods`, await save(join(scratch, `${pods}`), churned(pods)), startUp);
-  for (const folder of process.argv.slice(2)) await compare(folder, join(folder, 'history'), startUp);
+  for (const times of [copies, 10 * copies])
+    await compare(
+      `${times} × ${recorded.length} events`,
+      await save(join(scratch, `${times}`), repeated(times)),
+      startUp,
+    );
 } finally {
   await rm(scratch, { recursive: true });
 }
@@ -55,6 +64,7 @@ async function compare(title: string, history: string, startUp: { parse: number;
   const [parseMs, checkMs] = [parsed.ms - startUp.parse, checked.ms - startUp.check];
   const lasted = Number(parsed.stdout);
   console.log(`\n${title}: ${prettyMs(lasted, { unitCount: 2 })} of history, ${size(bytes)} on disk`);
+  console.log(`  findings         ${checked.stdout.match(/^VIOLATED|^KNOWN/m) ? 'some, which cost time' : 'none'}`);
   console.log(`  unzip and parse  ${prettyMs(parseMs)}, ${size(parsed.memory)} of memory`);
   console.log(`  check            ${prettyMs(checkMs)}, ${size(checked.memory)} of memory`);
   console.log(`  relative speed   ${(parseMs / checkMs).toFixed(2)} (target: at least 0.33)`);
@@ -82,30 +92,20 @@ async function timed(argv: string[]) {
   return tries.sort((a, b) => a.ms - b.ms)[0]!;
 }
 
-/** One cluster throughout, so that whatever the judge failed to forget would show. */
-function* churned(pods: number): Generator<Event> {
-  const cluster = {
-    name: 'bench',
-    kubernetes: 'v1.34.3',
-    runtime: 'none',
-    createdAt: '',
-    nodes: [],
-    settings: [],
-    flags: [],
-  };
-  yield { t: 0, kind: 'cluster', ...cluster };
+/** As one cluster, with new ids in each copy, so that whatever the judge failed to forget would show. */
+function* repeated(times: number): Generator<Event> {
+  const first = recorded.find(({ kind }) => kind === 'cluster')!;
+  const length = recorded.at(-1)!.t - first.t + 1;
+  const events = recorded.filter(({ kind, t }) => !ONLY_ONCE.includes(kind) && t >= first.t);
+  const lasting = new Set(JSON.stringify(events.filter(({ t }) => t < first.t + FIRST_LISTS_MS)).match(ID));
+  yield { ...first, t: 0 };
   yield { t: 0, kind: 'begin', run: 'soak', scenario: 'soak', attempt: 1, again: [], catchAll: true };
-  let pending: Event[] = [];
-  let t = 0;
-  for (let made = 0; made < pods || pending.length > 0; t += 1000) {
-    for (let index = 0; index < PODS_PER_SECOND && made < pods; index++, made++) {
-      const plan = { name: `pod-${made}`, namespace: 'bench', node: `worker-${index}` };
-      pending.push(...lifecycle({ ...plan, start: t, deleteAt: t + LIFE_MS }));
-    }
-    yield tick(t);
-    yield* pending.filter((event) => event.t < t + 1000).sort((a, b) => a.t - b.t);
-    pending = pending.filter((event) => event.t >= t + 1000);
+  for (let copy = 0; copy < times; copy++) {
+    const renamed = (id: string) => (lasting.has(id) ? id : copy.toString(16).padStart(4, '0') + id.slice(4));
+    for (const event of events)
+      yield {
+        ...(JSON.parse(JSON.stringify(event).replace(ID, renamed)) as Event),
+        t: event.t - first.t + copy * length,
+      };
   }
-  yield { t, kind: 'end', run: 'soak', outcome: 'completed' };
-  yield { t, kind: 'close' };
 }

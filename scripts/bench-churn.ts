@@ -1,8 +1,6 @@
 // Pod lifecycles a minute, by a serial kubectl loop and by the soak's churn, on one cluster with every observer on.
 // Both make a namespace with three idle pods, wait for them to run, delete it and wait for it to go.
-import { mkdtemp, rm } from 'node:fs/promises';
-import { cpus, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { cpus } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { parseDuration } from '../harness/cli/duration.ts';
@@ -13,6 +11,7 @@ import { startCluster } from '../harness/cluster/start.ts';
 import { newClock } from '../harness/observe/clock.ts';
 import { interruptions } from '../harness/scenario/interruption.ts';
 import { Journal } from '../harness/scenario/journal.ts';
+import { claimOutFolder } from '../harness/scenario/out-folder.ts';
 import { openStage, type Stage } from '../harness/scenario/stage.ts';
 import { churn } from '../harness/soak/churn.ts';
 import { Concurrency } from '../harness/soak/concurrency.ts';
@@ -36,12 +35,13 @@ const options = new Command('bench-churn')
   .option('--serial <time>', 'how long the kubectl loop runs', parseDuration, 40_000)
   .option('--churn <time>', 'how long the churn is measured, after its warm-up', parseDuration, 100_000)
   .option('--concurrency <n>', 'namespaces at once', wholeNumber(256), 20)
+  .option('--out <dir>', 'where to write the history (default: a new folder under results/)')
   .option('--keep', 'leave the cluster up')
   .parse()
-  .opts<{ serial: number; churn: number; concurrency: number; keep?: boolean }>();
+  .opts<{ serial: number; churn: number; concurrency: number; out?: string; keep?: boolean }>();
 
 const { signal } = interruptions();
-const out = await mkdtemp(join(tmpdir(), 'kube-teardown-bench-'));
+const out = await claimOutFolder(options.out);
 const cluster = await startCluster({ kubernetes: DEFAULT_RELEASE, workers: 2, signal, progress: console.log });
 try {
   const journal = new Journal(out, newClock(), []);
@@ -55,7 +55,6 @@ try {
   }
 } finally {
   await (options.keep ? cluster.keep() : cluster.remove());
-  await rm(out, { recursive: true });
 }
 
 async function serialPace({ recording }: Stage): Promise<number> {

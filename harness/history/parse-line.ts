@@ -1,11 +1,17 @@
 // Each function throws an Error whose message is the cause alone. The reader adds the file and the line.
-import type { z } from 'zod';
+import { z } from 'zod';
 import { type Event, eventSchema } from './events.ts';
 import { type Header, headerSchema, HISTORY_FORMAT } from './header.ts';
 import { MAX_NESTING } from './segments.ts';
 
+let compiled: typeof eventSchema | undefined;
+
 export function parseEvent(line: string): Event {
-  const parsed = eventSchema.safeParse(parseJson(line, 'the line is not JSON'));
+  compiled ??= z.compile(eventSchema);
+  const value = parseJson(line, 'the line is not JSON');
+  // Far quicker than a parse, which copies the event. The schema changes no value, and nothing reads an unknown field.
+  if (z.validate(compiled, value)) return value;
+  const parsed = eventSchema.safeParse(value);
   if (!parsed.success) throw new Error(`invalid event: ${firstProblem(parsed.error)}`);
   return parsed.data;
 }

@@ -30,7 +30,7 @@ export const gracePeriodHonoured: Invariant = {
         if (pod.deletions.length === 0 || pod.record?.mirrorOf) continue;
         for (const container of pod.containers) {
           if (container.name === undefined) continue;
-          yield* outOfTurn(world, pod, container);
+          if (specOf(container)?.role === 'sidecar') yield* outOfTurn(world, pod, container);
           if (container.diedAt === undefined) yield* whileAlive(world, pod, container);
           else if (wasKilledEarly(pod, container, container.diedAt))
             yield killedEarly(pod, container, container.diedAt);

@@ -49,6 +49,8 @@ export interface Check {
   on?(event: Event): void;
   /** What is owed right now. Asked once a second. */
   obligations?(): Iterable<Obligation>;
+  /** No obligation falls due this soon after it arises, so until one does they need be asked for only this often. */
+  leastNotice?: number;
   /** Also ask just before these events, which can end a state too brief for the next second to see. */
   endedBy?(event: Event): boolean;
 }

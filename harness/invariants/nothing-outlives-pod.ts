@@ -12,6 +12,7 @@ const CLEAN_UP = 2 * CONTAINER_COLLECTION + SLICE_REMOVAL;
 export const nothingOutlivesPod: Invariant = {
   id: 'nothing-outlives-pod',
   watch: (world) => ({
+    leastNotice: 10 * SECOND,
     *obligations() {
       for (const node of world.nodes.values()) yield* ofPods(world, node);
       yield* ofVolumes(world);

@@ -76,6 +76,7 @@ export class Trend {
   /** Tries the whole series and then ever shorter ends of it, as a leak may begin on the fifth day. */
   #drift(): Drift | undefined {
     const all = this.#minima.filter(Number.isFinite);
+    if (Math.max(...all) - Math.min(...all) < this.#limits.rise) return undefined;
     for (
       let size = Math.floor(all.length / BLOCKS);
       size >= LEAST_BUCKETS_PER_BLOCK;
@@ -97,7 +98,7 @@ export class Trend {
 }
 
 export const quantile = (values: number[], rank: number): number =>
-  values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * rank)]!;
+  Float64Array.from(values).sort()[Math.floor((values.length - 1) * rank)]!;
 
 function risesSteadily(floors: number[]): boolean {
   const steps = floors.slice(1).map((floor, index) => floor - floors[index]!);

@@ -34,6 +34,7 @@ export class Deadlines {
   readonly #reported = new Set<string>();
   /** Past their deadline, but only by the time for which the host was starved, or while an observer is blind. */
   readonly #late = new Map<string, { subject: Subject; doubt: string; message: string }>();
+  #nothingDueUntil = -Infinity;
 
   constructor(world: World, check: Check, outcomes: Outcomes) {
     this.#world = world;
@@ -43,8 +44,11 @@ export class Deadlines {
 
   review(): void {
     const standing = this.#reported.size + this.#late.size > 0 ? new Set<string>() : undefined;
+    if (!standing && this.#world.now < this.#nothingDueUntil) return;
+    this.#nothingDueUntil = this.#world.now + (this.#check.leastNotice ?? 0);
     for (const obligation of this.#check.obligations?.() ?? []) {
       standing?.add(obligation.key);
+      this.#nothingDueUntil = Math.min(this.#nothingDueUntil, obligation.since + obligation.allowed);
       if (this.#world.now > obligation.since + obligation.allowed && !this.#reported.has(obligation.key))
         this.#judge(obligation);
     }

@@ -25,6 +25,9 @@ export class Inquiry {
   readonly world: World;
   readonly #clerk: Clerk;
   readonly #checks: { id: InvariantId; check: Check; deadlines: Deadlines }[];
+  /** Apart, since every event goes through them and few checks have one. */
+  readonly #enders: { endedBy: (event: Event) => boolean; deadlines: Deadlines }[];
+  readonly #listeners: ((event: Event) => void)[];
   #forgotAt = 0;
 
   constructor(kubernetes: string, clerk: Clerk) {
@@ -41,14 +44,18 @@ export class Inquiry {
       const hasProvenCause = (finding: Omit<Finding, 'message'>) => clerk.hasProvenCause(id, finding);
       return { id, check, deadlines: new Deadlines(this.world, check, { violated, hasProvenCause, undecided }) };
     });
+    this.#enders = this.#checks.flatMap(({ check, deadlines }) =>
+      check.endedBy ? { endedBy: check.endedBy.bind(check), deadlines } : [],
+    );
+    this.#listeners = this.#checks.flatMap(({ check }) => check.on?.bind(check) ?? []);
   }
 
   take(event: Event): void {
     const { world } = this;
     world.now = event.t;
-    for (const { check, deadlines } of this.#checks) if (check.endedBy?.(event)) deadlines.review();
+    for (const { endedBy, deadlines } of this.#enders) if (endedBy(event)) deadlines.review();
     apply(world, event);
-    for (const { check } of this.#checks) check.on?.(event);
+    for (const listener of this.#listeners) listener(event);
     for (const each of implied(world, event)) this.take(each);
     if (event.kind === 'gap') this.#blind(event);
     if (event.kind !== 'tick' && event.kind !== 'close') return;

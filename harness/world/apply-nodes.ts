@@ -46,7 +46,8 @@ function bury(container: ContainerState, t: number): void {
   if (dead.length > KEPT_DEAD_CONTAINERS) pod.containers.splice(pod.containers.indexOf(dead[0]!), 1);
 }
 
-export function applyHolding(world: World, { t, what, id, pod, sandbox, ...event }: EventOf<'holding'>): void {
+export function applyHolding(world: World, event: EventOf<'holding'>): void {
+  const { t, what, id, pod, sandbox } = event;
   const node = world.node(event.node);
   const key = `${what}/${id}`;
   if (event.gone) return void node.holdings.delete(key);

@@ -20,7 +20,9 @@ export const lastDeath = (pod: PodState): number =>
 
 export function volumesOf(world: World, { record }: PodState): VolumeState[] {
   if (!record?.claims) return [];
-  return record.claims.flatMap((claim) => world.volumesByClaim.get(`${record.namespace}/${claim}`) ?? []);
+  return record.claims
+    .map((claim) => world.volumesByClaim.get(`${record.namespace}/${claim}`))
+    .filter((volume) => volume !== undefined);
 }
 
 /** The live containers that use the volume's device, of pods that declare the volume. */
