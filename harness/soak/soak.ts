@@ -42,11 +42,10 @@ export async function runSoak(folder: SoakFolder, options: Options): Promise<Res
 
   if (past?.completed) progress.note('This soak has ended already. Writing its reports again.');
   try {
-    // A soak that closed its history has removed its cluster, or kept it for whoever wants it.
-    if (!(past?.completed && past.closed && settings.keep)) cluster = await earlierCluster(folder, past, setUp);
+    cluster = await earlierCluster(folder, past, setUp);
     if (!past?.completed) {
-      if (past && cluster?.name !== past.cluster) noteLostCluster(journal, past, progress);
       cluster ??= await startCluster({ ...settings.target.choices, workers: settings.workers, ...setUp });
+      if (past && cluster.name !== past.cluster) noteLostCluster(journal, past, progress);
       await copyFile(cluster.kubeconfig, join(path, 'kubeconfig'));
       await soakOn(cluster, folder, journal, past, options);
     }
@@ -110,7 +109,6 @@ function beginOf({ seed, faults, workers, concurrency, from, duration }: Setting
 async function earlierCluster({ earlierOwners }: SoakFolder, past: Past | undefined, setUp: SetUp) {
   for (const { name, owner } of await listRecords()) {
     const wasOurs = earlierOwners.some(({ pid, started }) => pid === owner?.pid && started === owner.started);
-    // One that was kept may have been used by another run since, so its spools would not follow on from the history.
     if (!wasOurs) continue;
     const cluster = await attachCluster(name, setUp);
     if (cluster) return cluster;
@@ -132,7 +130,7 @@ function noteNoCluster(journal: Journal, settings: Settings, reason: string): vo
 }
 
 function noteLostCluster(journal: Journal, { t, cluster }: Past, progress: Progress): void {
-  progress.note(`The cluster ${cluster} is gone, so the soak goes on with another`);
+  progress.note(`The earlier cluster, ${cluster}, is gone. The soak goes on with the new one.`);
   journal.take({
     t,
     kind: 'gap',
