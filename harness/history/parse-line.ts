@@ -4,13 +4,15 @@ import { type Event, eventSchema } from './events.ts';
 import { type Header, headerSchema, HISTORY_FORMAT } from './header.ts';
 import { MAX_NESTING } from './segments.ts';
 
-let compiled: typeof eventSchema | undefined;
+/** By kind, as one function for them all is too large for V8 to optimise. */
+let validators: Map<unknown, z.ZodType<Event>> | undefined;
 
 export function parseEvent(line: string): Event {
-  compiled ??= z.compile(eventSchema);
+  validators ??= new Map(eventSchema.options.map((schema) => [schema.shape.kind.value, z.compile(schema)]));
   const value = parseJson(line, 'the line is not JSON');
   // Far quicker than a parse, which copies the event. The schema changes no value, and nothing reads an unknown field.
-  if (z.validate(compiled, value)) return value;
+  const validator = validators.get((value as Partial<Event> | null)?.kind);
+  if (validator && z.validate(validator, value)) return value as Event;
   const parsed = eventSchema.safeParse(value);
   if (!parsed.success) throw new Error(`invalid event: ${firstProblem(parsed.error)}`);
   return parsed.data;

@@ -17,7 +17,8 @@ const CONDITION_WHEN_DOWN: Record<Daemon, { name: ConditionName; of: 'node' | 'c
   'kube-scheduler': undefined,
 };
 
-export function applyContainer(world: World, { t, id, name, pid, devices = [], ...event }: EventOf<'container'>): void {
+export function applyContainer(world: World, event: EventOf<'container'>): void {
+  const { t, id, name, pid, devices = [] } = event;
   const node = world.node(event.node);
   const known = node.containers.get(id);
   if (event.gone) return known && bury(known, t);
@@ -105,7 +106,8 @@ export function applyFault(world: World, fault: EventOf<'fault'>): void {
   target.story.add(t, fault.node ?? 'api', `${stage === 'landed' ? 'fault' : 'healed'}: ${fault.detail}`);
 }
 
-export function applyLog(world: World, { t, line, ...event }: EventOf<'log'>): void {
+export function applyLog(world: World, event: EventOf<'log'>): void {
+  const { t, line } = event;
   if (!RECONSTRUCTION_FAILED.test(line)) return;
   const node = world.node(event.node);
   node.reconstructionFailedAt = t;
