@@ -1,5 +1,6 @@
 // Where the two halves meet: each event goes to the history on disk, then to the judge, then to whoever waits on it.
 import { join } from 'node:path';
+import { messageOf } from '../errors.ts';
 import type { Event, Untimed } from '../history/events.ts';
 import { createHistory, type HistoryWriter } from '../history/writer.ts';
 import { Judge, type Breach } from '../judge/judge.ts';
@@ -56,6 +57,14 @@ export class Journal {
   breached(object: object | undefined, invariant?: InvariantId, clause?: string): boolean {
     const found = object && this.#breaches.get(object);
     return found !== undefined && (invariant === undefined || found.has(clause ? `${invariant}/${clause}` : invariant));
+  }
+
+  /** A history that cannot be finished leaves the results in doubt, but does not throw: the reports may still fit on the disk. */
+  async close(interrupted?: string): Promise<void> {
+    this.write({ kind: 'close', interrupted });
+    await this.history
+      .close()
+      .catch((error: unknown) => this.judge.take({ t: this.world.now, kind: 'close', interrupted: messageOf(error) }));
   }
 
   results(): Results {

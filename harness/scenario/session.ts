@@ -27,13 +27,7 @@ export async function inSession(
   progress.stop();
 
   const cause: unknown = signal.aborted ? signal.reason : failure;
-  journal.write({ kind: 'close', interrupted: cause === undefined ? undefined : messageOf(cause) });
-  // The reports may fit on a disk that has no room for the rest of the history.
-  await journal.history
-    .close()
-    .catch((error: unknown) =>
-      journal.judge.take({ t: journal.world.now, kind: 'close', interrupted: messageOf(error) }),
-    );
+  await journal.close(cause === undefined ? undefined : messageOf(cause));
   const results = journal.results();
   await writeReports(out, results, { strict, histories: [historyFolder(out)] });
   if (failure instanceof UsageError) throw failure;

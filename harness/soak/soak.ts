@@ -58,7 +58,7 @@ export async function runSoak(folder: SoakFolder, options: Options): Promise<Res
   await freeRoom();
   if (!past?.completed)
     journal.write({ kind: 'end', run: RUN, outcome: failure ? 'failed' : 'completed', reason: failure });
-  if (!(past?.completed && past.closed)) await closeHistory(journal);
+  if (!(past?.completed && past.closed)) await journal.close();
   if (cluster) await letGo(cluster, folder, journal, progress);
   const results = journal.results();
   await writeReports(path, results, { strict: settings.strict, histories: [historyFolder(path)] });
@@ -139,16 +139,6 @@ function noteLostCluster(journal: Journal, { t, cluster }: Past, progress: Progr
     since: t,
     reason: 'the harness was away, and the cluster went',
   });
-}
-
-async function closeHistory(journal: Journal): Promise<void> {
-  journal.write({ kind: 'close' });
-  // The reports may fit on a disk that has no room for the rest of the history.
-  await journal.history
-    .close()
-    .catch((error: unknown) =>
-      journal.judge.take({ t: journal.world.now, kind: 'close', interrupted: messageOf(error) }),
-    );
 }
 
 async function letGo(cluster: Cluster, { path, settings }: SoakFolder, journal: Journal, progress: Progress) {

@@ -15,7 +15,7 @@ const test = suite('the action');
 async function act(cwd: string, args: string) {
   const files = { GITHUB_OUTPUT: join(cwd, 'output'), GITHUB_STEP_SUMMARY: join(cwd, 'summary') };
   const env = { ...files, RUNNER_TEMP: cwd, KUBE_TEARDOWN_ARGS: args };
-  const { exitCode, stdout } = await onBareHost(cwd, [], { script: 'action.ts', env });
+  const { exitCode, stdout } = await onBareHost(cwd, [], { script: 'action.js', env });
   const [output, summary] = await Promise.all(
     Object.values(files).map((file) => readFile(file, 'utf8').catch(() => '')),
   );

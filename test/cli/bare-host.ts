@@ -3,9 +3,9 @@ import { execa } from 'execa';
 import * as assert from 'uvu/assert';
 import { packageRoot } from '../../harness/package.ts';
 
-/** Runs one of harness/cli's programs in that folder. Its PATH is empty, so it can neither install an engine nor boot a cluster. */
-export function onBareHost(cwd: string, words: string[], { script = 'main.ts', env = {} } = {}) {
-  const argv = ['--import', import.meta.resolve('tsx'), join(packageRoot, 'harness/cli', script), ...words];
+/** Runs one of the built programs in that folder. Its PATH is empty, so it can neither install an engine nor boot a cluster. */
+export function onBareHost(cwd: string, words: string[], { script = 'main.js', env = {} } = {}) {
+  const argv = [join(packageRoot, 'dist/harness/cli', script), ...words];
   return execa(process.execPath, argv, {
     cwd,
     reject: false,
