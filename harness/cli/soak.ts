@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { UsageError } from '../errors.ts';
 import { exitCodeOf } from '../report/exit-code.ts';
 import { createProgress } from '../report/progress.ts';
+import { formatResult } from '../report/terminal.ts';
 import { interruptions } from '../scenario/interruption.ts';
 import { claimFolder, reopenFolder, type Settings, type SoakFolder } from '../soak/folder.ts';
 import { knownIssuesFor } from './known-issues.ts';
@@ -26,6 +27,8 @@ export async function soak({ resume, ...flags }: SoakFlags): Promise<number> {
   const interruption = interruptions();
   const { signal } = interruption;
   const results = await runSoak(folder, { knownIssues, progress: createProgress(process.stdout), signal });
+  // A pass is not printed with the findings, and a soak's says how much it covered.
+  for (const result of results.results) if (result.verdict === 'passed') console.log(`\n${formatResult(result)}`);
   printResults(results, folder.path);
   return signal.aborted ? interruption.exitCode() : exitCodeOf(results.results, folder.settings);
 }
