@@ -2,6 +2,8 @@
 import { liveContainers } from '../world/queries.ts';
 import type { Mechanism } from './mechanism.ts';
 
+const REJECTED = /^(NodeAffinity|MatchNodeSelector|OutOf\w+)$/;
+
 export const REPORTING: Mechanism[] = [
   {
     // The kubelet handles the object's removal by looking for containers that it has already stopped.
@@ -26,9 +28,9 @@ export const REPORTING: Mechanism[] = [
     sees: ({ clause, subject: { pods = [] } }) =>
       clause === 'terminal-phase-changed' &&
       pods.some(
-        ({ record, node, firstSeenAt }) =>
-          record?.phase === 'Failed' &&
-          /^(NodeAffinity|MatchNodeSelector|OutOf\w+)$/.test(record.reason ?? '') &&
+        ({ record, previous, node, firstSeenAt }) =>
+          // The pod's worker can overwrite the rejection in its turn, which changes the phase a second time.
+          [record, previous].some((each) => each?.phase === 'Failed' && REJECTED.test(each.reason ?? '')) &&
           (node?.kubeletRestartedAt ?? -Infinity) > firstSeenAt,
       ),
   },
