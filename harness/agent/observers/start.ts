@@ -15,7 +15,6 @@ import { follow } from './follow.ts';
 import { observeHoldings } from './holdings.ts';
 import { observeJournal } from './journal.ts';
 import { observeLedgers } from './ledger.ts';
-import { mountChanges } from './mount-changes.ts';
 import { observeMounts } from './mounts.ts';
 import { measureUsage } from './usage.ts';
 
@@ -104,7 +103,7 @@ export function startObservers(spool: Spool) {
     if (due('heartbeat')) spool.heartbeat(began - AUDIT_DELAY_MS);
   }
 
-  follow(mountChanges, mounts.poll);
+  follow(() => ['findmnt', '--poll', '--noheadings', '--output', 'ACTION'], mounts.poll);
   // At the start everything is new, so one look reports it all.
   pollAll();
   endCensus();

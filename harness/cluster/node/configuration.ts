@@ -28,7 +28,7 @@ RestartSec=1
 After=${PREPARE_UNIT}
 StartLimitIntervalSec=0
 [Service]
-ExecStart=${AGENT_HOME}/bin/node --max-semi-space-size=4 --single-threaded-gc ${AGENT_HOME}/agent.cjs
+ExecStart=${AGENT_HOME}/bin/node --max-semi-space-size=1 ${AGENT_HOME}/agent.cjs
 SyslogIdentifier=kube-teardown-agent
 Restart=always
 RestartSec=200ms
