@@ -1,14 +1,11 @@
 // Runs a list of scenarios on one release, side by side on one cluster.
 import { whyHostCannotRun } from '../cluster/releases.ts';
 import { messageOf, UsageError } from '../errors.ts';
-import type { Untimed } from '../history/events.ts';
-import { atLeast } from '../kubernetes/version.ts';
-import { formatResult } from '../report/terminal.ts';
 import type { Attempt } from './catalogue.ts';
 import type { Journal } from './journal.ts';
-import { perform, type Outcome } from './perform.ts';
-import { isSlow, type Scenario } from './scenario.ts';
-import { Scheduler } from './scheduler.ts';
+import type { Outcome } from './perform.ts';
+import { beginOf, openRunner, whyTooOld } from './runner.ts';
+import { isSlow } from './scenario.ts';
 import type { Stage } from './stage.ts';
 import { withStage, type Setting, type Target } from './with-stage.ts';
 
@@ -67,48 +64,16 @@ function conclude(journal: Journal, attempt: Attempt, outcome: Outcome): void {
   journal.write({ kind: 'end', run: begin.run, ...outcome });
 }
 
-async function runAll(stage: Stage, { progress, signal, journal }: Setting, waiting: Set<Attempt>): Promise<void> {
-  const { cluster, recording } = stage;
-  const scheduler = new Scheduler(cluster.workers);
-  const stopped = AbortSignal.any([signal, stage.broken]);
-  stopped.addEventListener('abort', () => scheduler.cancel(stopped.reason));
-
-  async function runOne(attempt: Attempt): Promise<void> {
-    const { scenario } = attempt;
-    const tooOld = whyTooOld(scenario, cluster.kubernetes);
-    const lease = tooOld ? undefined : await scheduler.lease(scenario);
-    const begin = beginOf(attempt);
-    const { run } = begin;
-    waiting.delete(attempt);
-    recording.emit(begin);
-    progress.started(run, `${scenario.id} on ${cluster.kubernetes}`);
-    const onStep = (what: string) => progress.step(run, what);
-    const outcome: Outcome = lease
-      ? await perform(stage, scenario, lease, { run, signal, onStep })
-      : { outcome: 'skipped', reason: tooOld };
-    recording.emit({ kind: 'end', run, ...outcome });
-    lease?.leave();
-    await recording.caughtUp();
-    progress.finished(run, formatResult(journal.judge.soFar(run)!).split('\n')[0]!);
-  }
-
-  stopped.throwIfAborted();
-  const stopPacing = journal.listen((event) => event.kind === 'tick' && scheduler.tick(event.load));
-  const settled = await Promise.allSettled([...waiting].sort((a, b) => priority(b) - priority(a)).map(runOne));
-  stopPacing();
+async function runAll(stage: Stage, setting: Setting, waiting: Set<Attempt>): Promise<void> {
+  const runner = openRunner(stage, setting);
+  const ordered = [...waiting].sort((a, b) => priority(b) - priority(a));
+  const settled = await Promise.allSettled(
+    ordered.map((attempt) => runner.run({ ...attempt, onBegin: () => waiting.delete(attempt) })),
+  );
+  runner.close();
   const failure = settled.find((each) => each.status === 'rejected');
   if (failure) throw failure.reason;
 }
-
-let runs = 0;
-
-const beginOf = ({ scenario, attempt, pattern }: Attempt) =>
-  ({ kind: 'begin', run: `run-${++runs}`, scenario: scenario.id, attempt, again: ['run', pattern] }) satisfies Untimed;
-
-const whyTooOld = ({ minimumKubernetes }: Scenario, kubernetes: string): string | undefined =>
-  minimumKubernetes && !atLeast(kubernetes, minimumKubernetes)
-    ? `it needs Kubernetes ${minimumKubernetes} or later`
-    : undefined;
 
 /** Slow ones start first so that their waits overlap the rest. Those that must be alone go last, when nobody waits for them. */
 function priority({ scenario }: Attempt): number {

@@ -19,6 +19,8 @@ export interface Lease<Node> {
   release(retire?: Node[]): void;
   /** The scenario has left nothing in the cluster, so one that must be alone can start. */
   leave(): void;
+  /** In place of `release` and `leave`, when nothing was started. The next request takes its turn at once. */
+  decline(): void;
 }
 
 interface Request<Node> {
@@ -97,7 +99,7 @@ export class Scheduler<Node> {
     this.#starts -= 1;
     this.#ticksSinceStart = 0;
     this.#someoneIsAlone = disturbs === 'cluster';
-    return {
+    const lease: Lease<Node> = {
       workers: [...exclusive, ...shared],
       exclusive,
       release: (retire = []) => {
@@ -111,6 +113,12 @@ export class Scheduler<Node> {
         this.#someoneIsAlone = false;
         this.#serve();
       },
+      decline: () => {
+        this.#starts = Math.min(this.#starts + 1, STARTS_PER_TICK);
+        lease.release();
+        lease.leave();
+      },
     };
+    return lease;
   }
 }
