@@ -24,7 +24,7 @@ export type Outcome = Pick<EventOf<'end'>, 'outcome' | 'reason'>;
 export async function perform(
   stage: Stage,
   scenario: Scenario,
-  lease: Lease<ClusterNode>,
+  lease: Omit<Lease<ClusterNode>, 'decline'>,
   options: Pick<ScopeOptions, 'run' | 'signal' | 'onStep' | 'catchAll'>,
 ): Promise<Outcome> {
   const disturbs = scenario.disturbs === 'cluster' ? [...lease.exclusive, stage.cluster.controlPlane] : lease.exclusive;
