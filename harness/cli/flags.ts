@@ -32,10 +32,12 @@ export interface RunFlags extends JudgingFlags, ClusterFlags {
   repeat?: number;
   shard?: Shard;
   slow?: boolean;
+  jobs?: number;
 }
 
 const MOST_WORKERS = 32;
 const MOST_REPEATS = 1000;
+const MOST_JOBS = 1000;
 
 export function withJudgingFlags(
   command: Command,
@@ -66,6 +68,13 @@ export const withRepeatFlags = (command: Command): Command =>
   command
     .option('--repeat <n>', 'run each scenario this many times', wholeNumber(MOST_REPEATS))
     .option('--shard <i/n>', 'do only the i-th of n parts of the work, counting from 1', parseShard);
+
+export const withRunFlags = (command: Command): Command =>
+  withRepeatFlags(withClusterFlags(withJudgingFlags(command))).option(
+    '--jobs <n>',
+    'run at most this many scenarios at once (default: as many as fit)',
+    wholeNumber(MOST_JOBS),
+  );
 
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 

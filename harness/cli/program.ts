@@ -5,6 +5,7 @@ import {
   withClusterFlags,
   withJudgingFlags,
   withRepeatFlags,
+  withRunFlags,
   type JudgingFlags,
   type ReportFlags,
   type RunFlags,
@@ -20,7 +21,7 @@ export function program(exitWith: (code: number) => void): Command {
     .exitOverride()
     .showSuggestionAfterError();
 
-  withRepeatFlags(withClusterFlags(withJudgingFlags(root.command('run'))))
+  withRunFlags(root.command('run'))
     .description('run scenarios on a real cluster and judge them')
     .argument('[pattern...]', 'ids, prefixes of ids, or scenario files (default: all but the slow ones)')
     .option('--slow', 'add the scenarios tagged slow')

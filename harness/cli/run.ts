@@ -5,7 +5,7 @@ import { inShard, type RunFlags } from './flags.ts';
 import { targetsOf } from './targets.ts';
 
 export async function run(patterns: string[], flags: RunFlags): Promise<number> {
-  const { slow = false, strict = false, repeat, shard, workers } = flags;
+  const { slow = false, strict = false, repeat, shard, workers, jobs } = flags;
   const targets = targetsOf(flags);
   const all = await selectScenarios(patterns, { slow });
   const selected = inShard(all, shard);
@@ -19,7 +19,7 @@ export async function run(patterns: string[], flags: RunFlags): Promise<number> 
     flags,
     async (setting) => {
       for (const target of targets) {
-        if (!setting.signal.aborted) await runRelease(setting, target, attemptsAt(selected, repeat), workers);
+        if (!setting.signal.aborted) await runRelease(setting, target, attemptsAt(selected, repeat), workers, jobs);
       }
     },
     ({ results }) => exitCodeOf(results, { strict }),

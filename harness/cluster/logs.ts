@@ -2,6 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { AUDIT_LOG } from '../agent/paths.ts';
 import { messageOf } from '../errors.ts';
+import { allFinished } from './host/command.ts';
 import type { ClusterNode } from './types.ts';
 
 const MAX_LINES = '100000';
@@ -12,13 +13,14 @@ export const CREDENTIALS =
 
 /** A log that cannot be read, as from a node that is down, is replaced by the reason. */
 export async function exportLogs(nodes: Pick<ClusterNode, 'name' | 'role' | 'run'>[], folder: string): Promise<void> {
-  for (const node of nodes) {
+  const save = async (node: (typeof nodes)[number]) => {
     await mkdir(join(folder, node.name), { recursive: true });
     for (const [name, argv] of Object.entries(logsOf(node.role))) {
       const text = await node.run(argv).catch((error: unknown) => `This log could not be read: ${messageOf(error)}`);
       await writeFile(join(folder, node.name, `${name}.log`), `${text.replace(CREDENTIALS, '[redacted]')}\n`);
     }
-  }
+  };
+  await allFinished(nodes.map(save));
 }
 
 function logsOf(role: ClusterNode['role']): Record<string, string[]> {

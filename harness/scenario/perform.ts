@@ -20,11 +20,14 @@ const LONGEST_PREFIX = 40;
 
 export type Outcome = Pick<EventOf<'end'>, 'outcome' | 'reason'>;
 
+/** A caller that runs one scenario at a time needs no scheduler, and can make up the lease. */
+type Held = Pick<Lease<ClusterNode>, 'workers' | 'exclusive' | 'release'> & Partial<Lease<ClusterNode>>;
+
 /** Releases the lease's workers as soon as they are clean. */
 export async function perform(
   stage: Stage,
   scenario: Scenario,
-  lease: Omit<Lease<ClusterNode>, 'decline'>,
+  lease: Held,
   options: Pick<ScopeOptions, 'run' | 'signal' | 'onStep' | 'catchAll'>,
 ): Promise<Outcome> {
   const disturbs = scenario.disturbs === 'cluster' ? [...lease.exclusive, stage.cluster.controlPlane] : lease.exclusive;
@@ -38,7 +41,7 @@ export async function perform(
     );
   scope.lease({ nodes: disturbs.map(({ name }) => name) });
 
-  const outcome = await runScript(scenario, scope, namespaces);
+  const outcome = await runScript(scenario, scope, contextFor(scenario, scope, lease, namespaces));
   scope.scriptEnded = true;
   scope.restart();
   await attempt(() =>
@@ -56,10 +59,10 @@ export async function perform(
   return outcome.outcome === 'failed' || failures.length === 0 ? outcome : { outcome: 'failed', reason: failures[0] };
 }
 
-async function runScript(scenario: Scenario, scope: Scope, namespaces: Namespace[]): Promise<Outcome> {
+async function runScript(scenario: Scenario, scope: Scope, context: ScenarioContext): Promise<Outcome> {
   try {
     const hung = scope.until('the end of the script', () => false, LONGEST_SCRIPT);
-    await Promise.race([hung, scenario.run(contextFor(scenario, scope, namespaces))]);
+    await Promise.race([hung, scenario.run(context)]);
     if (!scope.witnessed) throw new Error('the script waited for no witness, so it proves nothing');
     return { outcome: 'completed' };
   } catch (error) {
@@ -67,7 +70,7 @@ async function runScript(scenario: Scenario, scope: Scope, namespaces: Namespace
   }
 }
 
-function contextFor({ id }: Scenario, scope: Scope, namespaces: Namespace[]): ScenarioContext {
+function contextFor({ id }: Scenario, scope: Scope, lease: Held, namespaces: Namespace[]): ScenarioContext {
   const newNamespace = () => {
     const namespace = new Namespace(scope, id.split('/').at(-1)!.slice(0, LONGEST_PREFIX));
     namespaces.push(namespace);
@@ -90,6 +93,10 @@ function contextFor({ id }: Scenario, scope: Scope, namespaces: Namespace[]): Sc
         if (holds instanceof Promise) throw new Error(`The condition of the witness "${what}" must not be async`);
         return Boolean(holds);
       });
+    },
+    async admitOthers() {
+      await scope.giveUpControlPlane();
+      lease.admitOthers?.();
     },
     async repeat({ seconds, lanes }, step) {
       const endsAt = scope.world.now + seconds * SECOND;

@@ -3,20 +3,17 @@ import { whyHostCannotRun } from '../cluster/releases.ts';
 import { messageOf, UsageError } from '../errors.ts';
 import type { Attempt } from './catalogue.ts';
 import type { Journal } from './journal.ts';
+import { inStartingOrder, workersFor } from './packing.ts';
 import type { Outcome } from './perform.ts';
-import { beginOf, openRunner, whyTooOld } from './runner.ts';
-import { isSlow } from './scenario.ts';
-import type { Stage } from './stage.ts';
+import { beginOf, openRunner, whyTooOld, type Runner } from './runner.ts';
 import { withStage, type Setting, type Target } from './with-stage.ts';
-
-/** Beyond this, booting another worker costs two processors more than it saves. */
-const MOST_WORKERS = 7;
 
 export async function runRelease(
   setting: Setting,
   target: Target,
   attempts: Attempt[],
-  workers = workersFor(attempts),
+  workers?: number,
+  jobs?: number,
 ): Promise<void> {
   const { journal, signal } = setting;
   const { kubernetes } = target.choices;
@@ -27,9 +24,9 @@ export async function runRelease(
   const waiting = new Set(attempts);
   let booted = false;
   try {
-    await withStage(setting, target, workers, async (stage) => {
+    await withStage(setting, target, workers ?? workersFor(attempts, jobs), async (stage) => {
       booted = true;
-      await runAll(stage, setting, waiting);
+      await runAll(openRunner(stage, setting, jobs), waiting);
     });
   } catch (error) {
     if (error instanceof UsageError || (waiting.size === 0 && !signal.aborted)) throw error;
@@ -64,29 +61,11 @@ function conclude(journal: Journal, attempt: Attempt, outcome: Outcome): void {
   journal.write({ kind: 'end', run: begin.run, ...outcome });
 }
 
-async function runAll(stage: Stage, setting: Setting, waiting: Set<Attempt>): Promise<void> {
-  const runner = openRunner(stage, setting);
-  const ordered = [...waiting].sort((a, b) => priority(b) - priority(a));
+async function runAll(runner: Runner, waiting: Set<Attempt>): Promise<void> {
   const settled = await Promise.allSettled(
-    ordered.map((attempt) => runner.run({ ...attempt, onBegin: () => waiting.delete(attempt) })),
+    inStartingOrder([...waiting]).map((attempt) => runner.run({ ...attempt, onBegin: () => waiting.delete(attempt) })),
   );
   runner.close();
   const failure = settled.find((each) => each.status === 'rejected');
   if (failure) throw failure.reason;
-}
-
-/** Slow ones start first so that their waits overlap the rest. Those that must be alone go last, when nobody waits for them. */
-function priority({ scenario }: Attempt): number {
-  if (scenario.disturbs === 'cluster') return -1;
-  return (isSlow(scenario) ? 10 : 0) + scenario.disturbs;
-}
-
-function workersFor(attempts: Attempt[]): number {
-  const needs = attempts.map(({ scenario: { workers, disturbs } }) => ({
-    workers,
-    alone: disturbs === 'cluster' ? 0 : disturbs,
-  }));
-  const toThemselves = needs.reduce((sum, { alone }) => sum + alone, 0);
-  const shared = Math.max(...needs.map(({ workers, alone }) => workers - alone));
-  return Math.max(...needs.map(({ workers }) => workers), Math.min(toThemselves + shared, MOST_WORKERS));
 }

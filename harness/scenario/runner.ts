@@ -26,9 +26,10 @@ export interface Runner {
   close(): void;
 }
 
-export function openRunner(stage: Stage, { progress, signal, journal }: Setting): Runner {
+/** Attempts start in the order in which they come, as workers allow, and at most `jobs` at once. */
+export function openRunner(stage: Stage, { progress, signal, journal }: Setting, jobs?: number): Runner {
   const { cluster, recording } = stage;
-  const scheduler = new Scheduler(cluster.workers);
+  const scheduler = new Scheduler(cluster.workers, jobs);
   const closing = new AbortController();
   const stopped = AbortSignal.any([signal, stage.broken, closing.signal]);
   stopped.addEventListener('abort', () => scheduler.cancel(stopped.reason));

@@ -29,6 +29,8 @@ export interface ScenarioContext<Count extends number = number> {
   faults: Faults;
   /** Waits until the condition holds of the pods' and volumes' `state`. If it never does, the result is inconclusive. */
   witness: (what: string, condition: () => boolean) => Promise<void>;
+  /** For one that `disturbs: 'cluster'`, once it is done with the control plane: other scenarios may start. */
+  admitOthers: () => Promise<void>;
   /** Runs the step again and again, in that many lanes at once, until the time is up. */
   repeat: (options: { seconds: number; lanes: number }, step: () => Promise<void>) => Promise<void>;
 }
@@ -46,6 +48,8 @@ export interface ScenarioDefinition<Count extends number = number> {
    * only faults on one pod or volume are allowed. With `cluster` it runs alone, and may disturb the control plane.
    */
   disturbs?: number | 'cluster';
+  /** About how long it takes. The longest start first; nothing else depends on it. */
+  usualSeconds?: number;
   /** It is skipped on releases before this one. */
   minimumKubernetes?: string;
   run(context: ScenarioContext<Count>): Promise<void>;
@@ -72,6 +76,7 @@ export function checkScenario(definition: unknown): Scenario {
     references = [],
     tags = [],
     disturbs = workers,
+    usualSeconds = 0,
     minimumKubernetes = '1.0',
     run,
   } = given;
@@ -87,6 +92,7 @@ export function checkScenario(definition: unknown): Scenario {
     ['title', typeof title === 'string' && title !== '', 'a sentence'],
     ['workers', workers > 0 && isCount(workers, MOST_WORKERS), `a whole number from 1 to ${MOST_WORKERS}`],
     ['disturbs', disturbs === 'cluster' || isCount(disturbs, workers), 'a count of its workers, or "cluster"'],
+    ['usualSeconds', isCount(usualSeconds, Infinity), 'a whole number'],
     ['references', isStrings(references), 'an array of links'],
     ['tags', isStrings(tags), 'an array of strings'],
     [

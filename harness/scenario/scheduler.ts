@@ -1,8 +1,8 @@
 // Leases a cluster's workers to scenarios, so that they run side by side and no fault reaches another's pods.
 import type { Scenario } from './scenario.ts';
 
-/** More than this on one worker would only queue up behind its kubelet. */
-const MOST_SHARERS = 4;
+/** Most sharers keep one pod there, and many only at their end. More would queue up behind an old kubelet's 5 requests a second. */
+const MOST_SHARERS = 8;
 
 /** Scenarios that start together on a busy host starve each other, and then none of them can be judged. */
 const BUSY_LOAD = 3;
@@ -15,6 +15,8 @@ export type Needs = Pick<Scenario, 'workers' | 'disturbs'>;
 export interface Lease<Node> {
   workers: Node[];
   exclusive: Node[];
+  /** It has had the cluster to itself, and from now on needs only its workers. */
+  admitOthers(): void;
   /** Frees the workers. Those in `retire` are never leased again. */
   release(retire?: Node[]): void;
   /** The scenario has left nothing in the cluster, so one that must be alone can start. */
@@ -33,12 +35,14 @@ export class Scheduler<Node> {
   /** For each worker in service, how many share it, or Infinity while one has it to itself. */
   readonly #users: Map<Node, number>;
   readonly #queue: Request<Node>[] = [];
+  readonly #mostAtOnce: number;
   #present = 0;
   #someoneIsAlone = false;
   #starts = STARTS_PER_TICK;
   #ticksSinceStart = 0;
 
-  constructor(workers: Node[]) {
+  constructor(workers: Node[], mostAtOnce = Infinity) {
+    this.#mostAtOnce = mostAtOnce;
     this.#users = new Map(workers.map((worker) => [worker, 0]));
   }
 
@@ -74,7 +78,8 @@ export class Scheduler<Node> {
   }
 
   #choose({ workers, disturbs }: Needs): { exclusive: Node[]; shared: Node[] } | undefined {
-    if (this.#starts === 0 || this.#someoneIsAlone || (disturbs === 'cluster' && this.#present > 0)) return undefined;
+    const room = disturbs === 'cluster' ? 1 : this.#mostAtOnce;
+    if (this.#starts === 0 || this.#someoneIsAlone || this.#present >= room) return undefined;
     const alone = disturbs === 'cluster' ? workers : disturbs;
     const exclusive = [...this.#users]
       .filter(([, users]) => users === 0)
@@ -102,6 +107,10 @@ export class Scheduler<Node> {
     const lease: Lease<Node> = {
       workers: [...exclusive, ...shared],
       exclusive,
+      admitOthers: () => {
+        this.#someoneIsAlone = false;
+        this.#serve();
+      },
       release: (retire = []) => {
         for (const node of exclusive) count(node, () => 0);
         for (const node of shared) count(node, (users) => users - 1);

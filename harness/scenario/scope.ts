@@ -32,7 +32,7 @@ export class Scope {
   readonly stage: Stage;
   readonly run: string;
   readonly workers: ClusterNode[];
-  readonly disturbs: ClusterNode[];
+  disturbs: ClusterNode[];
   /** Undo its faults. */
   readonly heals = new Set<() => Promise<void>>();
   /** A straggler of a failed script must not inject a fault that nobody will heal. */
@@ -84,6 +84,17 @@ export class Scope {
 
   lease(names: Pick<EventOf<'lease'>, 'nodes' | 'namespaces' | 'volumes'>): void {
     if (!this.#options.catchAll) this.stage.recording.emit({ kind: 'lease', run: this.run, ...names });
+  }
+
+  /** Faults on the control plane are refused from here on. Throws if one of its own still stands. */
+  async giveUpControlPlane(): Promise<void> {
+    const { cluster, recording } = this.stage;
+    this.disturbs = this.disturbs.filter((node) => node !== cluster.controlPlane);
+    await recording.caughtUp();
+    const standing = [...this.world.faults.values()].find(
+      ({ run, node }) => run === this.run && node === cluster.controlPlane.name,
+    );
+    if (standing) throw new Error(`Others cannot be admitted before this fault is healed: ${standing.detail}`);
   }
 
   /** Waits for a state, and throws if it never comes. */

@@ -6,6 +6,7 @@ export default scenario({
   references: ['https://kubernetes.io/docs/tasks/administer-cluster/namespaces/#deleting-a-namespace'],
   workers: 2,
   disturbs: 0,
+  usualSeconds: 70,
   async run({ repeat, newNamespace }) {
     await repeat({ seconds: 50, lanes: 2 }, async () => {
       const namespace = newNamespace();

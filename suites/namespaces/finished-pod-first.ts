@@ -6,6 +6,7 @@ export default scenario({
   references: ['https://github.com/kubernetes/kubernetes/issues/100101'],
   workers: 1,
   disturbs: 0,
+  usualSeconds: 25,
   async run({ namespace, pods }) {
     // The API server deletes a collection in the order of its names.
     const finished = await pods.create({ name: 'a-finished', behaviour: 'succeeds' });

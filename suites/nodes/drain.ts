@@ -6,6 +6,7 @@ export default scenario({
   references: ['https://kubernetes.io/docs/tasks/administer-cluster/safely-drain-node/'],
   minimumKubernetes: '1.21',
   workers: 2,
+  usualSeconds: 25,
   async run({ workers: [first, second], controllers, volumes, nodes }) {
     const cordon = await nodes.cordon(second);
     const deployment = await controllers.deployment({ replicas: 2, preStop: 'brief' });

@@ -7,6 +7,7 @@ export default scenario({
   minimumKubernetes: '1.26',
   workers: 2,
   disturbs: 1,
+  usualSeconds: 140,
   async run({ workers: [first, second], controllers, volumes, nodes, faults }) {
     const set = await controllers.statefulSet({ among: [first], volume: await volumes.fibreChannel() });
     const writer = await set.running();

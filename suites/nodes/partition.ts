@@ -6,6 +6,7 @@ export default scenario({
   references: ['https://kubernetes.io/docs/tasks/run-application/force-delete-stateful-set-pod/'],
   workers: 2,
   disturbs: 1,
+  usualSeconds: 110,
   async run({ workers: [first, second], controllers, volumes, faults }) {
     const set = await controllers.statefulSet({ among: [first], volume: await volumes.fibreChannel(), tolerance: 1 });
     const writer = await set.running();

@@ -5,6 +5,7 @@ export default scenario({
   title: 'No address leaks when CNI ADD fails half way and CNI DEL fails',
   references: ['https://www.cni.dev/docs/spec/'],
   workers: 1,
+  usualSeconds: 20,
   async run({ workers: [node], namespace, pods, faults }) {
     const named = { namespace: namespace.name, name: 'networked' };
     const add = await faults.failCni(node, 'ADD', named);

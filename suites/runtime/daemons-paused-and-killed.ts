@@ -5,6 +5,7 @@ export default scenario({
   title: 'Terminations finish after the kubelet and the runtime are each paused, stopped and killed',
   references: ['https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#pod-termination'],
   workers: 1,
+  usualSeconds: 55,
   async run({ workers: [node], pods, faults }) {
     for (const suspend of [faults.pauseKubelet, faults.pauseRuntime, faults.stopRuntime]) {
       const pod = await pods.start({ on: node });

@@ -6,6 +6,7 @@ export default scenario({
   references: ['https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#pod-termination'],
   workers: 1,
   disturbs: 0,
+  usualSeconds: 15,
   async run({ pods }) {
     const started = await Promise.all([
       pods.start({ name: 'polite' }),

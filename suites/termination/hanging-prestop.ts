@@ -6,6 +6,7 @@ export default scenario({
   references: ['https://github.com/kubernetes/kubernetes/issues/115817'],
   workers: 1,
   disturbs: 0,
+  usualSeconds: 30,
   async run({ pods }) {
     const pod = await pods.start({ behaviour: 'stubborn', grace: 25, preStop: 'hangs' });
     await pod.delete();

@@ -5,6 +5,7 @@ export default scenario({
   title: 'A restarted kubelet finishes a termination that it had begun',
   references: ['https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#pod-termination'],
   workers: 1,
+  usualSeconds: 20,
   async run({ workers: [node], pods, faults }) {
     const pod = await pods.start({ on: node, behaviour: 'stubborn', grace: 15 });
     await pod.delete();

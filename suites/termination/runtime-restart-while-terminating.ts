@@ -5,6 +5,7 @@ export default scenario({
   title: 'A termination is finished after the runtime restarts under it',
   references: ['https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#pod-termination'],
   workers: 1,
+  usualSeconds: 35,
   async run({ workers: [node], pods, faults }) {
     const pod = await pods.start({ on: node, behaviour: 'stubborn', grace: 15 });
     await pod.delete();

@@ -6,6 +6,7 @@ export default scenario({
   references: ['https://github.com/kubernetes/kubernetes/issues/83916'],
   workers: 1,
   disturbs: 0,
+  usualSeconds: 50,
   async run({ pods }) {
     const pod = await pods.start({ behaviour: 'stubborn', grace: 45 });
     await pod.delete();

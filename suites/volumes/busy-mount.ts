@@ -6,6 +6,7 @@ export default scenario({
   references: ['https://bugzilla.redhat.com/show_bug.cgi?id=1954509'],
   workers: 2,
   disturbs: 0,
+  usualSeconds: 60,
   async run({ workers: [first, second], volumes, pods, faults }) {
     const volume = await volumes.fibreChannel();
     const writer = await pods.start({ on: first, volume });

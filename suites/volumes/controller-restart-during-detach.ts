@@ -6,7 +6,8 @@ export default scenario({
   references: ['https://bugzilla.redhat.com/show_bug.cgi?id=1954509'],
   workers: 2,
   disturbs: 'cluster',
-  async run({ workers: [first, second], volumes, pods, faults }) {
+  usualSeconds: 60,
+  async run({ workers: [first, second], volumes, pods, faults, admitOthers }) {
     const volume = await volumes.fibreChannel();
     const writer = await pods.start({ on: first, volume });
     const busy = await faults.holdMountBusy(first, volume);
@@ -15,6 +16,7 @@ export default scenario({
     await faults.restartControllerManager();
     const successor = await pods.create({ on: second, volume });
     await successor.refusedItsVolume();
+    await admitOthers();
     await successor.keptWaiting();
     await busy.heal();
     await successor.settled();

@@ -6,6 +6,7 @@ export default scenario({
   references: ['https://github.com/container-storage-interface/spec/blob/master/spec.md#volume-lifecycle'],
   workers: 2,
   disturbs: 0,
+  usualSeconds: 40,
   async run({ workers: [first, second], volumes, pods, faults }) {
     const handOver = async (block: boolean) => {
       const volume = await volumes.csi({ block });

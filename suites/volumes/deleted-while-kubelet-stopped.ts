@@ -6,6 +6,7 @@ export default scenario({
   references: ['https://github.com/kubernetes/kubernetes/issues/113979'],
   workers: 2,
   disturbs: 1,
+  usualSeconds: 90,
   async run({ workers: [first, second], volumes, pods, faults }) {
     const volume = await volumes.fibreChannel();
     const writer = await pods.start({ on: first, volume, behaviour: 'stubborn', grace: 60 });

@@ -9,6 +9,7 @@ export default scenario({
   ],
   workers: 2,
   disturbs: 1,
+  usualSeconds: 30,
   async run({ workers: [first, second], volumes, pods, faults }) {
     const volume = await volumes.csi();
     const writer = await pods.start({ on: first, volume });

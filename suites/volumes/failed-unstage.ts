@@ -5,6 +5,7 @@ export default scenario({
   title: 'A volume is staged again after an unstage that may have happened',
   references: ['https://github.com/kubernetes/kubernetes/issues/100183'],
   workers: 1,
+  usualSeconds: 15,
   async run({ workers: [node], volumes, pods, faults }) {
     const volume = await volumes.csi();
     const writer = await pods.start({ on: node, volume });

@@ -7,6 +7,7 @@ export default scenario({
   minimumKubernetes: '1.27',
   workers: 1,
   disturbs: 0,
+  usualSeconds: 40,
   async run({ workers: [node], volumes, pods }) {
     const volume = await volumes.fibreChannel({ accessMode: 'ReadWriteOncePod' });
     const writer = await pods.start({ volume, behaviour: 'stubborn', grace: 5 });

@@ -6,6 +6,7 @@ export default scenario({
   references: ['https://github.com/kubernetes/kubernetes/issues/135929'],
   workers: 2,
   disturbs: 1,
+  usualSeconds: 40,
   async run({ workers: [first, second], volumes, pods, faults }) {
     const volume = await volumes.csi();
     const unavailable = { do: 'answer', code: 'Unavailable' } as const;
