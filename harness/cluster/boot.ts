@@ -17,7 +17,9 @@ import type { SetUp } from './types.ts';
 
 const KIND_TIMEOUT_MS = 15 * 60_000;
 const PROXY_VARIABLES = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'http_proxy', 'https_proxy', 'no_proxy'];
-const SLOW_KIND_STEP = /• (Starting control-plane|Joining worker nodes)/;
+const KIND_STEP = /• (Writing configuration|Starting control-plane|Joining worker nodes)/;
+/** On cgroup v2, a program that is run in a node before its systemd is up keeps its kubelet from ever starting. */
+const STEP_AFTER_NODES_BOOT = 'Writing configuration';
 
 /** Makes the cluster that `record` describes. Whoever calls this removes the cluster if it throws. */
 export async function boot(record: ClusterRecord, plan: Plan, setUp: SetUp): Promise<void> {
@@ -31,9 +33,13 @@ export async function boot(record: ClusterRecord, plan: Plan, setUp: SetUp): Pro
   const watched = nodeNames(record)
     .slice(0, 2)
     .map((name) => containerNode(record, name, setUp));
-  const watching = watchForCrashLoops(watched, signal).catch((error: unknown) => over.abort(error));
+  let watching: Promise<void> | undefined;
+  const onStep = (step: string) => {
+    if (step !== STEP_AFTER_NODES_BOOT) return setUp.progress(step);
+    watching ??= watchForCrashLoops(watched, signal).catch((error: unknown) => over.abort(error));
+  };
   try {
-    await runKind(record, plan, { signal, progress: setUp.progress });
+    await runKind(record, plan, { signal, progress: onStep });
     setUp.progress('Waiting for the nodes to be Ready');
     await untilUsable(record, signal);
   } finally {
@@ -42,7 +48,8 @@ export async function boot(record: ClusterRecord, plan: Plan, setUp: SetUp): Pro
   }
 }
 
-async function writeInputs(record: ClusterRecord, plan: Plan, signal: AbortSignal) {
+/** Makes the cluster's network, and fills its folder with all that kind and the nodes read. */
+export async function writeInputs(record: ClusterRecord, plan: Plan, signal: AbortSignal): Promise<void> {
   const folder = folderOf(record);
   const shared = await writeNodeHome(folder, plan, signal);
   const exchanges = nodeNames(record).map((name) => exchangeOf(record, name));
@@ -56,7 +63,12 @@ async function writeInputs(record: ClusterRecord, plan: Plan, signal: AbortSigna
   });
 }
 
-async function runKind(record: ClusterRecord, plan: Plan, { signal, progress }: SetUp) {
+export async function runKind(
+  record: ClusterRecord,
+  plan: Plan,
+  { signal, progress }: SetUp,
+  flags: string[] = [],
+): Promise<void> {
   const folder = folderOf(record);
   const files = [`--config=${join(folder, 'kind.json')}`, `--kubeconfig=${kubeconfigOf(record)}`];
   const env = {
@@ -67,11 +79,11 @@ async function runKind(record: ClusterRecord, plan: Plan, { signal, progress }: 
   };
   const errors: string[] = [];
   const onErrorLine = (line: string) => {
-    const step = SLOW_KIND_STEP.exec(line)?.[1];
+    const step = KIND_STEP.exec(line)?.[1];
     if (step) progress(step);
     if (/^(ERROR|error)\b/.test(line)) errors.push(line);
   };
-  const args = ['create', 'cluster', `--name=${record.name}`, '--retain', ...files];
+  const args = ['create', 'cluster', `--name=${record.name}`, '--retain', ...files, ...flags];
   await command(plan.kind, args, { env, signal, onErrorLine, timeoutMs: KIND_TIMEOUT_MS }).catch((error: unknown) => {
     signal.throwIfAborted();
     // kubeadm ends its output with a stack trace, which would push the cause out of sight.

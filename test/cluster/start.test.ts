@@ -68,7 +68,7 @@ test("pulls the pinned image; when kind fails, gives kind's words and removes wh
 });
 
 test('a kubelet that keeps failing ends the wait, with its fatal line', async (context) => {
-  const host = await hostWithKind(context, 'exec sleep 600');
+  const host = await hostWithKind(context, 'echo " • Writing configuration" >&2; exec sleep 600');
   const error = await failureOf(() => startCluster({ ...quiet, workers: 1 }));
   assert.match(error.message, /^kubelet cannot start on kt-\w+-control-plane: F0101 .* no such gate$/);
   await assertNothingLeft(host);
