@@ -74,4 +74,41 @@ test('holds starts back on a busy host, but not for ever', async () => {
   assert.ok(next.lease);
 });
 
+test('one that is alone keeps everyone out until it admits them, and keeps its workers after that', async () => {
+  const scheduler = new Scheduler(['a', 'b']);
+  const alone = await scheduler.lease({ workers: 1, disturbs: 'cluster' });
+  const [other, alsoAlone] = [1, 'cluster'].map((disturbs) => ask(scheduler, { workers: 1, disturbs }));
+  await turn();
+  assert.is(other.lease, undefined);
+  alone.admitOthers();
+  await turn();
+  assert.equal(other.lease.workers, ['b']);
+  other.lease.release();
+  other.lease.leave();
+  scheduler.tick(0);
+  await turn();
+  assert.is(alsoAlone.lease, undefined);
+});
+
+test('with one job, the next starts only when the last has left nothing', async () => {
+  const scheduler = new Scheduler(['a', 'b'], 1);
+  const first = await scheduler.lease({ workers: 1, disturbs: 1 });
+  const next = ask(scheduler, { workers: 1, disturbs: 0 });
+  first.release();
+  await turn();
+  assert.is(next.lease, undefined);
+  first.leave();
+  await turn();
+  assert.ok(next.lease);
+});
+
+test('declined leases use up no starts', async () => {
+  const scheduler = new Scheduler(['a']);
+  for (let count = 0; count < 5; count++) {
+    const request = ask(scheduler, { workers: 1, disturbs: 1 });
+    await turn();
+    request.lease.decline();
+  }
+});
+
 test.run();
