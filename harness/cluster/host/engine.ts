@@ -1,4 +1,5 @@
 import { mkdir } from 'node:fs/promises';
+import { release } from 'node:os';
 import { EnvironmentError, messageOf, UsageError } from '../../errors.ts';
 import type { Cluster, SetUp } from '../types.ts';
 import { command, type CommandOptions, succeeds } from './command.ts';
@@ -9,6 +10,7 @@ export type Engine = Cluster['engine'];
 export type EngineSearch = { engine: Engine } | { engine?: undefined; problems: string[] };
 
 const PROBE_TIMEOUT_MS = 30_000;
+const ROOTLESS = 'it is rootless, so it cannot attach disks';
 const MAX_OPEN_FILES = 1_048_576;
 const MAX_PROCESSES = 32_768;
 
@@ -95,13 +97,26 @@ function candidates(): Engine[] {
 
 async function problemWith(engine: Engine) {
   if (!onPath(engine)) return 'not installed';
-  const ask = (...args: string[]) => command(engine, args, { timeoutMs: PROBE_TIMEOUT_MS });
-  try {
-    if (engine === 'docker' && /podman/i.test(await ask('--version'))) return 'it is Podman under another name';
-    const format = engine === 'podman' ? 'rootless={{.Host.Security.Rootless}}' : '{{.SecurityOptions}}';
-    const security = await ask('info', '--format', format);
-    return /rootless=true|name=rootless/.test(security) ? 'it is rootless, so it cannot attach disks' : undefined;
-  } catch (error) {
-    return messageOf(error).split('\n').at(-1);
-  }
+  const asking = engine === 'podman' ? problemWithPodman() : problemWithDocker();
+  return asking.catch((error: unknown) => messageOf(error).split('\n').at(-1));
 }
+
+async function problemWithPodman() {
+  // Asking would set up rootless storage in the user's home.
+  if (!isRoot()) return ROOTLESS;
+  const info = await ask('podman', 'info', '--format', 'rootless={{.Host.Security.Rootless}}');
+  return info.includes('rootless=true') ? ROOTLESS : undefined;
+}
+
+async function problemWithDocker() {
+  if (/podman/i.test(await ask('docker', '--version'))) return 'it is Podman under another name';
+  // With a format, Docker 26's `info` exits 0 although it could not reach the daemon. `version` does not.
+  await ask('docker', 'version');
+  const info = await ask('docker', 'info', '--format', 'kernel={{.KernelVersion}} {{.SecurityOptions}}');
+  if (info.includes('name=rootless')) return ROOTLESS;
+  // Agents share this host's clock and sockets, which those in Docker Desktop's machine or on another host cannot.
+  const kernel = /^kernel=(\S+)/.exec(info)?.[1] ?? release();
+  return kernel === release() ? undefined : `it runs on another machine, with Linux ${kernel}`;
+}
+
+const ask = (engine: Engine, ...args: string[]) => command(engine, args, { timeoutMs: PROBE_TIMEOUT_MS });
