@@ -11,6 +11,8 @@ const UNIT_FILE_SECONDS = 300;
 const CLUSTER_FILE_SECONDS = 1800;
 const CLEAN_UP_MS = 30_000;
 const MAX_SIDE_BY_SIDE = 4;
+/** Too slow for every change. */
+const ONLY_WHEN_NAMED = 'test/interruptions/';
 
 interface Entry {
   state: 'registered' | 'passed' | 'failed' | 'skipped';
@@ -48,7 +50,7 @@ async function runAll() {
 }
 
 function needsCluster(file: string) {
-  return file.startsWith('test/e2e/');
+  return file.startsWith('test/e2e/') || file.startsWith(ONLY_WHEN_NAMED);
 }
 
 async function testFilesAt(path: string) {
@@ -56,7 +58,8 @@ async function testFilesAt(path: string) {
   const inside = entry?.isDirectory() ? await readdir(path, { recursive: true }) : [''];
   const files = inside
     .map((name) => relative('.', join(path, name)))
-    .filter((file) => file.endsWith('.test.ts') && !file.startsWith('test/fixtures/'));
+    .filter((file) => file.endsWith('.test.ts') && !file.startsWith('test/fixtures/'))
+    .filter((file) => !file.startsWith(ONLY_WHEN_NAMED) || `${relative('.', path)}/`.startsWith(ONLY_WHEN_NAMED));
   if (!entry || files.length === 0) throw new UsageError(`There is no *.test.ts file at ${path}`);
   return files;
 }

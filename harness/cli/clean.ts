@@ -1,7 +1,11 @@
 import { cleanClusters } from '../cluster/clean.ts';
+import { discardAbandonedBuilds } from '../cluster/host/cache.ts';
+import { stopStrays } from '../cluster/host/strays.ts';
 
-/** Removes the clusters that no live run is using. */
+/** Removes the clusters that no live run is using, and whatever else a run that was killed has left. */
 export async function clean(): Promise<number> {
+  const strays = await stopStrays();
+  if (strays > 0) console.log(`Stopped ${strays} command${strays === 1 ? '' : 's'} of a run that had died`);
   const outcomes: string[] = [];
   for await (const cluster of cleanClusters({ signal: new AbortController().signal, progress: console.log })) {
     outcomes.push(cluster.outcome);
@@ -9,6 +13,8 @@ export async function clean(): Promise<number> {
     else if (cluster.outcome === 'failed') console.error(`Could not remove ${cluster.name}: ${cluster.reason}`);
     else console.log(`Left ${cluster.name}: ${cluster.pid ? `process ${cluster.pid}` : 'another run'} is using it`);
   }
-  if (outcomes.length === 0) console.log('Nothing to remove');
+  const builds = await discardAbandonedBuilds();
+  for (const name of builds) console.log(`Removed the half-built ${name} from the cache`);
+  if (strays + outcomes.length + builds.length === 0) console.log('Nothing to remove');
   return outcomes.includes('failed') ? 3 : 0;
 }

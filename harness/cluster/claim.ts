@@ -1,12 +1,23 @@
 // Who owns which cluster. Every change of owner happens under one lock.
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { locked } from './host/cache.ts';
 import { command } from './host/command.ts';
 import { stateFolder } from './host/folders.ts';
 import type { Plan } from './plan.ts';
-import { type ClusterRecord, folderOf, isInUse, listRecords, newName, ownerFor, saveRecord } from './record.ts';
+import {
+  type ClusterRecord,
+  folderOf,
+  isInUse,
+  listNames,
+  listRecords,
+  newName,
+  ownerFor,
+  RECORD_FILE,
+  saveRecord,
+} from './record.ts';
 import type { SetUp } from './types.ts';
 
 /** Writes down a cluster that is about to be made, under a name that nothing has. */
@@ -47,6 +58,16 @@ export function claimUnused(
     const record = { ...found, owner: ownerFor() };
     await saveRecord(record);
     return record;
+  });
+}
+
+/** Removes the folders of clusters whose process died just before it wrote the record, or just after it removed it. */
+export function discardUnrecorded(setUp: SetUp): Promise<void> {
+  return exclusively(setUp, async () => {
+    for (const name of await listNames()) {
+      const folder = folderOf({ name });
+      if (!existsSync(join(folder, RECORD_FILE))) await rm(folder, { recursive: true, force: true });
+    }
   });
 }
 

@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { messageOf } from '../errors.ts';
-import { claimUnused } from './claim.ts';
-import { isInUse, listRecords } from './record.ts';
+import { claimUnused, discardUnrecorded } from './claim.ts';
+import { folderOf, isInUse, listNames, listRecords, RECORD_FILE } from './record.ts';
 import { removeCluster } from './remove.ts';
 import type { SetUp } from './types.ts';
 
@@ -11,8 +13,17 @@ export type Cleaned =
 
 /** Removes kept clusters, and those whose process died. One that cannot be removed does not stop the rest. */
 export async function* cleanClusters(setUp: SetUp): AsyncGenerator<Cleaned> {
-  for (const listed of await listRecords()) {
-    const { name } = listed;
+  if ((await listNames()).length === 0) return;
+  await discardUnrecorded(setUp);
+  const [names, records] = [await listNames(), await listRecords()];
+  for (const name of names) {
+    const listed = records.find((record) => record.name === name);
+    if (!listed) {
+      const path = join(folderOf({ name }), RECORD_FILE);
+      const isDamaged = existsSync(path) && !(await listRecords()).some((record) => record.name === name);
+      if (isDamaged) yield { name, outcome: 'failed', reason: `its record, ${path}, cannot be read` };
+      continue;
+    }
     const record = isInUse(listed) ? undefined : await claimUnused((other) => other.name === name, setUp);
     if (!record) {
       yield { name, outcome: 'in use', pid: listed.owner?.pid };

@@ -29,6 +29,8 @@ export interface Owner {
 
 export const ID_LABEL = 'kube-teardown.id';
 const NAME = /^kt-[0-9a-f]{4}$/;
+export const RECORD_FILE = 'cluster.json';
+const GROUP_FIELD = 2;
 const START_TIME_FIELD = 19;
 
 type Named = Pick<ClusterRecord, 'name'>;
@@ -48,31 +50,40 @@ export const nodeNames = ({ name, workers }: Pick<ClusterRecord, 'name' | 'worke
 export async function saveRecord(record: ClusterRecord): Promise<void> {
   // The folder will hold the kubeconfig and the agents' sockets.
   await mkdir(folderOf(record), { recursive: true, mode: 0o700 });
-  const path = join(folderOf(record), 'cluster.json');
+  const path = join(folderOf(record), RECORD_FILE);
   await writeFile(`${path}.new`, JSON.stringify(record, undefined, 2), { flush: true });
   await rename(`${path}.new`, path);
 }
 
+/** Of the clusters' folders, whether or not they hold a record. */
+export const listNames = async (): Promise<string[]> =>
+  (await readdir(stateFolder()).catch(() => [])).filter((name) => NAME.test(name));
+
 export async function listRecords(): Promise<ClusterRecord[]> {
-  const names = (await readdir(stateFolder()).catch(() => [])).filter((name) => NAME.test(name));
+  const names = await listNames();
   const read = async (name: string) =>
-    JSON.parse(await readFile(join(folderOf({ name }), 'cluster.json'), 'utf8')) as ClusterRecord;
+    JSON.parse(await readFile(join(folderOf({ name }), RECORD_FILE), 'utf8')) as ClusterRecord;
   const records = await Promise.all(names.map((name) => read(name).catch(() => undefined)));
   return records.filter((record) => record !== undefined);
 }
 
 export const ownerFor = (pid = process.pid): Owner => ({ pid, started: startOf(pid) ?? '' });
 
-export const isInUse = ({ owner }: ClusterRecord): boolean =>
+export const isInUse = ({ owner }: Pick<ClusterRecord, 'owner'>): boolean =>
   owner !== undefined && startOf(owner.pid) === owner.started;
 
-function startOf(pid: number) {
+/** Undefined for a process that has ended. */
+export function statusOf(pid: number): { group: number; startTime: string } | undefined {
   try {
     const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
     const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    if (fields[0] === 'Z') return undefined;
-    return `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()}/${fields[START_TIME_FIELD]}`;
+    return fields[0] === 'Z' ? undefined : { group: Number(fields[GROUP_FIELD]), startTime: fields[START_TIME_FIELD]! };
   } catch {
     return undefined;
   }
+}
+
+function startOf(pid: number) {
+  const status = statusOf(pid);
+  return status && `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()}/${status.startTime}`;
 }

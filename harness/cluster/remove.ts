@@ -1,20 +1,25 @@
-import { rm } from 'node:fs/promises';
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
 import pRetry from 'p-retry';
+import { EnvironmentError } from '../errors.ts';
 import { attachedDisks, DETACH } from './disks.ts';
 import { command } from './host/command.ts';
 import { runOnce } from './host/engine.ts';
 import { isRoot } from './host/facts.ts';
-import { type ClusterRecord, folderOf, ID_LABEL, nodeNames } from './record.ts';
+import { stopStrays } from './host/strays.ts';
+import { type ClusterRecord, folderOf, ID_LABEL, nodeNames, RECORD_FILE } from './record.ts';
+
+/** The kernel lets go of a device only once its last user has, and a node's mounts go a moment after the node. */
+const DETACHING = { retries: 7, minTimeout: 50 };
 
 /** Removes whatever exists of the cluster. The record goes last, so a removal that fails can be tried again. */
 export async function removeCluster(record: ClusterRecord): Promise<void> {
-  // An engine that was still starting a node when kind was stopped goes on for a moment.
+  await stopStrays();
+  // The engine may be in the middle of clearing up after a node that has just stopped.
   await pRetry(() => removeFromEngine(record), { retries: 3, minTimeout: 1000 });
-  await detachDisks(record);
-  await rm(folderOf(record), { recursive: true, force: true, maxRetries: 3 }).catch(async () => {
-    await removeAsRoot(record);
-    await rm(folderOf(record), { recursive: true, force: true });
-  });
+  await pRetry(() => detachDisks(record), DETACHING);
+  await removeAllButRecord(record).catch(() => removeAsRoot(record));
+  await rm(folderOf(record), { recursive: true, force: true });
 }
 
 async function removeFromEngine(record: ClusterRecord) {
@@ -40,6 +45,14 @@ async function detachDisks({ id, engine, image }: ClusterRecord) {
   if (disks.length === 0) return;
   const args = ['-c', DETACH, 'detach', id, ...disks];
   await (isRoot() ? command('sh', args) : runOnce(engine, image, ['sh', ...args], { privileged: true }));
+  const left = await attachedDisks(id);
+  if (left.length > 0) throw new EnvironmentError(`Something still uses its loop devices: ${left.join(', ')}`);
+}
+
+async function removeAllButRecord(record: ClusterRecord) {
+  for (const name of await readdir(folderOf(record)).catch(() => [])) {
+    if (name !== RECORD_FILE) await rm(join(folderOf(record), name), { recursive: true, force: true, maxRetries: 3 });
+  }
 }
 
 /** Nodes run as root, so a folder that one made in its exchange cannot be emptied by another user. */

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentClient } from '../agent/protocol.ts';
 import type { Cluster } from '../cluster/types.ts';
+import { EnvironmentError } from '../errors.ts';
 import type { Event, Untimed } from '../history/events.ts';
 import { agentClient } from './agent-client.ts';
 import { connectToApi } from './api/connection.ts';
@@ -9,6 +10,7 @@ import { observeApi } from './api/observe.ts';
 import type { Clock } from './clock.ts';
 import { describeCluster } from './cluster-event.ts';
 import { loadMeter } from './load.ts';
+import { lossDetector } from './losses.ts';
 import { Merge } from './merge.ts';
 import { NodeFeed } from './node-feed.ts';
 
@@ -31,7 +33,7 @@ export interface Recording {
   caughtUp(): Promise<void>;
   /** To be called after the history was flushed. Deletes the segments that had reached the sink by the previous call. */
   durable(): void;
-  /** Rejects if the sink throws or recording cannot go on. */
+  /** Rejects if the sink throws or recording cannot go on. Also if the cluster has lost a part, and then recording goes on. */
   failed: Promise<never>;
   /** Delivers what happened up to now, and nothing later. */
   stop(): Promise<void>;
@@ -52,7 +54,9 @@ export async function startRecording({
   resume,
 }: RecordingOptions): Promise<Recording> {
   const api = await connectToApi(cluster.kubeconfig);
-  const merge = new Merge(sink, resume?.t);
+  // A history that is resumed may end in the middle of a fault, which the detector would not know of.
+  const lossIn = resume ? undefined : lossDetector(cluster.controlPlane.name);
+  const merge = new Merge(deliver, resume?.t);
   const own = merge.lane();
   const nodes = [cluster.controlPlane, ...cluster.workers].map((node) => {
     const agent = agentClient(node);
@@ -71,6 +75,12 @@ export async function startRecording({
   let nextTickAt = 0;
   let stoppedAt = Infinity;
   let stopped: Promise<void> | undefined;
+
+  function deliver(event: Event) {
+    sink(event);
+    const loss = lossIn?.(event);
+    if (loss) rejectFailed(new EnvironmentError(loss));
+  }
 
   function emit(event: Untimed) {
     if (!ending.signal.aborted) own.push(clock.now(), event);

@@ -31,13 +31,14 @@ export function interruptions(): Interruption {
     });
   }
   // Node would exit at once with 1, which means a violation, and leave the faults and the cluster standing.
-  process.on('unhandledRejection', (error) => {
+  const onStrayFailure = (what: string) => (error: unknown) => {
     if (first) return;
     first = { code: INCONCLUSIVE, at: performance.now() };
-    process.stderr.write(
-      `A promise that nothing awaited failed: ${error instanceof Error ? error.stack : String(error)}\n`,
-    );
-    controller.abort(new Error(`a promise that nothing awaited failed: ${messageOf(error)}`));
-  });
+    const sentence = what[0]!.toUpperCase() + what.slice(1);
+    process.stderr.write(`${sentence}: ${error instanceof Error ? error.stack : String(error)}\n`);
+    controller.abort(new Error(`${what}: ${messageOf(error)}`));
+  };
+  process.on('unhandledRejection', onStrayFailure('a promise that nothing awaited failed'));
+  process.on('uncaughtException', onStrayFailure('a callback threw'));
   return { signal: controller.signal, exitCode: () => first?.code ?? 0 };
 }

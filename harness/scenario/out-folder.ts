@@ -12,10 +12,24 @@ export async function claimOutFolder(chosen: string | undefined): Promise<string
   const entries = await mkdir(out, { recursive: true })
     .then(() => readdir(out))
     .catch((error: unknown) => {
-      throw new UsageError(`Cannot use "${out}" for the output: ${messageOf(error)}`);
+      throw unusable(out, error);
     });
   const earlier = entries.filter((entry) => OUTPUTS.includes(entry));
-  if (earlier.length > 0)
-    throw new UsageError(`${out} already holds a run (${earlier.join(', ')}). Choose another folder with --out.`);
+  if (earlier.length > 0) throw taken(out, earlier);
   return out;
 }
+
+/** With its history's folder, which only one of two runs that start at once can make. */
+export async function claimRunFolder(chosen: string | undefined): Promise<string> {
+  const out = await claimOutFolder(chosen);
+  await mkdir(join(out, 'history')).catch((error: NodeJS.ErrnoException) => {
+    throw error.code === 'EEXIST' ? taken(out, ['history']) : unusable(out, error);
+  });
+  return out;
+}
+
+const taken = (out: string, entries: string[]) =>
+  new UsageError(`${out} already holds a run (${entries.join(', ')}). Choose another folder with --out.`);
+
+const unusable = (out: string, error: unknown) =>
+  new UsageError(`Cannot use "${out}" for the output: ${messageOf(error)}`);

@@ -1,8 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { claimUnused } from '../../harness/cluster/claim.ts';
 import { cleanClusters } from '../../harness/cluster/clean.ts';
+import { writeTree } from '../../harness/cluster/host/files.ts';
 import { listRecords, ownerFor, saveRecord } from '../../harness/cluster/record.ts';
 import { attachCluster } from '../../harness/cluster/start.ts';
 import { suite } from '../support/test.ts';
@@ -40,6 +43,13 @@ test("removes kept and orphaned clusters, and leaves a live run's", async (conte
   const removals = calls.filter((call) => call.includes(' rm '));
   assert.equal(removals, ['podman rm --force --volumes --time=0 container-a']);
   assert.not.ok(calls.some((call) => call.includes('kt-000d')));
+});
+
+test('removes a folder that never got its record, and tells of a record that is damaged', async (context) => {
+  const { home } = await fakeHost(context);
+  await writeTree(home, { 'state/kt-000a/cluster.json.new': '{', 'state/kt-000b/cluster.json': '{', 'state/mine': '' });
+  assert.equal(await clean(), { 'kt-000b': 'failed' });
+  assert.equal(await readdir(join(home, 'state')), ['kt-000b', 'mine']);
 });
 
 test('a cluster is claimed by one run only, and the smallest goes first', async (context) => {

@@ -1,7 +1,11 @@
+import { spawn } from 'node:child_process';
+import { access } from 'node:fs/promises';
 import { join } from 'node:path';
+import pRetry from 'p-retry';
 import * as assert from 'uvu/assert';
 import { command } from '../../harness/cluster/host/command.ts';
 import { writeTree } from '../../harness/cluster/host/files.ts';
+import { stopGroup } from '../../harness/cluster/host/strays.ts';
 import { createNetwork, engineShim } from '../../harness/cluster/network.ts';
 import { suite } from '../support/test.ts';
 import { fakeHost, recordOf } from './fake-host.ts';
@@ -31,6 +35,27 @@ test("other commands pass unchanged, but for an old kubeadm's add-ons", async ({
     ...exec,
     '--skip-phases=preflight,addon/coredns,addon/kube-proxy',
   ]);
+});
+
+test('a stop waits for the engine to finish making a node', async ({ folder }) => {
+  const root = await folder();
+  const engine = `#!/bin/sh\ncd ${root}; echo >started; while [ ! -e signalled ]; do sleep 0.05; done; touch made\n`;
+  await writeTree(root, { engine, shim: engineShim(record, join(root, 'engine'), '172.20.0.0/16', true) });
+  const { pid } = spawn(join(root, 'shim'), ['run', '--name', 'kt-000a-worker'], { detached: true, stdio: 'ignore' });
+  await pRetry(() => access(join(root, 'started')), { retries: 1000, factor: 1, minTimeout: 20 });
+  const stopped = stopGroup(pid!);
+  await writeTree(root, { signalled: '' });
+  await stopped;
+  await access(join(root, 'made'));
+});
+
+test('a subnet that another run took meanwhile is given up for the next', async (context) => {
+  const docker = `case "$*" in
+    *--subnet*) [ -e refused ] || { touch refused; echo Pool overlaps with other one >&2; exit 1; } ;;
+    *inspect*) [ -e refused ] && echo '"Subnet": "172.21.0.0/16"' || echo '"Subnet": "172.20.0.0/16"' ;;
+  esac`;
+  await fakeHost(context, { docker });
+  assert.is(await createNetwork(record, true), '172.21.0.0/16');
 });
 
 test('Docker is asked for the subnet that it chose', async (context) => {

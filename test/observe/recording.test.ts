@@ -25,6 +25,8 @@ async function surroundings(defer: (cleanUp: () => unknown) => void, exchange: s
     spool.append({ kind: 'census', mounts: [], containers: [], holdings: [] });
     return { seq };
   }
+  // As an agent does when it starts.
+  census();
   const handlers = { census, run: runProgram, disarm: () => new Promise(() => {}) } as unknown as Handlers;
   const control = await serveControl(join(exchange, 'agent.sock'), handlers);
   defer(() => (clearInterval(heartbeat), spool.close(), control.close().closeAllConnections()));

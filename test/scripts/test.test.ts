@@ -46,6 +46,13 @@ test('a file that never ends is stopped', async ({ folder }) => {
   assert.match(outcome, '1 failed, 0 skipped: exit 1');
 });
 
+test('the interruption tests run only when they are named', async ({ folder }) => {
+  const cwd = await folder();
+  const files = { 'interruptions/slow': SKIPS, unit: PASSES };
+  assert.is((await run(cwd, files)).outcome, '1 passed, 0 failed, 0 skipped: exit 0');
+  assert.is((await run(cwd, {}, ['test/interruptions'])).outcome, '0 passed, 0 failed, 1 skipped: exit 1');
+});
+
 test('cluster tests come last, and may be skipped only outside CI', async ({ folder }) => {
   const cwd = await folder();
   const { stdout, outcome } = await run(cwd, { 'e2e/real': SKIPS, unit: PASSES, 'fixtures/never': 'throw 1;' });

@@ -1,15 +1,17 @@
 import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import { createReadStream, existsSync } from 'node:fs';
-import { mkdir, rename, rm } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
+import { createServer } from 'node:net';
+import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
-import { lock } from 'proper-lockfile';
 import type { SetUp } from '../types.ts';
 import { cacheFolder } from './folders.ts';
+import { stopStrays } from './strays.ts';
 
-const LOCK_STALE_MS = 60_000;
 const LOCK_POLL_MS = 200;
+const PARTIAL = '.partial';
 
 /** The folder that `build` fills, built once for each set of inputs. A build that fails leaves nothing behind. */
 export async function cached(
@@ -20,19 +22,43 @@ export async function cached(
 ): Promise<string> {
   const folder = join(cacheFolder(), `${name}-${digestOf(inputs)}`);
   if (existsSync(folder)) return folder;
-  return locked(folder, name, setUp, async () => {
-    if (existsSync(folder)) return folder;
-    const partial = `${folder}.partial`;
-    await rm(partial, { recursive: true, force: true });
+  await withWorkFolder(folder, name, setUp, async (partial) => {
+    if (existsSync(folder)) return;
+    await build(partial);
+    await rename(partial, folder);
+  });
+  return folder;
+}
+
+/** Holds the lock on a path in the cache, and lends `work` an empty folder that `clean` can find if this process dies. */
+export function withWorkFolder(
+  path: string,
+  what: string,
+  setUp: SetUp,
+  work: (folder: string) => Promise<void>,
+): Promise<void> {
+  const partial = path + PARTIAL;
+  return locked(path, what, setUp, async () => {
+    await discard(partial);
     await mkdir(partial);
     try {
-      await build(partial);
-      await rename(partial, folder);
-      return folder;
+      await work(partial);
     } finally {
-      await rm(partial, { recursive: true, force: true });
+      await discard(partial);
     }
   });
+}
+
+/** Removes the work folders of builds that nobody is running, and gives their names. */
+export async function discardAbandonedBuilds(): Promise<string[]> {
+  const discarded: string[] = [];
+  for (const name of await readdir(cacheFolder()).catch(() => [])) {
+    const release = name.endsWith(PARTIAL) && (await tryLock(join(cacheFolder(), basename(name, PARTIAL))));
+    if (!release) continue;
+    await discard(join(cacheFolder(), name)).finally(release);
+    discarded.push(basename(name, PARTIAL));
+  }
+  return discarded;
 }
 
 /** Runs `work` while no other process, and no other call, holds the lock on `path`. */
@@ -42,7 +68,7 @@ export async function locked<T>(path: string, what: string, setUp: SetUp, work: 
   try {
     return await work();
   } finally {
-    await release().catch(() => {});
+    release();
   }
 }
 
@@ -55,16 +81,32 @@ export async function sha256Of(file: string): Promise<string> {
   return hash.digest('hex');
 }
 
+async function discard(partial: string) {
+  if (!existsSync(partial)) return;
+  // The programs of a build that was killed may still be writing there.
+  await stopStrays();
+  await rm(partial, { recursive: true, force: true });
+}
+
 async function acquire(path: string, what: string, { signal, progress }: SetUp) {
   for (let attempt = 0; ; attempt++) {
     signal.throwIfAborted();
-    try {
-      // By default a lock that went stale, as when the host slept, would crash the process from a timer.
-      return await lock(path, { realpath: false, stale: LOCK_STALE_MS, onCompromised: () => {} });
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'ELOCKED') throw error;
-    }
+    const release = await tryLock(path);
+    if (release) return release;
     if (attempt === 5) progress(`Waiting for another run, which is busy with ${what}`);
     await delay(LOCK_POLL_MS);
+  }
+}
+
+/** An abstract socket goes with its process, and not before: it is never stale after SIGKILL, nor lost on a slow host. */
+async function tryLock(path: string) {
+  const { dev, ino } = await stat(dirname(path), { bigint: true });
+  const server = createServer((socket) => socket.destroy()).unref();
+  try {
+    await once(server.listen(`\0kube-teardown-${digestOf(`${dev}/${ino}/${basename(path)}`)}`), 'listening');
+    return () => void server.close();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
+    return undefined;
   }
 }

@@ -1,5 +1,6 @@
 import { execa } from 'execa';
 import { EnvironmentError } from '../../errors.ts';
+import { markOf, noteGroup, stopGroup } from './strays.ts';
 
 const DEFAULT_TIMEOUT_MS = 120_000;
 /** For downloads and builds. */
@@ -9,6 +10,7 @@ const OUTPUT_LINES_SHOWN = 25;
 export interface CommandOptions {
   input?: string;
   timeoutMs?: number;
+  /** Stops the program and all that it started. So does `clean`, if this process has died. */
   signal?: AbortSignal;
   /** Added to this process's environment. An undefined value takes a variable away. */
   env?: Record<string, string | undefined>;
@@ -21,7 +23,7 @@ export async function command(program: string, args: string[], options: CommandO
   signal?.throwIfAborted();
   const child = execa(program, args, {
     ...(input === undefined ? { stdin: 'ignore' } : { input }),
-    env,
+    env: { ...env, ...(signal && markOf()) },
     timeout: timeoutMs,
     cancelSignal: signal,
     reject: false,
@@ -36,7 +38,17 @@ export async function command(program: string, args: string[], options: CommandO
     child.stdout.destroy();
     child.stderr.destroy();
   });
+  const { pid } = child;
+  const strikeOut = signal && pid ? noteGroup(pid) : undefined;
+  let stopping: Promise<void> | undefined;
+  const stop = () => pid && (stopping ??= stopGroup(pid));
+  const onAbort = () => void stop();
+  signal?.addEventListener('abort', onAbort);
   const result = await child;
+  signal?.removeEventListener('abort', onAbort);
+  // The caller is about to remove what the program made, so nothing may still be making it.
+  if (result.failed) await stop();
+  strikeOut?.();
   if (!result.failed) return result.stdout;
   signal?.throwIfAborted();
   if (result.code === 'ENOENT') throw new EnvironmentError(`${program} is not installed`);

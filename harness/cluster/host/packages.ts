@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { SetUp } from '../types.ts';
 import { locked } from './cache.ts';
-import { command, LONG_TIMEOUT_MS } from './command.ts';
+import { command, type CommandOptions, LONG_TIMEOUT_MS } from './command.ts';
 import { cacheFolder } from './folders.ts';
 
 export const PODMAN_PACKAGES = ['podman', 'netavark', 'aardvark-dns', 'runc', 'iptables'];
@@ -33,6 +33,20 @@ export async function missingPackages(wanted: string[]): Promise<string[]> {
   const listing = await command('dpkg-query', ['--show', '--showformat=${Package} ${db:Status-Status}\\n']);
   const installed = new Set(listing.split('\n'));
   return wanted.filter((name) => !installed.has(`${name} installed`));
+}
+
+/**
+ * Runs mmdebstrap with its temporary files in `work`. It mounts /proc, /sys and /dev into the tree that it builds, and
+ * leaves them there if it is killed. In namespaces of its own they end with it, as do its processes.
+ */
+export async function bootstrapDebian(
+  work: string,
+  args: string[],
+  { signal, env }: Pick<CommandOptions, 'signal' | 'env'>,
+): Promise<void> {
+  const apart = ['--mount', '--propagation=slave', '--pid', '--kill-child', '--mount-proc'];
+  const options = { signal, env: { ...env, TMPDIR: work }, timeoutMs: LONG_TIMEOUT_MS };
+  await command('unshare', [...apart, 'mmdebstrap', ...args], options);
 }
 
 /** Puts conda-forge packages under `prefix`. */

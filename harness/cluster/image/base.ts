@@ -1,13 +1,12 @@
 // The built node image holds an operating system and a runtime, and nothing of Kubernetes: a release's programs are
 // mounted into it. So one image serves every release.
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { digestOf, locked } from '../host/cache.ts';
+import { digestOf, withWorkFolder } from '../host/cache.ts';
 import { command, LONG_TIMEOUT_MS } from '../host/command.ts';
 import { type Engine, hasImage } from '../host/engine.ts';
 import { writeTree } from '../host/files.ts';
 import { cacheFolder } from '../host/folders.ts';
+import { bootstrapDebian } from '../host/packages.ts';
 import type { SetUp } from '../types.ts';
 
 const PACKAGES = `systemd systemd-sysv dbus containerd runc containernetworking-plugins iptables nftables iproute2
@@ -80,15 +79,10 @@ export const BASE_IMAGE = `localhost/kube-teardown/node:${digestOf([PACKAGES, FI
 
 export async function ensureBaseImage(engine: Engine, setUp: SetUp): Promise<string> {
   if (await hasImage(engine, BASE_IMAGE)) return BASE_IMAGE;
-  await locked(join(cacheFolder(), 'node-image'), 'the node image', setUp, async () => {
+  await withWorkFolder(join(cacheFolder(), 'node-image'), 'the node image', setUp, async (work) => {
     if (await hasImage(engine, BASE_IMAGE)) return;
     setUp.progress('Building the node image from Debian packages (once, about a minute)');
-    const work = await mkdtemp(join(tmpdir(), 'kube-teardown-image-'));
-    try {
-      await build(engine, work, setUp.signal);
-    } finally {
-      await rm(work, { recursive: true, force: true });
-    }
+    await build(engine, work, setUp.signal);
   });
   return BASE_IMAGE;
 }
@@ -96,7 +90,6 @@ export async function ensureBaseImage(engine: Engine, setUp: SetUp): Promise<str
 async function build(engine: Engine, work: string, signal: AbortSignal) {
   const [files, archive] = [join(work, 'files'), join(work, 'root.tar')];
   await writeTree(files, FILES);
-  const options = { signal, timeoutMs: LONG_TIMEOUT_MS, env: { FILES: files, CUSTOMISE } };
   const flags = [
     '--variant=minbase',
     `--include=${PACKAGES.join(',')}`,
@@ -104,7 +97,8 @@ async function build(engine: Engine, work: string, signal: AbortSignal) {
     ...['doc', 'man', 'locale', 'info'].map((folder) => `--dpkgopt=path-exclude=/usr/share/${folder}/*/*`),
     '--customize-hook=cp -r "$FILES/." "$1" && chroot "$1" sh -c "$CUSTOMISE"',
   ];
-  await command('mmdebstrap', [...flags, 'bookworm', archive], options);
+  await bootstrapDebian(work, [...flags, 'bookworm', archive], { signal, env: { FILES: files, CUSTOMISE } });
   const changes = IMAGE_SETTINGS.flatMap((setting) => ['--change', setting]);
+  const options = { signal, timeoutMs: LONG_TIMEOUT_MS, env: { TMPDIR: work } };
   await command(engine, ['import', ...changes, archive, BASE_IMAGE], options);
 }

@@ -1,5 +1,5 @@
 import { command, LONG_TIMEOUT_MS } from '../host/command.ts';
-import { type Engine, hasImage } from '../host/engine.ts';
+import { type Engine, hasImage, runOnce } from '../host/engine.ts';
 import type { SetUp } from '../types.ts';
 
 /** For pods, where the host has no busybox package to make an image from. */
@@ -16,11 +16,7 @@ export async function saveImage(engine: Engine, image: string, archive: string, 
   await command(engine, ['save', '--output', archive, image], { signal, timeoutMs: LONG_TIMEOUT_MS });
 }
 
-export async function copyOutOfImage(engine: Engine, image: string, path: string, target: string): Promise<void> {
-  const container = await command(engine, ['create', '--network=none', image]);
-  try {
-    await command(engine, ['cp', `${container}:${path}`, target]);
-  } finally {
-    await command(engine, ['rm', '--volumes', container]);
-  }
+/** Through a container that the engine removes by itself, whatever becomes of this process. */
+export async function copyOutOfImage(engine: Engine, image: string, path: string, folder: string): Promise<void> {
+  await runOnce(engine, image, ['cp', path, '/out/'], { privileged: true, volume: `${folder}:/out` });
 }

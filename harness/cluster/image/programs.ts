@@ -2,9 +2,9 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cached, sha256Of } from '../host/cache.ts';
-import { allFinished, command, LONG_TIMEOUT_MS } from '../host/command.ts';
+import { allFinished, command } from '../host/command.ts';
 import { linkInto } from '../host/files.ts';
-import { installFromCondaForge } from '../host/packages.ts';
+import { bootstrapDebian, installFromCondaForge } from '../host/packages.ts';
 import type { SetUp } from '../types.ts';
 import { writeImageArchive } from './archive.ts';
 
@@ -44,7 +44,7 @@ export async function ensureEtcdArchive(setUp: SetUp): Promise<string> {
     setUp.progress('Fetching etcd from Debian (once)');
     const root = join(folder, 'root');
     const args = ['--variant=extract', '--include=etcd-server', 'trixie', root];
-    await command('mmdebstrap', args, { signal: setUp.signal, timeoutMs: LONG_TIMEOUT_MS });
+    await bootstrapDebian(folder, args, { signal: setUp.signal });
     await packProgram(join(root, 'usr/bin'), 'etcd', folder);
     await rm(root, { recursive: true });
   });

@@ -60,7 +60,8 @@ export async function sourceOfImage(engine: Engine, image: string, setUp: SetUp)
     throw new UsageError(`--image: ${engine} has no image named ${image}`);
   }
   await ensurePulled(engine, image, setUp);
-  const version = (await runOnce(engine, image, ['sh', '-c', 'cat /kind/version || true'], setUp)).trim();
+  // Not interrupted: a container that was made but never started would stay.
+  const version = (await runOnce(engine, image, ['sh', '-c', 'cat /kind/version || true'])).trim();
   if (!/^v1\.\d+\.\d+/.test(version)) {
     throw new UsageError(`--image: ${image} is not a kind node image: it has no version in /kind/version`);
   }
@@ -73,7 +74,7 @@ export async function kubeletOf(engine: Engine, release: string, setUp: SetUp): 
   const image = officialImage(release);
   const folder = await cached(`kubelet-${release}`, image, setUp, async (folder) => {
     await ensurePulled(engine, image, setUp);
-    await copyOutOfImage(engine, image, '/usr/bin/kubelet', join(folder, 'kubelet'));
+    await copyOutOfImage(engine, image, '/usr/bin/kubelet', folder);
   });
   return join(folder, 'kubelet');
 }
