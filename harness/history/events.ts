@@ -61,6 +61,8 @@ const harnessEvents = [
     attempt: z.number(),
     /** The command that repeats it, less the cluster's flags. */
     again: strings,
+    /** An earlier attempt that this one stands in for, if that proved nothing. */
+    replaces: z.string().optional(),
     /** It takes the findings that no lease covers, as a soak or a watch does. */
     catchAll: z.boolean().optional(),
     /** The share of its pods that may be left undecided without leaving the whole result so. None by default. */
@@ -78,7 +80,13 @@ const harnessEvents = [
     volumes: strings.optional(),
   }),
   /** The run reached a state that it is about, or gave up waiting for it. */
-  event('witness', { run: z.string(), what: z.string(), seen: z.boolean() }),
+  event('witness', {
+    run: z.string(),
+    what: z.string(),
+    seen: z.boolean(),
+    /** The cells of a sweep that follow from what it saw. */
+    cells: strings.optional(),
+  }),
   /** `failed` is the script or its environment failing, which is never a verdict on Kubernetes. */
   event('end', { run: z.string(), outcome: z.enum(['completed', 'failed', 'skipped']), reason: z.string().optional() }),
   /** A release could not be booted or run here; the runs that follow, up to the next `cluster`, are about it. */

@@ -1,40 +1,89 @@
+import { isAscii } from 'node:buffer';
 import { createReadStream } from 'node:fs';
+import { open, stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream';
-import { StringDecoder } from 'node:string_decoder';
 import { constants, createGunzip } from 'node:zlib';
 import { messageOf, UsageError } from '../errors.ts';
-import { MAX_LINE_LENGTH } from './segments.ts';
+import { MAX_LINE_LENGTH, MAX_SEGMENT_BYTES } from './segments.ts';
 
-const CHUNK_BYTES = 128 * 1024;
+const CHUNK_BYTES = 512 * 1024;
+/** Strings this small stay out of V8's space for large objects, and most have only ASCII, which parses faster. */
+const PIECE_BYTES = 32 * 1024;
+const MOST_BYTES_PER_CHARACTER = 3;
+const NEWLINE = 0x0a;
 const HEADER_OPENING = '{"history":"kube-teardown"';
 
-/** The whole lines of a segment, a chunk at a time. The unfinished line that a killed writer leaves is dropped. */
-export async function* linesOf(path: string): AsyncGenerator<string[]> {
-  // With this finishFlush, input that ends early is not an error. Bad data and a bad checksum still are.
-  const gunzip = createGunzip({ finishFlush: constants.Z_SYNC_FLUSH, chunkSize: CHUNK_BYTES });
-  const decoder = new StringDecoder();
-  let count = 0;
-  let unfinished = '';
-  try {
-    // The pipeline's errors surface through the iteration.
-    for await (const chunk of pipeline(createReadStream(path), gunzip, () => {})) {
-      const lines = decoder.write(chunk as Buffer).split('\n');
-      lines[0] = unfinished + lines[0]!;
-      if (lines[0].length > MAX_LINE_LENGTH)
-        throw badLine(path, count + 1, `the line is longer than the limit of ${MAX_LINE_LENGTH} characters`);
-      unfinished = lines.pop()!;
-      count += lines.length;
-      if (lines.length > 0) yield lines;
-    }
-  } catch (error) {
-    throw error instanceof UsageError ? error : unreadable(path, count + 1, error);
+/** The whole lines of a segment, some at a time. The unfinished line that a killed writer leaves is dropped. */
+export class SegmentText {
+  /** It stops short of its checksum, or inside a line. Known once it has been read to its end. */
+  isTorn = false;
+  readonly #path: string;
+
+  constructor(path: string) {
+    this.#path = path;
   }
-  if (count === 0 && !HEADER_OPENING.startsWith(unfinished.slice(0, HEADER_OPENING.length)))
-    throw badLine(path, 1, 'this is not a kube-teardown history');
+
+  async *[Symbol.asyncIterator](): AsyncGenerator<string[]> {
+    const path = this.#path;
+    let [count, bytes] = [0, 0];
+    let rest: Buffer = Buffer.alloc(0);
+    const tooLong = () =>
+      badLine(path, count + 1, `the line is longer than the limit of ${MAX_LINE_LENGTH} characters`);
+    try {
+      for await (const chunk of await unzipped(path)) {
+        bytes += chunk.length;
+        if (bytes > MAX_SEGMENT_BYTES)
+          throw badLine(path, count + 1, `the segment unzips to more than the limit of ${MAX_SEGMENT_BYTES} bytes`);
+        rest = Buffer.concat([rest, chunk]);
+        for (let end = endOfPiece(rest); end >= 0; end = endOfPiece(rest)) {
+          const piece = rest.subarray(0, end);
+          const lines = piece.toString(isAscii(piece) ? 'latin1' : 'utf8').split('\n');
+          if (lines[0]!.length > MAX_LINE_LENGTH) throw tooLong();
+          rest = rest.subarray(end + 1);
+          count += lines.length;
+          yield lines;
+        }
+        if (rest.length > MOST_BYTES_PER_CHARACTER * MAX_LINE_LENGTH) throw tooLong();
+      }
+      this.isTorn = rest.length > 0 || !(await endsWithLength(path, bytes));
+    } catch (error) {
+      throw error instanceof UsageError ? error : unreadable(path, count + 1, error);
+    }
+    if (rest.toString().length > MAX_LINE_LENGTH) throw tooLong();
+    if (count === 0 && !HEADER_OPENING.startsWith(rest.toString('utf8', 0, HEADER_OPENING.length)))
+      throw badLine(path, 1, 'this is not a kube-teardown history');
+  }
 }
 
 export const badLine = (path: string, line: number, cause: string): UsageError =>
   new UsageError(`${path}, line ${line}: ${cause}`);
+
+async function unzipped(path: string): Promise<AsyncIterable<Buffer>> {
+  // Opening a FIFO would wait for ever.
+  if (!(await stat(path)).isFile()) throw new UsageError(`Cannot read ${path}: it is not a regular file`);
+  // With this finishFlush, input that ends early is not an error. Bad data and a bad checksum still are.
+  const gunzip = createGunzip({ finishFlush: constants.Z_SYNC_FLUSH, chunkSize: CHUNK_BYTES });
+  // The pipeline's errors surface through the iteration.
+  return pipeline(createReadStream(path), gunzip, () => {});
+}
+
+/** A line that is longer than a piece is a piece of its own. */
+function endOfPiece(text: Buffer): number {
+  const within = text.lastIndexOf(NEWLINE, PIECE_BYTES);
+  return within >= 0 ? within : text.indexOf(NEWLINE);
+}
+
+/** RFC 1952: the last four bytes of a whole file are the length of its text. */
+async function endsWithLength(path: string, length: number): Promise<boolean> {
+  const file = await open(path);
+  try {
+    const { size } = await file.stat();
+    const { buffer } = await file.read(Buffer.alloc(4), 0, 4, Math.max(0, size - 4));
+    return length > 0 && buffer.readUInt32LE() === length;
+  } finally {
+    await file.close();
+  }
+}
 
 function unreadable(path: string, line: number, error: unknown) {
   if (!(error as NodeJS.ErrnoException).code?.startsWith('Z_'))

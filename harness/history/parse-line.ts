@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { type Event, eventSchema } from './events.ts';
 import { type Header, headerSchema, HISTORY_FORMAT } from './header.ts';
+import { nestsDeeper } from './nesting.ts';
 import { MAX_NESTING } from './segments.ts';
 
 /** By kind, as one function for them all is too large for V8 to optimise. */
@@ -36,7 +37,7 @@ export function parseHeader(line: string): Header {
 
 function parseJson(line: string, otherwise: string): unknown {
   // A shorter line cannot nest that deep, which spares nearly every real one the scan.
-  if (line.length > 2 * MAX_NESTING && nestsTooDeep(line))
+  if (line.length > 2 * MAX_NESTING && nestsDeeper(line, MAX_NESTING))
     throw new Error(`the line nests deeper than the limit of ${MAX_NESTING} levels`);
   try {
     return JSON.parse(line);
@@ -44,19 +45,6 @@ function parseJson(line: string, otherwise: string): unknown {
     // The parser's own message quotes the input, which may hold escape sequences.
     throw new Error(otherwise);
   }
-}
-
-function nestsTooDeep(line: string) {
-  let depth = 0;
-  let inString = false;
-  for (let index = 0; index < line.length; index++) {
-    const character = line[index];
-    if (character === '"') inString = !inString;
-    else if (inString) index += character === '\\' ? 1 : 0;
-    else if (character === ']' || character === '}') depth--;
-    else if ((character === '[' || character === '{') && ++depth > MAX_NESTING) return true;
-  }
-  return false;
 }
 
 function firstProblem({ issues: [issue] }: z.ZodError) {

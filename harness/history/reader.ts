@@ -1,17 +1,22 @@
 import { readdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { messageOf, UsageError } from '../errors.ts';
 import type { Event } from './events.ts';
 import type { Header } from './header.ts';
-import { badLine, linesOf } from './lines.ts';
+import { badLine, SegmentText } from './lines.ts';
 import { parseEvent, parseHeader } from './parse-line.ts';
 import { segmentName, segmentsAmong } from './segments.ts';
+
+/** Sees each event, with the number of its segment. What it throws is reported as damage at that line. */
+export type Vet = (event: Event, segment: number) => void;
 
 export interface History {
   /** Of the newest segment that has one. */
   header: Header;
   /** From the start, on each call. Damage throws a UsageError when it is reached, so trust nothing before the end. */
-  batches(): AsyncIterable<Event[]>;
+  batches(vet?: Vet): AsyncIterable<Event[]>;
+  /** Reads only as many segments from the end as it must. */
+  lastEvent(): Promise<Event | undefined>;
 }
 
 /** Opens a folder of segments. A torn segment is read up to its tear. */
@@ -19,7 +24,7 @@ export async function openHistory(folder: string): Promise<History> {
   const paths = await listSegments(folder);
   const header = await newestHeader(paths);
   if (!header) throw new UsageError(`${paths[0]}, line 1: the history is empty, with not even a header`);
-  return { header, batches: () => batchesOf(paths, header) };
+  return { header, batches: (vet) => batchesOf(paths, header, vet), lastEvent: () => lastEventOf(paths) };
 }
 
 async function listSegments(folder: string) {
@@ -38,7 +43,7 @@ async function listSegments(folder: string) {
 
 async function newestHeader(paths: string[]) {
   for (const path of paths.toReversed()) {
-    for await (const [first] of linesOf(path)) {
+    for await (const [first] of new SegmentText(path)) {
       try {
         return parseHeader(first!);
       } catch (error) {
@@ -49,11 +54,14 @@ async function newestHeader(paths: string[]) {
   return undefined;
 }
 
-async function* batchesOf(paths: string[], newest: Header) {
+async function* batchesOf(paths: string[], newest: Header, vet?: Vet) {
   let time = -Infinity;
+  /** The segment that stopped short, until an event has followed it. */
+  let torn: string | undefined;
   for (const [index, path] of paths.entries()) {
+    const text = new SegmentText(path);
     let number = 0;
-    for await (const lines of linesOf(path)) {
+    for await (const lines of text) {
       const events: Event[] = [];
       try {
         for (const line of lines) {
@@ -62,8 +70,13 @@ async function* batchesOf(paths: string[], newest: Header) {
             continue;
           }
           const event = parseEvent(line);
-          if (event.t < time) throw new Error(`time goes backwards, from t=${time} to t=${event.t}`);
-          time = event.t;
+          const { t } = event;
+          if (t < time) throw new Error(`time goes backwards, from t=${time} to t=${t}`);
+          if (torn !== undefined && !takesOver(event, time))
+            throw new Error(`events are missing before this one, since ${basename(torn)} has been cut short`);
+          vet?.(event, index + 1);
+          torn = undefined;
+          time = t;
           events.push(event);
         }
       } catch (error) {
@@ -71,8 +84,31 @@ async function* batchesOf(paths: string[], newest: Header) {
       }
       if (events.length > 0) yield events;
     }
+    if (text.isTorn) torn ??= path;
   }
   if (time === -Infinity) throw badLine(paths[0]!, 2, 'the history is empty, with a header but no events');
+}
+
+/**
+ * Only a writer that died tears a segment, so the next event is another process's first. That opens a gap at the very
+ * time where the history stopped, or starts afresh, or gives up.
+ */
+const takesOver = (event: Event, stoppedAt: number): boolean =>
+  event.t === stoppedAt ||
+  ['cluster', 'no-cluster', 'resume', 'close'].includes(event.kind) ||
+  (event.kind === 'end' && event.outcome === 'failed');
+
+async function lastEventOf(paths: string[]) {
+  for (const path of paths.toReversed()) {
+    let [count, last] = [0, ''];
+    for await (const lines of new SegmentText(path)) [count, last] = [count + lines.length, lines.at(-1)!];
+    try {
+      if (count > 1) return parseEvent(last);
+    } catch (error) {
+      throw badLine(path, count, messageOf(error));
+    }
+  }
+  return undefined;
 }
 
 function checkPlace(header: Header, segment: number, newest: Header) {

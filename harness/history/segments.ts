@@ -5,6 +5,11 @@ export const MAX_LINE_LENGTH = 8 * 1024 * 1024;
 /** Real events nest five deep. */
 export const MAX_NESTING = 500;
 
+/** The text at which the writer begins the next segment. */
+export const SEGMENT_BYTES = 64 * 1024 * 1024;
+/** It leaves room for the write that crosses SEGMENT_BYTES, even one with the longest line. */
+export const MAX_SEGMENT_BYTES = 2 * SEGMENT_BYTES;
+
 const NUMBER_DIGITS = 6;
 
 export const segmentName = (segment: number): string => `${String(segment).padStart(NUMBER_DIGITS, '0')}.jsonl.gz`;

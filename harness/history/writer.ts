@@ -4,10 +4,8 @@ import { EnvironmentError, messageOf } from '../errors.ts';
 import type { Event } from './events.ts';
 import { type Header, HISTORY_FORMAT } from './header.ts';
 import { SegmentFile } from './segment-file.ts';
-import { MAX_LINE_LENGTH, segmentName, segmentsAmong } from './segments.ts';
+import { MAX_LINE_LENGTH, SEGMENT_BYTES, segmentName, segmentsAmong } from './segments.ts';
 
-/** Before compression. */
-const SEGMENT_BYTES = 64 * 1024 * 1024;
 const WRITE_LENGTH = 256 * 1024;
 
 export interface HistoryWriter {

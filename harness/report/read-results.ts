@@ -1,12 +1,15 @@
-import { readFile } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { messageOf, UsageError } from '../errors.ts';
-import { INVARIANT_IDS, type Results, RESULTS_FORMAT, VERDICTS } from '../judge/results.ts';
+import { nestsDeeper } from '../history/nesting.ts';
+import { INVARIANT_IDS, type Results, RESULTS_FORMAT, type Verdict, VERDICTS } from '../judge/results.ts';
 import { plainLine } from './plain-text.ts';
 
 const PROBLEMS_SHOWN = 10;
 const MAX_NESTING = 100;
+/** A result with several findings takes some tens of kilobytes. */
+const MAX_BYTES = 256 * 1024 * 1024;
 
 const strings = z.array(z.string()).default([]);
 const seconds = z.number().min(-1e9).max(1e9);
@@ -48,12 +51,17 @@ const result = z.looseObject({
       faults: z.number(),
     })
     .optional(),
+  cells: z.array(z.string()).optional(),
   witnesses: z.array(z.looseObject({ what: z.string(), seen: z.boolean() })).default([]),
   violations: z.array(violation),
   again: z.string().default(''),
 });
 
-const resultsSchema = z.looseObject({ format: z.literal(RESULTS_FORMAT), tool: z.string(), results: z.array(result) });
+const resultsSchema = z.looseObject({
+  format: z.literal(RESULTS_FORMAT),
+  tool: z.string(),
+  results: z.array(result.superRefine(checkVerdict)),
+});
 
 /** Reads the results.json of an output folder. */
 export async function readResults(folder: string): Promise<Results> {
@@ -65,8 +73,6 @@ export async function readResults(folder: string): Promise<Results> {
     throw new UsageError(
       `${path} has format ${format}, and this kube-teardown reads format ${RESULTS_FORMAT}; use a newer release`,
     );
-  if (nestsDeeper(value, MAX_NESTING))
-    throw new UsageError(`${path} nests deeper than the limit of ${MAX_NESTING} levels`);
   const parsed = resultsSchema.safeParse(value);
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map((issue) => `  ${z.core.toDotPath(issue.path)}: ${issue.message}`);
@@ -74,9 +80,30 @@ export async function readResults(folder: string): Promise<Results> {
   throw new UsageError([`${path} is not valid:`, ...problems.slice(0, PROBLEMS_SHOWN), ...more].join('\n'));
 }
 
+/** The exit code follows from the verdict alone, so that must be no milder than what stands beside it. */
+function checkVerdict({ verdict, violations, witnesses }: z.infer<typeof result>, context: z.RefinementCtx) {
+  const due: Verdict[] = [
+    ...violations.map((each) => each.class),
+    ...witnesses.flatMap(({ seen }) => (seen ? [] : 'inconclusive')),
+  ];
+  const gravest = VERDICTS.find((each) => each === verdict || due.includes(each));
+  if (gravest !== verdict)
+    context.addIssue({
+      code: 'custom',
+      path: ['verdict'],
+      message: `is ${verdict}, but its violations and witnesses make it ${gravest}`,
+    });
+}
+
 async function readText(folder: string, path: string) {
   try {
-    return (await readFile(path, 'utf8')).replace(/^\ufeff/, '');
+    const entry = await stat(path);
+    // Opening a FIFO would wait for ever.
+    if (!entry.isFile()) throw new Error('it is not a regular file');
+    if (entry.size > MAX_BYTES) throw new Error(`it is larger than the limit of ${MAX_BYTES} bytes`);
+    const bytes = await readFile(path);
+    // The decoder drops the byte-order mark. Windows PowerShell writes UTF-16.
+    return new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes);
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === 'ENOENT') throw new UsageError(`There is no results.json in ${folder}; name a run's output folder`);
@@ -87,15 +114,12 @@ async function readText(folder: string, path: string) {
 
 function parseJson(path: string, text: string): unknown {
   if (text.trim() === '') throw new UsageError(`${path} is empty`);
+  // Unknown fields are written out again, and JSON.stringify recurses.
+  if (nestsDeeper(text, MAX_NESTING))
+    throw new UsageError(`${path} nests deeper than the limit of ${MAX_NESTING} levels`);
   try {
     return JSON.parse(text);
   } catch (error) {
     throw new UsageError(`${path} is not JSON: ${plainLine(messageOf(error))}`);
   }
-}
-
-/** Unknown fields are written out again, and JSON.stringify recurses. */
-function nestsDeeper(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((inner) => nestsDeeper(inner, levels - 1));
 }

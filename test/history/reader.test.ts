@@ -1,7 +1,8 @@
-import { readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { gzipSync } from 'node:zlib';
+import { execa } from 'execa';
 import fc from 'fast-check';
 import * as assert from 'uvu/assert';
 import { UsageError } from '../../harness/errors.ts';
@@ -12,6 +13,7 @@ import { HEADER, lifecycle, load, save, tick } from './synthetic.ts';
 
 const test = suite('history reader');
 const SEED = 20260101;
+const MIB = 1024 * 1024;
 
 const header = (segment: number, extra = {}) => ({ history: 'kube-teardown', format: 1, ...HEADER, segment, ...extra });
 const zipped = (...lines: unknown[]) =>
@@ -19,6 +21,8 @@ const zipped = (...lines: unknown[]) =>
 const log = (line: string): Event => ({ t: 1, kind: 'log', node: 'worker', unit: 'kubelet', line });
 const flipped = (data: Buffer, index: number, bit = 0) =>
   Buffer.from(data.map((byte, position) => (position === index ? byte ^ (1 << bit) : byte)));
+
+const bomb = (text: Uint8Array | string, times: number) => Buffer.concat(Array<Buffer>(times).fill(gzipSync(text)));
 
 async function refusalOr(folder: string) {
   return load(folder).catch((error: unknown) => {
@@ -40,6 +44,14 @@ const refused: [string, (Uint8Array | undefined)[], RegExp][] = [
   ['a bad checksum', [flipped(good, good.length - 6)], /000001.jsonl.gz, line \d+: .*damaged.*data check/],
   ['a missing segment', [good, undefined, zipped(header(3), tick(2))], /000002.jsonl.gz: this segment .* is missing/],
   ['a missing first segment', [undefined, zipped(header(2), tick(2))], /000001.jsonl.gz: this segment .* is missing/],
+  [
+    'a cut middle segment',
+    [good.subarray(0, -9), zipped(header(2), tick(2))],
+    /missing .* 000001.jsonl.gz has been cut/,
+  ],
+  ['an emptied middle segment', [good, Buffer.alloc(0), zipped(header(3), tick(2))], /000002.jsonl.gz has been cut/],
+  ['swapped segments', [zipped(header(2), tick(2)), good], /000001.jsonl.gz, line 1: the file is named as segment 1/],
+  ['two segments in one file', [Buffer.concat([good, zipped(header(2), tick(2))])], /line 3: invalid event/],
   ['a renamed segment', [good, good], /000002.jsonl.gz, line 1: the file is named as segment 2, but is 1/],
   ['mixed histories', [good, zipped(header(2, { startedAt: '2027-01-01T00:00:00.000Z' }))], /two histories are mixed/],
   ['time going backwards', [good, zipped(header(2), tick(0))], /000002.jsonl.gz, line 2: time goes backwards/],
@@ -47,6 +59,12 @@ const refused: [string, (Uint8Array | undefined)[], RegExp][] = [
   ['an invalid event', [zipped(header(1), { ...tick(1), load: 'high' })], /line 2: invalid event: load: .*number/],
   ['an unknown kind', [zipped(header(1), { t: 1, kind: 'new' })], /line 2: invalid event: its kind/],
   ['deep nesting', [zipped(header(1), '['.repeat(100_000))], /line 2: the line nests deeper/],
+  ['a gigabyte of zeros', [bomb(Buffer.alloc(MIB), 1024)], /line 1: the line is longer/],
+  [
+    'a gigabyte of events',
+    [Buffer.concat([good, bomb(`${JSON.stringify(tick(1)).padEnd(MIB)}\n`, 1024)])],
+    /line 130: the segment unzips to more than/,
+  ],
   ['an endless line', [zipped(header(1), 'x'.repeat(MAX_LINE_LENGTH + 1))], /line 2: the line is longer/],
 ];
 
@@ -62,6 +80,20 @@ test('a missing folder is refused', async ({ folder }) => {
   assert.match((await refusalOr(join(await folder(), 'none'))) as string, /there is no such folder/);
 });
 
+const notFiles: Record<string, (path: string) => Promise<unknown>> = {
+  folder: (path) => mkdir(path),
+  FIFO: (path) => execa('mkfifo', [path]),
+  device: (path) => symlink('/dev/zero', path),
+};
+
+for (const [what, make] of Object.entries(notFiles)) {
+  test(`a ${what} in place of a segment is refused`, async ({ folder }) => {
+    const path = await folder();
+    await make(join(path, segmentName(1)));
+    assert.match((await refusalOr(path)) as string, /000001.jsonl.gz: it is not a regular file/);
+  });
+}
+
 test('long lines keep their multi-byte characters, and brackets in strings are not nesting', async ({ folder }) => {
   const events = [log('é€😀'.repeat(100_000)), log('\\"['.repeat(2000))];
   assert.ok(isDeepStrictEqual(await load(await save(await folder(), events)), events));
@@ -69,7 +101,8 @@ test('long lines keep their multi-byte characters, and brackets in strings are n
 
 test('a segment torn at any byte is read up to the tear, first or last', async ({ folder }) => {
   const path = await folder();
-  await writeFile(join(path, segmentName(2)), zipped(header(2), tick(10)));
+  const resume = { t: 10, kind: 'resume', run: 'soak' };
+  await writeFile(join(path, segmentName(2)), zipped(header(2), resume));
   const [first, last] = [zipped(header(1), tick(1), tick(2)), zipped(header(3), tick(11), tick(12))];
   const seen = new Set<string>();
   for (let length = 0; length <= Math.max(first.length, last.length); length++) {

@@ -36,9 +36,10 @@ test('what was flushed survives SIGKILL, and a resumed writer leaves it untouche
   const killed = await execa(process.execPath, [...NODE_FLAGS, program(path, body)], { reject: false });
   assert.is(killed.signal, 'SIGKILL');
   const before = await readFile(join(path, '000001.jsonl.gz'));
-  await save(path, [tick(3)], { ...HEADER, bootId: 'rebooted' });
+  const away = { t: 2, kind: 'gap', source: 'api', open: true, since: 2, reason: 'the harness was away' } as const;
+  await save(path, [away, tick(3)], { ...HEADER, bootId: 'rebooted' });
   assert.ok(before.equals(await readFile(join(path, '000001.jsonl.gz'))));
-  assert.equal(await load(path), [tick(1), tick(2), tick(3)]);
+  assert.equal(await load(path), [tick(1), tick(2), away, tick(3)]);
   assert.is((await openHistory(path)).header.bootId, 'rebooted');
 });
 
