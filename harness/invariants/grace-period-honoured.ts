@@ -4,6 +4,7 @@
 // The kubelet's StopContainer call stands for the signal. Deleting a mirror pod stops nothing, so it promises nothing.
 import { promises } from '../kubernetes/promises.ts';
 import { HOUSEKEEPING, MINIMUM_GRACE, RELIST, RUNTIME_CHECK, SECOND } from '../kubernetes/timers.ts';
+import { owedByPods } from '../world/owing-pods.ts';
 import { podLabel, specOf, wasForceDeleted } from '../world/queries.ts';
 import type { ContainerState, PodState } from '../world/state.ts';
 import { API_LAG, NODE_LAG } from '../world/tolerances.ts';
@@ -25,18 +26,15 @@ export const gracePeriodHonoured: Invariant = {
         report.unchecked({ pods: [pod] }, 'that the signal follows a preStop hook promptly');
       }
     },
-    *obligations() {
-      for (const pod of world.pods.values()) {
-        if (pod.deletions.length === 0 || pod.record?.mirrorOf) continue;
-        for (const container of pod.containers) {
-          if (container.name === undefined) continue;
-          if (specOf(container)?.role === 'sidecar') yield* outOfTurn(world, pod, container);
-          if (container.diedAt === undefined) yield* whileAlive(world, pod, container);
-          else if (wasKilledEarly(pod, container, container.diedAt))
-            yield killedEarly(pod, container, container.diedAt);
-        }
+    obligations: owedByPods(world, function* (pod) {
+      if (pod.deletions.length === 0 || pod.record?.mirrorOf) return;
+      for (const container of pod.containers) {
+        if (container.name === undefined) continue;
+        if (specOf(container)?.role === 'sidecar') yield* outOfTurn(world, pod, container);
+        if (container.diedAt === undefined) yield* whileAlive(world, pod, container);
+        else if (wasKilledEarly(pod, container, container.diedAt)) yield killedEarly(pod, container, container.diedAt);
       }
-    },
+    }),
   }),
 };
 

@@ -11,6 +11,7 @@ import { removalTime } from './pod-leaves-terminating.ts';
 export const namespaceLeavesTerminating: Invariant = {
   id: 'namespace-leaves-terminating',
   watch: (world) => ({
+    leastNotice: 10 * SECOND,
     *obligations() {
       for (const namespace of world.namespaces.values()) {
         const { terminatingAt, longestGraceMs, lastPodGoneAt, record } = namespace;

@@ -23,6 +23,7 @@ const REMOVAL = RELIST + HOUSEKEEPING + POD_WORKER_RETRY + SLICE_REMOVAL + STATU
 export const podLeavesTerminating: Invariant = {
   id: 'pod-leaves-terminating',
   watch: (world) => ({
+    leastNotice: STATUS_PERIOD,
     *obligations() {
       for (const pod of world.pods.values()) {
         const deletion = pod.deletions[0];

@@ -4,6 +4,7 @@
 import type { PodRecord } from '../history/records.ts';
 import { promises } from '../kubernetes/promises.ts';
 import { POD_WORKER_RETRY, RELIST, STATUS_PERIOD } from '../kubernetes/timers.ts';
+import { owedByPods } from '../world/owing-pods.ts';
 import { isTerminal, lastDeath, liveContainers, podLabel } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
@@ -40,11 +41,9 @@ export const statusTellsTruth: Invariant = {
         }
       }
     },
-    *obligations() {
-      for (const pod of world.pods.values()) {
-        if (pod.goneAt === undefined && pod.record) yield* againstKernel(world, pod, pod.record);
-      }
-    },
+    obligations: owedByPods(world, function* (pod) {
+      if (pod.goneAt === undefined && pod.record) yield* againstKernel(world, pod, pod.record);
+    }),
   }),
 };
 

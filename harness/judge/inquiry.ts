@@ -51,14 +51,15 @@ export class Inquiry {
   }
 
   take(event: Event): void {
+    const { kind } = event;
     const { world } = this;
     world.now = event.t;
     for (const { endedBy, deadlines } of this.#enders) if (endedBy(event)) deadlines.review();
     apply(world, event);
     for (const listener of this.#listeners) listener(event);
     for (const each of implied(world, event)) this.take(each);
-    if (event.kind === 'gap') this.#blind(event);
-    if (event.kind !== 'tick' && event.kind !== 'close') return;
+    if (kind === 'gap') this.#blind(event);
+    if (kind !== 'tick' && kind !== 'close') return;
 
     for (const { deadlines } of this.#checks) deadlines.review();
     if (event.t - this.#forgotAt < FORGET_EVERY) return;

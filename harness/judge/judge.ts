@@ -50,18 +50,20 @@ export class Judge {
   }
 
   take(event: Event): void {
-    if (event.kind === 'cluster' || event.kind === 'no-cluster') {
+    // Events come in dozens of shapes, which makes each read of a field slow.
+    const { kind } = event;
+    if (kind === 'cluster' || kind === 'no-cluster') {
       for (const { subject, invariant, reason } of this.#inquiry.open())
         this.#doubt(subject, `${invariant}: ${reason}`);
-      this.#open(event.kind === 'cluster' ? event.kubernetes : '1.0');
+      this.#open(kind === 'cluster' ? event.kubernetes : '1.0');
     }
-    const isNewPod = event.kind === 'pod' && !this.world.pods.get(event.pod.mirrorOf ?? event.pod.uid)?.record;
+    const isNewPod = kind === 'pod' && !this.world.pods.get(event.pod.mirrorOf ?? event.pod.uid)?.record;
     this.span.take(event);
     this.#runs.take(event);
     this.#inquiry.take(event);
     if (isNewPod) this.#runs.ownerOf({ pods: [this.world.pod(event.pod.mirrorOf ?? event.pod.uid)] }).podsSeen += 1;
-    this.#closed = event.kind === 'close';
-    if (event.kind === 'close' && event.interrupted) this.#doubt({}, event.interrupted);
+    this.#closed = kind === 'close';
+    if (kind === 'close' && event.interrupted) this.#doubt({}, event.interrupted);
   }
 
   /** The deadlines that are neither met nor missed yet. */
@@ -78,14 +80,18 @@ export class Judge {
   /** The verdicts if the history ends here. */
   results(): Result[] {
     const open = new Map<Run, string[]>();
-    const add = (run: Run, reason: string) => open.set(run, [...(open.get(run) ?? []), reason]);
+    const add = (run: Run, reason: string) => open.get(run)?.push(reason) ?? open.set(run, [reason]);
     for (const run of this.#runs.begun()) if (!run.end) add(run, 'the history ends before this did');
     if (!this.#closed) add(this.#runs.ownerOf({}), CUT_SHORT);
     for (const { subject, invariant, reason } of this.open())
       add(this.#runs.ownerOf(subject), `${invariant}: ${reason}`);
+    const replaced = new Set(this.#runs.begun().map(({ begin }) => begin.replaces));
     const resultOf = (run: Run) => this.#resultOf(run, open.get(run) ?? []);
     return [
-      ...this.#runs.begun().map(resultOf),
+      ...this.#runs
+        .begun()
+        .map(resultOf)
+        .filter(({ run, verdict }) => verdict !== 'inconclusive' || !replaced.has(run)),
       ...this.#runs
         .remainders()
         .map(resultOf)

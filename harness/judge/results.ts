@@ -77,6 +77,8 @@ export interface Result {
     lifecycles: number;
     faults: number;
   };
+  /** Of a sweep's undisturbed run: the ids of the cells that its calls give, whether or not they were run. */
+  cells?: string[];
   witnesses: { what: string; seen: boolean }[];
   violations: Violation[];
   /** The command that repeats it. */

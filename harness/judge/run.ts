@@ -23,6 +23,7 @@ export class Run {
   readonly begin: EventOf<'begin'>;
   end: EventOf<'end'> | undefined;
   podsSeen = 0;
+  cells: string[] | undefined;
   readonly witnesses: Result['witnesses'] = [];
   readonly unchecked = new Set<string>();
   readonly violations = new Map<string, Violation>();
@@ -96,6 +97,7 @@ export class Run {
       unchecked: [...this.unchecked],
       undecided,
       pods: { seen: this.podsSeen, undecided: this.#podsUndecided },
+      ...(this.cells && { cells: this.cells }),
       witnesses: [...this.witnesses],
       violations,
       again: this.command(begin.again),

@@ -14,15 +14,15 @@ export class Runs {
   #catchAll: Run | undefined;
 
   take(event: Event): void {
-    if (event.kind === 'cluster') this.#moveTo(event, event.t);
-    else if (event.kind === 'no-cluster') {
+    const { kind } = event;
+    if (kind === 'cluster') this.#moveTo(event, event.t);
+    else if (kind === 'no-cluster') {
       this.#moveTo({ kubernetes: event.kubernetes, runtime: 'unknown', flags: event.flags ?? [] }, event.t);
-    } else if (event.kind === 'begin') this.#begin(event);
-    else if (event.kind === 'resume') this.#resume(event);
-    else if (event.kind === 'lease') this.#lease(event);
-    else if (event.kind === 'witness')
-      this.#runs.get(event.run)?.witnesses.push({ what: event.what, seen: event.seen });
-    else if (event.kind === 'end') this.#end(event);
+    } else if (kind === 'begin') this.#begin(event);
+    else if (kind === 'resume') this.#resume(event);
+    else if (kind === 'lease') this.#lease(event);
+    else if (kind === 'witness') this.#witness(event);
+    else if (kind === 'end') this.#end(event);
   }
 
   get(id: string): Run | undefined {
@@ -81,6 +81,12 @@ export class Runs {
     for (const name of namespaces) this.#owners.set(`namespace/${name}`, run);
     for (const name of volumes) this.#owners.set(`volume/${name}`, run);
     for (const name of nodes) this.#owners.set(`node/${name}`, run);
+  }
+
+  #witness({ run: id, what, seen, cells }: EventOf<'witness'>): void {
+    const run = this.#runs.get(id);
+    run?.witnesses.push({ what, seen });
+    if (run && cells) run.cells = cells;
   }
 
   #end(event: EventOf<'end'>): void {

@@ -23,21 +23,22 @@ export class Span {
   #clusterCreatedAt = '';
 
   take(event: Event): void {
-    if (event.kind === 'cluster') {
+    const { kind } = event;
+    if (kind === 'cluster') {
       this.#clusterCreatedAt = event.createdAt;
       if (this.#begin) this.#clusters += 1;
     }
-    if (event.kind === 'begin' && event.plan) this.#begin = event;
-    if (event.kind === 'resume') this.#resumes += 1;
-    if (event === this.#begin || event.kind === 'resume') [this.#isRunning, this.#tickAt] = [true, event.t];
+    if (kind === 'begin' && event.plan) this.#begin = event;
+    if (kind === 'resume') this.#resumes += 1;
+    if (event === this.#begin || kind === 'resume') [this.#isRunning, this.#tickAt] = [true, event.t];
     if (!this.#isRunning) return;
 
-    if (event.kind === 'tick') {
+    if (kind === 'tick') {
       if (event.t - this.#tickAt <= LONGEST_TICK) this.observedMs += event.t - this.#tickAt;
       this.#tickAt = event.t;
-    } else if (event.kind === 'pod' && event.gone && !event.unseen) this.lifecycles += 1;
-    else if (event.kind === 'fault' && event.stage === 'landed' && event.name !== 'restore') this.faults += 1;
-    else if (event.kind === 'end' && event.run === this.#begin?.run) this.#isRunning = false;
+    } else if (kind === 'pod' && event.gone && !event.unseen) this.lifecycles += 1;
+    else if (kind === 'fault' && event.stage === 'landed' && event.name !== 'restore') this.faults += 1;
+    else if (kind === 'end' && event.run === this.#begin?.run) this.#isRunning = false;
   }
 
   /** The command that replays the plan around this moment, less the cluster's flags. */

@@ -21,7 +21,8 @@ export function timelineOf(world: World, subject: Subject, runBeganAt: number): 
     ...(pods.length === 0 ? users : []),
   ]);
   const own = [...objects].flatMap(({ story }) => story.notes);
-  const from = own.length > 0 ? Math.min(...own.map(({ t }) => t)) : world.now - LOOK_BACK_FOR_A_NODE;
+  const from =
+    own.length > 0 ? own.reduce((least, { t }) => Math.min(least, t), Infinity) : world.now - LOOK_BACK_FOR_A_NODE;
   const around = [world, ...nodesOf(subject)].flatMap(({ story }) => story.notes).filter(({ t }) => t >= from);
   return [...own, ...around]
     .sort((a, b) => a.t - b.t)

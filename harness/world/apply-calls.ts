@@ -52,8 +52,9 @@ export const describeFailure = ({ method, code, effect }: Call): string =>
   `${method} ${effect ? 'took effect but ' : ''}answered ${code}`;
 
 function noteForPod(pod: PodState, call: Call, failed: boolean): void {
+  pod.changedAt = call.t;
   let calls = pod.calls.get(call.method);
-  if (!calls) pod.calls.set(call.method, (calls = {}));
+  if (!calls) pod.calls.set(call.method, (calls = { begun: undefined, ended: undefined, failed: undefined }));
   if (call.stage === 'end') calls.ended = call;
   if (failed) calls.failed = call;
   if (call.stage !== 'begin') return;

@@ -25,12 +25,26 @@ export function applyContainer(world: World, event: EventOf<'container'>): void 
   if (known) return void (known.devices = devices);
 
   const pod = world.pod(event.pod);
-  const container: ContainerState = { id, pod, node, name, pid, devices, startedAt: t };
   // A pod that is deleted while starting can be stopped between two of the agent's looks.
   const stops = pod.earlyStops?.filter((call) => call.container === id) ?? [];
-  if (stops.length > 0) Object.assign(container, { firstStop: stops[0], lastStop: stops.at(-1) });
+  const spec = pod.record?.containers.find((each) => each.name === name);
+  const container: ContainerState = {
+    id,
+    pod,
+    node,
+    name,
+    spec,
+    pid,
+    devices,
+    startedAt: t,
+    diedAt: undefined,
+    lost: undefined,
+    firstStop: stops[0],
+    lastStop: stops.at(-1),
+  };
   pod.node ??= node;
   pod.containers.push(container);
+  pod.changedAt = t;
   node.containers.set(id, container);
   if (name === undefined) node.sandboxOwners.set(id, pod.uid);
   else pod.story.add(t, node.name, `container ${name} of ${podName(pod)} started`);
@@ -38,7 +52,7 @@ export function applyContainer(world: World, event: EventOf<'container'>): void 
 
 function bury(container: ContainerState, t: number): void {
   const { pod, node, name } = container;
-  container.diedAt = t;
+  container.diedAt = pod.changedAt = t;
   container.lost = node.conditions.until('node-off') === Infinity;
   node.containers.delete(container.id);
   if (name !== undefined) pod.story.add(t, node.name, `container ${name} of ${podName(pod)} ended`);

@@ -3,7 +3,7 @@ import type { EventOf } from '../history/events.ts';
 import type { PodRecord } from '../history/records.ts';
 import { SECOND } from '../kubernetes/timers.ts';
 import { Conditions } from './conditions.ts';
-import { isFromKubelet, isTerminal, volumesOf } from './queries.ts';
+import { isTerminal, volumesOf } from './queries.ts';
 import type { DeleteRequest, PodState } from './state.ts';
 import { Story } from './story.ts';
 import { API_LAG } from './tolerances.ts';
@@ -17,7 +17,9 @@ export function applyPod(world: World, { t, pod: record, gone, unseen }: EventOf
   if (pod.record?.uid === record.uid) pod.previous = pod.record;
   else adopt(world, pod, record);
   pod.record = record;
-  pod.updatedAt = t;
+  pod.updatedAt = pod.changedAt = t;
+  for (const container of pod.containers)
+    container.spec = record.containers.find(({ name }) => name === container.name);
   if (unseen) pod.blind = true;
   if (record.node !== undefined) pod.node = world.node(record.node);
   if (pod.previous && pod.previous.phase !== record.phase) {
@@ -30,6 +32,8 @@ export function applyPod(world: World, { t, pod: record, gone, unseen }: EventOf
     // A step to no grace is the kubelet's last word, or a force delete, of which the audit log tells.
     if (grace > 0) pod.story.add(t, 'api', `pod ${record.name} is Terminating, with ${grace} s of grace`);
   }
+
+  explainDeletion(pod, record);
 
   if (pod.node && (gone || needsNoVolumes(record)) && !(pod.previous && needsNoVolumes(pod.previous))) {
     for (const volume of volumesOf(world, pod)) world.placement(volume, pod.node).abandonedAt = t;
@@ -48,16 +52,15 @@ export function applyNamespace(world: World, { t, namespace: record, gone }: Eve
   let namespace = world.namespaces.get(record.name);
   if (namespace?.record.uid !== record.uid) {
     // Watches are independent, so a namespace's pods can be heard of first.
-    const pods = [...world.pods.values()].filter(
-      (pod) => pod.record?.namespace === record.name && pod.goneAt === undefined,
-    );
+    const pods = [...(world.podsByNamespace.get(record.name) ?? [])].filter(({ goneAt }) => goneAt === undefined);
     namespace = {
       record,
       conditions: new Conditions(),
       story: new Story(),
       pods: new Set(pods),
+      terminatingAt: undefined,
       lastPodGoneAt: -Infinity,
-      longestGraceMs: Math.max(0, ...pods.map((pod) => longestGrace(pod.record!))),
+      longestGraceMs: pods.reduce((longest, pod) => Math.max(longest, longestGrace(pod.record!)), 0),
     };
     world.namespaces.set(record.name, namespace);
   }
@@ -68,18 +71,31 @@ export function applyNamespace(world: World, { t, namespace: record, gone }: Eve
   }
 }
 
-export function applyAudit(world: World, request: DeleteRequest): void {
-  if (request.code >= 400 && request.verb !== 'deletecollection') return;
+export function applyAudit(world: World, event: EventOf<'audit'>): void {
+  if (event.code >= 400 && event.verb !== 'deletecollection') return;
+  const request = requestOf(event);
   if (request.resource === 'namespaces') {
     world.namespaces.get(request.name ?? '')?.story.add(request.t, 'api', `${request.user} deleted the namespace`);
     return;
   }
   world.recentRequests.push(request);
-  const candidates = request.name ? world.podsByName.get(`${request.namespace}/${request.name}`) : world.pods.values();
-  for (const pod of candidates ?? []) {
-    const existed = pod.goneAt === undefined || pod.goneAt >= request.t - request.tookMs - API_LAG;
+  const earliest = request.t - request.tookMs - API_LAG;
+  for (const pod of candidatesFor(world, request) ?? []) {
+    const existed = pod.goneAt === undefined || pod.goneAt >= earliest;
     if (existed && pod.record && concerns(request, pod.record)) attach(pod, pod.record, request);
   }
+}
+
+function candidatesFor(world: World, { namespace, name }: DeleteRequest): Iterable<PodState> | undefined {
+  if (name) return world.podsByName.get(`${namespace}/${name}`);
+  return namespace === undefined ? world.pods.values() : world.podsByNamespace.get(namespace);
+}
+
+/** Field by field, so that all requests have one shape. They are read again every second. */
+function requestOf(event: EventOf<'audit'>): DeleteRequest {
+  const { t, kind, node, verb, resource, namespace, name, user, userAgent, grace, code, tookMs } = event;
+  const fromKubelet = user.startsWith('system:node:');
+  return { t, kind, node, verb, resource, namespace, name, user, userAgent, grace, code, tookMs, fromKubelet };
 }
 
 /** The API shows this pod for the first time, or a static pod has a new mirror. */
@@ -87,8 +103,16 @@ function adopt(world: World, pod: PodState, record: PodRecord): void {
   const key = `${record.namespace}/${record.name}`;
   const namesakes = (world.podsByName.get(key) ?? []).filter((other) => other !== pod);
   world.podsByName.set(key, [...namesakes, pod]);
+  world.podsByNamespace.set(record.namespace, (world.podsByNamespace.get(record.namespace) ?? new Set()).add(pod));
   world.namespaces.get(record.namespace)?.pods.delete(pod);
-  Object.assign(pod, { previous: undefined, goneAt: undefined, deletions: [], requests: [] });
+  Object.assign(pod, {
+    previous: undefined,
+    goneAt: undefined,
+    deletions: [],
+    requests: [],
+    causes: [],
+    forceDeleted: false,
+  });
   for (const request of world.recentRequests) {
     const claimed = request.name !== undefined && namesakes.some(({ requests }) => requests.includes(request));
     if (!claimed && request.t >= world.now - API_LAG && concerns(request, record)) attach(pod, record, request);
@@ -111,8 +135,25 @@ function attach(pod: PodState, record: PodRecord, request: DeleteRequest): void 
     user === request.user && verb === request.verb && grace === request.grace;
   if (pod.requests.some(repeats)) return;
   pod.requests.push(request);
-  if (isFromKubelet(request)) return;
+  pod.changedAt = Math.max(pod.changedAt, request.t);
+  explainDeletion(pod, record);
+  if (request.fromKubelet) return;
   pod.story.add(request.t, 'api', describeRequest(request, record.name));
+}
+
+function explainDeletion(pod: PodState, record: PodRecord): void {
+  const { requests, deletions } = pod;
+  if (requests.length === 0) return;
+  const first = deletions[0];
+  // The kubelet's request is a cause only if it came by then and asked for that grace.
+  pod.causes = requests.filter(
+    ({ fromKubelet, t, tookMs, grace = record.grace }) =>
+      !first || !fromKubelet || (t - tookMs <= first.t && (first.exempt || grace * SECOND === first.graceMs)),
+  );
+  // Every graceful delete ends with a delete of grace 0 too, but that one is the kubelet's.
+  pod.forceDeleted =
+    deletions.some(({ graceMs }) => graceMs === 0) &&
+    requests.some(({ fromKubelet, grace = record.grace }) => !fromKubelet && grace === 0);
 }
 
 export function describeRequest({ user, verb, grace }: DeleteRequest, name: string): string {

@@ -3,7 +3,7 @@ import type { EventOf } from '../history/events.ts';
 import { parsePodPath } from '../kubernetes/kubelet-paths.ts';
 import { podName } from './queries.ts';
 import type { MountState, NodeState, VolumeState } from './state.ts';
-import type { World } from './world.ts';
+import { isRelease, type World } from './world.ts';
 
 const LOOP_MAJOR = '7:';
 
@@ -42,6 +42,10 @@ export function applyNodeRecord(world: World, { t, record, gone }: EventOf<'node
   const node = world.node(record.name);
   const before = node.record;
   node.record = gone ? { ...record, ready: false, inUse: [], attached: [] } : record;
+  if (before?.kubelet !== record.kubelet) {
+    node.release = isRelease(record.kubelet) ? record.kubelet : undefined;
+    for (const pod of world.pods.values()) if (pod.node === node) pod.changedAt = t;
+  }
   const { ready, inUse, attached } = node.record;
   node.conditions.set('node-unready', 'api', !ready, t);
   if (before && before.ready !== ready) node.story.add(t, 'api', `${node.name} is ${ready ? 'Ready' : 'not Ready'}`);
@@ -80,13 +84,13 @@ export function applyMount(world: World, event: EventOf<'mount'>): void {
   // The kernel reuses mount ids, which shows after a gap.
   if (known) unmount(world, node, known);
 
-  const mount: MountState = { id: event.id, path: event.path, device: event.device, since: event.t };
-  node.mounts.set(mount.id, mount);
-  mount.of = parsePodPath(mount.path);
+  const { id, path, device } = event;
+  const mount: MountState = { id, path, device, since: event.t, of: parsePodPath(path), volume: undefined };
+  node.mounts.set(id, mount);
   if (mount.of) {
     const pod = world.pod(mount.of.pod);
     pod.node ??= node;
-    pod.unmounted.delete(mount.of.volume);
+    if (pod.unmounted.delete(mount.of.volume)) pod.changedAt = event.t;
   }
   // A volume that the harness did not make is known by its path, which may give away its device.
   const named = mount.of && world.volumes.get(mount.of.volume);
@@ -137,8 +141,10 @@ function unmount(world: World, node: NodeState, mount: MountState): void {
   node.mounts.delete(mount.id);
   if (mount.of?.primary) {
     const { pod, volume } = mount.of;
-    const remains = [...node.mounts.values()].some(({ of }) => of?.primary && of.pod === pod && of.volume === volume);
-    if (!remains) world.pods.get(pod)?.unmounted.set(volume, world.now);
+    let remains = false;
+    for (const { of } of node.mounts.values()) remains ||= of?.pod === pod && of.primary && of.volume === volume;
+    const owner = world.pods.get(pod);
+    if (owner && !remains) owner.unmounted.set(volume, (owner.changedAt = world.now));
   }
   if (!mount.volume) return;
   const placement = world.placement(mount.volume, node);

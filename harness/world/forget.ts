@@ -43,7 +43,11 @@ export function forget(world: World): void {
 
 function forgetPod(world: World, pod: PodState): void {
   world.pods.delete(pod.uid);
-  const key = `${pod.record?.namespace}/${pod.record?.name}`;
+  if (!pod.record) return;
+  const { namespace, name } = pod.record;
+  const neighbours = world.podsByNamespace.get(namespace);
+  if (neighbours?.delete(pod) && neighbours.size === 0) world.podsByNamespace.delete(namespace);
+  const key = `${namespace}/${name}`;
   const namesakes = world.podsByName.get(key)?.filter((other) => other !== pod) ?? [];
   if (namesakes.length > 0) world.podsByName.set(key, namesakes);
   else world.podsByName.delete(key);

@@ -6,9 +6,10 @@ import type { World } from './world.ts';
 const NOTHING: readonly Event[] = [];
 
 export function implied(world: World, event: Event): readonly Event[] {
-  if (event.kind === 'listed') return missingFromList(world, event);
-  if (event.kind === 'census') return missingFromNode(world.node(event.node), event.t, event);
-  if (event.kind !== 'power' || event.on) return NOTHING;
+  const { kind } = event;
+  if (kind === 'listed') return missingFromList(world, event);
+  if (kind === 'census') return missingFromNode(world.node(event.node), event.t, event);
+  if (kind !== 'power' || event.on) return NOTHING;
 
   const { t } = event;
   const node = world.node(event.node);

@@ -1,6 +1,5 @@
 // Questions that several invariants, mechanisms and scenarios ask of the world.
 import type { Event } from '../history/events.ts';
-import { SECOND } from '../kubernetes/timers.ts';
 import type { ContainerState, DeleteRequest, HoldingState, NodeState, PodState, VolumeState } from './state.ts';
 import type { World } from './world.ts';
 
@@ -15,8 +14,12 @@ export const podName = (pod: PodState): string => pod.record?.name ?? pod.uid;
 export const liveContainers = (pod: PodState): ContainerState[] =>
   pod.containers.filter(({ name, diedAt }) => name !== undefined && diedAt === undefined);
 
-export const lastDeath = (pod: PodState): number =>
-  Math.max(...pod.containers.map(({ name, diedAt }) => (name === undefined ? -Infinity : (diedAt ?? -Infinity))));
+export function lastDeath(pod: PodState): number {
+  let last = -Infinity;
+  for (const { name, diedAt } of pod.containers)
+    if (name !== undefined && diedAt !== undefined && diedAt > last) last = diedAt;
+  return last;
+}
 
 export function volumesOf(world: World, { record }: PodState): VolumeState[] {
   if (!record?.claims) return [];
@@ -41,20 +44,10 @@ export const isSingleNode = ({ record }: VolumeState): boolean =>
 export const isSinglePod = ({ record }: VolumeState): boolean =>
   record?.accessModes.includes('ReadWriteOncePod') ?? false;
 
-export const isFromKubelet = (request: DeleteRequest): boolean => request.user.startsWith('system:node:');
+/** The requests that can have begun its deletion. */
+export const causesOf = (pod: PodState): DeleteRequest[] => pod.causes;
 
-/** The requests that can have begun its deletion. The kubelet's is one only if it came by then and asked for that grace. */
-export const causesOf = ({ requests, deletions: [first], record }: PodState): DeleteRequest[] =>
-  requests.filter((request) => {
-    if (!first || !isFromKubelet(request)) return true;
-    const asked = (request.grace ?? record?.grace ?? 0) * SECOND;
-    return request.t - request.tookMs <= first.t && (first.exempt || asked === first.graceMs);
-  });
-
-/** Every graceful delete ends with a delete of grace 0 too, but that one is the kubelet's. */
-export const wasForceDeleted = (pod: PodState): boolean =>
-  pod.deletions.some(({ graceMs }) => graceMs === 0) &&
-  pod.requests.some((request) => !isFromKubelet(request) && (request.grace ?? pod.record?.grace) === 0);
+export const wasForceDeleted = (pod: PodState): boolean => pod.forceDeleted;
 
 export const ownerOf = (node: NodeState, holding: HoldingState): string | undefined =>
   holding.pod ?? node.sandboxOwners.get(holding.sandbox ?? holding.id);
@@ -74,10 +67,11 @@ export function podInLogLine(world: World, line: string): PodState | undefined {
 
 /** Asked before the world takes the event in: is a mount or a container about to let go of a volume? */
 export function releasesVolume(world: World, event: Event): boolean {
-  if ((event.kind !== 'mount' && event.kind !== 'container') || !event.gone) return false;
+  const { kind } = event;
+  if ((kind !== 'mount' && kind !== 'container') || !event.gone) return false;
   const node = world.node(event.node);
-  if (event.kind === 'mount') return node.mounts.get(event.id)?.volume !== undefined;
+  if (kind === 'mount') return node.mounts.get(event.id)?.volume !== undefined;
   return (node.containers.get(event.id)?.devices.length ?? 0) > 0;
 }
 
-export const specOf = ({ pod, name }: ContainerState) => pod.record?.containers.find((spec) => spec.name === name);
+export const specOf = (container: ContainerState) => container.spec;

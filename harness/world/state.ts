@@ -1,12 +1,12 @@
 // What is known of each object, from the API and from the kernel. Times are the history's.
 import type { Daemon, EventOf } from '../history/events.ts';
-import type { NamespaceRecord, NodeRecord, PodRecord, VolumeRecord } from '../history/records.ts';
+import type { ContainerRecord, NamespaceRecord, NodeRecord, PodRecord, VolumeRecord } from '../history/records.ts';
 import type { PodPath } from '../kubernetes/kubelet-paths.ts';
 import type { Conditions } from './conditions.ts';
 import type { Story } from './story.ts';
 
 export type Call = EventOf<'call'>;
-export type DeleteRequest = EventOf<'audit'>;
+export type DeleteRequest = EventOf<'audit'> & { fromKubelet: boolean };
 
 interface Tracked {
   conditions: Conditions;
@@ -19,6 +19,8 @@ export interface ContainerState {
   node: NodeState;
   /** Absent for a sandbox. */
   name?: string;
+  /** Its entry in its pod's latest record. */
+  spec?: ContainerRecord;
   pid: number;
   devices: string[];
   startedAt: number;
@@ -52,9 +54,14 @@ export interface PodState extends Tracked {
   blind?: boolean;
   deletions: Deletion[];
   requests: DeleteRequest[];
+  /** These two follow from the deletions and the requests. They are kept, as invariants ask for them every second. */
+  causes: DeleteRequest[];
+  forceDeleted: boolean;
   goneAt?: number;
   /** When its record last changed. */
   updatedAt: number;
+  /** When its record, its requests, its containers, its calls, its unmounts or its kubelet's release last changed. */
+  changedAt: number;
   /** Containers and sandboxes: all the live ones, and the last to die. */
   containers: ContainerState[];
   /** The last containers that the kubelet asked to start. */
@@ -89,6 +96,8 @@ export interface HoldingState {
 export interface NodeState extends Tracked {
   name: string;
   record?: NodeRecord;
+  /** Its kubelet's version, if that names a release. */
+  release?: string;
   bootedAt: number;
   daemons: Map<Daemon, { state: EventOf<'daemon'>['state']; pid?: number }>;
   /** When a new kubelet process last took over. */

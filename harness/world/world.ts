@@ -20,6 +20,8 @@ export class World {
   readonly attachments = new Map<string, AttachmentRecord & { since: number }>();
   /** By `namespace/name`: every incarnation still remembered, oldest first. */
   readonly podsByName = new Map<string, PodState[]>();
+  /** Those that have gone and are still remembered too. */
+  readonly podsByNamespace = new Map<string, Set<PodState>>();
   readonly volumesByClaim = new Map<string, VolumeState>();
   readonly volumesByDevice = new Map<string, VolumeState>();
   /** Faults that have begun and are not healed. */
@@ -59,12 +61,11 @@ export class World {
 
   /** The release that the node's kubelet runs, which during an upgrade is not the cluster's. */
   kubeletOf(node: NodeState | undefined): string {
-    const kubelet = node?.record?.kubelet;
-    return kubelet && isRelease(kubelet) ? kubelet : this.kubernetes;
+    return node?.release ?? this.kubernetes;
   }
 }
 
-function isRelease(version: string): boolean {
+export function isRelease(version: string): boolean {
   try {
     parseVersion(version);
     return true;
@@ -80,6 +81,8 @@ function insert<Value>(map: Map<string, Value>, key: string, value: Value): Valu
 
 const newNode = (name: string): NodeState => ({
   name,
+  record: undefined,
+  release: undefined,
   conditions: new Conditions(),
   story: new Story(),
   bootedAt: -Infinity,
@@ -93,15 +96,26 @@ const newNode = (name: string): NodeState => ({
   failedCalls: new Map(),
 });
 
+// Every field is there from the start. Pods that gained them in different orders would each have a shape of their own
+// in V8, which slows every invariant's walk over them.
 const newPod = (uid: string, now: number, preexisting: boolean): PodState => ({
   uid,
+  record: undefined,
+  previous: undefined,
+  node: undefined,
+  blind: undefined,
+  goneAt: undefined,
+  earlyStops: undefined,
   conditions: new Conditions(),
   story: new Story(),
   firstSeenAt: now,
   updatedAt: now,
+  changedAt: now,
   preexisting,
   deletions: [],
   requests: [],
+  causes: [],
+  forceDeleted: false,
   containers: [],
   started: [],
   calls: new Map(),
@@ -111,6 +125,10 @@ const newPod = (uid: string, now: number, preexisting: boolean): PodState => ({
 
 const newVolume = (name: string, now: number, preexisting: boolean): VolumeState => ({
   name,
+  record: undefined,
+  goneAt: undefined,
+  device: undefined,
+  ledger: undefined,
   firstSeenAt: now,
   conditions: new Conditions(),
   story: new Story(),
