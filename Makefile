@@ -4,7 +4,7 @@ INSTALLED = node_modules/.package-lock.json
 BUILT = dist/harness/cli/main.js
 SOURCES = $(shell find harness suites scripts/build.ts -type f -o -type d)
 
-.PHONY: e2e soak bench test test-package unit check build track-record clean
+.PHONY: e2e soak sweep bench test test-interruptions test-package unit check build track-record clean
 .DELETE_ON_ERROR:
 
 e2e: $(BUILT)
@@ -13,12 +13,19 @@ e2e: $(BUILT)
 soak: $(BUILT)
 	$(KUBE_TEARDOWN) soak $(if $(RESUME),--resume '$(RESUME)',--duration '$(or $(DURATION),1h)') $(ARGS)
 
+sweep: $(BUILT)
+	$(KUBE_TEARDOWN) sweep $(ARGS)
+
 bench: $(BUILT)
 	out=results/bench-$$(date +%F-%H%M%S) && node --import tsx scripts/bench-churn.ts --out $$out $(ARGS) && \
 	  node --import tsx scripts/bench-check.ts $$out
+	node --import tsx scripts/bench-run.ts $(PARTS)
 
 test: check $(BUILT)
 	node --import tsx scripts/test.ts $(ARGS)
+
+test-interruptions: $(BUILT)
+	node --import tsx scripts/test.ts $(or $(ARGS),test/interruptions)
 
 test-package: $(INSTALLED)
 	node --import tsx test/package/installed.ts

@@ -1,5 +1,5 @@
 // Kubernetes' own bugs, by the mechanism that the checker sees. `kube-teardown track-record` runs the proofs.
-import type { KnownIssue } from '../harness/judge/known-issue.ts';
+import { UNREPORTED, type KnownIssue } from '../harness/judge/known-issue.ts';
 
 const upstream = (number: number): string => `https://github.com/kubernetes/kubernetes/issues/${number}`;
 
@@ -22,6 +22,15 @@ export const KNOWN_ISSUES: readonly KnownIssue[] = [
     // No fix: #138454 proposes one behind an alpha gate. #85476 reports the same on 1.16. Start unconfirmed.
     affects: EVERY_RELEASE,
     proofs: [{ scenario: 'volumes/busy-mount-kubelet-restart', red: '1.34.3' }],
+  },
+  {
+    mechanism: 'kubelet-restart-before-block-unpublish',
+    title: 'A kubelet restarted while it unpublishes a raw block volume releases it, still published and staged',
+    upstream: UNREPORTED,
+    invariants: FORGOTTEN_MOUNT,
+    // Found by the sweep. #121937 and #85476 are about the step after it. Start unconfirmed.
+    affects: EVERY_RELEASE,
+    proofs: [{ scenario: 'volumes/block-unpublish-kubelet-restart', red: '1.34.3' }],
   },
   {
     mechanism: 'failed-reconstruction',

@@ -65,9 +65,10 @@ export const withClusterFlags = (command: Command): Command =>
     .option('--keep', 'leave the cluster up, for the next run to reuse');
 
 export const withRepeatFlags = (command: Command): Command =>
-  command
-    .option('--repeat <n>', 'run each scenario this many times', wholeNumber(MOST_REPEATS))
-    .option('--shard <i/n>', 'do only the i-th of n parts of the work, counting from 1', parseShard);
+  withShardFlag(command.option('--repeat <n>', 'run each scenario this many times', wholeNumber(MOST_REPEATS)));
+
+export const withShardFlag = (command: Command): Command =>
+  command.option('--shard <i/n>', 'do only the i-th of n parts of the work, counting from 1', parseShard);
 
 export const withRunFlags = (command: Command): Command =>
   withRepeatFlags(withClusterFlags(withJudgingFlags(command))).option(

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import type { Results } from '../judge/results.ts';
 import { formatResult, formatSummary } from '../report/terminal.ts';
+import { notableOf } from '../report/wording.ts';
 
 /** Each finding in full, and then the counts. */
 export function printResults(results: Results, out: string | undefined): void {
-  for (const result of results.results) if (result.verdict !== 'passed') console.log(`\n${formatResult(result)}`);
+  for (const result of notableOf(results.results)) console.log(`\n${formatResult(result)}`);
   console.log(`\n${formatSummary(results)}`);
   if (out !== undefined) console.log(`Report: ${join(out, 'report.html')}`);
 }

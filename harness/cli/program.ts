@@ -11,6 +11,7 @@ import {
   type RunFlags,
 } from './flags.ts';
 import { withSoakFlags, type SoakFlags } from './soak-flags.ts';
+import { withSweepFlags, type SweepFlags } from './sweep-flags.ts';
 
 export function program(exitWith: (code: number) => void): Command {
   const root = new Command('kube-teardown')
@@ -54,6 +55,13 @@ export function program(exitWith: (code: number) => void): Command {
   withSoakFlags(root.command('soak'))
     .description('churn namespaces under seeded faults for hours or days, judging as it goes')
     .action(async (flags: SoakFlags) => exitWith(await (await import('./soak.ts')).soak(flags)));
+
+  withSweepFlags(root.command('sweep'))
+    .description('hold each call of set-up and teardown in turn, and inject each fault there')
+    .argument('[pattern...]', "workloads, or beginnings of cells' ids (default: the whole grid)")
+    .action(async (patterns: string[], flags: SweepFlags) =>
+      exitWith(await (await import('./sweep.ts')).sweep(patterns, flags)),
+    );
 
   withJudgingFlags(root.command('check'), { out: 'write the reports to this folder (default: write nothing)' })
     .description('judge a saved history again; needs no container engine')

@@ -32,7 +32,7 @@ export const withSoakFlags = (command: Command): Command =>
     ),
   );
 
-function parseSeed(text: string): number {
+export function parseSeed(text: string): number {
   if (/^\d+$/.test(text.trim()) && Number.isSafeInteger(Number(text))) return Number(text);
   throw new InvalidArgumentError(`Expected a whole number from 0 to ${Number.MAX_SAFE_INTEGER}.`);
 }

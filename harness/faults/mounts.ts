@@ -20,10 +20,15 @@ export interface BusyMount extends Fault {
 }
 
 export const mountFaults = (scope: Scope) => ({
-  /** Parks a process in the volume's global mount, the one that outlives its pods. */
-  async holdMountBusy(node: ClusterNode, volume: Volume): Promise<BusyMount> {
+  /** Parks a process in the volume's global mount, the one that outlives its pods, unless `innermostOf` has one of its own. */
+  async holdMountBusy(
+    node: ClusterNode,
+    volume: Volume,
+    { innermostOf }: { innermostOf?: Pod } = {},
+  ): Promise<BusyMount> {
     const placement = scope.world.placement(volume.state, scope.world.node(node.name));
-    const path = [...placement.mounts].find(({ of }) => !of)?.path;
+    const own = [...placement.mounts].findLast(({ of }) => of && of.pod === innermostOf?.state.uid);
+    const path = (own ?? [...placement.mounts].find(({ of }) => !of))?.path;
     if (path === undefined) throw new Error(`${node.name} has no global mount of pv/${volume.name} to hold`);
     const earlier = placement.busy;
     const plan = {
@@ -31,7 +36,7 @@ export const mountFaults = (scope: Scope) => ({
       node,
       confined: true,
       volume: volume.name,
-      detail: 'hold the global mount busy',
+      detail: `hold ${own ? "the pod's" : 'the global'} mount busy`,
     } as const;
     const fault = await inject(scope, plan, async (id) => {
       await scope.exec(node, [

@@ -1,9 +1,10 @@
 // Faults on a whole node, on a pod's sandbox, and on the API.
 import type { ClusterNode } from '../cluster/types.ts';
+import { OUT_OF_SERVICE } from '../kubernetes/taints.ts';
 import type { Scope } from '../scenario/scope.ts';
 import type { Pod } from '../workloads/pod.ts';
 import { inject, type Fault } from './inject.ts';
-import { DEAD_API_GROUP, editTaints, OUT_OF_SERVICE, PARTITION_TABLE, reachesApi } from './remedies.ts';
+import { DEAD_API_GROUP, editTaints, PARTITION_TABLE, reachesApi } from './remedies.ts';
 
 const PARTITION = `table inet ${PARTITION_TABLE} {
   chain in { type filter hook prerouting priority -300; iifname "eth0" drop; }

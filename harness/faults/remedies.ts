@@ -3,11 +3,11 @@ import type { V1Node, V1Taint } from '@kubernetes/client-node';
 import pRetry from 'p-retry';
 import type { ClusterNode } from '../cluster/types.ts';
 import type { Daemon, EventOf } from '../history/events.ts';
+import { OUT_OF_SERVICE } from '../kubernetes/taints.ts';
 import { LONG_PATIENCE, type Scope } from '../scenario/scope.ts';
 import { CONFLICT, MERGE_PATCH, NOT_FOUND, send } from '../workloads/api.ts';
 
 export const PARTITION_TABLE = 'kube-teardown-partition';
-export const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
 export const LABEL = 'kube-teardown.test/chosen';
 export const DEAD_API_GROUP = 'dead.kube-teardown.test';
 

@@ -4,11 +4,14 @@ import { INVARIANT_IDS } from './results.ts';
 
 const version = z.string().regex(/^v?1\.\d+(\.\d+)?$/, 'Expected a version such as "1.34" or "1.34.3"');
 
+/** Stands in place of the link, for a bug that was searched for upstream in vain. */
+export const UNREPORTED = 'no upstream report found';
+
 export const knownIssueSchema = z.strictObject({
   /** The cause, as the checker names it. An issue is never matched by the scenario that showed it. */
   mechanism: z.string(),
   title: z.string().optional(),
-  upstream: z.url(),
+  upstream: z.url().or(z.literal(UNREPORTED)),
   /** Kubernetes documents this behaviour. */
   byDesign: z.boolean().optional(),
   invariants: z.array(z.enum(INVARIANT_IDS)).min(1),

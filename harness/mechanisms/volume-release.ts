@@ -1,12 +1,12 @@
 // Why a volume was taken from a node that still had it.
 import type { InvariantId } from '../judge/results.ts';
+import { OUT_OF_SERVICE } from '../kubernetes/taints.ts';
 import { FORCE_DETACH } from '../kubernetes/timers.ts';
 import type { Placement, VolumeState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import type { Mechanism, Sighting } from './mechanism.ts';
 
-const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
 const TAKEN_TOO_SOON: InvariantId[] = ['rwo-single-mount', 'stage-before-publish'];
 const FORGOTTEN: InvariantId[] = [...TAKEN_TOO_SOON, 'in-use-covers-mounts', 'nothing-outlives-pod'];
 
@@ -39,6 +39,19 @@ export const VOLUME_RELEASE: Mechanism[] = [
     id: 'kubelet-restart-before-unstage',
     shownBy: FORGOTTEN,
     sees: onFirstNode((placement) => forgottenOnRestart(placement) && placement.restart!.pods.length === 0),
+    leadsTo: FORGOTTEN,
+  },
+  {
+    // The kubelet removes the pod's link to a raw device before it unpublishes, and that link is all that it rebuilds from.
+    id: 'kubelet-restart-before-block-unpublish',
+    shownBy: FORGOTTEN,
+    sees: onFirstNode((placement, _, { record }) => {
+      const { restart, calls, mounts } = placement;
+      if (!record?.block || !forgottenOnRestart(placement)) return false;
+      const isUnlinked = ![...mounts].some(({ of }) => of?.primary === false);
+      const unpublish = calls.get('NodeUnpublishVolume');
+      return isUnlinked && unpublish?.effect === false && unpublish.t <= restart!.t + API_LAG;
+    }),
     leadsTo: FORGOTTEN,
   },
   {

@@ -3,6 +3,7 @@ import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { EnvironmentError, messageOf } from '../errors.ts';
 import type { Result, Results } from '../judge/results.ts';
+import { draftsFor } from './drafts.ts';
 import { page } from './html/page.ts';
 import { junitXml } from './junit.ts';
 import { gatherEvidence } from './timeline/gather.ts';
@@ -19,6 +20,7 @@ export async function writeReports(
 ): Promise<void> {
   await writeResultsJson(folder, results);
   await writeAtomically(folder, 'junit.xml', junitXml(results, options));
+  for (const { name, text } of draftsFor(results.results)) await writeAtomically(join(folder, 'drafts'), name, text);
   const evidence = new Map<Result, Evidence>();
   const failures: unknown[] = [];
   for (const history of options.histories) {

@@ -1,9 +1,11 @@
+import { gridsOf, outsideGrids } from '../grid/grid.ts';
 import type { Result, Results } from '../judge/results.ts';
 import { anythingRan, fails } from './exit-code.ts';
+import { fenced, markdown } from './markdown.ts';
 import { matrixOf } from './matrix.ts';
-import { plainLine, visible } from './plain-text.ts';
-import { formatResult } from './terminal.ts';
-import { countsOf, NOTHING_RAN, titleOf, uncheckedOf, worstFirst } from './wording.ts';
+import { plainLine } from './plain-text.ts';
+import { formatGrid, formatResult } from './terminal.ts';
+import { countsOf, NOTHING_RAN, notableOf, titleOf, uncheckedOf, worstFirst } from './wording.ts';
 
 // GitHub drops a step's summary that is over 1 MiB.
 const FINDINGS_BYTES = 700_000;
@@ -15,7 +17,8 @@ export function jobSummary({ results }: Results): string {
   const blocks = [
     `## kube-teardown: ${counts.join(', ') || 'no results'}`,
     ...(anythingRan(results) ? [] : [NOTHING_RAN]),
-    ...(results.length > 0 ? [table(results)] : []),
+    ...(outsideGrids(results).length > 0 ? [table(outsideGrids(results))] : []),
+    ...gridsOf(results).map((grid) => fenced(formatGrid(grid, { colour: false }))),
     ...findings(results),
     ...(unchecked.length > 0 ? ['### Not checked', unchecked.join('\n')] : []),
   ];
@@ -24,7 +27,7 @@ export function jobSummary({ results }: Results): string {
 
 /** Workflow commands, a line each and worst first, since GitHub shows only the first ten of a level. */
 export function annotations({ results }: Results, { strict }: { strict: boolean }): string[] {
-  const notable = worstFirst(results).filter(({ verdict }) => verdict !== 'passed' && verdict !== 'skipped');
+  const notable = worstFirst(notableOf(results)).filter(({ verdict }) => verdict !== 'skipped');
   const commands = notable.map((result) => {
     const { verdict } = result;
     const level =
@@ -58,7 +61,7 @@ function table(results: Result[]) {
 }
 
 function findings(results: Result[]) {
-  const notable = worstFirst(results).filter(({ verdict }) => verdict !== 'passed');
+  const notable = worstFirst(notableOf(results));
   const blocks: string[] = [];
   let bytes = 0;
   for (const result of notable) {
@@ -68,17 +71,4 @@ function findings(results: Result[]) {
     blocks.push(block);
   }
   return blocks;
-}
-
-function fenced(text: string) {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `${fence}text\n${text}\n${fence}`;
-}
-
-/** Any punctuation may be escaped with a backslash. What is left here means nothing in the middle of a line. */
-function markdown(text: string) {
-  return visible(text)
-    .trim()
-    .replace(/[\\`*_{}[\]<>()#+!|~&$@:=]|^-|(?<=^\d+|www)\./g, '\\$&');
 }

@@ -1,7 +1,10 @@
 import { stripVTControlCharacters } from 'node:util';
+import { FAULT_NAMES } from '../grid/cell.ts';
+import { type Grid, gridsOf, outsideGrids } from '../grid/grid.ts';
 import type { Result, Results, Step, Violation } from '../judge/results.ts';
 import { type Paint, painter, wantsColour } from './colour.ts';
 import { anythingRan } from './exit-code.ts';
+import { headlineOf, legendOf, markOf } from './grid-wording.ts';
 import { type Matrix, matrixOf } from './matrix.ts';
 import { plainLine, plainLines } from './plain-text.ts';
 import {
@@ -36,14 +39,32 @@ export function formatResult(result: Result, { colour = wantsColour(process.stdo
 export function formatSummary(all: Results | Result[], { colour = wantsColour(process.stdout) } = {}): string {
   const results = Array.isArray(all) ? all : all.results;
   const paint = painter(colour);
-  const matrix = matrixOf(results);
+  const matrix = matrixOf(outsideGrids(results));
   const unchecked = uncheckedOf(results);
   const counts = countsOf(results).map(({ verdict, count }) => paint(verdict, `${count} ${verdict}`));
   return [
     ...(matrix.compares ? [...formatMatrix(matrix, paint), ''] : []),
+    ...gridsOf(results).flatMap((grid) => [formatGrid(grid, { colour }), '']),
     ...(unchecked.length > 0 ? ['Not checked:', ...unchecked.flatMap(paragraph), ''] : []),
     ...(counts.length > 0 ? [counts.join(', ')] : []),
     ...(anythingRan(results) ? [] : [NOTHING_RAN]),
+  ].join('\n');
+}
+
+/** A sweep's steps by its faults, with the legend and the findings. */
+export function formatGrid(grid: Grid, { colour }: { colour: boolean }): string {
+  const paint = painter(colour);
+  const heading = [0, 1].map((line) => ['', ...FAULT_NAMES.map((fault) => fault.split('-')[line] ?? '')]);
+  const rows = grid.rows.flatMap(({ workload, step, squares }, index) => [
+    ...(workload === grid.rows[index - 1]?.workload ? [] : [[workload]]),
+    [`  ${step}`, ...squares.map((square) => paint(square.result?.verdict ?? 'faint', markOf(square)))],
+  ]);
+  return [
+    `Sweep of ${plainLine(grid.kubernetes)}`,
+    ...columns([...heading, ...rows]),
+    '',
+    ...legendOf(grid).map(({ mark, text }) => `${mark}  ${text}`),
+    ...grid.findings.map((finding, index) => `${index + 1}  ${plainLine(headlineOf(finding))}`),
   ].join('\n');
 }
 

@@ -1,5 +1,6 @@
 // The phrases that every kind of report shares. They return raw text, which each report escapes in its own way.
 import prettyMs from 'pretty-ms';
+import { gridsOf, outsideGrids } from '../grid/grid.ts';
 import { type Result, VERDICTS, type Violation } from '../judge/results.ts';
 
 const SHOWN_AS_SECONDS = 1000;
@@ -55,6 +56,13 @@ export const countsOf = (results: Result[]) =>
   );
 
 export const uncheckedOf = (results: Result[]): string[] => [...new Set(results.flatMap(({ unchecked }) => unchecked))];
+
+/** The results worth reading in full: those that did not pass, with one cell standing for each finding of a sweep. */
+export function notableOf(results: Result[]): Result[] {
+  const examples = gridsOf(results).flatMap(({ findings }) => findings.map(({ sightings }) => sightings[0]!.result));
+  const shown = new Set([...outsideGrids(results), ...examples]);
+  return results.filter((each) => each.verdict === 'inconclusive' || (each.verdict !== 'passed' && shown.has(each)));
+}
 
 export const worstFirst = (results: Result[]): Result[] =>
   results.toSorted((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));

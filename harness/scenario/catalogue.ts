@@ -1,4 +1,4 @@
-// Finds scenarios: the suite's own by id or prefix, and anyone's by file.
+// Finds scenarios: the suite's own by id or prefix, a sweep's cells by id, and anyone's by file.
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { extname, resolve } from 'node:path';
@@ -40,7 +40,7 @@ export async function selectScenarios(patterns: string[], { slow }: { slow: bool
   const distinct = new Map(patterns.map((pattern) => [isScript(pattern) ? resolve(pattern) : pattern, pattern]));
   for (const pattern of distinct.size > 0 ? distinct.values() : ['']) {
     const isFile = isScript(pattern);
-    for (const scenario of isFile ? await loadFile(pattern) : matching(all, pattern, slow)) {
+    for (const scenario of isFile ? await loadFile(pattern) : await matching(all, pattern, slow)) {
       const other = selected.get(scenario.id);
       if (other && other.scenario.run !== scenario.run) {
         throw new UsageError(`Two scenarios have the id ${scenario.id}: ${other.pattern} and ${pattern}`);
@@ -51,7 +51,8 @@ export async function selectScenarios(patterns: string[], { slow }: { slow: bool
   return [...selected.values()];
 }
 
-function matching(all: Scenario[], pattern: string, slow: boolean): Scenario[] {
+async function matching(all: Scenario[], pattern: string, slow: boolean): Promise<Scenario[]> {
+  if (pattern.startsWith('sweep/')) return [(await import('../sweep/cell-scenario.ts')).sweepScenario(pattern)];
   const exact = all.filter(({ id }) => id === pattern);
   if (exact.length > 0) return exact;
   const found = all.filter(({ id }) => id.startsWith(pattern));

@@ -14,6 +14,10 @@ export interface Submission extends Attempt {
   stillWanted?: () => boolean;
   /** Called as its `begin` event is recorded. */
   onBegin?: (run: string) => void;
+  /** Its id, for a history that more than one process writes. */
+  run?: string;
+  /** The id of an earlier attempt that proved nothing. */
+  replaces?: string;
 }
 
 export interface Runner {
@@ -70,8 +74,8 @@ export function openRunner(stage: Stage, { progress, signal, journal }: Setting,
 
 let runs = 0;
 
-export const beginOf = ({ scenario, attempt, pattern }: Attempt) =>
-  ({ kind: 'begin', run: `run-${++runs}`, scenario: scenario.id, attempt, again: ['run', pattern] }) satisfies Untimed;
+export const beginOf = ({ scenario, attempt, pattern, run = `run-${++runs}`, replaces }: Submission) =>
+  ({ kind: 'begin', run, scenario: scenario.id, attempt, replaces, again: ['run', pattern] }) satisfies Untimed;
 
 export const whyTooOld = ({ minimumKubernetes }: Scenario, kubernetes: string): string | undefined =>
   minimumKubernetes && !atLeast(kubernetes, minimumKubernetes)

@@ -1,7 +1,6 @@
 // A soak from its folder to its reports. Whatever stops it, short of SIGKILL, the reports are written.
 import { copyFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { listRecords } from '../cluster/record.ts';
 import { attachCluster, startCluster } from '../cluster/start.ts';
 import type { Cluster, SetUp } from '../cluster/types.ts';
 import { messageOf, UsageError } from '../errors.ts';
@@ -12,15 +11,16 @@ import { spelledDuration } from '../judge/span.ts';
 import { writeReports } from '../report/files.ts';
 import type { Progress } from '../report/progress.ts';
 import { historyFolder, type Journal } from '../scenario/journal.ts';
+import { openJournal, type Past } from '../scenario/reopen-journal.ts';
 import { openStage } from '../scenario/stage.ts';
 import { reserveRoom } from './disk.ts';
 import type { Settings, SoakFolder } from './folder.ts';
-import { openJournal, type Past } from './replay.ts';
 import { runShift } from './run-shift.ts';
 import { RUN } from './shift.ts';
 
+const HOUR_MS = 3_600_000;
 /** Each resume leaves undecided the pods that were alive across it, which in a short soak is many. The share is reported. */
-const UNDECIDED_SHARE = 0.25;
+const undecidedShare = (duration: number): number => (duration < HOUR_MS ? 0.25 : 0.1);
 
 interface Options {
   knownIssues: readonly KnownIssue[];
@@ -101,15 +101,13 @@ function beginOf({ seed, faults, workers, concurrency, from, duration }: Setting
     '--duration',
     spelledDuration(duration),
   ];
-  const fields = { catchAll: true, undecidedShare: UNDECIDED_SHARE, plan: { command, from } };
+  const fields = { catchAll: true, undecidedShare: undecidedShare(duration), plan: { command, from } };
   return { kind: 'begin', run: RUN, scenario: 'soak', attempt: 1, again, ...fields };
 }
 
 /** The cluster that an earlier process of this soak owned. One that it had not finished booting is removed. */
-async function earlierCluster({ earlierOwners }: SoakFolder, past: Past | undefined, setUp: SetUp) {
-  for (const { name, owner } of await listRecords()) {
-    const wasOurs = earlierOwners.some(({ pid, started }) => pid === owner?.pid && started === owner.started);
-    if (!wasOurs) continue;
+async function earlierCluster(folder: SoakFolder, past: Past | undefined, setUp: SetUp) {
+  for (const name of await folder.earlierClusters()) {
     const cluster = await attachCluster(name, setUp);
     if (cluster) return cluster;
     if (name === past?.cluster) setUp.progress(`The cluster ${name} was no longer running, and has been removed`);

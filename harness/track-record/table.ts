@@ -1,3 +1,4 @@
+import { UNREPORTED } from '../judge/known-issue.ts';
 import type { ClaimOutcome } from './outcome.ts';
 
 /** One Markdown row for each proof. It reads well enough in a terminal too. */
@@ -14,7 +15,7 @@ export function trackRecordTable(outcomes: ClaimOutcome[]): string {
     return [
       `\`${proof.scenario}\``,
       `\`${mechanism}\``,
-      `[${number ? `#${number}` : 'docs'}](${upstream})`,
+      upstream === UNREPORTED ? upstream : `[${number ? `#${number}` : 'docs'}](${upstream})`,
       cell(side('red')),
       green,
     ];

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CSI_DRIVER } from '../agent/paths.ts';
 import type { CallRule } from '../agent/protocol.ts';
-import type { Event } from '../history/events.ts';
+import type { Event, EventOf } from '../history/events.ts';
 import type { AttachmentRecord } from '../history/records.ts';
 import type { Journal } from '../scenario/journal.ts';
 import type { Recording } from '../observe/recording.ts';
@@ -12,6 +12,7 @@ import { CONFLICT, MERGE_PATCH, NOT_FOUND, send, type Api } from './api.ts';
 const FINALIZER = `${CSI_DRIVER}/attached`;
 /** As the external-attacher's first retry. */
 const RETRY_MS = 1000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export const isControllerCall = (method: string): boolean => method.startsWith('Controller');
 
@@ -108,23 +109,31 @@ export class Attacher {
         volume,
       } as const;
       recording.emit({ ...call, stage: 'begin' });
-      const armed = [...this.#rules.values()].find(
-        ({ rule, left, node: on }) =>
-          left > 0 && on === node && rule.methods.includes(method) && (rule.volume ?? volume) === volume,
-      );
-      const action = armed?.rule.action;
-      if (armed) {
-        armed.left -= 1;
-        recording.emit({ ...call, stage: 'caught', rule: armed.rule.id });
-        const pause = action?.do === 'hold' ? 2 ** 31 - 1 : action?.do === 'delay' ? action.ms : 0;
-        await sleep(pause, undefined, { signal: AbortSignal.any([signal, armed.disarmed.signal]) }).catch(() => {});
-      }
-      const code = action?.do === 'answer' ? action.code : 'OK';
-      const effect = action?.do !== 'answer' || armed?.rule.when === 'after';
-      recording.emit({ ...call, stage: 'end', code, effect, rule: armed?.rule.id });
+      const rule = await this.#applyRules(call);
+      const code = rule?.action.do === 'answer' ? rule.action.code : 'OK';
+      const effect = rule?.action.do !== 'answer' || rule.when === 'after';
+      recording.emit({ ...call, stage: 'end', code, effect, rule: rule?.id });
       if (code === 'OK') return true;
       await sleep(RETRY_MS, undefined, { signal });
       if (method === 'ControllerPublishVolume' && this.#queues.get(uid)?.detaching !== false) return false;
     }
+  }
+
+  /** As on a node, rules apply in the order in which they were armed, until one answers. Gives the last that did. */
+  async #applyRules(call: Omit<EventOf<'call'>, 't' | 'stage'>): Promise<CallRule | undefined> {
+    const { recording, signal } = this.#parts;
+    let last: CallRule | undefined;
+    for (const armed of this.#rules.values()) {
+      const { rule, node, disarmed } = armed;
+      const concerns = node === call.node && (rule.volume ?? call.volume) === call.volume;
+      if (armed.left === 0 || !concerns || !rule.methods.includes(call.method)) continue;
+      armed.left -= 1;
+      last = rule;
+      recording.emit({ ...call, stage: 'caught', rule: rule.id });
+      if (rule.action.do === 'answer') break;
+      const pause = rule.action.do === 'delay' ? rule.action.ms : LONGEST_TIMER_MS;
+      await sleep(pause, undefined, { signal: AbortSignal.any([signal, disarmed.signal]) }).catch(() => {});
+    }
+    return last;
   }
 }

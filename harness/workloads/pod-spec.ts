@@ -1,12 +1,12 @@
 import type { V1Container, V1PodSpec } from '@kubernetes/client-node';
 import { LEDGER_FILE } from '../agent/paths.ts';
 import type { ClusterNode } from '../cluster/types.ts';
+import { UNREADY_TAINTS } from '../kubernetes/taints.ts';
 import type { Volume } from './volume.ts';
 
 const DATA = '/data';
 const DEVICE = '/dev/volume';
 const DEFAULT_GRACE_SECONDS = 30;
-const UNREADY_TAINTS = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
 
 export interface PodShape {
   /** The pod writes to the volume's ledger for as long as it runs. */

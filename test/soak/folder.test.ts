@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { readdir, writeFile } from 'node:fs/promises';
+import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { readResults } from '../../harness/report/read-results.ts';
@@ -42,8 +42,8 @@ test('is refused to a second process, and is free the moment that the first is k
   defer(() => second.release());
   assert.deepEqual([second.begun, second.settings], [true, { ...SETTINGS, maxDisk: 2 ** 31 }]);
   assert.deepEqual(
-    second.earlierOwners.map(({ pid }) => pid),
-    [first.pid],
+    JSON.parse(await readFile(join(path, 'soak.json'), 'utf8')).owners.map(({ pid }) => pid),
+    [first.pid, process.pid],
   );
 });
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { builtInScenarios } from '../../harness/scenario/catalogue.ts';
-import { diceFor } from '../../harness/soak/dice.ts';
+import { diceFor } from '../../harness/dice.ts';
 import { proofOfWork } from '../../harness/soak/enough.ts';
 import * as plan from '../../harness/soak/plan.ts';
 import { suite } from '../support/test.ts';

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { cp } from 'node:fs/promises';
 import { readResults } from '../../harness/report/read-results.ts';
 import { reopenFolder } from '../../harness/soak/folder.ts';
-import { openJournal } from '../../harness/soak/replay.ts';
+import { openJournal } from '../../harness/scenario/reopen-journal.ts';
 import { KNOWN_ISSUES } from '../../suites/known-issues.ts';
 import { suite } from '../support/test.ts';
 

@@ -7,7 +7,7 @@ import { newClock } from '../../harness/observe/clock.ts';
 import { formatResult } from '../../harness/report/terminal.ts';
 import { Journal } from '../../harness/scenario/journal.ts';
 import { interimResults } from '../../harness/soak/oversee.ts';
-import { openJournal } from '../../harness/soak/replay.ts';
+import { openJournal } from '../../harness/scenario/reopen-journal.ts';
 import { judged } from '../support/history-verdicts.ts';
 import { History } from '../support/history.ts';
 import { suite } from '../support/test.ts';

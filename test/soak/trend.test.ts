@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { Trend } from '../../harness/invariants/trend.ts';
-import { diceFor } from '../../harness/soak/dice.ts';
+import { diceFor } from '../../harness/dice.ts';
 import { suite } from '../support/test.ts';
 
 const test = suite('the trend test');

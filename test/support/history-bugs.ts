@@ -42,6 +42,14 @@ export const BUGS = {
     forgetOnRestart(h, volume);
     startSuccessor(h, volume);
   }),
+  'kubelet-restart-before-block-unpublish': bug('rwo-single-mount', (h) => {
+    const volume = h.volume({ plugin: 'csi', block: true });
+    h.running({ volume }).delete().stop();
+    volume.call(h.worker, 'NodeUnpublishVolume', { code: 'Canceled', effect: false });
+    h.wait(1).worker.restart('kubelet');
+    volume.inUse(h.wait(1).worker, false);
+    detachWhileInUse(h, volume);
+  }),
   'failed-reconstruction': bug('rwo-single-mount', (h) => {
     const volume = h.volume();
     const pod = h.running({ volume });

@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
+import { gridsOf, outsideGrids } from '../../grid/grid.ts';
 import type { Result, Results } from '../../judge/results.ts';
 import { anythingRan } from '../exit-code.ts';
 import { matrixOf } from '../matrix.ts';
 import type { Evidence } from '../timeline/types.ts';
 import { countsOf, NOTHING_RAN, uncheckedOf, worstFirst } from '../wording.ts';
 import { enhance } from './browser.ts';
+import { gridSection } from './grid.ts';
 import { Markup, markup } from './markup.ts';
 import { resultSection } from './result.ts';
 import { STYLE } from './style.ts';
@@ -20,6 +22,7 @@ export function page({ tool, results }: Results, evidence: Map<Result, Evidence>
   const ordered = worstFirst(results);
   const anchors = new Map(ordered.map((result, index) => [result, `result-${index + 1}`]));
   const counts = countsOf(results);
+  const ungridded = outsideGrids(results);
   const unchecked = uncheckedOf(results);
   const started = results
     .map(({ startedAt }) => startedAt)
@@ -48,7 +51,8 @@ export function page({ tool, results }: Results, evidence: Map<Result, Evidence>
       </header>
       <main>
         ${[...(anythingRan(results) ? [] : [NOTHING_RAN]), ...problems].map((text) => markup`<p class="notice">${text}</p>`)}
-        ${results.length > 0 && table(results, anchors)}
+        ${ungridded.length > 0 && table(ungridded, anchors)}
+        ${gridsOf(results).map((grid) => gridSection(grid, anchors))}
         ${unchecked.length > 0 && markup`<h2>Not checked</h2><ul>${unchecked.map((clause) => markup`<li>${clause}</li>`)}</ul>`}
         ${results.length > 0 && markup`<h2>Results</h2>`}
         ${sections}

@@ -47,6 +47,9 @@ a.badge:hover { text-decoration: underline }
 .matrix thead th { color: var(--faint); font-size: 13px }
 .matrix tbody tr { border-top: 1px solid var(--rule) }
 .matrix tbody th { width: 36%; font-weight: 400 }
+.grid th, .grid td { padding: 3px 8px }
+.grid thead th { white-space: normal }
+.grid td, .grid thead th + th { text-align: center }
 
 .result > summary { padding: 10px 16px }
 .result > summary h3 { display: inline; margin: 0 6px }

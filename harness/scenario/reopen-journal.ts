@@ -1,11 +1,10 @@
-// Rebuilds the judge from the history on disk, so that a resumed soak and a later `check` have seen the same events.
+// Rebuilds the judge from the history on disk, so that resumed work and a later `check` have seen the same events.
 import { rm } from 'node:fs/promises';
 import { UsageError } from '../errors.ts';
 import { openHistory } from '../history/reader.ts';
 import type { KnownIssue } from '../judge/known-issue.ts';
 import { newClock, resumeClock } from '../observe/clock.ts';
-import { historyFolder, Journal } from '../scenario/journal.ts';
-import type { SoakFolder } from './folder.ts';
+import { historyFolder, Journal } from './journal.ts';
 
 /** Where a history ends. */
 export interface Past {
@@ -15,13 +14,13 @@ export interface Past {
   seqs: Record<string, number>;
   /** The observers whose gap is still open. */
   blind: Set<string>;
-  /** The soak ran its course, and at most its reports and its cluster's removal are left to do. */
+  /** A soak ran its course, and at most its reports and its cluster's removal are left to do. */
   completed: boolean;
   closed: boolean;
 }
 
 export async function openJournal(
-  { path, begun }: Pick<SoakFolder, 'path' | 'begun'>,
+  { path, begun }: { path: string; begun: boolean },
   knownIssues: readonly KnownIssue[],
 ): Promise<{ journal: Journal; past?: Past }> {
   if (!begun) {

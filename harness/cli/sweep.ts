@@ -1,0 +1,52 @@
+import { UsageError } from '../errors.ts';
+import { cellOf, oneOf, SWEEP } from '../grid/cell.ts';
+import { WORKLOAD_NAMES } from '../grid/workloads.ts';
+import { exitCodeOf } from '../report/exit-code.ts';
+import { createProgress } from '../report/progress.ts';
+import { interruptions } from '../scenario/interruption.ts';
+import { claimFolder, reopenFolder, type SweepFolder } from '../sweep/folder.ts';
+import { knownIssuesFor } from './known-issues.ts';
+import { printResults } from './print.ts';
+import { changesOnResume, savedSettings } from './resume.ts';
+import type { SweepFlags } from './sweep-flags.ts';
+
+const DEFAULT_WORKERS = 7;
+/** The boot and the undisturbed runs take three minutes, and as many are kept for winding down. */
+const LEAST_BUDGET_MINUTES = 7;
+const NO_PROOF = 3;
+/** These change neither the grid nor its order. */
+const ON_RESUME = ['budget', 'workers', 'strict', 'keep', 'knownIssues'];
+
+export async function sweep(patterns: string[], { resume, ...flags }: SweepFlags): Promise<number> {
+  const { budget = Infinity } = flags;
+  if (budget < LEAST_BUDGET_MINUTES * 60_000)
+    throw new UsageError(`--budget must be at least ${LEAST_BUDGET_MINUTES}m, or no cell would have time to run`);
+  await knownIssuesFor(flags);
+  const folder = await (resume === undefined ? claim(patterns, flags) : reopen(resume, patterns, flags));
+  const knownIssues = await knownIssuesFor(folder.settings);
+  const { runSweep } = await import('../sweep/sweep.ts');
+  const interruption = interruptions();
+  const { signal } = interruption;
+  const progress = createProgress(process.stdout);
+  const { results, failure } = await runSweep(folder, { knownIssues, progress, signal, endsAt: budget });
+
+  printResults(results, folder.path);
+  const problem = failure ?? (results.results.some(({ scenario }) => cellOf(scenario)) ? undefined : 'no cell was run');
+  if (problem) console.log(`Stopped early: ${problem}. Carry on with: kube-teardown sweep --resume ${folder.path}`);
+  if (signal.aborted) return interruption.exitCode();
+  return exitCodeOf(results.results, folder.settings) || (problem ? NO_PROOF : 0);
+}
+
+function claim(typed: string[], flags: SweepFlags): Promise<SweepFolder> {
+  const patterns = typed.map((pattern) => (pattern.startsWith(SWEEP) ? pattern : SWEEP + pattern));
+  for (const pattern of patterns) oneOf('workload', pattern.split('/')[1]!, WORKLOAD_NAMES);
+  const settings = savedSettings('sweep', { workers: DEFAULT_WORKERS, ...flags });
+  return claimFolder(flags.out, { ...settings, patterns, shard: flags.shard });
+}
+
+function reopen(path: string, patterns: string[], flags: SweepFlags): Promise<SweepFolder> {
+  if (patterns.length > 0) throw new UsageError(`--resume takes its patterns from ${path}`);
+  const { budget: _, ...changes } = changesOnResume(path, flags, ON_RESUME);
+  if ((changes.workers ?? 2) < 2) throw new UsageError('--workers must be at least 2');
+  return reopenFolder(path, changes);
+}

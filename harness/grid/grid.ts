@@ -1,0 +1,67 @@
+// The step-by-fault grid, from results alone, so that `check` and `report` draw it as the sweep did.
+import { VERDICTS, type Result, type Verdict } from '../judge/results.ts';
+import { cellId, cellOf, FAULT_NAMES, LANDED, stepLabel, type Cell } from './cell.ts';
+import { findingsIn, type Finding } from './findings.ts';
+import { whyLeftOut } from './left-out.ts';
+import { WORKLOAD_NAMES } from './workloads.ts';
+
+export type SquareState = Verdict | 'did-not-land' | 'not-run' | 'breaks-contract' | 'no-use';
+
+export interface Square {
+  id: string;
+  state: SquareState;
+  /** The attempt that decides the state. */
+  result?: Result;
+  /** Why it was left out. */
+  reason?: string;
+  /** The places in the grid's list of findings of those that it showed. */
+  findings: number[];
+}
+
+export interface Grid {
+  kubernetes: string;
+  /** The squares of a row are in the order of `FAULT_NAMES`. */
+  rows: { workload: string; step: string; squares: Square[] }[];
+  findings: Finding[];
+}
+
+/** One for each release that was swept. Cells that were run by name alone make none. */
+export function gridsOf(results: Result[]): Grid[] {
+  const swept = new Set(results.filter(({ cells }) => cells).map(({ kubernetes }) => kubernetes));
+  return [...swept].map((kubernetes) => {
+    const own = results.filter((result) => result.kubernetes === kubernetes);
+    const findings = findingsIn(own);
+    const ids = [...own.flatMap(({ cells = [] }) => cells), ...own.map(({ scenario }) => scenario)];
+    const cells = ids.flatMap((id) => cellOf(id) ?? []);
+    const firstOfRows = new Map(cells.map((cell) => [cellId({ ...cell, fault: FAULT_NAMES[0]! }), cell]));
+    const rows = [...firstOfRows.values()]
+      .sort((a, b) => WORKLOAD_NAMES.indexOf(a.workload) - WORKLOAD_NAMES.indexOf(b.workload))
+      .map((cell) => ({
+        workload: `${cell.workload}${cell.successor === 'same-node' ? ', same node' : ''}`,
+        step: stepLabel(cell.step),
+        squares: FAULT_NAMES.map((fault) => squareOf({ ...cell, fault }, own, findings)),
+      }));
+    return { kubernetes, rows, findings };
+  });
+}
+
+/** The results that no grid shows. */
+export function outsideGrids(results: Result[]): Result[] {
+  const swept = new Set(results.filter(({ cells }) => cells).map(({ kubernetes }) => kubernetes));
+  return results.filter(({ kubernetes, scenario }) => !swept.has(kubernetes) || !cellOf(scenario));
+}
+
+function squareOf(cell: Cell, results: Result[], all: Finding[]): Square {
+  const id = cellId(cell);
+  const findings = all.flatMap(({ cells }, index) => (cells.includes(id) ? index + 1 : []));
+  const [result] = results
+    .filter(({ scenario }) => scenario === id)
+    .sort((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));
+  if (result) {
+    const missed = result.verdict === 'inconclusive' && !result.witnesses.some(({ what }) => what === LANDED);
+    return { id, state: missed ? 'did-not-land' : result.verdict, result, findings };
+  }
+  const omission = whyLeftOut(cell);
+  if (!omission) return { id, state: 'not-run', findings };
+  return { id, state: omission.breaksContract ? 'breaks-contract' : 'no-use', reason: omission.reason, findings };
+}

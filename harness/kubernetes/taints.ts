@@ -1,0 +1,6 @@
+// The taints that Kubernetes gives a meaning to.
+
+/** An administrator's word that the node is off. */
+export const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
+/** The node lifecycle controller puts one of these on a node that is not Ready. */
+export const UNREADY_TAINTS = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];

@@ -1,0 +1,80 @@
+// Draft bug reports, under the headings of kubernetes/kubernetes' own template, for what a sweep found that is not listed.
+import { FAULTS, isDeletedAt, parseCell, type Cell } from '../grid/cell.ts';
+import type { Finding } from '../grid/findings.ts';
+import { gridsOf } from '../grid/grid.ts';
+import { traitsOf } from '../grid/calls.ts';
+import { WORKLOADS } from '../grid/workloads.ts';
+import type { InvariantId, Result } from '../judge/results.ts';
+import { fenced, markdown } from './markdown.ts';
+import { findingOf, offset, shortNode } from './wording.ts';
+
+const EXPECTED: Record<InvariantId, string> = {
+  'rwo-single-attach': 'The API shows a ReadWriteOnce volume attached to at most one node.',
+  'rwo-single-mount': 'A ReadWriteOnce volume is mounted on at most one node.',
+  'in-use-covers-mounts': 'A node keeps a volume in status.volumesInUse for as long as it has it mounted.',
+  'no-unmount-under-container': "A pod's volume stays mounted while its container runs and its object exists.",
+  'single-pod-instance': 'A StatefulSet identity or a ReadWriteOncePod volume has at most one live pod.',
+  'stage-before-publish': 'CSI calls come in the order that the specification requires.',
+  'grace-period-honoured': 'A container is signalled in its turn, is not killed early, and does not outlast its grace.',
+  'status-tells-truth': "A pod's status agrees with its containers, and its phase never goes back.",
+  'deletion-has-a-cause': 'A pod goes only on request, and with no less grace than was asked for.',
+  'clean-delete-is-quiet': 'A delete that succeeded is not reported as a failure.',
+  'pod-leaves-terminating': 'The pod goes once the fault has ended.',
+  'namespace-leaves-terminating': 'The namespace goes once the fault has ended.',
+  'volume-moves': 'Once nothing holds it, the volume reaches the pod that waits for it.',
+  'nothing-outlives-pod': 'The node cleans up every process, sandbox, mount, folder, cgroup and address of the pod.',
+  'daemons-stay-up': 'The kubelet, the runtime and the control plane do not exit by themselves.',
+  'no-upward-drift': "Leftovers, and the daemons' memory and descriptors, do not keep growing.",
+};
+
+/** The name and text of a file for each finding that was repeated and is not a known issue of its release. */
+export const draftsFor = (results: Result[]): { name: string; text: string }[] =>
+  gridsOf(results).flatMap(({ kubernetes, findings }) =>
+    findings
+      .filter(({ repeated, sightings }) => repeated && sightings[0]!.violation.class === 'violated')
+      .map((finding) => ({
+        name: `${`${kubernetes}-${finding.id}`.replace(/[^\w.-]/g, '_')}.md`,
+        text: draft(finding),
+      })),
+  );
+
+function draft({ sightings, cells }: Finding): string {
+  const { result, violation } = sightings[0]!;
+  const related = result.violations.filter(({ mechanism }) => mechanism === violation.mechanism);
+  const timeline = violation.timeline.map(
+    ({ seconds, where, text }) => `${offset(seconds)}  ${shortNode(where)}  ${text}`,
+  );
+  const blocks = [
+    `# ${markdown(violation.message)}`,
+    'A draft by kube-teardown. Search for an existing report, and read the timeline, before you file it.',
+    '## What happened?',
+    related.map((each) => `- ${markdown(findingOf(each))}`).join('\n'),
+    fenced(timeline.join('\n')),
+    '## What did you expect to happen?',
+    [...new Set(related.map(({ invariant }) => `- ${EXPECTED[invariant]}`))].join('\n'),
+    '## How can we reproduce it?',
+    stepsOf(parseCell(result.scenario))
+      .map((step, index) => `${index + 1}. ${step}`)
+      .join('\n'),
+    fenced(result.again),
+    `It was seen ${sightings.length} times, in:`,
+    cells.map((id) => `- \`${id}\``).join('\n'),
+    '## Kubernetes version',
+    `${markdown(result.kubernetes)}, with ${markdown(result.runtime)}, on kind.`,
+  ];
+  return `${blocks.join('\n\n')}\n`;
+}
+
+function stepsOf(cell: Cell): string[] {
+  const { summary, pods, deletedWhileStarting } = WORKLOADS[cell.workload];
+  const { method, when, second } = cell.step;
+  const successor = `Create a pod with the same volume on ${cell.successor === 'same-node' ? 'the same' : 'another'} node.`;
+  const deletion = pods > 1 ? 'Once they run, delete one after the other.' : 'Once it runs, delete it.';
+  const hold = `Hold the ${second ? 'second' : 'first'} ${method} call, ${when} it takes effect.`;
+  const fault = [`While it is held, ${FAULTS[cell.fault]}.`, 'Let the call go on.'];
+  if (!isDeletedAt(cell))
+    return [`Create ${summary}.`, hold, ...fault, ...(cell.fault === 'force-delete' ? [] : [deletion]), successor];
+  const opening =
+    deletedWhileStarting && traitsOf(method).phase === 'set-up' ? [hold, 'Delete the pod.'] : [deletion, hold];
+  return [`Create ${summary}.`, ...opening, successor, ...fault];
+}

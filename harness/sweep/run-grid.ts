@@ -1,0 +1,90 @@
+// A sweep on one cluster: the undisturbed runs, the cells that they give, and the repeats of what those find.
+import { randomBytes } from 'node:crypto';
+import { UsageError } from '../errors.ts';
+import { parseCell, undisturbedId } from '../grid/cell.ts';
+import { whyLeftOut } from '../grid/left-out.ts';
+import { WORKLOAD_NAMES } from '../grid/workloads.ts';
+import type { Result } from '../judge/results.ts';
+import { SECOND } from '../kubernetes/timers.ts';
+import { writeResultsJson } from '../report/files.ts';
+import { openRunner } from '../scenario/runner.ts';
+import { settle } from '../scenario/settle.ts';
+import type { Stage } from '../scenario/stage.ts';
+import type { Setting } from '../scenario/with-stage.ts';
+import { Agenda, type Task } from './agenda.ts';
+import { sweepScenario } from './cell-scenario.ts';
+import type { Settings } from './folder.ts';
+import { inSeededOrder, isInShard } from './order.ts';
+
+/** Most cells share their workers, and all spend their last seconds waiting for a namespace to go. */
+const LANES_PER_WORKER = 3;
+/** What is kept of a budget for the last cells, their repeats and the kubelet's collection of their sandboxes. */
+const WIND_DOWN = 180 * SECOND;
+
+/** `endsAt` is when the budget runs out, by `performance.now()`. */
+export async function runGrid(stage: Stage, setting: Setting, settings: Settings, endsAt: number): Promise<void> {
+  const { journal, progress, signal, out } = setting;
+  const runner = openRunner(stage, setting);
+  const results = () => journal.judge.results();
+  const hasTimeFor = ({ repeats }: Partial<Task>) => performance.now() < endsAt - (repeats ? 0 : WIND_DOWN);
+
+  async function perform(task: Task, stillWanted?: () => boolean): Promise<void> {
+    const { id, attempt, replaces } = task;
+    const run = `sweep-${randomBytes(6).toString('hex')}`;
+    await runner.run({ scenario: sweepScenario(id), pattern: id, attempt, run, replaces, stillWanted });
+  }
+
+  async function record(): Promise<void> {
+    const workloads = WORKLOAD_NAMES.filter((name) => mayMatch(settings.patterns, name));
+    const agenda = new Agenda(workloads.map(undisturbedId), results());
+    await allEnded(Array.from({ length: agenda.left }, () => perform(agenda.next()!)));
+  }
+
+  async function lane(agenda: Agenda): Promise<number> {
+    for (let done = 0; ; done++) {
+      const repeat = hasTimeFor({ repeats: 'any' }) ? agenda.repeat(results()) : undefined;
+      const task = repeat ?? (hasTimeFor({}) ? agenda.next() : undefined);
+      if (!task) return done;
+      progress.status(`${agenda.left} cells to go`);
+      await perform(task, () => hasTimeFor(task));
+      agenda.done(task);
+    }
+  }
+
+  const saving = setInterval(() => void writeResultsJson(out, journal.results()).catch(() => {}), 60 * SECOND);
+  try {
+    const earlier = results();
+    await record();
+    const chosen = chosenCells(results(), settings);
+    const agenda = new Agenda(chosen, earlier);
+    progress.note(`${agenda.left} cells to run, of the ${chosen.length} chosen`);
+    // What is found only once a deadline has run out is repeated too.
+    const lanes = () => Array.from({ length: stage.cluster.workers.length * LANES_PER_WORKER }, () => lane(agenda));
+    while ((await allEnded(lanes())).some(Boolean)) {
+      await settle(stage, AbortSignal.any([signal, stage.broken]), (open) =>
+        progress.status(`Waiting for ${open} open deadlines`),
+      );
+    }
+  } finally {
+    clearInterval(saving);
+    runner.close();
+  }
+}
+
+function chosenCells(results: Result[], { patterns, seed, shard }: Settings): string[] {
+  // An earlier release of this tool may have recorded a cell that this one leaves out.
+  const all = [...new Set(results.flatMap(({ cells = [] }) => cells))].filter((id) => !whyLeftOut(parseCell(id)));
+  const unmatched = patterns.find((pattern) => !all.some((id) => id.startsWith(pattern)));
+  if (unmatched !== undefined && all.length > 0) throw new UsageError(`No cell of the grid begins with ${unmatched}`);
+  const isChosen = (id: string) => patterns.length === 0 || patterns.some((pattern) => id.startsWith(pattern));
+  return inSeededOrder(all, seed).filter((id) => isChosen(id) && isInShard(id, shard));
+}
+
+const mayMatch = (patterns: string[], workload: string): boolean =>
+  patterns.length === 0 || patterns.some((pattern) => pattern.split('/')[1] === workload);
+
+/** Like `Promise.all`, but a failure waits for the others, whose faults are still to be healed. */
+async function allEnded<Value>(promises: Promise<Value>[]): Promise<Value[]> {
+  await Promise.allSettled(promises);
+  return Promise.all(promises);
+}

@@ -1,0 +1,38 @@
+import assert from 'node:assert/strict';
+import { readdir } from 'node:fs/promises';
+import { assertRefused, onBareHost } from '../cli/bare-host.ts';
+import { suite } from '../support/test.ts';
+
+const test = suite('sweep/usage');
+
+const STAGE = 'sweep/filesystem/after-node-stage-volume';
+const REFUSALS = [
+  [['sweep', 'blok'], /no workload "blok".*block/],
+  [['sweep', '--budget', '2m'], /--budget must be at least 7m/],
+  [['sweep', '--k8s', '1.34.3,1.33.4'], /one release/],
+  [['sweep', '--resume', 'nowhere'], /no sweep to resume in nowhere/],
+  [['sweep', '--resume', 'nowhere', '--seed', '2'], /--resume takes --seed from nowhere/],
+  [['run', STAGE], /Expected a cell such as/],
+  [['run', `${STAGE}/kill-kublet/other-node`], /no fault "kill-kublet".*kill-kubelet/],
+  [['run', `${STAGE}/final-error/other-node`], /left out of the sweep: a final error says that nothing was set up/],
+];
+
+for (const [words, message] of REFUSALS) {
+  test(`refuses ${words.join(' ')}, and makes no folder`, async ({ folder }) => {
+    const cwd = await folder();
+    await assertRefused(cwd, words, message);
+    assert.deepEqual(await readdir(cwd), []);
+  });
+}
+
+test('with no engine it is no success, and can be resumed but not overwritten', async ({ folder }) => {
+  const cwd = await folder();
+  for (const flag of ['--out', '--resume']) {
+    const { exitCode, stdout } = await onBareHost(cwd, ['sweep', flag, 'out']);
+    assert.match(stdout, /Stopped early: .*Carry on with: kube-teardown sweep --resume out/s);
+    assert.equal(exitCode, 3);
+  }
+  await assertRefused(cwd, ['sweep', '--out', 'out'], /already holds a sweep/);
+});
+
+test.run();
