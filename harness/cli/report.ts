@@ -1,5 +1,7 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
+import { UsageError } from '../errors.ts';
+import { openHistory } from '../history/reader.ts';
 import type { Results } from '../judge/results.ts';
 import { toolVersion } from '../package.ts';
 import { exitCodeOf } from '../report/exit-code.ts';
@@ -11,6 +13,8 @@ import type { ReportFlags } from './flags.ts';
 import { publishToGitHub } from './github.ts';
 import { printResults } from './print.ts';
 import { concludeTrackRecord, readClaims } from './track-record-files.ts';
+
+const NO_PROOF = 3;
 
 /** Renders the verdicts that the folders hold, and judges nothing again. */
 export async function report(folders: string[], flags: ReportFlags): Promise<number> {
@@ -29,6 +33,27 @@ export async function report(folders: string[], flags: ReportFlags): Promise<num
   const ofVerdicts = exitCodeOf(merged.results, { strict });
   const ofClaims = claims.length > 0 ? await concludeTrackRecord(out, claims, merged.results) : 0;
   if (github) await publishToGitHub(out, merged, { strict });
+  let isWhole = true;
+  for (const [index, folder] of folders.entries()) if (!(await hasWholeHistory(folder, parts[index]!))) isWhole = false;
   // A failure outranks a lack of proof.
-  return ofVerdicts === 1 || ofClaims === 0 ? ofVerdicts : ofClaims;
+  return (ofVerdicts === 1 || ofClaims === 0 ? ofVerdicts : ofClaims) || (isWhole ? 0 : NO_PROOF);
+}
+
+/** Results may come without their history, but a history that is there must be theirs, and must have reached its close. */
+async function hasWholeHistory(folder: string, { results }: Results): Promise<boolean> {
+  const path = join(folder, 'history');
+  if (!existsSync(path)) return true;
+  const history = await openHistory(path);
+  const last = await history.lastEvent();
+  if (last?.kind !== 'close') {
+    console.error(`warning: ${path} was cut short, so it does not bear out the results beside it`);
+    return false;
+  }
+  const from = Date.parse(history.header.startedAt);
+  const times = results.map(({ startedAt }) => Date.parse(startedAt));
+  if (times.length > 0 && times.every((time) => time < from || time > from + last.t))
+    throw new UsageError(
+      `${path} began at ${history.header.startedAt}, and is not the history of the results beside it`,
+    );
+  return true;
 }

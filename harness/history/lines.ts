@@ -11,6 +11,7 @@ const CHUNK_BYTES = 512 * 1024;
 const PIECE_BYTES = 32 * 1024;
 const MOST_BYTES_PER_CHARACTER = 3;
 const NEWLINE = 0x0a;
+const NOTHING = Buffer.alloc(0);
 const HEADER_OPENING = '{"history":"kube-teardown"';
 
 /** The whole lines of a segment, some at a time. The unfinished line that a killed writer leaves is dropped. */
@@ -26,7 +27,7 @@ export class SegmentText {
   async *[Symbol.asyncIterator](): AsyncGenerator<string[]> {
     const path = this.#path;
     let [count, bytes] = [0, 0];
-    let rest: Buffer = Buffer.alloc(0);
+    let rest = NOTHING;
     const tooLong = () =>
       badLine(path, count + 1, `the line is longer than the limit of ${MAX_LINE_LENGTH} characters`);
     try {
@@ -34,15 +35,16 @@ export class SegmentText {
         bytes += chunk.length;
         if (bytes > MAX_SEGMENT_BYTES)
           throw badLine(path, count + 1, `the segment unzips to more than the limit of ${MAX_SEGMENT_BYTES} bytes`);
-        rest = Buffer.concat([rest, chunk]);
-        for (let end = endOfPiece(rest); end >= 0; end = endOfPiece(rest)) {
-          const piece = rest.subarray(0, end);
+        let unread = chunk;
+        for (let end = endOfPiece(unread); end >= 0; end = endOfPiece(unread)) {
+          const piece = rest.length > 0 ? Buffer.concat([rest, unread.subarray(0, end)]) : unread.subarray(0, end);
           const lines = piece.toString(isAscii(piece) ? 'latin1' : 'utf8').split('\n');
           if (lines[0]!.length > MAX_LINE_LENGTH) throw tooLong();
-          rest = rest.subarray(end + 1);
+          [rest, unread] = [NOTHING, unread.subarray(end + 1)];
           count += lines.length;
           yield lines;
         }
+        rest = Buffer.concat([rest, unread]);
         if (rest.length > MOST_BYTES_PER_CHARACTER * MAX_LINE_LENGTH) throw tooLong();
       }
       this.isTorn = rest.length > 0 || !(await endsWithLength(path, bytes));

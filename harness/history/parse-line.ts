@@ -5,6 +5,9 @@ import { type Header, headerSchema, HISTORY_FORMAT } from './header.ts';
 import { nestsDeeper } from './nesting.ts';
 import { MAX_NESTING } from './segments.ts';
 
+/** Listing every problem of an array of millions takes gigabytes. */
+export const FIRST_PROBLEM_ONLY: z.core.ParseContextInternal<z.core.$ZodIssue> = { abortEarly: true };
+
 /** By kind, as one function for them all is too large for V8 to optimise. */
 let validators: Map<unknown, z.ZodType<Event>> | undefined;
 
@@ -14,7 +17,7 @@ export function parseEvent(line: string): Event {
   // Far quicker than a parse, which copies the event. The schema changes no value, and nothing reads an unknown field.
   const validator = validators.get((value as Partial<Event> | null)?.kind);
   if (validator && z.validate(validator, value)) return value as Event;
-  const parsed = eventSchema.safeParse(value);
+  const parsed = eventSchema.safeParse(value, FIRST_PROBLEM_ONLY);
   if (!parsed.success) throw new Error(`invalid event: ${firstProblem(parsed.error)}`);
   return parsed.data;
 }

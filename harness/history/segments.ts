@@ -1,8 +1,8 @@
 // How a history lies on disk: numbered, gzipped JSON Lines files, each opening with a header line.
 
-/** In characters. Real lines are a few hundred long, and the census of a full node some tens of thousands. */
+/** In characters. Real lines are a few hundred long, and the longest some tens of thousands. */
 export const MAX_LINE_LENGTH = 8 * 1024 * 1024;
-/** Real events nest five deep. */
+/** Real events nest four deep. */
 export const MAX_NESTING = 500;
 
 /** The text at which the writer begins the next segment. */

@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { messageOf, UsageError } from '../errors.ts';
 import { nestsDeeper } from '../history/nesting.ts';
+import { FIRST_PROBLEM_ONLY } from '../history/parse-line.ts';
 import { INVARIANT_IDS, type Results, RESULTS_FORMAT, type Verdict, VERDICTS } from '../judge/results.ts';
 import { plainLine } from './plain-text.ts';
 
-const PROBLEMS_SHOWN = 10;
 const MAX_NESTING = 100;
 /** A result with several findings takes some tens of kilobytes. */
 const MAX_BYTES = 256 * 1024 * 1024;
@@ -73,11 +73,10 @@ export async function readResults(folder: string): Promise<Results> {
     throw new UsageError(
       `${path} has format ${format}, and this kube-teardown reads format ${RESULTS_FORMAT}; use a newer release`,
     );
-  const parsed = resultsSchema.safeParse(value);
-  if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues.map((issue) => `  ${z.core.toDotPath(issue.path)}: ${issue.message}`);
-  const more = problems.length > PROBLEMS_SHOWN ? [`  and ${problems.length - PROBLEMS_SHOWN} more`] : [];
-  throw new UsageError([`${path} is not valid:`, ...problems.slice(0, PROBLEMS_SHOWN), ...more].join('\n'));
+  const { data, error } = resultsSchema.safeParse(value, FIRST_PROBLEM_ONLY);
+  if (data) return data;
+  const { path: field, message } = error.issues[0]!;
+  throw new UsageError(`${path} is not valid: ${z.core.toDotPath(field)}: ${message}`);
 }
 
 /** The exit code follows from the verdict alone, so that must be no milder than what stands beside it. */

@@ -1,10 +1,12 @@
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import * as assert from 'uvu/assert';
+import type { Event } from '../../harness/history/events.ts';
 import type { Result } from '../../harness/judge/results.ts';
 import { writeResultsJson } from '../../harness/report/files.ts';
 import { readResults } from '../../harness/report/read-results.ts';
-import { save } from '../history/synthetic.ts';
+import { HEADER, save, tick } from '../history/synthetic.ts';
 import { at, doubleMount, result, resultsOf } from '../report/samples.ts';
 import { suite } from '../support/test.ts';
 import { assertRefused, onBareHost } from './bare-host.ts';
@@ -59,6 +61,27 @@ test('check exits as a watch whose command failed did', async ({ folder }) => {
   const { exitCode, stdout } = await onBareHost(cwd, ['check', '.']);
   assert.match(stdout, 'exited with code 7');
   assert.is(exitCode, 1);
+});
+
+test('report does not pass results whose history is cut or is that of another run', async ({ folder }) => {
+  const cwd = await folder();
+  const reportOn = async (name: string, events: Event[], startedAt = HEADER.startedAt) => {
+    await saveRun(cwd, name, result());
+    await save(join(cwd, name, 'history'), events, { ...HEADER, startedAt });
+    const { exitCode, stderr } = await onBareHost(cwd, ['report', name]);
+    return `${exitCode} ${stderr}`;
+  };
+  assert.is(await reportOn('whole', [{ t: 9, kind: 'close' }]), '0 ');
+  assert.match(await reportOn('cut', [tick(1)]), /^3 warning: cut\/history was cut short/);
+  assert.match(await reportOn('other', [{ t: 9, kind: 'close' }], at(5000)), /^2 .* is not the history of the results/);
+});
+
+test('report refuses a verdict that its violations contradict, and a FIFO', async ({ folder }) => {
+  const cwd = await folder();
+  await saveRun(cwd, 'edited', { ...doubleMount, verdict: 'passed' });
+  await assertRefused(cwd, ['report', 'edited'], /results\[0\].verdict: is passed, but .* make it known/);
+  await execa('mkfifo', [join(cwd, 'results.json')]);
+  await assertRefused(cwd, ['report', '.'], /results\.json: it is not a regular file/);
 });
 
 test('damaged input is named, and nothing is written', async ({ folder }) => {

@@ -5,7 +5,7 @@ import { HOSTILE } from '../report/samples.ts';
 const STRINGS = ['', HOSTILE, '__proto__', 'constructor', 'api', 'v2.0', 'a/b', '7:0', '-', 'x'.repeat(5000)];
 const NUMBERS = [0, -1, 0.5, 1e9, -1e9, 3e12, 1e308, -1e308, 5e-324];
 const LEAPS_MS = [2000, 400_000, 1e9, 1e12];
-const HOWS = ['drop', 'repeat', 'move', 'leap', 'odd', 'borrow', 'omit', 'retype'] as const;
+const HOWS = ['drop', 'repeat', 'move', 'leap', 'odd', 'all-odd', 'borrow', 'omit', 'retype'] as const;
 
 type Container = Record<string, unknown>;
 
@@ -47,6 +47,10 @@ function mutate(items: Container[], { how, where, what, which, length }: Mutatio
     const others = items.flatMap(fieldsOf).filter(([, each]) => each === key);
     if (how === 'omit') delete container[key];
     if (how === 'odd') container[key] = oddLike(container[key], which);
+    if (how === 'all-odd') {
+      const alike = items.filter((each) => each.kind === kind).flatMap(fieldsOf);
+      for (const [each, name] of alike) if (name === key) each[key] = oddLike(each[key], which);
+    }
     if (how === 'borrow') container[key] = structuredClone(pick(others, which)[0][key]);
     if (how === 'retype') container[key] = pick([null, {}, [], [[]], true, 1, 'text'], which);
   }

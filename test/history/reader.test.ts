@@ -57,6 +57,11 @@ const refused: [string, (Uint8Array | undefined)[], RegExp][] = [
   ['time going backwards', [good, zipped(header(2), tick(0))], /000002.jsonl.gz, line 2: time goes backwards/],
   ['a line that is not JSON', [zipped(header(1), tick(1), '{"t":')], /line 3: the line is not JSON/],
   ['an invalid event', [zipped(header(1), { ...tick(1), load: 'high' })], /line 2: invalid event: load: .*number/],
+  [
+    'a million invalid items',
+    [zipped(header(1), { t: 1, kind: 'lease', run: 'a', nodes: Array(1e6).fill(0) })],
+    /line 2: invalid event: nodes.0: /,
+  ],
   ['an unknown kind', [zipped(header(1), { t: 1, kind: 'new' })], /line 2: invalid event: its kind/],
   ['deep nesting', [zipped(header(1), '['.repeat(100_000))], /line 2: the line nests deeper/],
   ['a gigabyte of zeros', [bomb(Buffer.alloc(MIB), 1024)], /line 1: the line is longer/],
