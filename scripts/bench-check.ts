@@ -3,12 +3,12 @@
 import { mkdtemp, rm } from 'node:fs/promises';
 import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { execa } from 'execa';
 import prettyMs from 'pretty-ms';
 import type { Event } from '../harness/history/events.ts';
 import { packageRoot } from '../harness/package.ts';
 import { bytesIn, size } from '../harness/soak/disk.ts';
 import { load, save } from '../test/history/synthetic.ts';
+import { timedNode, type Timing } from './timed-node.ts';
 
 const EVENTS = 200_000;
 /** Ids that are this early belong to the cluster, and stay the same in each copy. */
@@ -33,7 +33,6 @@ const UNZIP_AND_PARSE = `
     }
     console.log(t);
   })(process.argv[1]);`;
-const TELL_USAGE = `data:text/javascript,process.on('exit', () => console.error(JSON.stringify(process.resourceUsage())))`;
 
 const [folder] = process.argv.slice(2);
 if (!folder) throw new Error("Expected a run's output folder, such as that of bench-churn.ts --out DIR");
@@ -45,7 +44,8 @@ console.log(
 const scratch = await mkdtemp(join(tmpdir(), 'kube-teardown-bench-'));
 try {
   const empty = await save(join(scratch, '0'), repeated(0));
-  const startUp = { parse: (await parse(empty)).ms, check: (await check(empty)).ms };
+  const idle = await race(empty);
+  const startUp = { parse: idle.parsed.processorMs, check: idle.checked.processorMs };
   console.log(
     `Starting up, which is taken off below: ${prettyMs(startUp.parse)} to parse, ${prettyMs(startUp.check)} to check.`,
   );
@@ -60,8 +60,8 @@ try {
 }
 
 async function compare(title: string, history: string, startUp: { parse: number; check: number }): Promise<void> {
-  const [parsed, checked, bytes] = [await parse(history), await check(history), await bytesIn(history)];
-  const [parseMs, checkMs] = [parsed.ms - startUp.parse, checked.ms - startUp.check];
+  const [{ parsed, checked }, bytes] = [await race(history), await bytesIn(history)];
+  const [parseMs, checkMs] = [parsed.processorMs - startUp.parse, checked.processorMs - startUp.check];
   const lasted = Number(parsed.stdout);
   console.log(`\n${title}: ${prettyMs(lasted, { unitCount: 2 })} of history, ${size(bytes)} on disk`);
   console.log(`  findings         ${checked.stdout.match(/^VIOLATED|^KNOWN/m) ? 'some, which cost time' : 'none'}`);
@@ -73,23 +73,15 @@ async function compare(title: string, history: string, startUp: { parse: number;
   );
 }
 
-function parse(history: string) {
-  return timed(['--eval', UNZIP_AND_PARSE, history]);
-}
-
-function check(history: string) {
-  return timed([join(packageRoot, 'dist/harness/cli/main.js'), 'check', history]);
-}
-
-async function timed(argv: string[]) {
-  const tries = [];
-  while (tries.length < TRIES) {
-    const { stdout, stderr } = await execa(process.execPath, ['--import', TELL_USAGE, ...argv], { reject: false });
-    if (!stderr.startsWith('{')) throw new Error(stderr);
-    const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(stderr) as NodeJS.ResourceUsage;
-    tries.push({ ms: (userCPUTime + systemCPUTime) / 1000, memory: maxRSS * 1024, stdout });
+/** In turn, so that whatever else the machine is doing slows both alike. */
+async function race(history: string) {
+  const [parses, checks] = [[], []] as [Timing[], Timing[]];
+  while (checks.length < TRIES) {
+    parses.push(await timedNode(['--eval', UNZIP_AND_PARSE, history]));
+    checks.push(await timedNode([join(packageRoot, 'dist/harness/cli/main.js'), 'check', history]));
   }
-  return tries.sort((a, b) => a.ms - b.ms)[0]!;
+  const least = (tries: Timing[]) => tries.sort((a, b) => a.processorMs - b.processorMs)[0]!;
+  return { parsed: least(parses), checked: least(checks) };
 }
 
 /** As one cluster, with new ids in each copy, so that whatever the judge failed to forget would show. */
