@@ -19,6 +19,7 @@ sweep: $(BUILT)
 bench: $(BUILT)
 	out=results/bench-$$(date +%F-%H%M%S) && node --import tsx scripts/bench-churn.ts --out $$out $(ARGS) && \
 	  node --import tsx scripts/bench-check.ts $$out
+	node --import tsx scripts/bench-start.ts
 	node --import tsx scripts/bench-run.ts $(PARTS)
 
 test: check $(BUILT)

@@ -1,0 +1,127 @@
+// Times the built command as a user would: from starting it to its first scenario, and to its exit.
+import { readFile } from 'node:fs/promises';
+import { cpus } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { Argument, Command } from 'commander';
+import { execa } from 'execa';
+import { wholeNumber } from '../harness/cli/flags.ts';
+import { listRecords } from '../harness/cluster/record.ts';
+import { DEFAULT_RELEASE } from '../harness/cluster/releases.ts';
+import { prepareRelease } from '../harness/cluster/start.ts';
+import { messageOf } from '../harness/errors.ts';
+import type { Results } from '../harness/judge/results.ts';
+import { selectScenarios } from '../harness/scenario/catalogue.ts';
+import { interruptions } from '../harness/scenario/interruption.ts';
+import { claimOutFolder } from '../harness/scenario/out-folder.ts';
+import { workersFor } from '../harness/scenario/packing.ts';
+import { timePlainKind } from './plain-kind.ts';
+
+const MAIN = fileURLToPath(new URL('../dist/harness/cli/main.js', import.meta.url));
+const PARTS = { boot, kept, default: inParallel, serial, slow };
+const USUAL_PARTS: Part[] = ['boot', 'kept', 'default'];
+const QUICK_SCENARIO = 'termination/clean-delete';
+
+type Part = keyof typeof PARTS;
+
+const command = new Command('bench-run')
+  .addArgument(new Argument('[part...]', `(default: ${USUAL_PARTS.join(' ')})`).choices(Object.keys(PARTS)))
+  .option('--pairs <n>', 'how often to boot each way, in turns', wholeNumber(100), 3)
+  .option('--out <dir>', "where to put the runs' folders (default: a new folder under results/)")
+  .parse();
+const options = command.opts<{ pairs: number; out?: string }>();
+const asked = command.args.length > 0 ? (command.args as Part[]) : USUAL_PARTS;
+
+const keptBefore = (await listRecords()).find(({ owner }) => !owner);
+if (keptBefore) command.error(`A run would reuse the kept cluster ${keptBefore.name}. First run kube-teardown clean.`);
+const setUp = { signal: interruptions().signal, progress: () => {} };
+const out = await claimOutFolder(options.out);
+const workers = workersFor(await selectScenarios([], { slow: false }));
+let parallelSeconds: number | undefined;
+
+await prepareRelease(DEFAULT_RELEASE, { ...setUp, progress: console.log });
+console.log(
+  `${DEFAULT_RELEASE}, ${workers} workers, on ${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}`,
+);
+try {
+  for (const [name, measure] of Object.entries(PARTS)) if (asked.includes(name as Part)) await measure();
+} catch (error) {
+  command.error(`error: ${messageOf(error)}`);
+}
+
+async function boot(): Promise<void> {
+  const ratios: number[] = [];
+  for (let pair = 1; pair <= options.pairs; pair++) {
+    const plain = await timePlainKind({ kubernetes: DEFAULT_RELEASE, workers, ...setUp });
+    const { firstStep } = await timeRun(`boot-${pair}`, [], { untilFirstStep: true });
+    ratios.push(firstStep / plain);
+    console.log(`boot: ${seconds(firstStep)} to the first step, and plain kind ${seconds(plain)}`);
+  }
+  const median = ratios.toSorted((a, b) => a - b)[Math.floor(ratios.length / 2)]!;
+  console.log(`boot: ${median.toFixed(2)} times plain kind, in the median (target: at most 1.15)`);
+}
+
+/** Without --keep, the rerun removes the cluster that it reuses. */
+async function kept(): Promise<void> {
+  await timeRun('kept-1', [QUICK_SCENARIO, `--workers=${workers}`, '--keep']);
+  const { firstStep, reused } = await timeRun('kept-2', [], { untilFirstStep: true });
+  if (!reused) throw new Error('The rerun did not reuse the kept cluster');
+  console.log(`kept: ${seconds(firstStep)} to the first step (target: at most 5 s)`);
+}
+
+async function inParallel(): Promise<void> {
+  const { firstStep, whole, summary } = await timeRun('default', []);
+  parallelSeconds = whole;
+  console.log(
+    `default: ${seconds(whole)} (target: at most 300 s), of which ${seconds(firstStep)} to the first step; ${summary}`,
+  );
+}
+
+async function serial(): Promise<void> {
+  const { whole, summary } = await timeRun('serial', ['--jobs=1']);
+  console.log(`serial: ${seconds(whole)}; ${summary}`);
+  if (parallelSeconds) console.log(`default: ${(parallelSeconds / whole).toFixed(2)} of that (target: at most 0.33)`);
+}
+
+async function slow(): Promise<void> {
+  const { whole, summary } = await timeRun('slow', ['--slow']);
+  console.log(`slow: ${seconds(whole)} (target: at most 900 s); ${summary}`);
+}
+
+/** A whole run that does not exit 0 is no measure of anything, so that throws. */
+async function timeRun(name: string, args: string[], { untilFirstStep = false } = {}) {
+  setUp.signal.throwIfAborted();
+  const began = performance.now();
+  const elapsed = () => (performance.now() - began) / 1000;
+  const child = execa(process.execPath, [MAIN, 'run', ...args, `--out=${join(out, name)}`], {
+    stdout: ['pipe', { file: join(out, `${name}.log`) }],
+    stderr: 'inherit',
+    reject: false,
+    // It gets one signal, from here, and all the time that it needs to remove its cluster.
+    detached: true,
+    cancelSignal: setUp.signal,
+    forceKillAfterDelay: false,
+  });
+  const verdicts = new Map<string, number>();
+  let firstStep: number | undefined;
+  let reused = false;
+  for await (const line of child) {
+    reused ||= line.startsWith('Reusing the kept cluster');
+    if (firstStep !== undefined || !line.startsWith('started ')) continue;
+    firstStep = elapsed();
+    if (untilFirstStep) child.kill('SIGTERM');
+  }
+  const { exitCode } = await child;
+  const whole = elapsed();
+  setUp.signal.throwIfAborted();
+  if (firstStep === undefined || (!untilFirstStep && exitCode !== 0))
+    throw new Error(`The run "${name}" exited with ${exitCode} after ${seconds(whole)}. See ${join(out, name)}.log`);
+  const { results } = JSON.parse(await readFile(join(out, name, 'results.json'), 'utf8')) as Results;
+  for (const { verdict } of results) verdicts.set(verdict, (verdicts.get(verdict) ?? 0) + 1);
+  const summary = [...verdicts].map(([verdict, count]) => `${count} ${verdict}`).join(', ');
+  return { firstStep, whole, reused, summary };
+}
+
+function seconds(value: number): string {
+  return `${value.toFixed(1)} s`;
+}

@@ -1,0 +1,51 @@
+// The yardstick for a boot: `kind create cluster --wait` on the same nodes, with nothing that observes them.
+// The built image holds no Kubernetes and no registry may be asked, so the mounts, the loading of images and the seal stay.
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { CRI_PROXY_SOCKET } from '../harness/agent/paths.ts';
+import { runKind, writeInputs } from '../harness/cluster/boot.ts';
+import { claimNew } from '../harness/cluster/claim.ts';
+import type { kindConfig } from '../harness/cluster/kind-config.ts';
+import { AGENT_UNIT } from '../harness/cluster/node/configuration.ts';
+import { planCluster } from '../harness/cluster/plan.ts';
+import { folderOf } from '../harness/cluster/record.ts';
+import { removeCluster } from '../harness/cluster/remove.ts';
+import type { ClusterRequest } from '../harness/cluster/types.ts';
+
+const CONTAINERD_SOCKET = '/run/containerd/containerd.sock';
+const NO_AGENT = '[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/bin/true\n';
+
+/** The seconds that kind itself took. The cluster is removed afterwards. */
+export async function timePlainKind(request: ClusterRequest): Promise<number> {
+  const plan = await planCluster(request);
+  const record = await claimNew(plan, request);
+  try {
+    await writeInputs(record, plan, request.signal);
+    const folder = folderOf(record);
+    await edit(join(folder, 'root/etc/systemd/system', AGENT_UNIT), () => NO_AGENT);
+    await edit(join(folder, 'home/sbin/kubelet'), (script) => script.replace(CRI_PROXY_SOCKET, CONTAINERD_SOCKET));
+    await edit(join(folder, 'kind.json'), withoutAudit);
+    const began = performance.now();
+    await runKind(record, plan, request, ['--wait=5m']);
+    return (performance.now() - began) / 1000;
+  } finally {
+    await removeCluster(record);
+  }
+}
+
+async function edit(file: string, change: (text: string) => string): Promise<void> {
+  const before = await readFile(file, 'utf8');
+  const after = change(before);
+  if (after === before) throw new Error(`${file} no longer has what a plain cluster must do without`);
+  await writeFile(file, after);
+}
+
+function withoutAudit(text: string): string {
+  const config = JSON.parse(text) as ReturnType<typeof kindConfig>;
+  for (const node of config.nodes) {
+    node.kubeadmConfigPatches = node.kubeadmConfigPatches.map((patch) =>
+      JSON.stringify({ ...(JSON.parse(patch) as object), apiServer: undefined }),
+    );
+  }
+  return JSON.stringify(config);
+}
