@@ -1,5 +1,6 @@
 import { rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { messageOf } from '../../errors.ts';
 import { command } from '../host/command.ts';
 import { linkInto } from '../host/files.ts';
 import { kubeletOf } from '../image/source.ts';
@@ -8,13 +9,16 @@ import { type ClusterRecord, exchangeOf, kubeconfigOf } from '../record.ts';
 import type { ClusterNode, SetUp } from '../types.ts';
 import { OTHER_KUBELET } from './scripts.ts';
 
+const NO_SUCH_NODE = /no such (container|object)/i;
+
 export function containerNode(record: ClusterRecord, name: string, setUp: SetUp): ClusterNode {
   const { engine } = record;
   const exchange = exchangeOf(record, name);
   const isRunning = () =>
     command(engine, ['container', 'inspect', '--format={{.State.Running}}', name]).then(
       (running) => running === 'true',
-      () => false,
+      // An engine that cannot be asked says nothing of the node.
+      (error: unknown) => (NO_SUCH_NODE.test(messageOf(error)) ? false : Promise.reject(error)),
     );
   return {
     name,
