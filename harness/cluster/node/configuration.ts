@@ -52,6 +52,11 @@ ExecStartPre=${AGENT_HOME}/sbin/await-images
 ExecStart=
 ExecStart=${AGENT_HOME}/sbin/kubelet
 `,
+  // The official image's would set the host's kernel.pid_max and fs.protected_*. Those under net are the node's own.
+  [`${UNITS}/systemd-sysctl.service.d/50-kube-teardown.conf`]: `[Service]
+ExecStart=
+ExecStart=/lib/systemd/systemd-sysctl --prefix=net
+`,
   '/etc/systemd/journald.conf.d/50-kube-teardown.conf': `[Journal]
 Storage=persistent
 SystemMaxUse=128M
