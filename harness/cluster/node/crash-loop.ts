@@ -3,7 +3,8 @@ import { EnvironmentError } from '../../errors.ts';
 import type { ClusterNode } from '../types.ts';
 import { AGENT_UNIT, IMAGES_UNIT, PREPARE_UNIT } from './configuration.ts';
 
-const POLL_MS = 2000;
+/** Each look starts the engine's client, at a time when the boot needs the processors. */
+const POLL_MS = 4000;
 const RESTARTS_THAT_MAKE_A_LOOP = 3;
 /** Causes come before what they break. */
 const UNITS = [PREPARE_UNIT, 'containerd.service', IMAGES_UNIT, AGENT_UNIT, 'kubelet.service'];
