@@ -1,6 +1,7 @@
 // The kubelet, the runtime and the control plane restart only when made to.
 // They are made to by a fault in the history or, where someone else drives the cluster, by systemctl or a signal, which
-// systemd's journal shows. Nothing shows who stopped a control-plane process, so only a fault excuses that.
+// systemd's journal shows. Nothing shows who stopped a control-plane process, so only a fault excuses that. But none
+// sends itself SIGKILL, and none has a memory limit: that comes from a person or from the host, and proves nothing.
 import type { Daemon, EventOf } from '../history/events.ts';
 import { POD_WORKER_RETRY, RUNTIME_CHECK, SECOND } from '../kubernetes/timers.ts';
 import type { NodeState } from '../world/state.ts';
@@ -8,6 +9,8 @@ import { API_LAG } from '../world/tolerances.ts';
 import type { Invariant } from './invariant.ts';
 
 const ORDERED_TO_STOP = /^Stopping |code=killed, status=(9\/KILL|15\/TERM)|Deactivated successfully|: Succeeded/;
+/** As a kubelet logs it from 1.21 on. */
+const KILLED = /container finished" podID="?([0-9a-f]{32})"? .*exitCode=137/;
 const OUT_OF_MEMORY = /OOM killer|oom-kill/;
 /** The engine is asked about a node only once its agent has gone silent. */
 const EXPLANATION_LAG = 2 * API_LAG;
@@ -31,6 +34,8 @@ export const daemonsStayUp: Invariant = {
     const pids = new Map<string, number | undefined>();
     const orderedAt = new Map<string, number>();
     const outOfMemoryAt = new Map<string, number>();
+    /** By the name of the static pod. */
+    const killedAt = new Map<string, number>();
     const lastWords = new Map<string, string>();
     /** The exits that no fault explains. The first of a crash loop stands until it has been judged. */
     const exits = new Map<string, Exit>();
@@ -44,6 +49,12 @@ export const daemonsStayUp: Invariant = {
       // A kubelet that starts while the runtime is away exits, and systemd starts it again.
       const justStarted = node.kubeletRestartedAt >= t - POD_WORKER_RETRY;
       return daemon === 'kubelet' && justStarted && node.conditions.until('runtime-down') >= t - RUNTIME_CHECK;
+    }
+
+    function whyInDoubt({ t, node, daemon }: Exit): string | undefined {
+      if (daemon === 'kubelet' || daemon === 'containerd') return undefined;
+      if ((killedAt.get(`${daemon}-${node.name}`) ?? -Infinity) >= t - EXPLANATION_LAG) return 'after a SIGKILL';
+      return node.conditions.until('kubelet-down') >= t ? 'with no kubelet to say how' : undefined;
     }
 
     function onDaemon({ t, daemon, state, pid, ...event }: EventOf<'daemon'>): void {
@@ -60,6 +71,8 @@ export const daemonsStayUp: Invariant = {
     }
 
     function onLog({ t, node, unit, line }: EventOf<'log'>): void {
+      const killed = world.pods.get(KILLED.exec(line)?.[1] ?? '')?.record;
+      if (killed) killedAt.set(killed.name, t);
       if (unit !== 'systemd') return void lastWords.set(`${node}/${unit}`, line);
       const key = `${node}/${/kubelet/i.test(line) ? 'kubelet' : 'containerd'}`;
       if (ORDERED_TO_STOP.test(line)) orderedAt.set(key, t);
@@ -77,6 +90,7 @@ export const daemonsStayUp: Invariant = {
             exits.delete(key);
             continue;
           }
+          if (!exit.settled) exit.doubt ??= whyInDoubt(exit);
           exit.settled = world.now - exit.t > 2 * EXPLANATION_LAG;
           const words = () => (lastWords.has(key) ? `. Its last logged line: ${lastWords.get(key)}` : '');
           yield {

@@ -77,6 +77,18 @@ test('is inconclusive when it loses its lease on a starved host', () => {
   assertInconclusive(h.wait(10), /daemons-stay-up: on a starved host/);
 });
 
+test('is inconclusive when the API server was sent SIGKILL, and violated when another static pod was', () => {
+  const afterKilling = (name: string) => {
+    const [h, mirrorOf] = [new History(), 'a'.repeat(32)];
+    h.running({ name, mirrorOf, on: h.controlPlane });
+    h.controlPlane.crash('kube-apiserver');
+    h.wait(1).controlPlane.log(`"Generic (PLEG): container finished" podID="${mirrorOf}" containerID="b" exitCode=137`);
+    return h.wait(10);
+  };
+  assertInconclusive(afterKilling('kube-apiserver-control-plane'), /daemons-stay-up: after a SIGKILL/);
+  assertViolates(afterKilling('etcd-control-plane'), ID, 'kube-apiserver');
+});
+
 test('is inconclusive when the history ends before an explanation could come', () => {
   const h = new History();
   h.worker.crash('kubelet');

@@ -20,7 +20,8 @@ const TIMES = /\d{4}-\d\d-\d\d[T ][\d:.]+Z?|m=\+[\d.]+|durationBeforeRetry \S+/g
 const CRASH = /^(panic: |fatal error: |Error: |containerd: |F\d{4} )|Observed a panic|level=(fatal|panic)/;
 const ALWAYS = /Could not construct volume information/i;
 /** An invariant rests on these, so nothing but an exact repeat is left out. */
-const DECISIVE = /Failed to delete pod/;
+// Only a static pod has an id with no dashes.
+const DECISIVE = /Failed to delete pod|container finished" podID="?[0-9a-f]{32}"? .*exitCode=137/;
 const TELLING =
   /reconstruct|UnmountDevice|Volume detached|orphaned pod|Killing container.*grace period|admission (denied|failed)|failed to admit|Predicate failed|(target|device) is busy/i;
 /** What a healthy node says for every pod, or at every start. */
