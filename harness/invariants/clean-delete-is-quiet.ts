@@ -5,14 +5,14 @@ import { podInLogLine, podLabel } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import type { Invariant } from './invariant.ts';
 
-const FAILED_TO_DELETE = /Failed to delete pod.*pod not found/;
+const FAILED_TO_DELETE = ['Failed to delete pod', 'pod not found'];
 
 export const cleanDeleteIsQuiet: Invariant = {
   id: 'clean-delete-is-quiet',
   needsWholeLife: true,
   watch: (world, report) => ({
     on(event) {
-      if (event.kind === 'log' && FAILED_TO_DELETE.test(event.line)) {
+      if (event.kind === 'log' && FAILED_TO_DELETE.every((words) => event.line.includes(words))) {
         const pod = podInLogLine(world, event.line);
         if (!pod || pod.deletions.length === 0) return;
         const message = `${podLabel(pod)} was deleted, yet the kubelet logged: ${event.line}`;

@@ -17,7 +17,8 @@ export const namespaceLeavesTerminating: Invariant = {
         const { terminatingAt, longestGraceMs, lastPodGoneAt, record } = namespace;
         if (terminatingAt === undefined) continue;
         const pods = [...namespace.pods];
-        const emptying = pods.length > 0 ? longestGraceMs + Math.max(...pods.map((pod) => removalTime(world, pod))) : 0;
+        const emptying =
+          pods.length > 0 ? longestGraceMs + pods.reduce((most, pod) => Math.max(most, removalTime(world, pod)), 0) : 0;
         const lookingAgain = pods.length > 0 ? 0 : longestGraceMs / 2 + SECOND + NAMESPACE_BACKOFF;
         yield {
           key: `${record.uid}/${pods.length > 0}`,

@@ -1,11 +1,11 @@
 // Draft bug reports, under the headings of kubernetes/kubernetes' own template, for what a sweep found that is not listed.
-import { FAULTS, isDeletedAt, parseCell, type Cell } from '../grid/cell.ts';
+import { FAULTS, isDeletedAt, parseCell, stepLabel, type Cell } from '../grid/cell.ts';
 import type { Finding } from '../grid/findings.ts';
 import { gridsOf } from '../grid/grid.ts';
-import { traitsOf } from '../grid/calls.ts';
 import { WORKLOADS } from '../grid/workloads.ts';
 import type { InvariantId, Result } from '../judge/results.ts';
-import { fenced, markdown } from './markdown.ts';
+import { fenced } from './markdown.ts';
+import { plainLine } from './plain-text.ts';
 import { findingOf, offset, shortNode } from './wording.ts';
 
 const EXPECTED: Record<InvariantId, string> = {
@@ -41,26 +41,28 @@ export const draftsFor = (results: Result[]): { name: string; text: string }[] =
 function draft({ sightings, cells }: Finding): string {
   const { result, violation } = sightings[0]!;
   const related = result.violations.filter(({ mechanism }) => mechanism === violation.mechanism);
-  const timeline = violation.timeline.map(
-    ({ seconds, where, text }) => `${offset(seconds)}  ${shortNode(where)}  ${text}`,
-  );
+  const cell = parseCell(result.scenario);
+  const timeline = related
+    .at(-1)!
+    .timeline.map(
+      ({ seconds, where, text }) => `${offset(seconds).padStart(7)}  ${shortNode(where).padEnd(8)}  ${text}`,
+    );
   const blocks = [
-    `# ${markdown(violation.message)}`,
+    `# \`${violation.invariant}\` is broken by \`${cell.fault}\` ${stepLabel(cell.step)}`,
     'A draft by kube-teardown. Search for an existing report, and read the timeline, before you file it.',
     '## What happened?',
-    related.map((each) => `- ${markdown(findingOf(each))}`).join('\n'),
-    fenced(timeline.join('\n')),
+    fenced([...related.map(findingOf), '', ...timeline].map(plainLine).join('\n')),
     '## What did you expect to happen?',
     [...new Set(related.map(({ invariant }) => `- ${EXPECTED[invariant]}`))].join('\n'),
     '## How can we reproduce it?',
-    stepsOf(parseCell(result.scenario))
+    stepsOf(cell)
       .map((step, index) => `${index + 1}. ${step}`)
       .join('\n'),
-    fenced(result.again),
+    fenced(plainLine(result.again)),
     `It was seen ${sightings.length} times, in:`,
     cells.map((id) => `- \`${id}\``).join('\n'),
     '## Kubernetes version',
-    `${markdown(result.kubernetes)}, with ${markdown(result.runtime)}, on kind.`,
+    fenced(plainLine(`${result.kubernetes}, with ${result.runtime}, on kind`)),
   ];
   return `${blocks.join('\n\n')}\n`;
 }
@@ -74,7 +76,6 @@ function stepsOf(cell: Cell): string[] {
   const fault = [`While it is held, ${FAULTS[cell.fault]}.`, 'Let the call go on.'];
   if (!isDeletedAt(cell))
     return [`Create ${summary}.`, hold, ...fault, ...(cell.fault === 'force-delete' ? [] : [deletion]), successor];
-  const opening =
-    deletedWhileStarting && traitsOf(method).phase === 'set-up' ? [hold, 'Delete the pod.'] : [deletion, hold];
+  const opening = deletedWhileStarting ? [hold, 'Delete the pod.'] : [deletion, hold];
   return [`Create ${summary}.`, ...opening, successor, ...fault];
 }

@@ -72,7 +72,7 @@ test('a draft is written for what was repeated and is not listed', () => {
     'mounted on at most one node',
     '3. Hold the first NodeUnstageVolume call, before it takes effect.',
     'cut the node off',
-    '+18.4s  worker2  mounted the volume for pod writer-2',
+    '+18.4s  worker2   mounted the volume for pod writer-2',
     `kube-teardown run ${UNSTAGE}/partition/other-node --k8s 1.34.3`,
   ])
     assert.ok(text.includes(part), part);

@@ -9,7 +9,7 @@ const STAGE = 'sweep/filesystem/after-node-stage-volume';
 const REFUSALS = [
   [['sweep', 'blok'], /no workload "blok".*block/],
   [['sweep', '--budget', '2m'], /--budget must be at least 7m/],
-  [['sweep', '--k8s', '1.34.3,1.33.4'], /one release/],
+  [['sweep', '--workers', '1'], /--workers must be at least 2/],
   [['sweep', '--resume', 'nowhere'], /no sweep to resume in nowhere/],
   [['sweep', '--resume', 'nowhere', '--seed', '2'], /--resume takes --seed from nowhere/],
   [['run', STAGE], /Expected a cell such as/],
