@@ -1,6 +1,6 @@
 // A track record's claims are saved beside its results, so that `report` can join its shards into one table.
 import { existsSync } from 'node:fs';
-import { readFile, writeFile } from 'node:fs/promises';
+import { readFile, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { messageOf, UsageError } from '../errors.ts';
@@ -47,6 +47,7 @@ export async function readClaims(folders: string[]): Promise<Claim[]> {
 
 async function claimsIn(file: string): Promise<Claim[]> {
   try {
+    if (!(await stat(file)).isFile()) throw new Error('it is not a regular file');
     return claimsSchema.parse(JSON.parse(await readFile(file, 'utf8')));
   } catch (error) {
     const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
