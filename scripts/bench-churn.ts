@@ -22,6 +22,7 @@ import { podSpec } from '../harness/workloads/pod-spec.ts';
 const PODS = ['pod-1', 'pod-2', 'pod-3'];
 const RECIPE: Recipe = { workloads: PODS.map(() => ({ kind: 'pod', manner: 'plain' })), ending: 'whole' };
 const WARM_UP_MS = 25_000;
+const IDLE_MS = 30_000;
 const MIB = 1024 ** 2;
 /** Prints the node's CPU time in nanoseconds, and then that of the agent and all that it has started, in clock ticks. */
 const CPU_TIMES = String.raw`cd /sys/fs/cgroup
@@ -48,7 +49,9 @@ try {
   const stage = await openStage(cluster, journal, {});
   try {
     console.log(`${cluster.kubernetes}, 2 workers, on ${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}`);
-    await measureChurn(stage, await serialPace(stage));
+    const serial = await serialPace(stage);
+    await measureIdle(stage);
+    await measureChurn(stage, serial);
   } finally {
     await stage.close();
     await journal.history.close();
@@ -82,6 +85,16 @@ async function serialPace({ recording }: Stage): Promise<number> {
   const pace = pods / ((performance.now() - began) / 60_000);
   console.log(`serial kubectl loop   ${pace.toFixed(1)} pod lifecycles a minute (${pods} pods)`);
   return pace;
+}
+
+async function measureIdle(stage: Stage): Promise<void> {
+  const before = await reading(stage, 0);
+  await sleep(IDLE_MS, undefined, { signal });
+  const after = await reading(stage, 0);
+  const share = (name: 'agents' | 'harness', among: number) =>
+    `${((100 * (after[name] - before[name])) / (after.ms - before.ms) / among).toFixed(2)}%`;
+  const agents = share('agents', cluster.workers.length + 1);
+  console.log(`idle                  ${agents} of a processor for each agent, ${share('harness', 1)} for the harness`);
 }
 
 async function measureChurn(stage: Stage, serial: number): Promise<void> {

@@ -1,9 +1,11 @@
 import { once } from 'node:events';
 import { chmodSync, rmSync } from 'node:fs';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
-import { json } from 'node:stream/consumers';
 import { messageOf } from '../errors.ts';
 import type { AgentCalls } from './protocol.ts';
+import { parseRequest } from './requests.ts';
+
+const LARGEST_REQUEST = 16 << 20;
 
 type Result<Name extends keyof AgentCalls> = ReturnType<AgentCalls[Name]>;
 export type Handlers = {
@@ -30,5 +32,18 @@ async function answer(request: IncomingMessage, handlers: Handlers): Promise<unk
   if (request.method !== 'POST' || !Object.hasOwn(handlers, name)) {
     throw new Error(`There is no call ${request.method} /${name}`);
   }
-  return handlers[name as keyof Handlers]((await json(request)) as never);
+  const call = name as keyof Handlers;
+  return handlers[call](parseRequest(call, await bodyOf(request)) as never);
+}
+
+/** Reads to the end even what it will not keep, so that the caller gets the reason and not a broken pipe. */
+async function bodyOf(request: IncomingMessage): Promise<string> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of request as AsyncIterable<Buffer>) {
+    bytes += chunk.length;
+    if (bytes <= LARGEST_REQUEST) chunks.push(chunk);
+  }
+  if (bytes > LARGEST_REQUEST) throw new Error(`Bad request: the body has ${bytes} bytes, over ${LARGEST_REQUEST}`);
+  return Buffer.concat(chunks).toString();
 }

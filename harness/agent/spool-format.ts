@@ -1,6 +1,8 @@
 // The files through which an agent reports: JSON lines in segments, which sort by name in the order of writing.
 import { readFileSync } from 'node:fs';
+import * as z from 'zod/mini';
 import type { NodeReport } from '../history/events.ts';
+import { parseJson } from './json.ts';
 
 /** Opens each segment. */
 export interface SegmentHeader {
@@ -25,17 +27,20 @@ export interface SpoolLine {
 export const segmentName = (index: number, seq: number): string => `${String(index).padStart(10, '0')}-${seq}.jsonl`;
 
 export const segmentsAmong = (names: string[]): string[] =>
-  names.filter((name) => /^\d+-\d+\.jsonl$/.test(name)).sort();
+  names.filter((name) => /^\d{10}-\d{1,15}\.jsonl$/.test(name)).sort();
 
-/** A line that a crash cut short gives nothing. */
-export function parseSpoolLine(text: string): SpoolLine | undefined {
-  try {
-    const line = JSON.parse(text) as SpoolLine;
-    return typeof line.seq === 'number' && typeof line.at === 'number' ? line : undefined;
-  } catch {
-    return undefined;
-  }
-}
+const spoolLine = z.object({
+  seq: z.int().check(z.gte(0)),
+  at: z.number(),
+  // The reader checks it, as the history's schemas are too heavy for the agent.
+  report: z.optional(z.custom<NodeReport>()),
+  header: z.optional(
+    z.object({ cause: z.enum(['boot', 'restart', 'rotation']), bootId: z.string(), wallOffset: z.number() }),
+  ),
+});
+
+/** A line that a crash cut short, or that is damaged, gives nothing. */
+export const parseSpoolLine = (text: string): SpoolLine | undefined => parseJson(spoolLine, text);
 
 /** The same in every node and in the harness, as they share a kernel. */
 export const monotonicMs = (): number => Number(process.hrtime.bigint() / 1_000_000n);

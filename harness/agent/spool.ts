@@ -27,7 +27,7 @@ export class Spool {
       const [index = 0, seq = 0] = last.split('-').map((part) => parseInt(part, 10));
       const lines = readFileSync(join(folder, last), 'utf8').split('\n').slice(0, -1);
       this.#index = index;
-      this.#seq = parseSpoolLine(lines.at(-1) ?? '')?.seq ?? seq;
+      this.#seq = parseSpoolLine(lines.findLast(parseSpoolLine) ?? '')?.seq ?? seq;
     }
     this.heartbeat(this.#at);
   }

@@ -2,6 +2,7 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { LineFile } from '../agent/line-file.ts';
 import { parseSpoolLine, segmentsAmong, type SpoolLine } from '../agent/spool-format.ts';
+import { eventSchema, type NodeReport } from '../history/events.ts';
 
 /** Reads a node's spool from the host's side, whatever state the node is in. */
 export class SpoolReader {
@@ -35,7 +36,7 @@ export class SpoolReader {
         texts = this.#file?.read() ?? [];
         if (texts.length === 0) this.#open(next);
       }
-      const lines = texts.flatMap((text) => parseSpoolLine(text) ?? []);
+      const lines = texts.flatMap((text) => checked(parseSpoolLine(text)) ?? []);
       if (lines.length > 0) return lines;
     }
   }
@@ -63,4 +64,13 @@ export class SpoolReader {
       if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
     }
   }
+}
+
+/** A damaged report must not reach the history. Without its line the numbers have a hole, which is recorded as a gap. */
+function checked(line: SpoolLine | undefined): SpoolLine | undefined {
+  if (line?.report === undefined) return line;
+  const { data } = eventSchema.safeParse({ ...line.report, t: 0, node: '', seq: 0 });
+  if (!data || !('seq' in data)) return undefined;
+  const { t: _t, node: _node, seq: _seq, ...report } = data;
+  return { ...line, report: report as NodeReport };
 }

@@ -1,15 +1,15 @@
 // The course of one unary call, the same for CRI and CSI: the rules before, the call itself, the rules after.
-import { randomBytes } from 'node:crypto';
-import type { ServerHttp2Stream } from 'node:http2';
 import type { NodeReport } from '../../history/events.ts';
 import { shortId } from '../../history/short-id.ts';
 import type { CallAction } from '../protocol.ts';
-import { isGone, send } from './grpc/listen.ts';
+import { send } from './grpc/listen.ts';
 import { withField } from './grpc/protobuf.ts';
 import { failure, failureFrom, frame, type Reply, statusOf, success, unframe } from './grpc/reply.ts';
+import type { Stream } from './grpc/stream.ts';
 import type { Armed, Rules, Subject } from './rules.ts';
 
 const LONGEST_MESSAGE = 299;
+const PREFIX_DIGITS = 10;
 
 type CallReport = Extract<NodeReport, { kind: 'call' }>;
 
@@ -26,7 +26,7 @@ export interface Call {
   subject: Subject;
   /** It changes something, and so is always recorded. */
   changes: boolean;
-  stream: ServerHttp2Stream;
+  stream: Stream;
   /** The request, framed. */
   body: Buffer;
   perform(body: Buffer): Promise<Outcome>;
@@ -36,7 +36,9 @@ export type Intercept = (call: Call) => Promise<void>;
 
 export function createIntercept(rules: Rules, report: (event: NodeReport) => void): Intercept {
   // Random, because a count alone would repeat after a restart.
-  const prefix = randomBytes(5).toString('hex');
+  const prefix = Math.floor(Math.random() * 16 ** PREFIX_DIGITS)
+    .toString(16)
+    .padStart(PREFIX_DIGITS, '0');
   let count = 0;
 
   return async (call) => {
@@ -45,12 +47,12 @@ export function createIntercept(rules: Rules, report: (event: NodeReport) => voi
     let rule: string | undefined;
     let effect: boolean | undefined = false;
     const record = (stage: CallReport['stage'], more?: Partial<CallReport>) =>
-      report(withoutBlanks({ kind: 'call', api: call.api, id, method, stage, ...describe(subject), rule, ...more }));
+      report({ kind: 'call', api: call.api, id, method, stage, ...describe(subject), rule, ...more });
 
     /** Gives the body to go on with, or an answer in its place. */
     const apply = async (matching: Armed[], body: Buffer): Promise<Buffer | Reply> => {
       for (const armed of matching) {
-        if (armed.left === 0 || isGone(stream)) continue;
+        if (armed.left === 0 || stream.isClosed) continue;
         armed.left--;
         rule = armed.rule.id;
         record('caught');
@@ -64,7 +66,7 @@ export function createIntercept(rules: Rules, report: (event: NodeReport) => voi
 
     const conduct = async (): Promise<Reply | undefined> => {
       const request = await apply(rules.matching(method, subject, 'before'), call.body);
-      if (isGone(stream)) return undefined;
+      if (stream.isClosed) return undefined;
       if (!Buffer.isBuffer(request)) return request;
       const outcome = await call.perform(request);
       effect = outcome.effect;
@@ -78,11 +80,11 @@ export function createIntercept(rules: Rules, report: (event: NodeReport) => voi
 
     if (call.changes) record('begin');
     const conducted = await conduct().catch(failureFrom);
-    const reply = conducted && !isGone(stream) ? conducted : failure('Canceled', 'the caller went away');
+    const reply = conducted && !stream.isClosed ? conducted : failure('Canceled', 'the caller went away');
     const { code, message } = statusOf(reply);
     const aboutPod = subject.pod !== undefined || subject.container !== undefined;
     if (call.changes || rule !== undefined || (code !== 'OK' && aboutPod)) {
-      record('end', { code, message: shorten(message), effect });
+      record('end', { code, message: shorten(message) || undefined, effect });
     }
     send(stream, reply);
   };
@@ -93,22 +95,22 @@ function answer({ code, message }: Extract<CallAction, { do: 'answer' }>, rule: 
 }
 
 /** Until the delay is over, the rule is disarmed or the caller has gone. */
-function wait({ rule: { action }, releases }: Armed, stream: ServerHttp2Stream): Promise<void> {
+function wait({ rule: { action }, releases }: Armed, stream: Stream): Promise<void> {
   return new Promise((resolve) => {
     const release = () => {
       clearTimeout(timer);
       releases.delete(release);
-      stream.off('close', release);
+      stream.onClose.delete(release);
       resolve();
     };
     const timer = action.do === 'delay' ? setTimeout(release, action.ms) : undefined;
     releases.add(release);
-    stream.on('close', release);
+    stream.onClose.add(release);
   });
 }
 
 function describe({ pod, container, volume, timeout }: Subject) {
-  return { pod: pod?.uid, container: container && shortId(container), volume, timeout };
+  return { pod: pod?.uid, container: container ? shortId(container) : undefined, volume: volume || undefined, timeout };
 }
 
 /** Keeps both ends, because Go's wrapped errors put the cause last. */
@@ -116,10 +118,4 @@ function shorten(message: string): string {
   if (message.length <= LONGEST_MESSAGE) return message;
   const kept = Math.floor(LONGEST_MESSAGE / 3);
   return `${message.slice(0, kept)}…${message.slice(kept + 1 - LONGEST_MESSAGE)}`;
-}
-
-function withoutBlanks(event: CallReport): CallReport {
-  return Object.fromEntries(
-    Object.entries(event).filter(([, value]) => value !== undefined && value !== ''),
-  ) as CallReport;
 }

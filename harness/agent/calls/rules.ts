@@ -1,8 +1,8 @@
 import type { CallRule } from '../protocol.ts';
-import { CODES } from './grpc/reply.ts';
+import { DEEPEST_FIELD } from './grpc/limits.ts';
 
 const LARGEST_FIELD_NUMBER = 2 ** 29 - 1;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export interface Pod {
   uid: string;
@@ -48,10 +48,12 @@ export class Rules {
   }
 
   mention(method: string): boolean {
+    if (this.#armed.size === 0) return false;
     return [...this.#armed.values()].some(({ rule }) => rule.methods.includes(method) || rule.following === method);
   }
 
   matching(method: string, subject: Subject, when: CallRule['when']): Armed[] {
+    if (this.#armed.size === 0) return [];
     return [...this.#armed.values()].filter(
       ({ rule, awake }) => awake && rule.when === when && rule.methods.includes(method) && concerns(rule, subject),
     );
@@ -82,11 +84,11 @@ function problemWith({ methods, following, times, action }: CallRule): string | 
   if (methods.length === 0) return 'it names no method';
   if (streaming) return `${streaming} is a streaming call, and rules catch only unary ones`;
   if (times !== undefined && !within(times, 1, Infinity)) return `times must be a whole number from 1, not ${times}`;
-  if (action.do === 'answer' && !CODES.includes(action.code)) return `${action.code} is not a gRPC code`;
   if (action.do === 'delay' && !(action.ms >= 0 && action.ms <= LONGEST_TIMER_MS)) {
     return `a delay must be from 0 to ${LONGEST_TIMER_MS} ms, not ${action.ms}`;
   }
   if (action.do !== 'rewrite') return undefined;
+  if (action.field.length > DEEPEST_FIELD) return `a path may have at most ${DEEPEST_FIELD} field numbers`;
   if (action.field.length === 0 || !action.field.every((number) => within(number, 1, LARGEST_FIELD_NUMBER))) {
     return `[${action.field.join(', ')}] is not a path of field numbers`;
   }

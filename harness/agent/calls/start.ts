@@ -19,7 +19,7 @@ const IN_A_NODE = {
   cniCommand: [`${AGENT_HOME}/bin/node`, `${AGENT_HOME}/agent.cjs`, 'cni'],
 };
 
-export interface CallsOptions {
+interface CallsOptions {
   node: string;
   report: (event: NodeReport) => void;
   /** The CSI driver could not unmount this path because it is busy. */

@@ -1,23 +1,25 @@
+import * as z from 'zod/mini';
 import type { NodeReport } from '../../history/events.ts';
+import { parseJson } from '../json.ts';
 
-interface DeleteOptions {
-  gracePeriodSeconds?: number | null;
-  dryRun?: string[];
-}
+const text = z.optional(z.string());
+const user = z.nullish(z.object({ username: text }));
+const deleteOptions = z.object({ gracePeriodSeconds: z.nullish(z.number()), dryRun: z.nullish(z.array(z.string())) });
+const time = z.string().check(z.refine((value) => !Number.isNaN(Date.parse(value))));
 
-interface AuditEntry {
-  stage?: string;
-  verb?: string;
-  requestURI?: string;
-  user?: { username?: string };
-  impersonatedUser?: { username?: string };
-  userAgent?: string;
-  objectRef?: { resource?: string; subresource?: string; apiGroup?: string; namespace?: string; name?: string };
-  responseStatus?: { code?: number };
-  requestObject?: DeleteOptions & { deleteOptions?: DeleteOptions };
-  requestReceivedTimestamp: string;
-  stageTimestamp: string;
-}
+const auditEntry = z.object({
+  stage: text,
+  verb: text,
+  requestURI: text,
+  user,
+  impersonatedUser: user,
+  userAgent: text,
+  objectRef: z.nullish(z.object({ resource: text, subresource: text, apiGroup: text, namespace: text, name: text })),
+  responseStatus: z.nullish(z.object({ code: z.optional(z.number()) })),
+  requestObject: z.nullish(z.object({ ...deleteOptions.shape, deleteOptions: z.nullish(deleteOptions) })),
+  requestReceivedTimestamp: time,
+  stageTimestamp: time,
+});
 
 export interface Deletion {
   request: Omit<Extract<NodeReport, { kind: 'audit' }>, 'tookMs'>;
@@ -28,12 +30,8 @@ export interface Deletion {
 
 /** Gives nothing for a line that is not a real request to delete pods or namespaces. */
 export function parseAuditEntry(line: string): Deletion | undefined {
-  let entry: AuditEntry;
-  try {
-    entry = JSON.parse(line) as AuditEntry;
-  } catch {
-    return undefined;
-  }
+  const entry = parseJson(auditEntry, line);
+  if (!entry) return undefined;
   const { resource, subresource, apiGroup, namespace, name } = entry.objectRef ?? {};
   const verb = entry.verb === 'create' && subresource === 'eviction' ? 'evict' : entry.verb;
   if (entry.stage !== 'ResponseComplete' || apiGroup || (resource !== 'pods' && resource !== 'namespaces')) return;
@@ -61,7 +59,7 @@ export function parseAuditEntry(line: string): Deletion | undefined {
   };
 }
 
-function optionsIn(query: URLSearchParams): DeleteOptions {
+function optionsIn(query: URLSearchParams): z.infer<typeof deleteOptions> {
   const grace = parseInt(query.get('gracePeriodSeconds') ?? '', 10);
   return { gracePeriodSeconds: Number.isNaN(grace) ? undefined : grace, dryRun: query.getAll('dryRun') };
 }

@@ -1,3 +1,5 @@
+import * as z from 'zod/mini';
+import { parseJson } from '../json.ts';
 import { cgroupFolder, podOfCgroup } from './cgroups.ts';
 
 /** What the runtime was told to run. */
@@ -12,26 +14,27 @@ export interface Bundle {
   rawDevices: string[];
 }
 
-interface OciSpec {
-  annotations?: Record<string, string>;
-  linux?: {
-    cgroupsPath?: string;
-    devices?: { type: string; major: number; minor: number }[];
-    resources?: { devices?: { allow: boolean; type?: string; major?: number }[] };
-  };
-}
+const device = z.object({ type: z.string(), major: z.number(), minor: z.number() });
+const deviceRule = z.object({ allow: z.boolean(), type: z.optional(z.string()), major: z.optional(z.number()) });
+const ociSpec = z.object({
+  annotations: z.optional(z.record(z.string(), z.string())),
+  linux: z.object({
+    cgroupsPath: z.string(),
+    devices: z.optional(z.array(device)),
+    resources: z.optional(z.object({ devices: z.nullish(z.array(deviceRule)) })),
+  }),
+});
 
 const CRI = 'io.kubernetes.cri';
 
 /** Reads a task's config.json. Gives nothing while it is half written, or if the task belongs to no pod. */
 export function parseBundle(text: string): Bundle | undefined {
-  let spec: OciSpec;
-  try {
-    spec = JSON.parse(text) as OciSpec;
-  } catch {
-    return undefined;
-  }
-  const { annotations = {}, linux: { cgroupsPath = '', devices = [], resources } = {} } = spec;
+  const spec = parseJson(ociSpec, text);
+  if (!spec) return undefined;
+  const {
+    annotations = {},
+    linux: { cgroupsPath, devices = [], resources },
+  } = spec;
   const pod = podOfCgroup(cgroupsPath);
   if (!pod) return undefined;
   // A privileged container is given every device of the node, which says nothing about what it uses.

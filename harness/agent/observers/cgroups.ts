@@ -23,16 +23,21 @@ export function cgroupFolder(cgroupsPath: string): string {
 }
 
 export function podsWithCgroups(hierarchy: string): string[] {
-  return POD_PARENTS.map((parent) => `${hierarchy}/${parent}`)
-    .filter((parent) => existsSync(parent))
-    .flatMap((parent) =>
-      namesIn(parent).flatMap((name) => (QOS_CLASS.test(name) ? namesIn(`${parent}/${name}`) : name)),
-    )
-    .flatMap((name) => podOfCgroup(name) ?? []);
+  const pods: string[] = [];
+  const search = (folder: string) => {
+    for (const name of namesIn(folder)) {
+      if (QOS_CLASS.test(name)) search(`${folder}/${name}`);
+      const pod = name.includes('pod') && podOfCgroup(name);
+      if (pod) pods.push(pod);
+    }
+  };
+  for (const parent of POD_PARENTS) search(`${hierarchy}/${parent}`);
+  return pods;
 }
 
 /** Some process of the cgroup, or of one below it. */
 export function anyProcessIn(folder: string): number | undefined {
+  if (!existsSync(folder)) return undefined;
   const pid = parseInt(readText(`${folder}/cgroup.procs`) ?? '', 10);
   if (pid > 0) return pid;
   for (const entry of ifPresent(() => readdirSync(folder, { withFileTypes: true })) ?? []) {

@@ -1,12 +1,15 @@
 // Reads of files that may vanish at any moment, as all that a node keeps for a process or a pod may.
-import { closeSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from 'node:fs';
 
 const ABSENT = new Set(['ENOENT', 'ESRCH', 'ENOTDIR', 'ENODEV', 'EINVAL', 'EACCES', 'EPERM']);
 const buffer = Buffer.alloc(1024);
 
-export const readText = (path: string): string | undefined => ifPresent(() => readFileSync(path, 'utf8'));
+// These two ask first: what they read is often missing, and an exception costs many times what the question does.
+export const readText = (path: string): string | undefined =>
+  existsSync(path) ? ifPresent(() => readFileSync(path, 'utf8')) : undefined;
+export const namesIn = (folder: string): string[] => (existsSync(folder) && ifPresent(() => readdirSync(folder))) || [];
+
 export const readLink = (path: string): string | undefined => ifPresent(() => readlinkSync(path));
-export const namesIn = (folder: string): string[] => ifPresent(() => readdirSync(folder)) ?? [];
 export const processIds = (): number[] => namesIn('/proc').map(Number).filter(Number.isInteger);
 
 /** Any other failure, such as a lack of descriptors, throws: it must not pass for the thing being gone. */

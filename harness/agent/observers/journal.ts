@@ -1,3 +1,5 @@
+import * as z from 'zod/mini';
+import { parseJson } from '../json.ts';
 import type { State } from '../state.ts';
 import { busyPathIn } from './busy.ts';
 import { follow } from './follow.ts';
@@ -10,15 +12,17 @@ interface Options {
   cursor: State<string>;
 }
 
-interface JournalEntry {
-  __CURSOR: string;
-  __MONOTONIC_TIMESTAMP: string;
+const journalEntry = z.object({
+  __CURSOR: z.string().check(z.regex(/^[\w=;]+$/)),
+  __MONOTONIC_TIMESTAMP: z.string().check(z.regex(/^\d{1,18}$/)),
   /** Bytes, if it is not printable text. */
-  MESSAGE?: string | number[] | null;
-  _SYSTEMD_UNIT?: string;
-  _PID?: string;
-}
+  MESSAGE: z.union([z.string(), z.array(z.number())]),
+  _SYSTEMD_UNIT: z.optional(z.string()),
+  _PID: z.optional(z.string()),
+});
 
+/** journald's own limit on a line of a unit's output. It bounds the time that the filter's patterns can take. */
+const LONGEST_MESSAGE = 48 << 10;
 const FOLLOW = [
   '--follow',
   '--no-tail',
@@ -53,18 +57,13 @@ export function observeJournal({ report, onBusy, cursor }: Options): void {
 }
 
 export function parseJournalEntry(json: string): (LogLine & { cursor: string }) | undefined {
-  let entry: JournalEntry;
-  try {
-    entry = JSON.parse(json) as JournalEntry;
-  } catch {
-    return undefined;
-  }
+  const entry = parseJson(journalEntry, json);
+  if (!entry?.MESSAGE) return undefined;
   const { MESSAGE: message, _PID: pid = '', _SYSTEMD_UNIT: unit } = entry;
-  if (!message) return undefined;
   return {
     unit: unit === 'kubelet.service' ? 'kubelet' : unit === 'containerd.service' ? 'containerd' : 'systemd',
     pid,
-    text: typeof message === 'string' ? message : Buffer.from(message).toString(),
+    text: (typeof message === 'string' ? message : Buffer.from(message).toString()).slice(0, LONGEST_MESSAGE),
     at: Math.floor(Number(entry.__MONOTONIC_TIMESTAMP) / 1000),
     cursor: entry.__CURSOR,
   };

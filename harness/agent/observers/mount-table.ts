@@ -13,12 +13,13 @@ export interface MountEntry {
 /** What the engine mounts. These are the node's own even on a host that runs from a loop device. */
 const OWN_PATHS = new Set(['/', '/var', '/etc/hosts', '/lib/modules', '/usr/lib/modules', AGENT_HOME, EXCHANGE]);
 
+/** Only a space parts fields and only a line feed ends a line, as the kernel escapes no other white space but tabs. */
+const ENTRY = /^(\d+) \d+ (\d+:\d+) ([^ ]+) ([^ ]+) .*? - ([^ ]+)/s;
+
 /** Reads /proc/PID/mountinfo. */
 export function parseMountTable(text: string): MountEntry[] {
   return text.split('\n').flatMap((line) => {
-    const fields = line.split(' ');
-    const [kernelId, , device, root, path] = fields;
-    const fs = fields[fields.indexOf('-', 6) + 1];
+    const [, kernelId, device, root, path, fs] = ENTRY.exec(line) ?? [];
     if (!kernelId || !device || !root || !path || !fs) return [];
     // A raw volume is a bind mount of its device file, which the table lists under the device of /dev.
     const raw = fs.endsWith('tmpfs') ? /^\/loop(\d+)$/.exec(root)?.[1] : undefined;
@@ -26,10 +27,10 @@ export function parseMountTable(text: string): MountEntry[] {
   });
 }
 
-const BLOCK_OR_KUBELETS = new RegExp(`^\\d+ \\d+ (?:[1-9]|\\S+ \\S+ ${KUBELET_ROOT}/).*`, 'gm');
+const BLOCK_OR_KUBELETS = new RegExp(`\\n\\d+ \\d+ (?:[1-9]|[^ \\n]+ [^ \\n]+ ${KUBELET_ROOT}/)[^\\n]*`, 'g');
 
 /** Most of a table, and most of its changes, are the runtime's overlays and namespaces, which need not be parsed. */
-export const linesThatMatter = (text: string): string => text.match(BLOCK_OR_KUBELETS)?.join('\n') ?? '';
+export const linesThatMatter = (text: string): string => `\n${text}`.match(BLOCK_OR_KUBELETS)?.join('') ?? '';
 
 export const isLoop = (device: string): boolean => device.startsWith('7:');
 export const isBlock = (device: string): boolean => !device.startsWith('0:');

@@ -2,7 +2,15 @@ import { readFileSync } from 'node:fs';
 import type { NodeReport } from '../../history/events.ts';
 import type { State } from '../state.ts';
 import { Inventory, type Report } from './inventory.ts';
-import { isKubelets, isLoop, linesThatMatter, ownDisks, parseMountTable, type MountEntry } from './mount-table.ts';
+import {
+  isBlock,
+  isKubelets,
+  isLoop,
+  linesThatMatter,
+  ownDisks,
+  parseMountTable,
+  type MountEntry,
+} from './mount-table.ts';
 
 type Mount = Extract<NodeReport, { kind: 'mount' }>;
 
@@ -21,18 +29,26 @@ const MOST_READS = 10;
 export function observeMounts({ report, serial, state, file = '/proc/self/mountinfo' }: Options) {
   const inventory = new Inventory<Mount>(report);
   let ids = state.load() ?? {};
+  let whole = '';
   let text = '';
+  let hasDisks = false;
   let table: MountEntry[] = [];
   let own = new Set<string>();
 
-  function poll() {
-    const before = text;
+  /** Gives whether anything in the table has changed, even a mount that is not reported. */
+  function poll(): boolean {
+    const before = { whole, text };
     for (let reads = 0; reads < MOST_READS; reads++) {
-      const last = text;
-      text = linesThatMatter(readFileSync(file, 'utf8'));
-      if (text === last) break;
+      const last = { whole, text };
+      whole = readFileSync(file, 'utf8');
+      if (whole !== last.whole) text = linesThatMatter(whole);
+      if (text === last.text) break;
     }
-    if (text === before) return;
+    if (text !== before.text) update();
+    return whole !== before.whole;
+  }
+
+  function update() {
     table = parseMountTable(text);
     own = ownDisks(table);
     const mounts = new Map<string, Mount>();
@@ -43,12 +59,15 @@ export function observeMounts({ report, serial, state, file = '/proc/self/mounti
     }
     ids = Object.fromEntries([...mounts].map(([key, { id }]) => [key, id]));
     state.save(ids);
+    hasDisks = [...mounts.values()].some(({ device }) => isBlock(device) && !own.has(device));
     inventory.replace(mounts);
   }
 
   return {
     poll,
     inventory,
+    /** Whether a volume on a block device is mounted. */
+    hasDisks: () => hasDisks,
     isOwnDisk: (device: string) => own.has(device),
     deviceAt: (path: string) => table.findLast((entry) => entry.path === path)?.device,
   };

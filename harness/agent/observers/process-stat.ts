@@ -1,7 +1,7 @@
 /** USER_HZ, which is the same on every architecture that kind runs on. */
 const TICKS_PER_SECOND = 100;
 
-export interface ProcessStat {
+interface ProcessStat {
   command: string;
   state: 'running' | 'paused' | 'down';
   parent: number;

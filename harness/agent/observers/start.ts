@@ -11,15 +11,15 @@ import { cgroupHierarchy } from './cgroups.ts';
 import { observeContainers, type LiveContainer } from './containers.ts';
 import { observeDaemons } from './daemons.ts';
 import { daemonFinder, SERVICES, STATIC_PODS } from './find-daemon.ts';
-import { follow } from './follow.ts';
 import { observeHoldings } from './holdings.ts';
 import { observeJournal } from './journal.ts';
 import { observeLedgers } from './ledger.ts';
+import { watchMounts } from './mount-changes.ts';
 import { observeMounts } from './mounts.ts';
 import { measureUsage } from './usage.ts';
 
 const TICK_MS = 100;
-const EVERY_TICKS = { heartbeat: 2, holdings: 5, volumes: 10, mounts: 20, devices: 50, usage: 100 };
+const EVERY_TICKS = { heartbeat: 2, holdings: 5, volumes: 10, devices: 50, usage: 100 };
 /** Heartbeats trail by this much, which leaves room to date an audit entry by when it was answered. */
 const AUDIT_DELAY_MS = 30;
 const API_SERVER_MANIFEST = '/etc/kubernetes/manifests/kube-apiserver.yaml';
@@ -29,6 +29,7 @@ export function startObservers(spool: Spool) {
   const hierarchy = cgroupHierarchy();
   const holdings = observeHoldings({ report, hierarchy, state: lastingState('sandboxes') });
   const mounts = observeMounts({ report, serial: () => spool.nextSeq, state: stateUntilReboot('mounts') });
+  const mountChanges = watchMounts(mounts);
   const { isOwnDisk } = mounts;
   const containers = observeContainers({ report: append, hierarchy, isOwnDisk, onSandbox: holdings.noteSandbox });
   const daemons = observeDaemons(append, daemonFinder(containers.live));
@@ -40,6 +41,7 @@ export function startObservers(spool: Spool) {
 
   /** Causes come first: a container's death before the unmount that it allows, a kubelet's start before its deeds. */
   function report(event: NodeReport) {
+    if (event.kind === 'call' && event.api === 'csi') mountChanges.look();
     if (monotonicMs() > processesSeenAt + 1) pollProcesses();
     append(event);
   }
@@ -56,7 +58,7 @@ export function startObservers(spool: Spool) {
   }
 
   function pollAll() {
-    mounts.poll();
+    mountChanges.look();
     containers.findStarted();
     noticeRole();
     pollProcesses();
@@ -88,9 +90,9 @@ export function startObservers(spool: Spool) {
     ticks++;
     if (isControlPlane) pollAudit();
     pollProcesses();
+    mountChanges.tick();
     containers.findStarted();
     if (due('holdings')) holdings.poll();
-    if (due('mounts')) mounts.poll();
     if (due('volumes')) {
       noticeRole();
       containers.rereadDevices(due('devices') ? 'all' : 'with volumes');
@@ -103,7 +105,6 @@ export function startObservers(spool: Spool) {
     if (due('heartbeat')) spool.heartbeat(began - AUDIT_DELAY_MS);
   }
 
-  follow(() => ['findmnt', '--poll', '--noheadings', '--output', 'ACTION'], mounts.poll);
   // At the start everything is new, so one look reports it all.
   pollAll();
   endCensus();

@@ -24,11 +24,12 @@ Restart=on-failure
 RestartSec=1
 `,
   // In the root slice, so that its weight counts against the pods' and not only against other services'.
+  // The agent runs in short bursts, for which V8's optimiser and helper threads cost more than they save.
   [`${UNITS}/${AGENT_UNIT}`]: `[Unit]
 After=${PREPARE_UNIT}
 StartLimitIntervalSec=0
 [Service]
-ExecStart=${AGENT_HOME}/bin/node --max-semi-space-size=1 ${AGENT_HOME}/agent.cjs
+ExecStart=${AGENT_HOME}/bin/node --max-semi-space-size=1 --max-opt=1 --single-threaded-gc ${AGENT_HOME}/agent.cjs
 SyslogIdentifier=kube-teardown-agent
 Restart=always
 RestartSec=200ms

@@ -1,4 +1,5 @@
 // Protobuf without a schema: a field is named by its path of field numbers. Malformed input throws a RangeError.
+import { MOST_FIELDS } from './limits.ts';
 
 const VARINT = 0;
 const FIXED_64 = 1;
@@ -12,7 +13,6 @@ type Path = readonly number[];
 
 /** A field spans `start` to `end`, and its value begins at `value`. */
 interface Span {
-  number: number;
   type: number;
   start: number;
   value: number;
@@ -21,8 +21,8 @@ interface Span {
 
 /** Every occurrence of a string, bytes or message field. */
 export function repeated(message: Buffer, number: number): Buffer[] {
-  return spans(message)
-    .filter((span) => span.number === number && span.type === DELIMITED)
+  return spans(message, (other) => other === number)
+    .filter((span) => span.type === DELIMITED)
     .map((span) => message.subarray(span.value, span.end));
 }
 
@@ -35,7 +35,7 @@ export const stringAt = (message: Buffer, path: Path): string => bytesAt(message
 /** An int32, int64, enum or bool. Beyond 2^53 it is rounded. */
 export function numberAt(message: Buffer, path: Path): number {
   const outer = bytesAt(message, path.slice(0, -1)) ?? EMPTY;
-  const span = spans(outer).findLast(({ number, type }) => number === path.at(-1) && type === VARINT);
+  const span = spans(outer, (number) => number === path.at(-1)).findLast(({ type }) => type === VARINT);
   if (!span) return 0;
   const value = outer.subarray(span.value, span.end).reduceRight((sum, byte) => (sum << 7n) | BigInt(byte & 0x7f), 0n);
   return Number(BigInt.asIntN(64, value));
@@ -56,16 +56,14 @@ export function field(number: number, value: number | string | Buffer): Buffer {
 /** Keeps every other field as it was. A path through a repeated message sets the field in each element. */
 export function withField(message: Buffer, [number, ...rest]: Path, value: number | string): Buffer {
   if (number === undefined) throw new RangeError('The path of field numbers is empty');
-  const others = spans(message)
-    .filter((span) => span.number !== number)
-    .map((span) => message.subarray(span.start, span.end));
+  const others = spans(message, (other) => other !== number).map((span) => message.subarray(span.start, span.end));
   if (rest.length === 0) return Buffer.concat([...others, field(number, value)]);
   const inner = repeated(message, number);
   const changed = (inner.length > 0 ? inner : [EMPTY]).map((each) => field(number, withField(each, rest, value)));
   return Buffer.concat([...others, ...changed]);
 }
 
-function spans(message: Buffer): Span[] {
+function spans(message: Buffer, isWanted: (number: number) => boolean): Span[] {
   const found: Span[] = [];
   let offset = 0;
   const readVarint = () => {
@@ -89,7 +87,9 @@ function spans(message: Buffer): Span[] {
     else if (type === FIXED_32) offset += 4;
     else throw new RangeError(`Malformed protobuf: wire type ${type}`);
     if (offset > message.length) throw new RangeError('Malformed protobuf: a field runs past the end');
-    found.push({ number: Math.floor(tag / 8), type, start, value, end: offset });
+    if (!isWanted(Math.floor(tag / 8))) continue;
+    if (found.length === MOST_FIELDS) throw new RangeError(`A protobuf message has over ${MOST_FIELDS} fields`);
+    found.push({ type, start, value, end: offset });
   }
   return found;
 }

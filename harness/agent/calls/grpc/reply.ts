@@ -1,6 +1,8 @@
 // gRPC's framing of messages and statuses: https://github.com/grpc/grpc/blob/master/doc/PROTOCOL-HTTP2.md
-import type { OutgoingHttpHeaders } from 'node:http2';
+import { messageOf } from '../../../errors.ts';
 import type { GrpcCode } from '../../protocol.ts';
+import { headerIn, type Headers } from './headers.ts';
+import { LARGEST_MESSAGE } from './limits.ts';
 import { EMPTY } from './protobuf.ts';
 
 /** In the order of their numbers. */
@@ -25,15 +27,20 @@ export const CODES: readonly GrpcCode[] = [
 ];
 
 const PREFIX_BYTES = 5;
+/** About what it takes to keep a piece of a message, however short. */
+const CHUNK_OVERHEAD = 100;
 /** All but printable ASCII, the percent sign, and the outer spaces that HTTP/2 forbids. */
 const MUST_ESCAPE = /[^ -$&-~]+|^ | $/g;
-const GRPC_HEADERS = { ':status': 200, 'content-type': 'application/grpc' };
+const GRPC_HEADERS: Headers = [
+  [':status', '200'],
+  ['content-type', 'application/grpc'],
+];
 
 /** A whole response as it is on the wire. Without `trailers`, the status is among the headers. */
 export interface Reply {
-  headers: OutgoingHttpHeaders;
+  headers: Headers;
   body: Buffer;
-  trailers?: OutgoingHttpHeaders;
+  trailers?: Headers;
 }
 
 export class GrpcError extends Error {
@@ -45,29 +52,55 @@ export class GrpcError extends Error {
   }
 }
 
+/** A unary request or response, as its pieces come. */
+export class Body {
+  readonly #chunks: Buffer[] = [];
+  #bytes = 0;
+
+  /** False once it is too large. */
+  add(chunk: Buffer): boolean {
+    this.#bytes += Math.max(chunk.length, CHUNK_OVERHEAD);
+    const fits = this.#bytes <= LARGEST_MESSAGE;
+    if (fits && chunk.length > 0) this.#chunks.push(chunk);
+    return fits;
+  }
+
+  whole(): Buffer {
+    if (this.#bytes > LARGEST_MESSAGE) {
+      throw new GrpcError('ResourceExhausted', `kube-teardown's agent takes no message over ${LARGEST_MESSAGE} bytes`);
+    }
+    return this.#chunks.length === 1 ? this.#chunks[0]! : Buffer.concat(this.#chunks);
+  }
+}
+
 export function success(message: Buffer = EMPTY): Reply {
-  return { headers: GRPC_HEADERS, body: frame(message), trailers: { 'grpc-status': '0' } };
+  return { headers: GRPC_HEADERS, body: frame(message), trailers: [['grpc-status', '0']] };
 }
 
 export function failure(code: GrpcCode, message: string): Reply {
-  return { headers: { ...GRPC_HEADERS, ...statusHeaders(code, message) }, body: EMPTY };
+  return { headers: [...GRPC_HEADERS, ...statusHeaders(code, message)], body: EMPTY };
 }
 
 export function failureFrom(error: unknown): Reply {
   const code = error instanceof GrpcError ? error.code : 'Internal';
-  return failure(code, error instanceof Error ? error.message : String(error));
+  return failure(code, messageOf(error));
 }
 
-export function statusHeaders(code: GrpcCode, message: string): OutgoingHttpHeaders {
+export function statusHeaders(code: GrpcCode, message: string): Headers {
   // The round trip through a buffer replaces lone surrogates, on which the encoder throws.
   const encoded = Buffer.from(message).toString().replaceAll(MUST_ESCAPE, encodeURIComponent);
-  return { 'grpc-status': String(CODES.indexOf(code)), 'grpc-message': encoded };
+  return [
+    ['grpc-status', String(CODES.indexOf(code))],
+    ['grpc-message', encoded],
+  ];
 }
 
+export const codeOf = ({ headers, trailers = headers }: Reply): GrpcCode =>
+  CODES[Number(headerIn(trailers, 'grpc-status'))] ?? 'Unknown';
+
 export function statusOf(reply: Reply): { code: GrpcCode; message: string } {
-  const status = reply.trailers ?? reply.headers;
-  const code = CODES[Number(status['grpc-status'])] ?? 'Unknown';
-  const message = String(status['grpc-message'] ?? '');
+  const code = codeOf(reply);
+  const message = headerIn(reply.trailers ?? reply.headers, 'grpc-message') ?? '';
   try {
     return { code, message: decodeURIComponent(message) };
   } catch {

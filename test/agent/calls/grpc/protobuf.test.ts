@@ -56,6 +56,10 @@ test('arbitrary bytes give a value or a RangeError', () => {
   assert.throws(() => stringAt(Buffer.from([0x0a, 5, 0x61]), [1]), /past the end/);
 });
 
+test('a list with too many elements is refused', () => {
+  assert.throws(() => mapAt(Buffer.alloc(2 * 100_001, Buffer.from([0x0a, 0])), 1), /over 100000 fields/);
+});
+
 test('any status message survives its header', () => {
   fc.assert(
     fc.property(text, (message) => statusOf(failure('Internal', message)).message === message),
