@@ -49,7 +49,7 @@ export const mountFaults = (scope: Scope) => ({
         'infinity',
       ]);
       const pid = (await scope.exec(node, ['systemctl', 'show', '--property=MainPID', '--value', id])).trim();
-      const device = (await scope.exec(node, ['stat', '--dereference', '--format=%Hd:%Ld', `/proc/${pid}/cwd`])).trim();
+      const device = deviceOf(await scope.exec(node, ['stat', '--dereference', '--format=%d', `/proc/${pid}/cwd`]));
       if (device !== volume.disk.device)
         throw new Error(`the holder is on device ${device}, not ${volume.disk.device}`);
     });
@@ -116,3 +116,9 @@ export const mountFaults = (scope: Scope) => ({
     await fault.heal();
   },
 });
+
+/** From Linux's `st_dev` to such as `7:3`. The `stat` of the official images before 1.29 cannot split it. */
+function deviceOf(decimal: string): string {
+  const packed = Number(decimal);
+  return `${(packed >>> 8) & 0xfff}:${(packed & 0xff) | ((packed >>> 12) & 0xfff00)}`;
+}

@@ -4,13 +4,8 @@ import { OUT_OF_SERVICE } from '../kubernetes/taints.ts';
 import type { Scope } from '../scenario/scope.ts';
 import type { Pod } from '../workloads/pod.ts';
 import { inject, type Fault } from './inject.ts';
-import { DEAD_API_GROUP, editTaints, PARTITION_TABLE, reachesApi } from './remedies.ts';
-
-const PARTITION = `table inet ${PARTITION_TABLE} {
-  chain in { type filter hook prerouting priority -300; iifname "eth0" drop; }
-  chain out { type filter hook postrouting priority 300; oifname "eth0" drop; }
-}
-`;
+import { CUT_OFF } from './partition.ts';
+import { DEAD_API_GROUP, editTaints, reachesApi } from './remedies.ts';
 
 export const nodeFaults = (scope: Scope) => ({
   /** Drops every packet to and from the node. Its agent goes on recording. */
@@ -19,7 +14,7 @@ export const nodeFaults = (scope: Scope) => ({
       scope,
       { name: 'partition', node, partitions: true, outage: true, detail: `cut ${node.name} off` },
       async () => {
-        await scope.exec(node, ['nft', '-f', '-'], PARTITION);
+        await scope.exec(node, CUT_OFF);
         if (await reachesApi(scope, node.name)) throw new Error('it still reaches the API server');
       },
     ),

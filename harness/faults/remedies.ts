@@ -6,8 +6,8 @@ import type { Daemon, EventOf } from '../history/events.ts';
 import { OUT_OF_SERVICE } from '../kubernetes/taints.ts';
 import { LONG_PATIENCE, type Scope } from '../scenario/scope.ts';
 import { CONFLICT, MERGE_PATCH, NOT_FOUND, send } from '../workloads/api.ts';
+import { NOT_CUT_OFF, RECONNECT } from './partition.ts';
 
-export const PARTITION_TABLE = 'kube-teardown-partition';
 export const LABEL = 'kube-teardown.test/chosen';
 export const DEAD_API_GROUP = 'dead.kube-teardown.test';
 
@@ -48,7 +48,7 @@ export const REMEDIES = {
   },
   'stop-driver': (scope, { node }) => scope.stage.recording.agent(node).setDriver({ running: true }),
   partition: async (scope, { node }) => {
-    await attempt(scope, node, ['nft', 'delete', 'table', 'inet', PARTITION_TABLE], /No such file/);
+    await attempt(scope, node, RECONNECT, NOT_CUT_OFF);
     const reconnected = async () => {
       if (!(await reachesApi(scope, node))) throw new Error(`${node} still cannot reach the API server`);
     };
