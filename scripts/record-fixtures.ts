@@ -1,8 +1,9 @@
-// Keeps the histories of track-record runs as tests of the checker, one for each release, and prints the table that
-// today's checker makes of all that are kept.
-// usage: node --import tsx scripts/record-fixtures.ts [DIR...]
+// Keeps the histories of track-record runs as tests of the checker, and prints the table that it makes of them all.
+// A history replaces those of its release or, with --add, is kept beside them.
+// usage: node --import tsx scripts/record-fixtures.ts [--add] [DIR...]
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { parseArgs } from 'node:util';
 import { openHistory } from '../harness/history/reader.ts';
 import { createHistory, type HistoryWriter } from '../harness/history/writer.ts';
 import { judgeHistory } from '../harness/judge/check.ts';
@@ -15,7 +16,8 @@ import { KNOWN_ISSUES } from '../suites/known-issues.ts';
 
 const FIXTURES = join(packageRoot, 'test', 'fixtures', 'track-record');
 
-for (const folder of process.argv.slice(2)) await record(folder);
+const { values, positionals } = parseArgs({ options: { add: { type: 'boolean' } }, allowPositionals: true });
+for (const folder of positionals) await record(folder);
 
 const results: Result[] = [];
 for (const release of await readdir(FIXTURES)) {
@@ -31,12 +33,17 @@ async function record(folder: string): Promise<void> {
       if (event.kind === 'cluster') {
         writer?.append({ t: event.t, kind: 'close' });
         await writer?.close();
-        const fixture = join(FIXTURES, event.kubernetes);
-        await rm(fixture, { recursive: true, force: true });
-        writer = createHistory(fixture, history.header);
+        writer = createHistory(await placeFor(event.kubernetes), history.header);
       }
       writer?.append(event);
     }
   }
   await writer?.close();
+}
+
+async function placeFor(release: string): Promise<string> {
+  const earlier = (await readdir(FIXTURES)).filter((name) => name.split('-')[0] === release);
+  if (values.add && earlier.length > 0) return join(FIXTURES, `${release}-${earlier.length + 1}`);
+  for (const name of earlier) await rm(join(FIXTURES, name), { recursive: true });
+  return join(FIXTURES, release);
 }

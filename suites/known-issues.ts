@@ -24,11 +24,11 @@ export const KNOWN_ISSUES: readonly KnownIssue[] = [
     proofs: [{ scenario: 'volumes/busy-mount-kubelet-restart', red: '1.34.3' }],
   },
   {
-    mechanism: 'kubelet-restart-before-block-unpublish',
-    title: 'A kubelet restarted while it unpublishes a raw block volume releases it, still published and staged',
+    mechanism: 'kubelet-restart-with-block-unlinked',
+    title: 'A kubelet restarted while it publishes or unpublishes a raw block volume forgets it, and releases it',
     upstream: UNREPORTED,
     invariants: FORGOTTEN_MOUNT,
-    // Found by the sweep. #121937 and #85476 are about the step after it. Start unconfirmed.
+    // Found by the sweep. #121937 and #85476 are about a volume that is only staged. Start unconfirmed.
     affects: EVERY_RELEASE,
     proofs: [{ scenario: 'volumes/block-unpublish-kubelet-restart', red: '1.34.3' }],
   },
@@ -58,6 +58,25 @@ export const KNOWN_ISSUES: readonly KnownIssue[] = [
     // No fix: the issue is open. Start unconfirmed.
     affects: EVERY_RELEASE,
     proofs: [{ scenario: 'termination/shortened-grace', red: '1.34.3' }],
+  },
+  {
+    mechanism: 'failed-stop-forfeits-grace',
+    title: 'After one failed StopContainer the container is killed with its sandbox, unsignalled and with no grace',
+    upstream: UNREPORTED,
+    invariants: ['grace-period-honoured'],
+    // Found by the sweep. Start unconfirmed.
+    affects: EVERY_RELEASE,
+    proofs: [{ scenario: 'runtime/stop-fails-once', red: '1.34.3' }],
+  },
+  {
+    mechanism: 'sidecar-waits-after-failed-stop',
+    title:
+      "A sidecar is not signalled until its grace is spent if the main container's stop worked but answered an error",
+    upstream: UNREPORTED,
+    invariants: ['grace-period-honoured'],
+    // Found by the sweep. The wait came with #120620: notes of 1.29.0.
+    affects: [{ from: '1.29' }],
+    proofs: [{ scenario: 'runtime/sidecar-after-lost-answer', red: '1.34.3' }],
   },
   {
     mechanism: 'force-detach-from-unready-node',

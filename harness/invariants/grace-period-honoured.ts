@@ -102,13 +102,14 @@ function graceEnds(pod: PodState): number {
 /** It died when the kubelet's patience ran out, and that was before the grace did. One that exits by itself is not killed. */
 function wasKilledEarly(
   pod: PodState,
-  { lost, startedAt, firstStop, lastStop }: ContainerState,
+  { lost, startedAt, firstStop, lastStop, sandboxStop: afterFailedStop }: ContainerState,
   diedAt: number,
 ): boolean {
   const deletedAt = pod.deletions[0]!.t;
   if (lost || diedAt < deletedAt || diedAt >= graceEnds(pod) - API_LAG) return false;
   if (firstStop && lastStop) {
-    return firstStop.t >= deletedAt - NODE_LAG && diedAt >= lastStop.t + (lastStop.timeout ?? 0) * SECOND;
+    const timedOut = diedAt >= lastStop.t + (lastStop.timeout ?? 0) * SECOND;
+    return firstStop.t >= deletedAt - NODE_LAG && (timedOut || afterFailedStop !== undefined);
   }
   // StopPodSandbox kills whatever is still in the sandbox.
   const sandboxStop = pod.calls.get('StopPodSandbox')?.begun;

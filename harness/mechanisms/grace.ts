@@ -65,6 +65,22 @@ export const GRACE: Mechanism[] = [
     },
   },
   {
+    // A sidecar's turn comes only with a stop that succeeded, and one that failed is not tried again meanwhile.
+    id: 'sidecar-waits-after-failed-stop',
+    shownBy: ['grace-period-honoured'],
+    sees: ({ clause, subject: { container } }) => {
+      if (clause !== 'unsignalled' || !container || specOf(container)?.role !== 'sidecar') return false;
+      const stop = container.pod.calls.get('StopContainer')?.ended;
+      return stop !== undefined && stop.code !== 'OK' && stop.code !== 'NotFound';
+    },
+  },
+  {
+    // The kubelet goes on to stop the sandbox even if a container's stop failed, and that kills what is still in it.
+    id: 'failed-stop-forfeits-grace',
+    shownBy: ['grace-period-honoured'],
+    sees: ({ clause, subject: { container } }) => clause === 'killed-early' && container?.sandboxStop !== undefined,
+  },
+  {
     // The API server shares one set of options across a collection, and a finished pod sets their grace to 0.
     id: 'collection-delete-shares-grace',
     shownBy: ['deletion-has-a-cause'],

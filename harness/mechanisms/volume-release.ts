@@ -42,16 +42,14 @@ export const VOLUME_RELEASE: Mechanism[] = [
     leadsTo: FORGOTTEN,
   },
   {
-    // The kubelet removes the pod's link to a raw device before it unpublishes, and that link is all that it rebuilds from.
-    id: 'kubelet-restart-before-block-unpublish',
+    // All that the kubelet rebuilds a raw volume from is the pod's link to it, which it makes, with its own bind mount,
+    // only after the publish, and removes before the unpublish.
+    id: 'kubelet-restart-with-block-unlinked',
     shownBy: FORGOTTEN,
-    sees: onFirstNode((placement, _, { record }) => {
-      const { restart, calls, mounts } = placement;
-      if (!record?.block || !forgottenOnRestart(placement)) return false;
-      const isUnlinked = ![...mounts].some(({ of }) => of?.primary === false);
-      const unpublish = calls.get('NodeUnpublishVolume');
-      return isUnlinked && unpublish?.effect === false && unpublish.t <= restart!.t + API_LAG;
-    }),
+    sees: onFirstNode(
+      (placement, _, { record }) =>
+        record?.block === true && forgottenOnRestart(placement) && !placement.restart!.derived,
+    ),
     leadsTo: FORGOTTEN,
   },
   {

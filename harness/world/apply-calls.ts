@@ -57,6 +57,7 @@ function noteForPod(pod: PodState, call: Call, failed: boolean): void {
   if (!calls) pod.calls.set(call.method, (calls = { begun: undefined, ended: undefined, failed: undefined }));
   if (call.stage === 'end') calls.ended = call;
   if (failed) calls.failed = call;
+  if (call.method.startsWith('Stop')) noteFailedStops(pod, call);
   if (call.stage !== 'begin') return;
 
   calls.begun = call;
@@ -71,6 +72,22 @@ function noteForPod(pod: PodState, call: Call, failed: boolean): void {
     call.node,
     `kubelet stops container ${container.name} of ${podName(pod)}, allowing ${call.timeout ?? 0} s`,
   );
+}
+
+function noteFailedStops(pod: PodState, call: Call): void {
+  const failed = call.stage === 'end' && call.code !== 'OK' && !call.effect;
+  for (const container of pod.containers) {
+    if (call.method === 'StopContainer') {
+      if (call.container === container.id) container.stopFailed = failed;
+    } else if (call.stage === 'begin' && container.stopFailed && container.diedAt === undefined) {
+      container.sandboxStop = call;
+      pod.story.add(
+        call.t,
+        call.node,
+        `kubelet stops the sandbox of ${podName(pod)}, with ${container.name} still in it`,
+      );
+    } else if (failed && container.sandboxStop?.id === call.id) container.sandboxStop = undefined;
+  }
 }
 
 function trackHold(world: World, call: Call): void {

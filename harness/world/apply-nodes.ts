@@ -95,8 +95,9 @@ function noteKubeletRestart(node: NodeState, world: World): void {
     if (!volume) continue;
     const placement = world.placement(volume, node);
     const pods = [...placement.mounts].flatMap(({ of }) => (of?.primary ? of.pod : []));
+    const derived = [...placement.mounts].some(({ of }) => of?.primary === false);
     // Once the kubelet has let go of a mounted volume, a later restart is not what made it do so.
-    if (placement.releasedAt === undefined) placement.restart = { t: world.now, pods };
+    if (placement.releasedAt === undefined) placement.restart = { t: world.now, pods, derived };
   }
 }
 

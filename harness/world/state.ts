@@ -30,6 +30,10 @@ export interface ContainerState {
   /** The first and the latest StopContainer. */
   firstStop?: Call;
   lastStop?: Call;
+  /** The latest StopContainer has ended without stopping it. */
+  stopFailed?: boolean;
+  /** The StopPodSandbox that came next, while it still ran, unless that failed too. */
+  sandboxStop?: Call;
 }
 
 /** The pod's grace period was set or shortened. */
@@ -129,8 +133,8 @@ export interface Placement {
   attachedAt?: number;
   /** When it left the node's volumesAttached, and how the node looked then. */
   detached?: { t: number; inUse: boolean; nodeReady: boolean };
-  /** The kubelet last restarted with the volume mounted, for these pods. */
-  restart?: { t: number; pods: string[] };
+  /** The kubelet last restarted with the volume mounted, for these pods, and with or without bind mounts of its own. */
+  restart?: { t: number; pods: string[]; derived: boolean };
   /** The latest call of each method that ended. */
   calls: Map<string, Call>;
   busy?: EventOf<'busy'>;

@@ -139,4 +139,11 @@ test('is inconclusive for a pod that was alive across a gap', () => {
   assertInconclusive(h.wait(15), /grace-period-honoured: across a gap/);
 });
 
+test('a container that exits by itself is not killed early, though its stop was cut off and its sandbox refused', () => {
+  const h = new History();
+  const pod = h.running().delete().signal({ code: 'Unavailable' });
+  pod.call('StopPodSandbox', { code: 'Unavailable', effect: false }).exit();
+  assertQuiet(h.wait(3));
+});
+
 test.run();

@@ -42,7 +42,7 @@ export const BUGS = {
     forgetOnRestart(h, volume);
     startSuccessor(h, volume);
   }),
-  'kubelet-restart-before-block-unpublish': bug('rwo-single-mount', (h) => {
+  'kubelet-restart-with-block-unlinked': bug('rwo-single-mount', (h) => {
     const volume = h.volume({ plugin: 'csi', block: true });
     h.running({ volume }).delete().stop();
     volume.call(h.worker, 'NodeUnpublishVolume', { code: 'Canceled', effect: false });
@@ -138,6 +138,14 @@ export const BUGS = {
   'sidecar-waits-for-unstarted-container': bug('grace-period-honoured', (h) => {
     h.pod({ containers: WITH_SIDECAR }).sandbox().start('proxy').delete();
     h.wait(11);
+  }),
+  'sidecar-waits-after-failed-stop': bug('grace-period-honoured', (h) => {
+    h.running({ containers: WITH_SIDECAR, grace: 60 }).delete().signal({ code: 'Unavailable', effect: true }).exit();
+    h.wait(26);
+  }),
+  'failed-stop-forfeits-grace': bug('grace-period-honoured', (h) => {
+    h.running().delete().signal({ code: 'Unavailable', effect: false }).call('StopPodSandbox').exit();
+    h.wait(3);
   }),
   'collection-delete-shares-grace': bug('deletion-has-a-cause', (h) => {
     const finished = h.running({ name: 'a' }).exit().showFinished().cleanUp();

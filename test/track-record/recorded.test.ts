@@ -1,4 +1,6 @@
 // Real histories of each bug's red and green release, judged again by today's checker. They also pin history format 1.
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as assert from 'uvu/assert';
 import { judgeHistory } from '../../harness/judge/check.ts';
@@ -10,9 +12,12 @@ import { suite } from '../support/test.ts';
 const test = suite('recorded histories');
 const judged = new Map();
 
+const FIXTURES = fileURLToPath(new URL('../fixtures/track-record', import.meta.url));
+
 const judge = async (release, knownIssues) => {
-  const folder = fileURLToPath(new URL(`../fixtures/track-record/v${release}`, import.meta.url));
-  return (await judgeHistory(folder, knownIssues)).results();
+  const names = readdirSync(FIXTURES).filter((name) => name.split('-')[0] === `v${release}`);
+  const judges = await Promise.all(names.map((name) => judgeHistory(join(FIXTURES, name), knownIssues)));
+  return judges.flatMap((each) => each.results());
 };
 
 function resultsOn(release) {
