@@ -22,6 +22,8 @@ const REQUEST_TIMEOUT_MS = 30_000;
 const RETRY_FOR_MS = 90_000;
 /** A new namespace refuses pods until the controllers have given it a service account and, before 1.24, its token. */
 const NOT_READY_YET = /No API token found|error looking up service account|serviceaccount .* not found/;
+/** An API server that has just restarted refuses even its administrator, until it has read the roles again. */
+const ROLES_NOT_READ_YET = /^403 .* is forbidden: User .* cannot /;
 
 export const MERGE_PATCH = setHeaderOptions('Content-Type', PatchStrategy.MergePatch);
 export const [NOT_FOUND, CONFLICT, TOO_MANY_REQUESTS] = [404, 409, 429];
@@ -83,7 +85,7 @@ const isPassing = (error: Error): boolean =>
   !(error instanceof ApiException) ||
   error.code >= 500 ||
   error.code === TOO_MANY_REQUESTS ||
-  NOT_READY_YET.test(explain(error));
+  [NOT_READY_YET, ROLES_NOT_READ_YET].some((pattern) => pattern.test(explain(error)));
 
 function explain(error: unknown): string {
   if (!(error instanceof ApiException)) return messageOf(error);

@@ -66,6 +66,8 @@ export class Namespace {
   async dispose(): Promise<void> {
     try {
       if (!this.#making) return;
+      // If `empty` failed before it came to this, the wait below would be for nothing.
+      if (!this.#state?.record.terminating && !this.#isGone()) await this.delete();
       await this.scope.until(`namespace ${this.name} has gone`, () => this.#isGone(), LONG_PATIENCE);
       await this.volumes.remove();
     } finally {
