@@ -65,6 +65,25 @@ jobs:
             out
             !out/kubeconfig
 
+  # As root and with micromamba, so that there is an image build to interrupt.
+  interruptions:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@49933ea5288caeca8642d1e84afbd3f7d6820020 # v4.4.0
+        with:
+          node-version: 20
+          cache: npm
+      - name: Install micromamba
+        run: |
+          "$CONDA/bin/conda" create --yes --quiet --prefix "$RUNNER_TEMP/mamba" --override-channels --channel conda-forge micromamba=2
+          echo "$RUNNER_TEMP/mamba/bin" >> "$GITHUB_PATH"
+      - run: make build
+      - run: sudo env "PATH=$PATH" CI=true make test-interruptions
+
   report:
     needs: [versions, track-record]
     if: ${{ !cancelled() }}
