@@ -1,11 +1,11 @@
 // The course of one unary call, the same for CRI and CSI: the rules before, the call itself, the rules after.
+import type { ServerHttp2Stream } from 'node:http2';
 import type { NodeReport } from '../../history/events.ts';
 import { shortId } from '../../history/short-id.ts';
 import type { CallAction } from '../protocol.ts';
-import { send } from './grpc/listen.ts';
+import { isGone, send } from './grpc/listen.ts';
 import { withField } from './grpc/protobuf.ts';
 import { failure, failureFrom, frame, type Reply, statusOf, success, unframe } from './grpc/reply.ts';
-import type { Stream } from './grpc/stream.ts';
 import type { Armed, Rules, Subject } from './rules.ts';
 
 const LONGEST_MESSAGE = 299;
@@ -26,7 +26,7 @@ export interface Call {
   subject: Subject;
   /** It changes something, and so is always recorded. */
   changes: boolean;
-  stream: Stream;
+  stream: ServerHttp2Stream;
   /** The request, framed. */
   body: Buffer;
   perform(body: Buffer): Promise<Outcome>;
@@ -52,7 +52,7 @@ export function createIntercept(rules: Rules, report: (event: NodeReport) => voi
     /** Gives the body to go on with, or an answer in its place. */
     const apply = async (matching: Armed[], body: Buffer): Promise<Buffer | Reply> => {
       for (const armed of matching) {
-        if (armed.left === 0 || stream.isClosed) continue;
+        if (armed.left === 0 || isGone(stream)) continue;
         armed.left--;
         rule = armed.rule.id;
         record('caught');
@@ -66,7 +66,7 @@ export function createIntercept(rules: Rules, report: (event: NodeReport) => voi
 
     const conduct = async (): Promise<Reply | undefined> => {
       const request = await apply(rules.matching(method, subject, 'before'), call.body);
-      if (stream.isClosed) return undefined;
+      if (isGone(stream)) return undefined;
       if (!Buffer.isBuffer(request)) return request;
       const outcome = await call.perform(request);
       effect = outcome.effect;
@@ -80,7 +80,7 @@ export function createIntercept(rules: Rules, report: (event: NodeReport) => voi
 
     if (call.changes) record('begin');
     const conducted = await conduct().catch(failureFrom);
-    const reply = conducted && !stream.isClosed ? conducted : failure('Canceled', 'the caller went away');
+    const reply = conducted && !isGone(stream) ? conducted : failure('Canceled', 'the caller went away');
     const { code, message } = statusOf(reply);
     const aboutPod = subject.pod !== undefined || subject.container !== undefined;
     if (call.changes || rule !== undefined || (code !== 'OK' && aboutPod)) {
@@ -95,17 +95,17 @@ function answer({ code, message }: Extract<CallAction, { do: 'answer' }>, rule: 
 }
 
 /** Until the delay is over, the rule is disarmed or the caller has gone. */
-function wait({ rule: { action }, releases }: Armed, stream: Stream): Promise<void> {
+function wait({ rule: { action }, releases }: Armed, stream: ServerHttp2Stream): Promise<void> {
   return new Promise((resolve) => {
     const release = () => {
       clearTimeout(timer);
       releases.delete(release);
-      stream.onClose.delete(release);
+      stream.off('close', release);
       resolve();
     };
     const timer = action.do === 'delay' ? setTimeout(release, action.ms) : undefined;
     releases.add(release);
-    stream.onClose.add(release);
+    stream.on('close', release);
   });
 }
 

@@ -1,87 +1,114 @@
-// The proxy's connection to the container runtime.
-import { connect } from 'node:net';
-import type { GrpcCode } from '../../protocol.ts';
-import { Connection } from '../grpc/connection.ts';
-import { headerIn, type Headers } from '../grpc/headers.ts';
-import { type Incoming, send } from '../grpc/listen.ts';
-import { Body, codeOf, failure, failureFrom, statusHeaders } from '../grpc/reply.ts';
-import type { Stream } from '../grpc/stream.ts';
+// The proxy's connection to the container runtime. It never pings, since Go's servers hang up on clients that do.
+import {
+  type ClientHttp2Session,
+  type ClientHttp2Stream,
+  connect,
+  constants,
+  type OutgoingHttpHeaders,
+} from 'node:http2';
+import { connect as connectSocket } from 'node:net';
+import { type Incoming, isGone, send } from '../grpc/listen.ts';
+import { Body, failure, failureFrom, type Reply, statusHeaders, statusOf } from '../grpc/reply.ts';
+import { SESSION_OPTIONS, WINDOW_BYTES } from '../grpc/session-options.ts';
 import type { Outcome } from '../intercept.ts';
+import type { GrpcCode } from '../../protocol.ts';
 
 /** With these the runtime stopped short, perhaps with the work done. */
 const UNCERTAIN: readonly GrpcCode[] = ['Canceled', 'DeadlineExceeded', 'Unavailable'];
-/** In the place of the proxy's own socket, which is what old kubelets send. */
-const AUTHORITY = [':authority', 'localhost'] as const;
 
 export class Runtime {
   readonly #socket: string;
-  #connection: Connection | undefined;
+  #session: ClientHttp2Session | undefined;
 
   constructor(socket: string) {
     this.#socket = socket;
   }
 
   /** Makes a unary call, and gives the whole response. */
-  exchange(incoming: Incoming, sent: Buffer): Promise<Outcome> {
-    const connection = this.#connect();
-    const request = forward(incoming, connection);
-    const body = new Body();
-    let headers: Headers | undefined;
-    let trailers: Headers | undefined;
-    request.onHeaders = (received) => (headers ? (trailers = received) : (headers = received));
-    request.onData = (chunk) => body.add(chunk) || request.cancel();
-    request.sendData(sent, true);
-
-    const outcome = (): Outcome => {
-      const received = body.whole();
-      if (!headers || headerIn(trailers ?? headers, 'grpc-status') === undefined) {
-        const reply = failure('Unavailable', this.#whyLost(request));
-        return { reply, effect: connection.hasConnected ? undefined : false };
-      }
-      const reply = { headers, body: received, trailers };
-      const code = codeOf(reply);
-      return { reply, effect: UNCERTAIN.includes(code) ? undefined : code === 'OK' };
-    };
-    return new Promise<void>((resolve) => request.onClose.add(resolve))
-      .then(outcome)
-      .catch((error: unknown) => ({ reply: failureFrom(error) }));
+  exchange(incoming: Incoming, body: Buffer): Promise<Outcome> {
+    const { request, whyLost } = this.#open(incoming);
+    const response = new Body();
+    let headers: OutgoingHttpHeaders | undefined;
+    let trailers: OutgoingHttpHeaders | undefined;
+    request.on('response', (received) => (headers = received));
+    request.on('trailers', (received) => (trailers = received));
+    request.on('data', (chunk: Buffer) => response.add(chunk));
+    request.end(body);
+    return new Promise((resolve) =>
+      whenOver(request, () => {
+        if (!headers || (trailers ?? headers)['grpc-status'] === undefined) {
+          const neverSent = request.id === undefined;
+          return resolve({ reply: failure('Unavailable', whyLost()), effect: neverSent ? false : undefined });
+        }
+        const whole = response.whole();
+        if (whole instanceof Error) return resolve({ reply: failureFrom(whole) });
+        const reply: Reply = { headers, body: whole, trailers };
+        const { code } = statusOf(reply);
+        resolve({ reply, effect: UNCERTAIN.includes(code) ? undefined : code === 'OK' });
+      }),
+    );
   }
 
   /** Passes a call of any kind through, both ways, as its bytes come. */
   relay(incoming: Incoming): void {
     const { stream } = incoming;
-    const request = forward(incoming, this.#connect());
-    let isAnswered = false;
-    stream.pipe(request);
-    request.pipe(stream);
-    request.onHeaders = (headers, isLast) => {
-      if (isLast || !stream.hasSentHeaders) stream.sendHeaders(headers, isLast);
-      isAnswered = isLast;
-    };
-    request.onClose.add(() => {
-      if (isAnswered) return;
-      if (stream.hasSentHeaders) stream.sendHeaders(statusHeaders('Unavailable', this.#whyLost(request)), true);
-      else send(stream, failure('Unavailable', this.#whyLost(request)));
+    const { request, whyLost } = this.#open(incoming);
+    let trailers: OutgoingHttpHeaders | undefined;
+    request.on('response', (headers, flags) => {
+      if (isGone(stream)) return;
+      const endStream = Boolean(flags & constants.NGHTTP2_FLAG_END_STREAM);
+      stream.respond(headers, { endStream, waitForTrailers: !endStream });
+      if (endStream) request.resume();
+      else request.pipe(stream, { end: false });
     });
+    request.on('trailers', (received) => (trailers = received));
+    stream.on('wantTrailers', () => {
+      if (!isGone(stream)) stream.sendTrailers(trailers ?? statusHeaders('Unavailable', whyLost()));
+    });
+    whenOver(request, () => {
+      stream.unpipe(request).resume();
+      if (stream.headersSent) stream.end();
+      else send(stream, failure('Unavailable', whyLost()));
+    });
+    stream.pipe(request);
   }
 
   close(): void {
-    this.#connection?.close();
+    this.#session?.destroy();
   }
 
-  #whyLost({ cause }: Stream): string {
-    return `connection error: no answer from the runtime at ${this.#socket}: ${cause}`;
+  #open({ headers, stream }: Incoming) {
+    const request = this.#connect().request(headers);
+    let cause = 'the call was cut off';
+    request.on('error', (error: Error) => (cause = (error.cause instanceof Error ? error.cause : error).message));
+    stream.on('close', () => {
+      request.close(constants.NGHTTP2_CANCEL);
+      // A stream with unread data is never freed.
+      request.unpipe().resume();
+    });
+    return { request, whyLost: () => `connection error: no answer from the runtime at ${this.#socket}: ${cause}` };
   }
 
   /** On demand, so that the first call after the runtime's return gets through. */
-  #connect(): Connection {
-    if (!this.#connection?.takesCalls) this.#connection = new Connection(connect(this.#socket));
-    return this.#connection;
+  #connect(): ClientHttp2Session {
+    if (this.#session && !this.#session.closed && !this.#session.destroyed) return this.#session;
+    const session = connect('http://localhost', {
+      ...SESSION_OPTIONS,
+      createConnection: () => connectSocket(this.#socket),
+    });
+    // Each of its calls fails by itself.
+    session.on('error', () => {});
+    session.on('connect', () => session.destroyed || session.setLocalWindowSize(WINDOW_BYTES));
+    this.#session = session;
+    return session;
   }
 }
 
-function forward({ headers, stream }: Incoming, connection: Connection): Stream {
-  const request = connection.call([AUTHORITY, ...headers.filter((header) => header[0] !== AUTHORITY[0])]);
-  stream.onClose.add(() => request.cancel());
-  return request;
+/** `end` may come with no `close` while the caller is still sending, and `close` with no `end` after a reset. */
+function whenOver(request: ClientHttp2Stream, then: () => void): void {
+  const once = () => {
+    request.off('end', once).off('close', once);
+    then();
+  };
+  request.on('end', once).on('close', once);
 }

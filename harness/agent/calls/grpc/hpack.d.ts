@@ -1,9 +1,10 @@
-declare module 'hpack.js/lib/hpack/huffman.js' {
-  const huffman: { encode: [bits: number, code: number][] };
-  export default huffman;
-}
-
-declare module 'hpack.js/lib/hpack/static-table.js' {
-  const staticTable: { table: { name: string; value: string }[] };
-  export default staticTable;
+declare module 'hpack.js' {
+  interface Decompressor {
+    write(block: Buffer): void;
+    /** Throws on a malformed block. */
+    execute(): void;
+    read(): { name: string; value: string } | null;
+  }
+  const hpack: { decompressor: { create(options: { table: { maxSize: number } }): Decompressor } };
+  export default hpack;
 }

@@ -1,7 +1,7 @@
 // gRPC's framing of messages and statuses: https://github.com/grpc/grpc/blob/master/doc/PROTOCOL-HTTP2.md
+import type { OutgoingHttpHeaders } from 'node:http2';
 import { messageOf } from '../../../errors.ts';
 import type { GrpcCode } from '../../protocol.ts';
-import { headerIn, type Headers } from './headers.ts';
 import { LARGEST_MESSAGE } from './limits.ts';
 import { EMPTY } from './protobuf.ts';
 
@@ -31,16 +31,13 @@ const PREFIX_BYTES = 5;
 const CHUNK_OVERHEAD = 100;
 /** All but printable ASCII, the percent sign, and the outer spaces that HTTP/2 forbids. */
 const MUST_ESCAPE = /[^ -$&-~]+|^ | $/g;
-const GRPC_HEADERS: Headers = [
-  [':status', '200'],
-  ['content-type', 'application/grpc'],
-];
+const GRPC_HEADERS = { ':status': 200, 'content-type': 'application/grpc' };
 
 /** A whole response as it is on the wire. Without `trailers`, the status is among the headers. */
 export interface Reply {
-  headers: Headers;
+  headers: OutgoingHttpHeaders;
   body: Buffer;
-  trailers?: Headers;
+  trailers?: OutgoingHttpHeaders;
 }
 
 export class GrpcError extends Error {
@@ -57,28 +54,23 @@ export class Body {
   readonly #chunks: Buffer[] = [];
   #bytes = 0;
 
-  /** False once it is too large. */
-  add(chunk: Buffer): boolean {
+  add(chunk: Buffer): void {
     this.#bytes += Math.max(chunk.length, CHUNK_OVERHEAD);
-    const fits = this.#bytes <= LARGEST_MESSAGE;
-    if (fits && chunk.length > 0) this.#chunks.push(chunk);
-    return fits;
+    if (this.#bytes <= LARGEST_MESSAGE) this.#chunks.push(chunk);
   }
 
-  whole(): Buffer {
-    if (this.#bytes > LARGEST_MESSAGE) {
-      throw new GrpcError('ResourceExhausted', `kube-teardown's agent takes no message over ${LARGEST_MESSAGE} bytes`);
-    }
-    return this.#chunks.length === 1 ? this.#chunks[0]! : Buffer.concat(this.#chunks);
+  whole(): Buffer | GrpcError {
+    if (this.#bytes <= LARGEST_MESSAGE) return Buffer.concat(this.#chunks);
+    return new GrpcError('ResourceExhausted', `kube-teardown's agent takes no message over ${LARGEST_MESSAGE} bytes`);
   }
 }
 
 export function success(message: Buffer = EMPTY): Reply {
-  return { headers: GRPC_HEADERS, body: frame(message), trailers: [['grpc-status', '0']] };
+  return { headers: GRPC_HEADERS, body: frame(message), trailers: { 'grpc-status': '0' } };
 }
 
 export function failure(code: GrpcCode, message: string): Reply {
-  return { headers: [...GRPC_HEADERS, ...statusHeaders(code, message)], body: EMPTY };
+  return { headers: { ...GRPC_HEADERS, ...statusHeaders(code, message) }, body: EMPTY };
 }
 
 export function failureFrom(error: unknown): Reply {
@@ -86,21 +78,16 @@ export function failureFrom(error: unknown): Reply {
   return failure(code, messageOf(error));
 }
 
-export function statusHeaders(code: GrpcCode, message: string): Headers {
+export function statusHeaders(code: GrpcCode, message: string): OutgoingHttpHeaders {
   // The round trip through a buffer replaces lone surrogates, on which the encoder throws.
   const encoded = Buffer.from(message).toString().replaceAll(MUST_ESCAPE, encodeURIComponent);
-  return [
-    ['grpc-status', String(CODES.indexOf(code))],
-    ['grpc-message', encoded],
-  ];
+  return { 'grpc-status': String(CODES.indexOf(code)), 'grpc-message': encoded };
 }
 
-export const codeOf = ({ headers, trailers = headers }: Reply): GrpcCode =>
-  CODES[Number(headerIn(trailers, 'grpc-status'))] ?? 'Unknown';
-
 export function statusOf(reply: Reply): { code: GrpcCode; message: string } {
-  const code = codeOf(reply);
-  const message = headerIn(reply.trailers ?? reply.headers, 'grpc-message') ?? '';
+  const status = reply.trailers ?? reply.headers;
+  const code = CODES[Number(status['grpc-status'])] ?? 'Unknown';
+  const message = String(status['grpc-message'] ?? '');
   try {
     return { code, message: decodeURIComponent(message) };
   } catch {

@@ -50,6 +50,16 @@ test('carries 16 MiB both ways', async (context) => {
   assert.ok(Buffer.from(large).equals(read.response?.stdout as Buffer));
 });
 
+test('refuses a message that is too large to read, either way', async (context) => {
+  const { kubelet, stops } = await startProxied(context, {
+    ExecSync: unary(() => ({ stdout: Buffer.alloc(33 << 20) })),
+  });
+  const request = await kubelet.call('StopContainer', { container_id: 'x'.repeat(33 << 20) });
+  const response = await kubelet.call('ExecSync');
+  assert.deepEqual([request.code, response.code, stops], ['RESOURCE_EXHAUSTED', 'RESOURCE_EXHAUSTED', []]);
+  assert.match(request.details ?? '', /no message over 33554432 bytes/);
+});
+
 test('passes on metadata, deadlines and errors, with or without headers before them', async (context) => {
   const details = `100% gone: ü ${'x'.repeat(400)} the cause`;
   const refuse = (call: Unary, done: grpc.sendUnaryData<Message>) => {
