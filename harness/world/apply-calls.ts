@@ -93,14 +93,30 @@ function noteFailedStops(pod: PodState, call: Call): void {
 function trackHold(world: World, call: Call): void {
   if (call.stage === 'begin' || (call.stage === 'end' && world.caught.size === 0)) return;
   const key = `${call.node}/${call.id}`;
-  const caught = call.stage === 'caught' ? call : world.caught.get(key);
+  endHold(world, key, call.t);
+  if (call.stage !== 'caught') return;
+  world.caught.set(key, call);
+  for (const { conditions } of heldUpBy(world, call)) conditions.set(excuseFor(call), key, true, call.t);
+}
+
+/** A call that has been let go can last much longer, as a stop does, and that time excuses nothing. */
+export function endHoldsOf(world: World, rule: string, t: number): void {
+  for (const [key, call] of world.caught) if (call.rule === rule) endHold(world, key, t);
+}
+
+function endHold(world: World, key: string, t: number): void {
+  const caught = world.caught.get(key);
   if (!caught) return;
-  if (call.stage === 'caught') world.caught.set(key, call);
-  else world.caught.delete(key);
-  // A pod's removal does not wait for these, so holding them excuses only what their failure does.
-  const name = CONDITION_WHEN_FAILING[caught.method] === 'unstage-failing' ? 'unstage-failing' : 'call-held';
-  for (const each of [world.pods.get(caught.pod ?? ''), world.volumes.get(caught.volume ?? '')]) {
-    if (call.stage === 'end' && call.t - caught.t < HELD_FOR) each?.conditions.retract(name, key);
-    else each?.conditions.set(name, key, call.stage === 'caught', call.t);
+  world.caught.delete(key);
+  for (const { conditions } of heldUpBy(world, caught)) {
+    if (t - caught.t < HELD_FOR) conditions.retract(excuseFor(caught), key);
+    else conditions.set(excuseFor(caught), key, false, t);
   }
 }
+
+const heldUpBy = (world: World, { pod = '', volume = '' }: Call) =>
+  [world.pods.get(pod), world.volumes.get(volume)].filter((each) => each !== undefined);
+
+/** A pod's removal does not wait for an unstage or a detach, so holding them excuses only what their failure does. */
+const excuseFor = ({ method }: Call): ConditionName =>
+  CONDITION_WHEN_FAILING[method] === 'unstage-failing' ? 'unstage-failing' : 'call-held';

@@ -1,5 +1,6 @@
 // What runs on a node, and what is done to it.
 import type { Daemon, EventOf } from '../history/events.ts';
+import { endHoldsOf } from './apply-calls.ts';
 import type { ConditionName } from './conditions.ts';
 import { podName } from './queries.ts';
 import type { ContainerState, NodeState } from './state.ts';
@@ -112,6 +113,7 @@ export function applyFault(world: World, fault: EventOf<'fault'>): void {
   const { t, id, stage } = fault;
   if (stage === 'healed') world.faults.delete(id);
   else world.faults.set(id, fault);
+  if (stage === 'healed') endHoldsOf(world, id, t);
   const node = fault.node === undefined ? undefined : world.node(fault.node);
   if (fault.partitions) node?.conditions.set('partition', id, stage !== 'healed', t);
   if (fault.stopsDriver) node?.conditions.set('driver-down', id, stage !== 'healed', t);

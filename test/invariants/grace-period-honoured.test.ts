@@ -146,4 +146,15 @@ test('a container that exits by itself is not killed early, though its stop was 
   assertQuiet(h.wait(3));
 });
 
+test('a held stop excuses nothing once it has been let go, however long the call then lasts', () => {
+  const h = new History();
+  const pod = h.running({ grace: 60 }).delete();
+  const heal = h.fault({ id: 'hold' });
+  h.worker.hold('StopContainer', { pod: pod.uid, container: pod.idOf('main'), timeout: 60, rule: 'hold' });
+  pod.forceDelete();
+  assertQuiet(h.wait(40));
+  heal();
+  assertViolates(h.wait(30), 'grace-period-honoured', 'overran');
+});
+
 test.run();
