@@ -68,7 +68,8 @@ export class Volumes {
     await Promise.all(agents.map((agent) => agent.presentDisk({ ...disk, wwn, block })));
 
     const shared = { accessModes: [accessMode], storageClassName: '', volumeMode: block ? 'Block' : 'Filesystem' };
-    const claim = { metadata: { name }, spec: { ...shared, volumeName: name, resources: { requests: SIZE } } };
+    // If the claim named its volume too, the controller's two workers would collide, and bind it only at their next resync.
+    const claim = { metadata: { name }, spec: { ...shared, resources: { requests: SIZE } } };
     const spec = { ...shared, ...source(name, disk), capacity: SIZE, claimRef: { namespace, name } };
     await scope.send(`create pv/${name}`, () =>
       api.core.createPersistentVolume({ body: { metadata: { name, labels: OURS }, spec } }),
@@ -77,6 +78,11 @@ export class Volumes {
       `pv/${name} in the API`,
       () => scope.world.volumes.get(name)?.record && scope.world.volume(name),
     );
+    // A claim that races the controller's first look at the volume would wait up to 15 s for its next.
+    await scope.send(`see pv/${name} available`, async () => {
+      const { status } = await api.core.readPersistentVolume({ name });
+      if (status?.phase !== 'Available') throw new Error(`it is ${status?.phase}`);
+    });
     await scope.send(`claim pv/${name}`, () =>
       api.core.createNamespacedPersistentVolumeClaim({ namespace, body: claim }),
     );
