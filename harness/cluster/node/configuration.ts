@@ -5,6 +5,8 @@ import { PAUSE_IMAGE } from '../image/programs.ts';
 export const AGENT_UNIT = 'kube-teardown-agent.service';
 export const IMAGES_UNIT = 'kube-teardown-images.service';
 export const PREPARE_UNIT = 'kube-teardown-prepare.service';
+/** On a node's first boot, the unit that loads the images chooses when the agent starts. */
+export const AGENT_MAY_START = '/var/lib/kube-teardown-agent-may-start';
 const UNITS = '/etc/systemd/system';
 
 /** By path in the node. Each is mounted on its own, beside what the image has there. */
@@ -27,6 +29,7 @@ RestartSec=1
   // The agent runs in short bursts, for which V8's optimiser and helper threads cost more than they save.
   [`${UNITS}/${AGENT_UNIT}`]: `[Unit]
 After=${PREPARE_UNIT}
+ConditionPathExists=${AGENT_MAY_START}
 StartLimitIntervalSec=0
 [Service]
 ExecStart=${AGENT_HOME}/bin/node --max-semi-space-size=1 --max-opt=1 --single-threaded-gc ${AGENT_HOME}/agent.cjs

@@ -1,6 +1,7 @@
 // Shell that runs inside nodes, the same on built and official images. `AGENT_HOME/settings` holds their variables.
 import { AGENT_HOME, CRI_PROXY_SOCKET, EXCHANGE } from '../../agent/paths.ts';
 import { ETCD_TAG, programImage } from '../image/programs.ts';
+import { AGENT_MAY_START, AGENT_UNIT } from './configuration.ts';
 
 /** Within a node's exchange. If it is there, it runs in place of /usr/bin/kubelet. */
 export const OTHER_KUBELET = 'kubelet';
@@ -56,6 +57,13 @@ set -euo pipefail
 shopt -s nullglob
 [[ ! -e ${IMAGES_LOADED} ]] || exit 0
 images() { ctr --namespace k8s.io images "$@" >/dev/null; }
+
+# The control plane gets the processors first. Once its API server listens, kubeadm mostly waits.
+joining() { [[ -e /var/lib/kubelet/config.yaml ]]; }
+listening() { timeout 1 bash -c ': </dev/tcp/$0/6443' "${'$'}{HOSTNAME%-worker*}-control-plane" 2>/dev/null; }
+[[ $HOSTNAME == *-control-plane ]] || until joining || listening; do sleep 1; done
+touch ${AGENT_MAY_START}
+systemctl start ${AGENT_UNIT}
 
 if [[ $HOSTNAME == *-control-plane ]]; then
   loads=()
