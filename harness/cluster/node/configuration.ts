@@ -26,7 +26,7 @@ Restart=on-failure
 RestartSec=1
 `,
   // In the root slice, so that its weight counts against the pods' and not only against other services'.
-  // The agent runs in short bursts, for which V8's optimiser and helper threads cost more than they save.
+  // V8's flags keep the agent's heap small and its work on one thread.
   [`${UNITS}/${AGENT_UNIT}`]: `[Unit]
 After=${PREPARE_UNIT}
 ConditionPathExists=${AGENT_MAY_START}
