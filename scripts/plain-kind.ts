@@ -2,7 +2,7 @@
 // The built image holds no Kubernetes and no registry may be asked, so the mounts, the loading of images and the seal stay.
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { CRI_PROXY_SOCKET } from '../harness/agent/paths.ts';
+import { RUNTIME_SOCKET } from '../harness/agent/paths.ts';
 import { runKind, writeInputs } from '../harness/cluster/boot.ts';
 import { claimNew } from '../harness/cluster/claim.ts';
 import type { kindConfig } from '../harness/cluster/kind-config.ts';
@@ -12,7 +12,6 @@ import { folderOf } from '../harness/cluster/record.ts';
 import { removeCluster } from '../harness/cluster/remove.ts';
 import type { ClusterRequest } from '../harness/cluster/types.ts';
 
-const CONTAINERD_SOCKET = '/run/containerd/containerd.sock';
 const NO_AGENT = '[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/bin/true\n';
 
 /** The seconds that kind itself took. The cluster is removed afterwards. */
@@ -23,7 +22,9 @@ export async function timePlainKind(request: ClusterRequest): Promise<number> {
     await writeInputs(record, plan, request.signal);
     const folder = folderOf(record);
     await edit(join(folder, 'root/etc/systemd/system', AGENT_UNIT), () => NO_AGENT);
-    await edit(join(folder, 'home/sbin/kubelet'), (script) => script.replace(CRI_PROXY_SOCKET, CONTAINERD_SOCKET));
+    await edit(join(folder, 'home/sbin/kubelet'), (script) =>
+      script.replace('unix://$socket', `unix://${RUNTIME_SOCKET}`),
+    );
     await edit(join(folder, 'kind.json'), withoutAudit);
     const began = performance.now();
     await runKind(record, plan, request, ['--wait=5m']);

@@ -12,6 +12,8 @@ export const AGENT_STATE = '/var/lib/kube-teardown';
 
 export const RUNTIME_SOCKET = '/run/containerd/containerd.sock';
 export const CRI_PROXY_SOCKET = '/run/kube-teardown/cri.sock';
+/** Beside a CRI proxy's socket, the one for a client whose headers need no mending, which costs a fifth less. */
+export const directSocket = (socket: string): string => socket.replace(/(\.sock)?$/, '-direct.sock');
 export const KUBELET_ROOT = '/var/lib/kubelet';
 /** On the control plane. The API server rotates it. */
 export const AUDIT_LOG = '/var/log/kubernetes/audit.log';

@@ -1,6 +1,6 @@
 // What kind is told: the user's configuration, if any, with ours on top.
 import { dirname } from 'node:path';
-import { AGENT_HOME, AUDIT_LOG, CRI_PROXY_SOCKET } from '../agent/paths.ts';
+import { AGENT_HOME, AUDIT_LOG } from '../agent/paths.ts';
 import { atLeast } from '../kubernetes/version.ts';
 import { ETCD_TAG } from './image/programs.ts';
 import type { Mount } from './node/home.ts';
@@ -50,7 +50,7 @@ export function settingsOf(plan: Choices): string[] {
     ...(plan.allowEgress ? [] : ['network: sealed, with no resolver']),
     'pod network: ptp and host-local, with no routes between nodes, kube-proxy or CoreDNS',
     'storage: no provisioner and no default StorageClass',
-    `kubelet: --v=2 --container-runtime-endpoint=unix://${CRI_PROXY_SOCKET}`,
+    `kubelet: --v=2 --container-runtime-endpoint, set to the agent's proxy`,
     ...(refusesCgroupV1(plan) ? ['kubelet: failCgroupV1=false'] : []),
     'kube-apiserver: audit log of pod and namespace deletions and of evictions',
     'kube-controller-manager, kube-scheduler: --leader-elect=false',

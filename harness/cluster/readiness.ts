@@ -6,20 +6,20 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { V1Node, V1NodeList, V1ServiceAccount } from '@kubernetes/client-node';
 import { parse } from 'yaml';
 import { EnvironmentError, messageOf } from '../errors.ts';
+import { UNREADY_TAINTS } from '../kubernetes/taints.ts';
 import { atLeast } from '../kubernetes/version.ts';
 import { type ClusterRecord, kubeconfigOf, nodeNames } from './record.ts';
 
 const READY_TIMEOUT_MS = 300_000;
 const REQUEST_TIMEOUT_MS = 10_000;
 const POLL_MS = 250;
-const UNREADY_TAINT = /^node\.kubernetes\.io\/(not-ready|unreachable)$/;
 
 interface Kubeconfig {
   clusters: [{ cluster: { server: string; 'certificate-authority-data': string } }];
   users: [{ user: { 'client-certificate-data': string; 'client-key-data': string } }];
 }
 
-/** Until every node takes pods, and the default namespace can have one. */
+/** Until every node is Ready, and the default namespace can have a pod. Taints go at the controller's next pass. */
 export function untilUsable(record: ClusterRecord, signal: AbortSignal, timeoutMs = READY_TIMEOUT_MS): Promise<void> {
   const kubeconfig = kubeconfigOf(record);
   return untilNoObstacle(signal, timeoutMs, async () => {
@@ -40,7 +40,7 @@ export async function untilRejoined(kubeconfig: string, name: string, since: Dat
   const waiting = untilNoObstacle(signal, READY_TIMEOUT_MS, async () => {
     const node = await read<V1Node>(kubeconfig, `/api/v1/nodes/${name}`);
     const heard = new Date(readyCondition(node)?.lastHeartbeatTime ?? 0) >= since;
-    return heard ? whyNotReady(node) : `${name} has not reported since it booted`;
+    return heard ? (whyNotReady(node) ?? whyTainted(node)) : `${name} has not reported since it booted`;
   });
   // A run that is being cut short still heals its faults, but need not see them through.
   await waiting.catch((error: unknown) => {
@@ -52,8 +52,11 @@ const readyCondition = (node: V1Node) => node.status?.conditions?.find(({ type }
 
 function whyNotReady(node: V1Node) {
   const ready = readyCondition(node);
-  if (ready?.status !== 'True') return `${node.metadata?.name} is not Ready: ${ready?.message}`;
-  const taint = node.spec?.taints?.find(({ key }) => UNREADY_TAINT.test(key));
+  return ready?.status === 'True' ? undefined : `${node.metadata?.name} is not Ready: ${ready?.message}`;
+}
+
+function whyTainted(node: V1Node) {
+  const taint = node.spec?.taints?.find(({ key }) => UNREADY_TAINTS.includes(key));
   return taint && `${node.metadata?.name} has the taint ${taint.key}`;
 }
 

@@ -112,7 +112,7 @@ export class Controllers {
       metadata: { labels },
       spec: podSpec(shape, scope.stage.cluster.workloadImage, among ?? scope.workers),
     };
-    await this.#namespace.made();
+    await this.#namespace.readyFor(shape);
     this.#namespace.beforeEmptying.push(async () => {
       await scope.send(`delete ${name}`, () => remove(name), [NOT_FOUND]);
     });

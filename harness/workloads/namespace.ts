@@ -1,8 +1,10 @@
+import { UNREADY_TAINTS } from '../kubernetes/taints.ts';
 import { LONG_PATIENCE, type Scope } from '../scenario/scope.ts';
 import type { NamespaceState, PodState } from '../world/state.ts';
 import { CONFLICT, NOT_FOUND } from './api.ts';
 import { Controllers } from './controllers.ts';
 import { OURS } from './labels.ts';
+import type { PodShape } from './pod-spec.ts';
 import { hasSettled } from './pod.ts';
 import { Pods } from './pods.ts';
 import { Volumes } from './volumes.ts';
@@ -28,6 +30,15 @@ export class Namespace {
 
   made(): Promise<void> {
     return (this.#making ??= this.#make());
+  }
+
+  /** A node keeps its not-ready taint for some seconds after it boots, which only a pod with little tolerance minds. */
+  async readyFor({ tolerance }: PodShape): Promise<void> {
+    const { scope } = this;
+    await this.made();
+    if (tolerance === undefined) return;
+    const taints = () => scope.workers.flatMap(({ name }) => scope.world.node(name).record?.taints ?? []);
+    await scope.until('its workers are untainted', () => !taints().some((key) => UNREADY_TAINTS.includes(key)));
   }
 
   async delete(): Promise<void> {

@@ -31,7 +31,7 @@ export class Pods {
     spec.nodeName = on?.name;
     const body = { metadata: { name, finalizers: finalizer ? [FINALIZER] : undefined }, spec };
     const earlier = scope.world.podsByName.get(`${namespace}/${name}`)?.at(-1);
-    await this.#namespace.made();
+    await this.#namespace.readyFor(options);
     await scope.send(`create pod ${name}`, () => scope.stage.api.core.createNamespacedPod({ namespace, body }));
     const pod = await this.#appeared(name, earlier);
     if (finalizer) this.#namespace.beforeEmptying.push(() => pod.removeFinalizers());

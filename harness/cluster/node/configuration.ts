@@ -26,13 +26,13 @@ Restart=on-failure
 RestartSec=1
 `,
   // In the root slice, so that its weight counts against the pods' and not only against other services'.
-  // V8's flags keep the agent's heap small and its work on one thread.
+  // V8's flags keep the agent's heap small and its collector on one thread.
   [`${UNITS}/${AGENT_UNIT}`]: `[Unit]
 After=${PREPARE_UNIT}
 ConditionPathExists=${AGENT_MAY_START}
 StartLimitIntervalSec=0
 [Service]
-ExecStart=${AGENT_HOME}/bin/node --max-semi-space-size=1 --max-opt=1 --single-threaded-gc ${AGENT_HOME}/agent.cjs
+ExecStart=${AGENT_HOME}/bin/node --max-semi-space-size=4 --single-threaded-gc ${AGENT_HOME}/agent.cjs
 SyslogIdentifier=kube-teardown-agent
 Restart=always
 RestartSec=200ms

@@ -1,5 +1,5 @@
 // Shell that runs inside nodes, the same on built and official images. `AGENT_HOME/settings` holds their variables.
-import { AGENT_HOME, CRI_PROXY_SOCKET, EXCHANGE } from '../../agent/paths.ts';
+import { AGENT_HOME, CRI_PROXY_SOCKET, directSocket, EXCHANGE } from '../../agent/paths.ts';
 import { ETCD_TAG, programImage } from '../image/programs.ts';
 import { AGENT_MAY_START, AGENT_UNIT } from './configuration.ts';
 
@@ -100,8 +100,10 @@ for flag in $KUBELET_KUBEADM_ARGS $KUBELET_EXTRA_ARGS; do
   esac
 done
 ((minor >= 24)) || flags+=(--container-runtime=remote)
+socket=${CRI_PROXY_SOCKET}
+((minor < 29)) || socket=${directSocket(CRI_PROXY_SOCKET)}
 exec "$program" --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf --kubeconfig=/etc/kubernetes/kubelet.conf \
-  --config=/var/lib/kubelet/config.yaml --v=2 --container-runtime-endpoint=unix://${CRI_PROXY_SOCKET} "${'$'}{flags[@]}"
+  --config=/var/lib/kubelet/config.yaml --v=2 --container-runtime-endpoint=unix://$socket "${'$'}{flags[@]}"
 `;
 
 // The host's own loader and libraries are used only where the node's will not do.

@@ -1,3 +1,4 @@
+import { directSocket } from '../../paths.ts';
 import { type Incoming, listen, type Listener, receive } from '../grpc/listen.ts';
 import { unframe } from '../grpc/reply.ts';
 import type { Intercept } from '../intercept.ts';
@@ -46,10 +47,10 @@ export async function startProxy({
     await intercept({ api: 'cri', method, subject, changes: known?.changes ?? false, stream, body, perform });
   };
 
-  const listener = await listen(socket, forward);
+  const listeners = [await listen(directSocket(socket), forward, { mends: false }), await listen(socket, forward)];
   return {
     async close() {
-      await listener.close();
+      await Promise.all(listeners.map((listener) => listener.close()));
       runtime.close();
     },
   };

@@ -29,7 +29,11 @@ export interface Listener {
 }
 
 /** Serves gRPC on a unix socket, in the place of any that an earlier process left. */
-export async function listen(path: string, handle: (incoming: Incoming) => Promise<void> | void): Promise<Listener> {
+export async function listen(
+  path: string,
+  handle: (incoming: Incoming) => Promise<void> | void,
+  { mends = true } = {},
+): Promise<Listener> {
   const http2 = createHttp2Server({
     ...SESSION_OPTIONS,
     settings: { ...SESSION_OPTIONS.settings, maxConcurrentStreams: MOST_CALLS },
@@ -52,7 +56,7 @@ export async function listen(path: string, handle: (incoming: Incoming) => Promi
   const server = createServer((socket) => {
     sockets.add(socket);
     socket.on('close', () => sockets.delete(socket));
-    http2.emit('connection', mended(socket));
+    http2.emit('connection', mends ? mended(socket) : socket);
   });
   await mkdir(dirname(path), { recursive: true });
   await rm(path, { force: true });

@@ -1,4 +1,5 @@
 import type * as grpc from '@grpc/grpc-js';
+import { directSocket } from '../../../../harness/agent/paths.ts';
 import { startAgent } from './agent.ts';
 import { type Defer, dial, type Message, serve, service } from './peer.ts';
 
@@ -34,7 +35,7 @@ export async function startProxied(
     return server;
   };
   const runtime = await startRuntime();
-  const kubelet = dial(defer, agent.proxySocket, V1);
+  const kubelet = dial(defer, directSocket(agent.proxySocket), V1);
   /** Its uid is `u-NAME`, its sandbox `s-NAME` and its container `c-NAME`. */
   const createPod = async (name: string) => {
     const config = { metadata: { name, namespace: 'ns', uid: `u-${name}` } };
