@@ -16,6 +16,7 @@ const test = noEngine ? (title) => tests.skip(`${title}: ${noEngine}`) : tests;
 
 // This changes nothing in Kubernetes, but keeps these tests from reusing a cluster that someone has kept.
 const OWN_CLUSTER = ['--feature-gates', 'AllAlpha=false'];
+const CELL = 'sweep/filesystem/before-stop-container/transient-error/other-node';
 const scratch = await mkdtemp(join(tmpdir(), 'kt-'));
 const cli = (...args) =>
   execa('node', ['dist/harness/cli/main.js', ...args], {
@@ -35,13 +36,13 @@ async function eventsIn(name) {
 }
 
 test('exits 1 when something is violated, and writes every report', async () => {
-  const scenarios = ['termination/graceful-delete', 'volumes/busy-mount-kubelet-restart', 'test/e2e/planted.ts'];
+  const scenarios = ['termination/graceful-delete', 'volumes/busy-mount-kubelet-restart', 'test/e2e/planted.ts', CELL];
   const { exitCode, all } = await cli('run', ...scenarios, ...OWN_CLUSTER, '--keep', '--out', join(scratch, 'first'));
   assert.is(exitCode, 1, all);
   for (const name of ['results.json', 'junit.xml', 'report.html', 'logs', 'kubeconfig']) {
     assert.ok(existsSync(join(scratch, 'first', name)), name);
   }
-  assert.is((await resultsIn('first')).length, 4, all);
+  assert.is((await resultsIn('first')).length, 5, all);
 });
 
 test('passes a graceful delete', async () => {
@@ -55,6 +56,12 @@ test('finds the double mount of stock Kubernetes, and names its mechanism', asyn
   const { mechanism, timeline } = violationOf(result, 'rwo-single-mount');
   assert.is(mechanism, 'kubelet-restart-before-unstage');
   assert.match(timeline.map(({ text }) => text).join('\n'), /target is busy \(held by pid \d+, sleep/);
+});
+
+test("runs a sweep's cell by its id, and finds the grace that a failed stop forfeits", async () => {
+  const result = await resultOf(CELL);
+  assert.is(result.verdict, 'known', result.reason);
+  assert.is(violationOf(result, 'grace-period-honoured').mechanism, 'failed-stop-forfeits-grace');
 });
 
 test("catches a mount made behind Kubernetes' back, and excuses it by no mechanism", async () => {
