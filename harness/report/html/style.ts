@@ -48,7 +48,7 @@ a.badge:hover { text-decoration: underline }
 .matrix tbody tr { border-top: 1px solid var(--rule) }
 .matrix tbody th { width: 36%; font-weight: 400 }
 .grid th, .grid td { padding: 3px 8px }
-.grid thead th { white-space: normal }
+.grid thead th { white-space: normal; overflow-wrap: normal }
 .grid td, .grid thead th + th { text-align: center }
 
 .result > summary { padding: 10px 16px }
