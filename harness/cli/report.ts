@@ -4,7 +4,7 @@ import { UsageError } from '../errors.ts';
 import { openHistory } from '../history/reader.ts';
 import type { Results } from '../judge/results.ts';
 import { toolVersion } from '../package.ts';
-import { exitCodeOf } from '../report/exit-code.ts';
+import { exitCodeOf, NO_PROOF } from '../report/exit-code.ts';
 import { writeReports } from '../report/files.ts';
 import { mergeResults } from '../report/merge.ts';
 import { readResults } from '../report/read-results.ts';
@@ -13,8 +13,6 @@ import type { ReportFlags } from './flags.ts';
 import { publishToGitHub } from './github.ts';
 import { printResults } from './print.ts';
 import { concludeTrackRecord, readClaims } from './track-record-files.ts';
-
-const NO_PROOF = 3;
 
 /** Renders the verdicts that the folders hold, and judges nothing again. */
 export async function report(folders: string[], flags: ReportFlags): Promise<number> {

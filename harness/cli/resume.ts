@@ -11,10 +11,14 @@ const RANDOM_SEEDS = 1_000_000;
 /** The settings that a soak and a sweep both save. */
 export function savedSettings(kind: string, flags: JudgingFlags & ClusterFlags & { seed?: number; workers: number }) {
   const { seed = randomInt(RANDOM_SEEDS), workers, strict = false, keep = false } = flags;
-  if (workers < 2) throw new UsageError(`A ${kind} moves volumes between nodes, so --workers must be at least 2`);
+  checkWorkers(kind, flags);
   const [target, another]: (Target | undefined)[] = targetsOf(flags);
   if (!target || another) throw new UsageError(`A ${kind} runs on one release, and --k8s is "${flags.k8s}"`);
   return { target, workers, seed, strict, keep, knownIssues: flags.knownIssues?.map((file) => resolve(file)) };
+}
+
+export function checkWorkers(kind: string, { workers = 2 }: ClusterFlags): void {
+  if (workers < 2) throw new UsageError(`A ${kind} moves volumes between nodes, so --workers must be at least 2`);
 }
 
 /** The flags given with --resume, as changes to the saved settings. Only the `changeable` ones may be among them. */

@@ -1,19 +1,17 @@
 import { UsageError } from '../errors.ts';
-import { cellOf, oneOf, SWEEP } from '../grid/cell.ts';
-import { WORKLOAD_NAMES } from '../grid/workloads.ts';
+import { parsePattern } from '../grid/cell.ts';
 import { exitCodeOf } from '../report/exit-code.ts';
 import { createProgress } from '../report/progress.ts';
 import { interruptions } from '../scenario/interruption.ts';
 import { claimFolder, reopenFolder, type SweepFolder } from '../sweep/folder.ts';
 import { knownIssuesFor } from './known-issues.ts';
 import { printResults } from './print.ts';
-import { changesOnResume, savedSettings } from './resume.ts';
+import { changesOnResume, checkWorkers, savedSettings } from './resume.ts';
 import type { SweepFlags } from './sweep-flags.ts';
 
 const DEFAULT_WORKERS = 7;
 /** The boot and the undisturbed runs take three minutes, and as many are kept for winding down. */
 const LEAST_BUDGET_MINUTES = 7;
-const NO_PROOF = 3;
 /** These change neither the grid nor its order. */
 const ON_RESUME = ['budget', 'workers', 'strict', 'keep', 'knownIssues'];
 
@@ -28,18 +26,13 @@ export async function sweep(patterns: string[], { resume, ...flags }: SweepFlags
   const interruption = interruptions();
   const { signal } = interruption;
   const progress = createProgress(process.stdout);
-  const { results, failure } = await runSweep(folder, { knownIssues, progress, signal, endsAt: budget });
-
+  const results = await runSweep(folder, { knownIssues, progress, signal, endsAt: budget });
   printResults(results, folder.path);
-  const problem = failure ?? (results.results.some(({ scenario }) => cellOf(scenario)) ? undefined : 'no cell was run');
-  if (problem) console.log(`Stopped early: ${problem}. Carry on with: kube-teardown sweep --resume ${folder.path}`);
-  if (signal.aborted) return interruption.exitCode();
-  return exitCodeOf(results.results, folder.settings) || (problem ? NO_PROOF : 0);
+  return signal.aborted ? interruption.exitCode() : exitCodeOf(results.results, folder.settings);
 }
 
 function claim(typed: string[], flags: SweepFlags): Promise<SweepFolder> {
-  const patterns = typed.map((pattern) => (pattern.startsWith(SWEEP) ? pattern : SWEEP + pattern));
-  for (const pattern of patterns) oneOf('workload', pattern.split('/')[1]!, WORKLOAD_NAMES);
+  const patterns = typed.map(parsePattern);
   const settings = savedSettings('sweep', { workers: DEFAULT_WORKERS, ...flags });
   return claimFolder(flags.out, { ...settings, patterns, shard: flags.shard });
 }
@@ -47,6 +40,6 @@ function claim(typed: string[], flags: SweepFlags): Promise<SweepFolder> {
 function reopen(path: string, patterns: string[], flags: SweepFlags): Promise<SweepFolder> {
   if (patterns.length > 0) throw new UsageError(`--resume takes its patterns from ${path}`);
   const { budget: _, ...changes } = changesOnResume(path, flags, ON_RESUME);
-  if ((changes.workers ?? 2) < 2) throw new UsageError('--workers must be at least 2');
+  checkWorkers('sweep', changes);
   return reopenFolder(path, changes);
 }

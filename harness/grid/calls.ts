@@ -12,7 +12,7 @@ export interface CallTraits {
 
 const THROUGHOUT: CallTraits['mounted'] = ['before', 'after'];
 
-export const CALLS = {
+const CALLS = {
   ControllerPublishVolume: { api: 'attach', phase: 'set-up', holdsPod: true, mounted: [] },
   NodeStageVolume: { api: 'csi', phase: 'set-up', holdsPod: true, mounted: ['after'] },
   NodePublishVolume: { api: 'csi', phase: 'set-up', holdsPod: true, mounted: THROUGHOUT },

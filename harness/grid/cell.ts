@@ -4,7 +4,7 @@ import { nearest } from '../nearest.ts';
 import { METHODS, traitsOf, type Method } from './calls.ts';
 import { WORKLOAD_NAMES, WORKLOADS, type WorkloadName } from './workloads.ts';
 
-export const SWEEP = 'sweep/';
+const SWEEP = 'sweep/';
 
 /** Each completes "While it is held, …". */
 export const FAULTS = {
@@ -41,7 +41,7 @@ export interface Cell {
   successor: (typeof SUCCESSORS)[number];
 }
 
-export const stepId = ({ when, second, method }: Step): string =>
+const stepId = ({ when, second, method }: Step): string =>
   `${when}${second ? '-second' : ''}${method.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
 
 export const stepLabel = ({ when, second, method }: Step): string => `${when} ${second ? 'second ' : ''}${method}`;
@@ -74,6 +74,20 @@ export function parseCell(id: string): Cell {
   };
 }
 
+/** Gives the beginning of cells' ids that was meant. The workload must be whole, and the last part after it need not be. */
+export function parsePattern(typed: string): string {
+  const pattern = typed.startsWith(SWEEP) ? typed : SWEEP + typed;
+  const [, workload = '', ...rest] = pattern.split('/');
+  oneOf('workload', workload, WORKLOAD_NAMES);
+  const parts = Object.entries({ step: [...STEPS.keys()], fault: FAULT_NAMES, successor: SUCCESSORS });
+  for (const [index, part] of rest.entries()) {
+    const [what, choices] = parts[index] ?? [];
+    if (!what || !choices) throw new UsageError(`"${typed}" has more parts than a cell's id`);
+    if (index < rest.length - 1 || !choices.some((choice) => choice.startsWith(part))) oneOf(what, part, choices);
+  }
+  return pattern;
+}
+
 /** The cell that a result is about, if it is about one. */
 export function cellOf(id: string): Cell | undefined {
   try {
@@ -83,7 +97,7 @@ export function cellOf(id: string): Cell | undefined {
   }
 }
 
-export function oneOf<Choice extends string>(what: string, typed: string, choices: readonly Choice[]): Choice {
+function oneOf<Choice extends string>(what: string, typed: string, choices: readonly Choice[]): Choice {
   const found = choices.find((choice) => choice === typed);
   if (found) return found;
   throw new UsageError(`The sweep has no ${what} "${typed}". The nearest are ${nearest(typed, choices).join(', ')}.`);

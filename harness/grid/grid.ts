@@ -27,8 +27,7 @@ export interface Grid {
 
 /** One for each release that was swept. Cells that were run by name alone make none. */
 export function gridsOf(results: Result[]): Grid[] {
-  const swept = new Set(results.filter(({ cells }) => cells).map(({ kubernetes }) => kubernetes));
-  return [...swept].map((kubernetes) => {
+  return [...sweptReleases(results)].map((kubernetes) => {
     const own = results.filter((result) => result.kubernetes === kubernetes);
     const findings = findingsIn(own);
     const ids = [...own.flatMap(({ cells = [] }) => cells), ...own.map(({ scenario }) => scenario)];
@@ -47,9 +46,12 @@ export function gridsOf(results: Result[]): Grid[] {
 
 /** The results that no grid shows. */
 export function outsideGrids(results: Result[]): Result[] {
-  const swept = new Set(results.filter(({ cells }) => cells).map(({ kubernetes }) => kubernetes));
+  const swept = sweptReleases(results);
   return results.filter(({ kubernetes, scenario }) => !swept.has(kubernetes) || !cellOf(scenario));
 }
+
+const sweptReleases = (results: Result[]) =>
+  new Set(results.filter(({ cells }) => cells).map(({ kubernetes }) => kubernetes));
 
 function squareOf(cell: Cell, results: Result[], all: Finding[]): Square {
   const id = cellId(cell);

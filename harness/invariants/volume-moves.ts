@@ -17,7 +17,7 @@ import { volumeBlockerOf } from './blockers.ts';
 import { seconds, type Invariant } from './invariant.ts';
 
 /** Both nodes report their status, and the waiting kubelet may be at the end of its back-off. */
-export const MOVE_DEADLINE = 2 * STATUS_PERIOD + VOLUME_BACKOFF + POD_WORKER_RETRY + API_LAG;
+const MOVE_DEADLINE = 2 * STATUS_PERIOD + VOLUME_BACKOFF + POD_WORKER_RETRY + API_LAG;
 
 export const volumeMoves: Invariant = {
   id: 'volume-moves',

@@ -1,5 +1,4 @@
 // Kubernetes' own timers, in milliseconds. Every deadline is a sum of these; paths are in kubernetes/kubernetes.
-import { atLeast } from './version.ts';
 
 export const SECOND = 1000;
 
@@ -23,8 +22,6 @@ export const CONTAINER_COLLECTION = 60 * SECOND;
 export const SLICE_REMOVAL = 30 * SECOND;
 /** maxDurationBeforeRetry in pkg/util/goroutinemap/exponentialbackoff. */
 export const VOLUME_BACKOFF = 122 * SECOND;
-/** podAttachAndMountTimeout in pkg/kubelet/volumemanager. */
-export const MOUNT_WAIT = 123 * SECOND;
 /** ReconcilerMaxWaitForUnmountDuration in pkg/controller/volume/attachdetach. */
 export const FORCE_DETACH = 360 * SECOND;
 /** namespaceDeletionGracePeriod in pkg/controller/namespace. */
@@ -37,6 +34,3 @@ export const POD_COLLECTION = 20 * SECOND;
 export const WATCH_RECOVERY = 105 * SECOND;
 /** The API server's default --request-timeout. */
 export const REQUEST_TIMEOUT = 60 * SECOND;
-
-/** NodeMonitorGracePeriod. */
-export const nodeMonitorGrace = (version: string): number => (atLeast(version, '1.32') ? 50 : 40) * SECOND;

@@ -12,6 +12,10 @@ const overran =
 
 const allowedBy = ({ lastStop }: ContainerState): number => (lastStop?.timeout ?? 0) * SECOND;
 
+/** The pod's latest stop. `Canceled` is what a killed kubelet leaves, and its successor never hears of it. */
+const wasToldStopFailed = ({ pod }: ContainerState): boolean =>
+  !['OK', 'NotFound', 'Canceled'].includes(pod.calls.get('StopContainer')?.ended?.code ?? 'OK');
+
 export const GRACE: Mechanism[] = [
   {
     // The kubelet drops its worker for a pod that has left the API, and with it the retry of a stop that failed.
@@ -70,15 +74,15 @@ export const GRACE: Mechanism[] = [
     shownBy: ['grace-period-honoured'],
     sees: ({ clause, subject: { container } }) => {
       if (clause !== 'unsignalled' || !container || specOf(container)?.role !== 'sidecar') return false;
-      const stop = container.pod.calls.get('StopContainer')?.ended;
-      return stop !== undefined && stop.code !== 'OK' && stop.code !== 'NotFound';
+      return wasToldStopFailed(container);
     },
   },
   {
     // The kubelet goes on to stop the sandbox even if a container's stop failed, and that kills what is still in it.
     id: 'failed-stop-forfeits-grace',
     shownBy: ['grace-period-honoured'],
-    sees: ({ clause, subject: { container } }) => clause === 'killed-early' && container?.sandboxStop !== undefined,
+    sees: ({ clause, subject: { container } }) =>
+      clause === 'killed-early' && container?.sandboxStop !== undefined && wasToldStopFailed(container),
   },
   {
     // The API server shares one set of options across a collection, and a finished pod sets their grace to 0.

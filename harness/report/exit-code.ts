@@ -2,7 +2,7 @@ import type { Result, Verdict } from '../judge/results.ts';
 
 const SUCCESS = 0;
 const VIOLATED = 1;
-const NO_PROOF = 3;
+export const NO_PROOF = 3;
 
 /** Begins the reason of a watch whose command failed, so that `check` and `report` exit as the watch did. */
 export const COMMAND_FAILED = 'the command failed';

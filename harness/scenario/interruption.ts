@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { constants } from 'node:os';
 import { messageOf } from '../errors.ts';
+import { NO_PROOF } from '../report/exit-code.ts';
 
-const INCONCLUSIVE = 3;
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** make and npm pass on a Ctrl-C that the terminal has already sent to the whole group. */
 const SAME_KEYPRESS_MS = 1000;
@@ -33,7 +33,7 @@ export function interruptions(): Interruption {
   // Node would exit at once with 1, which means a violation, and leave the faults and the cluster standing.
   const onStrayFailure = (what: string) => (error: unknown) => {
     if (first) return;
-    first = { code: INCONCLUSIVE, at: performance.now() };
+    first = { code: NO_PROOF, at: performance.now() };
     const sentence = what[0]!.toUpperCase() + what.slice(1);
     process.stderr.write(`${sentence}: ${error instanceof Error ? error.stack : String(error)}\n`);
     controller.abort(new Error(`${what}: ${messageOf(error)}`));

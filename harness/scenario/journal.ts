@@ -7,6 +7,7 @@ import { Judge, type Breach } from '../judge/judge.ts';
 import type { KnownIssue } from '../judge/known-issue.ts';
 import { RESULTS_FORMAT, type InvariantId, type Results } from '../judge/results.ts';
 import type { Clock } from '../observe/clock.ts';
+import { loadMeter } from '../observe/load.ts';
 import { toolVersion } from '../package.ts';
 import type { World } from '../world/world.ts';
 
@@ -36,6 +37,12 @@ export class Journal {
     this.judge.take(event);
     for (const listener of this.#listeners) listener(event);
   };
+
+  /** So that a new history opens even if this process is killed before there is a cluster to record. */
+  async begin(): Promise<void> {
+    this.write({ kind: 'tick', load: loadMeter().take() });
+    await this.history.flush();
+  }
 
   /** For when no cluster is being recorded, so that there is nothing to merge with. */
   write(event: Untimed): void {

@@ -1,12 +1,11 @@
 // The output folder of a soak or a sweep: the lock on it, and the file that holds what a resume cannot learn from the history.
-import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { readFile, rename, stat, writeFile } from 'node:fs/promises';
-import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { listRecords, ownerFor } from '../cluster/record.ts';
 import { EnvironmentError, messageOf, UsageError } from '../errors.ts';
+import { tryLock } from '../lock.ts';
 import { claimOutFolder } from './out-folder.ts';
 
 const KEPT_OWNERS = 20;
@@ -100,16 +99,11 @@ export function resumableFolders<Settings>(kind: 'soak' | 'sweep', settingsSchem
   return { claimFolder, reopenFolder };
 }
 
-/** The kernel frees an abstract socket with its process, so unlike a lock file it is never stale after a SIGKILL. */
 async function lock(path: string, kind: string): Promise<() => void> {
   const { dev, ino } = await stat(path, { bigint: true });
-  const server = createServer((socket) => socket.destroy()).unref();
-  await once(server.listen(`\0kube-teardown-${kind}-${dev}-${ino}`), 'listening').catch(
-    (error: NodeJS.ErrnoException) => {
-      throw error.code === 'EADDRINUSE' ? new UsageError(`Another process is running the ${kind} in ${path}`) : error;
-    },
-  );
-  return () => void server.close();
+  const release = await tryLock(`${kind}-${dev}-${ino}`);
+  if (!release) throw new UsageError(`Another process is running the ${kind} in ${path}`);
+  return release;
 }
 
 async function replace(file: string, value: unknown): Promise<void> {

@@ -46,7 +46,7 @@ export function skipRelease(
   for (const attempt of attempts) conclude(journal, attempt, { outcome: 'skipped', reason: why(attempt) });
 }
 
-function noteNoCluster(journal: Journal, { choices, flags }: Target, reason: string): void {
+export function noteNoCluster(journal: Journal, { choices, flags }: Target, reason: string): void {
   journal.write({
     kind: 'no-cluster',
     kubernetes: choices.kubernetes ? `v${choices.kubernetes}` : 'unknown',

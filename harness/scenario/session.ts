@@ -3,7 +3,6 @@ import { messageOf, UsageError } from '../errors.ts';
 import type { KnownIssue } from '../judge/known-issue.ts';
 import type { Results } from '../judge/results.ts';
 import { newClock } from '../observe/clock.ts';
-import { loadMeter } from '../observe/load.ts';
 import { writeReports } from '../report/files.ts';
 import { historyFolder, Journal } from './journal.ts';
 import { claimRunFolder } from './out-folder.ts';
@@ -23,9 +22,7 @@ export async function inSession(
   const { progress, signal, keep, strict } = options;
   const out = await claimRunFolder(options.out);
   const journal = new Journal(out, newClock(), options.knownIssues);
-  // So that the history opens even if this process is killed before there is a cluster to record.
-  journal.write({ kind: 'tick', load: loadMeter().take() });
-  await journal.history.flush();
+  await journal.begin();
   let failure: unknown;
   await work({ out, journal, progress, signal, keep }).catch((error: unknown) => (failure = error));
   progress.stop();

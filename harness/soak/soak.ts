@@ -12,15 +12,15 @@ import { writeReports } from '../report/files.ts';
 import type { Progress } from '../report/progress.ts';
 import { historyFolder, type Journal } from '../scenario/journal.ts';
 import { openJournal, type Past } from '../scenario/reopen-journal.ts';
+import { noteNoCluster } from '../scenario/run-release.ts';
 import { openStage } from '../scenario/stage.ts';
 import { reserveRoom } from './disk.ts';
 import type { Settings, SoakFolder } from './folder.ts';
 import { runShift } from './run-shift.ts';
 import { RUN } from './shift.ts';
 
-const HOUR_MS = 3_600_000;
 /** Each resume leaves undecided the pods that were alive across it, which in a short soak is many. The share is reported. */
-const undecidedShare = (duration: number): number => (duration < HOUR_MS ? 0.25 : 0.1);
+const UNDECIDED_SHARE = 0.25;
 
 interface Options {
   knownIssues: readonly KnownIssue[];
@@ -52,7 +52,11 @@ export async function runSoak(folder: SoakFolder, options: Options): Promise<Res
   } catch (error) {
     failure = messageOf(signal.aborted ? signal.reason : error);
     if (error instanceof UsageError) misuse = error;
-    if (!journal.judge.soFar(RUN)) noteNoCluster(journal, settings, failure);
+    // The folder is not marked as begun, so a resume starts this history afresh.
+    if (!journal.judge.soFar(RUN)) {
+      noteNoCluster(journal, settings.target, failure);
+      journal.write(beginOf(settings));
+    }
   }
   progress.stop();
   await freeRoom();
@@ -101,7 +105,7 @@ function beginOf({ seed, faults, workers, concurrency, from, duration }: Setting
     '--duration',
     spelledDuration(duration),
   ];
-  const fields = { catchAll: true, undecidedShare: undecidedShare(duration), plan: { command, from } };
+  const fields = { catchAll: true, undecidedShare: UNDECIDED_SHARE, plan: { command, from } };
   return { kind: 'begin', run: RUN, scenario: 'soak', attempt: 1, again, ...fields };
 }
 
@@ -113,18 +117,6 @@ async function earlierCluster(folder: SoakFolder, past: Past | undefined, setUp:
     if (name === past?.cluster) setUp.progress(`The cluster ${name} was no longer running, and has been removed`);
   }
   return undefined;
-}
-
-/** The folder is not marked as begun, so a resume starts this history afresh. */
-function noteNoCluster(journal: Journal, settings: Settings, reason: string): void {
-  const { choices, flags } = settings.target;
-  journal.write({
-    kind: 'no-cluster',
-    kubernetes: choices.kubernetes ? `v${choices.kubernetes}` : 'unknown',
-    reason,
-    flags,
-  });
-  journal.write(beginOf(settings));
 }
 
 function noteLostCluster(journal: Journal, { t, cluster }: Past, progress: Progress): void {

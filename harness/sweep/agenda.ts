@@ -2,7 +2,7 @@
 import { findingsIn } from '../grid/findings.ts';
 import type { Result } from '../judge/results.ts';
 
-/** A finding that has not come again after this many tries is reported as seen once. */
+/** A finding that has not come again after this many tries by one process is reported as seen once. */
 const MOST_REPEATS = 3;
 
 export interface Task {
@@ -20,12 +20,13 @@ export class Agenda {
   readonly #repeats = new Map<string, number>();
   readonly #attempts = new Map<string, number>();
 
-  /** Of the ids, those with no verdict in the earlier results are to be run. */
+  /** Of the ids, those not yet tried are to be run, and so is each earlier attempt that proved nothing. */
   constructor(ids: string[], earlier: Result[]) {
     for (const { scenario, attempt } of earlier) this.#attempts.set(scenario, attempt);
     this.#todo = ids.flatMap((id) => {
-      const last = earlier.findLast(({ scenario }) => scenario === id);
-      return last && last.verdict !== 'inconclusive' ? [] : { ...this.#task(id), replaces: last?.run };
+      const own = earlier.filter(({ scenario }) => scenario === id);
+      const unproven = own.filter(({ verdict }) => verdict === 'inconclusive');
+      return own.length === 0 ? this.#task(id) : unproven.map(({ run }) => ({ ...this.#task(id), replaces: run }));
     });
   }
 

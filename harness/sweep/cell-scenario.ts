@@ -60,8 +60,11 @@ async function runCell(cell: Cell, context: ScenarioContext): Promise<void> {
   const waiting = isDeletedAt(cell) ? await seenByItsKubelet(context, await createSuccessor()) : undefined;
 
   const isHeld = () => [...namespace.scope.world.caught.values()].some((call) => call.rule === hold.id);
-  await namespace.scope.witness(`${method} is still held`, isHeld, 0);
+  const stillHeld = () => namespace.scope.witness(`${method} is still held`, isHeld, 0);
+  await stillHeld();
   const outlast = await inject(context, cell, { node, pod, volume });
+  // A partition may have had to wait for other nodes to come back.
+  if (cell.fault === 'partition') await stillHeld();
   await hold.heal();
   await answer?.caught();
   await outlast?.();

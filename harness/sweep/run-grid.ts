@@ -74,14 +74,19 @@ export async function runGrid(stage: Stage, setting: Setting, settings: Settings
 function chosenCells(results: Result[], { patterns, seed, shard }: Settings): string[] {
   // An earlier release of this tool may have recorded a cell that this one leaves out.
   const all = [...new Set(results.flatMap(({ cells = [] }) => cells))].filter((id) => !whyLeftOut(parseCell(id)));
-  const unmatched = patterns.find((pattern) => !all.some((id) => id.startsWith(pattern)));
-  if (unmatched !== undefined && all.length > 0) throw new UsageError(`No cell of the grid begins with ${unmatched}`);
+  // A workload that was skipped or failed has no cells, and its result says so.
+  const isUnmatched = (pattern: string) =>
+    all.some((id) => workloadIn(id) === workloadIn(pattern)) && !all.some((id) => id.startsWith(pattern));
+  const unmatched = patterns.find(isUnmatched);
+  if (unmatched !== undefined) throw new UsageError(`No cell of the grid begins with ${unmatched}`);
   const isChosen = (id: string) => patterns.length === 0 || patterns.some((pattern) => id.startsWith(pattern));
   return inSeededOrder(all, seed).filter((id) => isChosen(id) && isInShard(id, shard));
 }
 
 const mayMatch = (patterns: string[], workload: string): boolean =>
-  patterns.length === 0 || patterns.some((pattern) => pattern.split('/')[1] === workload);
+  patterns.length === 0 || patterns.some((pattern) => workloadIn(pattern) === workload);
+
+const workloadIn = (id: string) => id.split('/')[1];
 
 /** Like `Promise.all`, but a failure waits for the others, whose faults are still to be healed. */
 async function allEnded<Value>(promises: Promise<Value>[]): Promise<Value[]> {

@@ -1,11 +1,13 @@
 // A sweep from its folder to its reports. Whatever stops it, short of SIGKILL, the reports are written.
 import { attachCluster } from '../cluster/start.ts';
 import { messageOf, UsageError } from '../errors.ts';
+import { cellOf } from '../grid/cell.ts';
 import type { KnownIssue } from '../judge/known-issue.ts';
 import type { Results } from '../judge/results.ts';
 import { writeReports } from '../report/files.ts';
-import { historyFolder } from '../scenario/journal.ts';
+import { historyFolder, type Journal } from '../scenario/journal.ts';
 import { openJournal } from '../scenario/reopen-journal.ts';
+import { noteNoCluster } from '../scenario/run-release.ts';
 import { withStage, type Setting } from '../scenario/with-stage.ts';
 import type { SweepFolder } from './folder.ts';
 import { runGrid } from './run-grid.ts';
@@ -16,31 +18,49 @@ interface Options extends Pick<Setting, 'progress' | 'signal'> {
   endsAt: number;
 }
 
-/** `failure` says why it stopped before its cells or its budget ran out. */
-export async function runSweep(folder: SweepFolder, options: Options): Promise<{ results: Results; failure?: string }> {
+/** The id of the result that says that a sweep stopped before its cells or its budget ran out. */
+const RUN = 'sweep';
+
+export async function runSweep(folder: SweepFolder, options: Options): Promise<Results> {
   const { path, settings } = folder;
   const { progress, signal, endsAt } = options;
   progress.note(`Sweeping into ${path}, with --seed ${settings.seed}`);
   const { journal } = await openJournal(folder, options.knownIssues);
+  if (!folder.begun) await journal.begin();
   const setting = { out: path, journal, progress, signal, keep: settings.keep };
-  let failure: unknown;
+  let booted = false;
+  let misuse: UsageError | undefined;
+  let failure: string | undefined;
   try {
     // The cells that a killed sweep had in hand prove nothing, and its nodes still have their faults.
     for (const name of await folder.earlierClusters())
       await (await attachCluster(name, { signal, progress: (line) => progress.note(line) }))?.remove();
     await withStage(setting, settings.target, settings.workers, async (stage) => {
-      await stage.recording.caughtUp();
+      booted = true;
       await journal.history.flush();
       await folder.markBegun();
       await runGrid(stage, setting, settings, endsAt);
     });
+    if (!journal.judge.results().some(({ scenario }) => cellOf(scenario))) failure = 'no cell was run';
   } catch (error) {
-    failure = signal.aborted ? signal.reason : error;
+    failure = messageOf(signal.aborted ? signal.reason : error);
+    if (error instanceof UsageError) misuse = error;
+    if (!booted) noteNoCluster(journal, settings.target, failure);
   }
   progress.stop();
+  noteEnd(journal, failure);
   await journal.close();
   const results = journal.results();
   await writeReports(path, results, { strict: settings.strict, histories: [historyFolder(path)] });
-  if (failure instanceof UsageError) throw failure;
-  return { results, failure: failure === undefined ? undefined : messageOf(failure) };
+  if (misuse) throw misuse;
+  if (failure) progress.note(`Stopped early: ${failure}. Carry on with: kube-teardown sweep --resume ${path}`);
+  return results;
+}
+
+/** In the history, so that `check` and `report` do not take a sweep that failed for one that ran out of budget. */
+function noteEnd(journal: Journal, failure: string | undefined): void {
+  if (journal.judge.soFar(RUN)) journal.write({ kind: 'resume', run: RUN });
+  else if (!failure) return;
+  else journal.write({ kind: 'begin', run: RUN, scenario: RUN, attempt: 1, again: ['sweep'] });
+  journal.write({ kind: 'end', run: RUN, outcome: failure ? 'failed' : 'completed', reason: failure });
 }

@@ -29,7 +29,13 @@ export class Pod {
   /** Without `grace`, in seconds, the pod's own applies. */
   async delete({ grace }: { grace?: number } = {}): Promise<void> {
     const { name, namespace } = this;
-    const body = { gracePeriodSeconds: grace, preconditions: { uid: this.state.record!.uid } };
+    // From 1.22 to 1.24 the audit log loses a body that does not name its version (kubernetes#110110).
+    const body = {
+      apiVersion: 'v1',
+      kind: 'DeleteOptions',
+      gracePeriodSeconds: grace,
+      preconditions: { uid: this.state.record!.uid },
+    };
     const request = () => this.#scope.stage.api.core.deleteNamespacedPod({ name, namespace, body });
     this.#deleted = true;
     await this.#scope.send(`delete pod ${name}`, request, [NOT_FOUND, CONFLICT]);

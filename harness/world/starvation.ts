@@ -1,5 +1,5 @@
 /** Runnable threads for each processor. Above this, a thread gets under a tenth of the time that it asks for. */
-export const STARVED_LOAD = 10;
+const STARVED_LOAD = 10;
 const TICK_MS = 1000;
 const KEPT_SPANS = 2000;
 

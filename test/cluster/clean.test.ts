@@ -77,7 +77,7 @@ test('attaches to an orphan that runs, once', async (context) => {
 });
 
 test('clears away an orphan whose control plane is gone', async (context) => {
-  await fakeHost(context, { podman: '[ "$1" != container ]' });
+  await fakeHost(context, { podman: '[ "$1" != container ] || { echo "no such container" >&2; exit 125; }' });
   await saveRecord(recordOf('kt-000a'));
   assert.is(await attachCluster('kt-000a', quiet), undefined);
   assert.equal(await names(), []);

@@ -44,6 +44,12 @@ test('a resumed sweep runs what has no verdict, and never a cell that has one', 
   );
 });
 
+test('an attempt that proved nothing is run again even if a later one has a verdict', () => {
+  const cut = cell('partition', { verdict: 'inconclusive' });
+  const agenda = new Agenda([cut.scenario], [cut, cell('partition', { ...KNOWN, attempt: 2 })]);
+  assert.deepEqual([agenda.next(), agenda.next()], [{ id: cut.scenario, attempt: 3, replaces: cut.run }, undefined]);
+});
+
 test('a finding is tried again, one attempt at a time, until it has come twice or three tries have failed', () => {
   const results = [cell('kill-kubelet', KNOWN)];
   const agenda = new Agenda([], results);

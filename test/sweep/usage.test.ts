@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { readResults } from '../../harness/report/read-results.ts';
 import { assertRefused, onBareHost } from '../cli/bare-host.ts';
 import { suite } from '../support/test.ts';
 
@@ -8,6 +10,8 @@ const test = suite('sweep/usage');
 const STAGE = 'sweep/filesystem/after-node-stage-volume';
 const REFUSALS = [
   [['sweep', 'blok'], /no workload "blok".*block/],
+  [['sweep', 'block/before-node-unstage-volume/kil-'], /no fault "kil-"/],
+  [['sweep', 'block/befor/partition'], /no step "befor"/],
   [['sweep', '--budget', '2m'], /--budget must be at least 7m/],
   [['sweep', '--workers', '1'], /--workers must be at least 2/],
   [['sweep', '--resume', 'nowhere'], /no sweep to resume in nowhere/],
@@ -32,6 +36,11 @@ test('with no engine it is no success, and can be resumed but not overwritten', 
     assert.match(stdout, /Stopped early: .*Carry on with: kube-teardown sweep --resume out/s);
     assert.equal(exitCode, 3);
   }
+  for (const command of ['check', 'report']) assert.equal((await onBareHost(cwd, [command, 'out'])).exitCode, 3);
+  assert.deepEqual(
+    (await readResults(join(cwd, 'out'))).results.map(({ scenario, verdict }) => [scenario, verdict]),
+    [['sweep', 'inconclusive']],
+  );
   await assertRefused(cwd, ['sweep', '--out', 'out'], /already holds a sweep/);
 });
 

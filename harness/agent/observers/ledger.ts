@@ -43,7 +43,7 @@ export function observeLedgers(report: Report) {
 }
 
 /** The pods whose lines alternate (A, B, A), or else the last to write: A, A, B, B is a hand-over. */
-export function writersOf(lines: string[]): string[] {
+function writersOf(lines: string[]): string[] {
   const turns = lines.filter((uid, index) => uid !== lines[index - 1]);
   const alternating = turns.flatMap((uid, index) => turns.slice(index, turns.lastIndexOf(uid)));
   return alternating.length > 0 ? [...new Set(alternating)].sort() : turns.slice(-1);

@@ -1,11 +1,10 @@
 import { createHash } from 'node:crypto';
-import { once } from 'node:events';
 import { createReadStream, existsSync } from 'node:fs';
 import { mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
-import { createServer } from 'node:net';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
+import { tryLock } from '../../lock.ts';
 import type { SetUp } from '../types.ts';
 import { cacheFolder } from './folders.ts';
 import { stopStrays } from './strays.ts';
@@ -53,7 +52,7 @@ export function withWorkFolder(
 export async function discardAbandonedBuilds(): Promise<string[]> {
   const discarded: string[] = [];
   for (const name of await readdir(cacheFolder()).catch(() => [])) {
-    const release = name.endsWith(PARTIAL) && (await tryLock(join(cacheFolder(), basename(name, PARTIAL))));
+    const release = name.endsWith(PARTIAL) && (await tryLockOn(join(cacheFolder(), basename(name, PARTIAL))));
     if (!release) continue;
     await discard(join(cacheFolder(), name)).finally(release);
     discarded.push(basename(name, PARTIAL));
@@ -91,22 +90,14 @@ async function discard(partial: string) {
 async function acquire(path: string, what: string, { signal, progress }: SetUp) {
   for (let attempt = 0; ; attempt++) {
     signal.throwIfAborted();
-    const release = await tryLock(path);
+    const release = await tryLockOn(path);
     if (release) return release;
     if (attempt === 5) progress(`Waiting for another run, which is busy with ${what}`);
     await delay(LOCK_POLL_MS);
   }
 }
 
-/** An abstract socket goes with its process, and not before: it is never stale after SIGKILL, nor lost on a slow host. */
-async function tryLock(path: string) {
+async function tryLockOn(path: string) {
   const { dev, ino } = await stat(dirname(path), { bigint: true });
-  const server = createServer((socket) => socket.destroy()).unref();
-  try {
-    await once(server.listen(`\0kube-teardown-${digestOf(`${dev}/${ino}/${basename(path)}`)}`), 'listening');
-    return () => void server.close();
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
-    return undefined;
-  }
+  return tryLock(digestOf(`${dev}/${ino}/${basename(path)}`));
 }

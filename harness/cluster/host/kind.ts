@@ -8,7 +8,7 @@ import { buildsFromPackages, goArchitecture } from './facts.ts';
 import { linkInto } from './files.ts';
 import { installFromCondaForge } from './packages.ts';
 
-export const KIND_VERSION = '0.31.0';
+const KIND_VERSION = '0.31.0';
 const RELEASE_URL = `https://github.com/kubernetes-sigs/kind/releases/download/v${KIND_VERSION}`;
 const DOWNLOAD_TIMEOUT_MS = 10 * 60_000;
 
