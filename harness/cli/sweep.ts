@@ -1,3 +1,4 @@
+import { workersThatFit } from '../cluster/host/inotify.ts';
 import { UsageError } from '../errors.ts';
 import { parsePattern } from '../grid/cell.ts';
 import { exitCodeOf } from '../report/exit-code.ts';
@@ -9,7 +10,7 @@ import { printResults } from './print.ts';
 import { changesOnResume, checkWorkers, savedSettings } from './resume.ts';
 import type { SweepFlags } from './sweep-flags.ts';
 
-const DEFAULT_WORKERS = 7;
+const WORKERS = { wanted: 7, needed: 2 };
 /** The boot and the undisturbed runs take three minutes, and as many are kept for winding down. */
 const LEAST_BUDGET_MINUTES = 7;
 /** These change neither the grid nor its order. */
@@ -33,7 +34,8 @@ export async function sweep(patterns: string[], { resume, ...flags }: SweepFlags
 
 function claim(typed: string[], flags: SweepFlags): Promise<SweepFolder> {
   const patterns = typed.map(parsePattern);
-  const settings = savedSettings('sweep', { workers: DEFAULT_WORKERS, ...flags });
+  const workers = flags.workers ?? workersThatFit(WORKERS, console.log);
+  const settings = savedSettings('sweep', { ...flags, workers });
   return claimFolder(flags.out, { ...settings, patterns, shard: flags.shard });
 }
 

@@ -1,10 +1,11 @@
 // Looks at the host and changes nothing.
-import { existsSync, readFileSync, statfsSync } from 'node:fs';
+import { existsSync, statfsSync } from 'node:fs';
 import { totalmem } from 'node:os';
 import { dirname } from 'node:path';
 import { canInstallPodman, engineRemedy, findEngine, hasImage } from './host/engine.ts';
 import { buildsFromPackages, hasCgroupV2 } from './host/facts.ts';
 import { cacheFolder, stateFolder } from './host/folders.ts';
+import { inotifyInstances, MORE_INOTIFY, WANTED_INOTIFY_INSTANCES } from './host/inotify.ts';
 import { BUILD_PACKAGES, missingPackages } from './host/packages.ts';
 import { BASE_IMAGE } from './image/base.ts';
 import { agentPath, whyStateFolderWillNotDo } from './plan.ts';
@@ -22,15 +23,13 @@ export interface Check {
 const GIB = 2 ** 30;
 const WANTED_MEMORY_GIB = 4;
 const WANTED_DISK_GIB = 5;
-/** Each node's systemd, containerd, kubelet and agent take several, all counted against one user. */
-const WANTED_INOTIFY_INSTANCES = 512;
 
 export async function diagnose(): Promise<Check[]> {
   if (process.platform !== 'linux') {
     return [{ state: 'missing', subject: 'Linux', detail: `this is ${process.platform}`, remedy: 'Use a Linux host.' }];
   }
   const agent = agentPath();
-  const instances = Number(readFileSync('/proc/sys/fs/inotify/max_user_instances', 'utf8'));
+  const instances = inotifyInstances();
   const [memory, disk] = [totalmem() / GIB, freeBytes(cacheFolder()) / GIB];
   const stateProblem = whyStateFolderWillNotDo();
   const unused = (await listRecords()).filter((record) => !isInUse(record)).map(({ name }) => name);
@@ -45,7 +44,7 @@ export async function diagnose(): Promise<Check[]> {
     warnUnless(
       instances >= WANTED_INOTIFY_INSTANCES,
       ok('inotify', `${instances} instances`),
-      `Large clusters need more. Run: sudo sysctl fs.inotify.max_user_instances=${WANTED_INOTIFY_INSTANCES}`,
+      `Large clusters need more. Run: ${MORE_INOTIFY}`,
     ),
     warnUnless(
       memory >= WANTED_MEMORY_GIB,

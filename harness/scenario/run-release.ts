@@ -1,4 +1,5 @@
 // Runs a list of scenarios on one release, side by side on one cluster.
+import { workersThatFit } from '../cluster/host/inotify.ts';
 import { whyHostCannotRun } from '../cluster/releases.ts';
 import { messageOf, UsageError } from '../errors.ts';
 import type { Attempt } from './catalogue.ts';
@@ -24,7 +25,7 @@ export async function runRelease(
   const waiting = new Set(attempts);
   let booted = false;
   try {
-    await withStage(setting, target, workers ?? workersFor(attempts, jobs), async (stage) => {
+    await withStage(setting, target, workers ?? usualWorkers(setting, attempts, jobs), async (stage) => {
       booted = true;
       await runAll(openRunner(stage, setting, jobs), waiting);
     });
@@ -34,6 +35,11 @@ export async function runRelease(
     if (!booted) noteNoCluster(journal, target, reason);
     for (const attempt of waiting) conclude(journal, attempt, { outcome: 'failed', reason });
   }
+}
+
+function usualWorkers({ progress }: Setting, attempts: Attempt[], jobs: number | undefined): number {
+  const counts = { wanted: workersFor(attempts, jobs), needed: workersFor(attempts, 1) };
+  return workersThatFit(counts, (line) => progress.note(line));
 }
 
 export function skipRelease(
