@@ -14,10 +14,11 @@ const FINDINGS_BYTES = 700_000;
 export function jobSummary({ results }: Results): string {
   const counts = countsOf(results).map(({ verdict, count }) => `${count} ${verdict}`);
   const unchecked = uncheckedOf(results).map((clause) => `- ${markdown(clause)}`);
+  const ungridded = outsideGrids(results);
   const blocks = [
     `## kube-teardown: ${counts.join(', ') || 'no results'}`,
     ...(anythingRan(results) ? [] : [NOTHING_RAN]),
-    ...(outsideGrids(results).length > 0 ? [table(outsideGrids(results))] : []),
+    ...(ungridded.length > 0 ? [table(ungridded)] : []),
     ...gridsOf(results).map((grid) => fenced(formatGrid(grid, { colour: false }))),
     ...findings(results),
     ...(unchecked.length > 0 ? ['### Not checked', unchecked.join('\n')] : []),

@@ -11,7 +11,7 @@ import { claimOutFolder } from './out-folder.ts';
 const KEPT_OWNERS = 20;
 
 const text = z.string().optional();
-export const targetSchema = z.object({
+const targetSchema = z.object({
   choices: z.object({
     kubernetes: text,
     image: text,
@@ -22,6 +22,15 @@ export const targetSchema = z.object({
     kindConfig: text,
   }),
   flags: z.array(z.string()),
+});
+/** The settings that a soak and a sweep both save. */
+export const commonSettings = z.object({
+  target: targetSchema,
+  workers: z.int().min(2),
+  seed: z.int(),
+  strict: z.boolean(),
+  keep: z.boolean(),
+  knownIssues: z.array(z.string()).optional(),
 });
 const envelopeSchema = z.object({
   format: z.literal(1),

@@ -1,17 +1,11 @@
 // What sweep.json holds.
 import { z } from 'zod';
-import { resumableFolders, targetSchema, type ResumableFolder } from '../scenario/resumable-folder.ts';
+import { commonSettings, resumableFolders, type ResumableFolder } from '../scenario/resumable-folder.ts';
 
-const settingsSchema = z.object({
-  target: targetSchema,
-  workers: z.int().min(2),
+const settingsSchema = commonSettings.extend({
   /** Beginnings of cells' ids. With none, every cell is chosen. */
   patterns: z.array(z.string()),
-  seed: z.int(),
   shard: z.object({ index: z.int().positive(), count: z.int().positive() }).optional(),
-  strict: z.boolean(),
-  keep: z.boolean(),
-  knownIssues: z.array(z.string()).optional(),
 });
 
 export type Settings = z.infer<typeof settingsSchema>;
