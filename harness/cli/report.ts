@@ -24,6 +24,11 @@ export async function report(folders: string[], flags: ReportFlags): Promise<num
   const histories = [...new Set(folders.map((folder) => resolve(folder, 'history')))].filter((each) =>
     existsSync(each),
   );
+  const cut: string[] = [];
+  for (const [index, folder] of folders.entries()) {
+    const history = join(folder, 'history');
+    if (!(await vetHistory(history, parts[index]!)).isWhole) cut.push(history);
+  }
 
   const out = await claimOutFolder(flags.out);
   await writeReports(out, merged, { strict, histories });
@@ -31,27 +36,24 @@ export async function report(folders: string[], flags: ReportFlags): Promise<num
   const ofVerdicts = exitCodeOf(merged.results, { strict });
   const ofClaims = claims.length > 0 ? await concludeTrackRecord(out, claims, merged.results) : 0;
   if (github) await publishToGitHub(out, merged, { strict });
-  let isWhole = true;
-  for (const [index, folder] of folders.entries()) if (!(await hasWholeHistory(folder, parts[index]!))) isWhole = false;
+  for (const path of cut)
+    console.error(`warning: ${path} was cut short, so it does not bear out the results beside it`);
   // A failure outranks a lack of proof.
-  return (ofVerdicts === 1 || ofClaims === 0 ? ofVerdicts : ofClaims) || (isWhole ? 0 : NO_PROOF);
+  return (ofVerdicts === 1 || ofClaims === 0 ? ofVerdicts : ofClaims) || (cut.length > 0 ? NO_PROOF : 0);
 }
 
 /** Results may come without their history, but a history that is there must be theirs, and must have reached its close. */
-async function hasWholeHistory(folder: string, { results }: Results): Promise<boolean> {
-  const path = join(folder, 'history');
-  if (!existsSync(path)) return true;
-  const history = await openHistory(path);
-  const last = await history.lastEvent();
-  if (last?.kind !== 'close') {
-    console.error(`warning: ${path} was cut short, so it does not bear out the results beside it`);
-    return false;
-  }
+async function vetHistory(path: string, { results }: Results): Promise<{ isWhole: boolean }> {
+  if (!existsSync(path)) return { isWhole: true };
+  // Damage costs only the timelines, so `writeReports` refuses it once it has written the rest.
+  const history = await openHistory(path).catch(() => undefined);
+  const last = await history?.lastEvent().catch(() => undefined);
+  if (!history || last?.kind !== 'close') return { isWhole: false };
   const from = Date.parse(history.header.startedAt);
   const times = results.map(({ startedAt }) => Date.parse(startedAt));
   if (times.length > 0 && times.every((time) => time < from || time > from + last.t))
     throw new UsageError(
       `${path} began at ${history.header.startedAt}, and is not the history of the results beside it`,
     );
-  return true;
+  return { isWhole: true };
 }

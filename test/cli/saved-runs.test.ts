@@ -63,17 +63,35 @@ test('check exits as a watch whose command failed did', async ({ folder }) => {
   assert.is(exitCode, 1);
 });
 
-test('report does not pass results whose history is cut or is that of another run', async ({ folder }) => {
+test('report does not pass results whose history is cut', async ({ folder }) => {
   const cwd = await folder();
-  const reportOn = async (name: string, events: Event[], startedAt = HEADER.startedAt) => {
+  const reportOn = async (name: string, events: Event[]) => {
     await saveRun(cwd, name, result());
-    await save(join(cwd, name, 'history'), events, { ...HEADER, startedAt });
+    await save(join(cwd, name, 'history'), events);
     const { exitCode, stderr } = await onBareHost(cwd, ['report', name]);
     return `${exitCode} ${stderr}`;
   };
   assert.is(await reportOn('whole', [{ t: 9, kind: 'close' }]), '0 ');
   assert.match(await reportOn('cut', [tick(1)]), /^3 warning: cut\/history was cut short/);
-  assert.match(await reportOn('other', [{ t: 9, kind: 'close' }], at(5000)), /^2 .* is not the history of the results/);
+});
+
+test("report refuses another run's history before it writes anything", async ({ folder }) => {
+  const cwd = await folder();
+  await saveRun(cwd, 'good', result());
+  await saveRun(cwd, 'other', result());
+  await save(join(cwd, 'other/history'), [{ t: 9, kind: 'close' }], { ...HEADER, startedAt: at(5000) });
+  const refusal = /^error: other\/history began at .*, and is not the history of the results beside it$/;
+  await assertRefused(cwd, ['report', 'good', 'other', '--out', 'all'], refusal);
+  assert.equal((await readdir(cwd)).sort(), ['good', 'other']);
+});
+
+test('report writes its reports, without timelines, before it refuses a damaged history', async ({ folder }) => {
+  const cwd = await folder();
+  await saveRun(cwd, 'run', result());
+  await mkdir(join(cwd, 'run/history'));
+  await writeFile(join(cwd, 'run/history/000001.jsonl.gz'), 'not gzip at all');
+  await assertRefused(cwd, ['report', 'run', '--out', 'all'], /000001\.jsonl\.gz, line 1: the file is damaged/);
+  assert.match(await readFile(join(cwd, 'all/report.html'), 'utf8'), 'Timelines are missing');
 });
 
 test('report refuses a verdict that its violations contradict, and a FIFO', async ({ folder }) => {
