@@ -1,6 +1,7 @@
 // Reads a user's list from YAML, JSON or a module, and remembers where each part of it was written.
 import { readFile } from 'node:fs/promises';
 import { type Document, isNode, isScalar, LineCounter, parseAllDocuments } from 'yaml';
+import { decodeText } from '../decode-text.ts';
 import { messageOf, UsageError } from '../errors.ts';
 import { plainLine } from '../report/plain-text.ts';
 import { defaultExportOf, isScript } from '../scenario/user-module.ts';
@@ -22,8 +23,7 @@ export async function readEntries(file: string): Promise<Entry[]> {
   });
   if (bytes.length === 0) throw new UsageError(`${file} is empty; for a list with nothing in it, write []`);
   if (isScript(file)) return entriesOfModule(file);
-  // The decoder drops the byte-order mark. Windows PowerShell writes UTF-16.
-  return entriesOfYaml(file, new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes));
+  return entriesOfYaml(file, decodeText(bytes));
 }
 
 async function entriesOfModule(file: string): Promise<Entry[]> {

@@ -1,6 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { decodeText } from '../decode-text.ts';
 import { messageOf, UsageError } from '../errors.ts';
 import { nestsDeeper } from '../history/nesting.ts';
 import { FIRST_PROBLEM_ONLY } from '../history/parse-line.ts';
@@ -100,9 +101,7 @@ async function readText(folder: string, path: string) {
     // Opening a FIFO would wait for ever.
     if (!entry.isFile()) throw new Error('it is not a regular file');
     if (entry.size > MAX_BYTES) throw new Error(`it is larger than the limit of ${MAX_BYTES} bytes`);
-    const bytes = await readFile(path);
-    // The decoder drops the byte-order mark. Windows PowerShell writes UTF-16.
-    return new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes);
+    return decodeText(await readFile(path));
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === 'ENOENT') throw new UsageError(`There is no results.json in ${folder}; name a run's output folder`);
