@@ -1,11 +1,12 @@
 // A track record's claims are saved beside its results, so that `report` can join its shards into one table.
 import { existsSync } from 'node:fs';
-import { readFile, stat, writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { messageOf, UsageError } from '../errors.ts';
 import { knownIssueSchema } from '../judge/known-issue.ts';
 import type { Result } from '../judge/results.ts';
+import { statRegularFile } from '../regular-file.ts';
 import { plainLine, plainLines } from '../report/plain-text.ts';
 import type { Claim } from '../track-record/claims.ts';
 import { exitCodeOfTrackRecord, outcomeOf } from '../track-record/outcome.ts';
@@ -47,7 +48,7 @@ export async function readClaims(folders: string[]): Promise<Claim[]> {
 
 async function claimsIn(file: string): Promise<Claim[]> {
   try {
-    if (!(await stat(file)).isFile()) throw new Error('it is not a regular file');
+    await statRegularFile(file);
     return claimsSchema.parse(JSON.parse(await readFile(file, 'utf8')));
   } catch (error) {
     const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);

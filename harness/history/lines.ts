@@ -1,9 +1,10 @@
 import { isAscii } from 'node:buffer';
 import { createReadStream } from 'node:fs';
-import { open, stat } from 'node:fs/promises';
+import { open } from 'node:fs/promises';
 import { pipeline } from 'node:stream';
 import { constants, createGunzip } from 'node:zlib';
 import { messageOf, UsageError } from '../errors.ts';
+import { statRegularFile } from '../regular-file.ts';
 import { MAX_LINE_LENGTH, MAX_SEGMENT_BYTES } from './segments.ts';
 
 const CHUNK_BYTES = 512 * 1024;
@@ -61,8 +62,7 @@ export const badLine = (path: string, line: number, cause: string): UsageError =
   new UsageError(`${path}, line ${line}: ${cause}`);
 
 async function unzipped(path: string): Promise<AsyncIterable<Buffer>> {
-  // Opening a FIFO would wait for ever.
-  if (!(await stat(path)).isFile()) throw new UsageError(`Cannot read ${path}: it is not a regular file`);
+  await statRegularFile(path);
   // With this finishFlush, input that ends early is not an error. Bad data and a bad checksum still are.
   const gunzip = createGunzip({ finishFlush: constants.Z_SYNC_FLUSH, chunkSize: CHUNK_BYTES });
   // The pipeline's errors surface through the iteration.

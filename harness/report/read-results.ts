@@ -1,4 +1,4 @@
-import { readFile, stat } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { decodeText } from '../decode-text.ts';
@@ -6,6 +6,7 @@ import { messageOf, UsageError } from '../errors.ts';
 import { nestsDeeper } from '../history/nesting.ts';
 import { FIRST_PROBLEM_ONLY } from '../history/parse-line.ts';
 import { INVARIANT_IDS, type Results, RESULTS_FORMAT, type Verdict, VERDICTS } from '../judge/results.ts';
+import { statRegularFile } from '../regular-file.ts';
 import { plainLine } from './plain-text.ts';
 
 const MAX_NESTING = 100;
@@ -97,10 +98,8 @@ function checkVerdict({ verdict, violations, witnesses }: z.infer<typeof result>
 
 async function readText(folder: string, path: string) {
   try {
-    const entry = await stat(path);
-    // Opening a FIFO would wait for ever.
-    if (!entry.isFile()) throw new Error('it is not a regular file');
-    if (entry.size > MAX_BYTES) throw new Error(`it is larger than the limit of ${MAX_BYTES} bytes`);
+    const { size } = await statRegularFile(path);
+    if (size > MAX_BYTES) throw new Error(`it is larger than the limit of ${MAX_BYTES} bytes`);
     return decodeText(await readFile(path));
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
