@@ -1,3 +1,4 @@
+import type { Progress } from '../report/progress.ts';
 import { LONG_PATIENCE } from './scope.ts';
 import type { Stage } from './stage.ts';
 
@@ -18,4 +19,11 @@ export async function settle(
     return open.every(({ suspended }) => suspended && journal.world.now > began + SUSPENDED_PATIENCE);
   };
   await waits.until(settled, LONG_PATIENCE, signal);
+}
+
+/** Counts the open deadlines on the status line, and gives up if the stage breaks. */
+export function settleWithStatus(stage: Stage, signal: AbortSignal, progress: Progress): Promise<void> {
+  return settle(stage, AbortSignal.any([signal, stage.broken]), (open) =>
+    progress.status(`Waiting for ${open} open deadlines`),
+  );
 }

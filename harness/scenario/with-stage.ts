@@ -8,7 +8,7 @@ import type { Progress } from '../report/progress.ts';
 import type { Journal } from './journal.ts';
 import { removeLeftovers } from './leftovers.ts';
 import { Scope } from './scope.ts';
-import { settle } from './settle.ts';
+import { settleWithStatus } from './settle.ts';
 import { openStage, type Stage } from './stage.ts';
 
 /** What every mode that starts clusters is given. */
@@ -50,9 +50,7 @@ export async function withStage(
     try {
       if (cluster.reused) await removeLeftovers(new Scope(stage, { run: '', workers: [], disturbs: [], signal }));
       await work(stage);
-      await settle(stage, AbortSignal.any([signal, stage.broken]), (open) =>
-        progress.status(`Waiting for ${open} open deadlines`),
-      );
+      await settleWithStatus(stage, signal, progress);
     } finally {
       await stage.recording.caughtUp().catch(() => {});
       intact = isIntact(journal);

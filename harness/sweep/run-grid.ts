@@ -8,7 +8,7 @@ import type { Result } from '../judge/results.ts';
 import { SECOND } from '../kubernetes/timers.ts';
 import { writeResultsJson } from '../report/files.ts';
 import { openRunner } from '../scenario/runner.ts';
-import { settle } from '../scenario/settle.ts';
+import { settleWithStatus } from '../scenario/settle.ts';
 import type { Stage } from '../scenario/stage.ts';
 import type { Setting } from '../scenario/with-stage.ts';
 import { Agenda, type Task } from './agenda.ts';
@@ -61,9 +61,7 @@ export async function runGrid(stage: Stage, setting: Setting, settings: Settings
     // What is found only once a deadline has run out is repeated too.
     const lanes = () => Array.from({ length: stage.cluster.workers.length * LANES_PER_WORKER }, () => lane(agenda));
     while ((await allEnded(lanes())).some(Boolean)) {
-      await settle(stage, AbortSignal.any([signal, stage.broken]), (open) =>
-        progress.status(`Waiting for ${open} open deadlines`),
-      );
+      await settleWithStatus(stage, signal, progress);
     }
   } finally {
     clearInterval(saving);
