@@ -14,6 +14,9 @@ import { publishToGitHub } from './github.ts';
 import { printResults } from './print.ts';
 import { concludeTrackRecord, readClaims } from './track-record-files.ts';
 
+/** A result's length is rounded to a tenth of a second. */
+const ROUNDING_MS = 100;
+
 /** Renders the verdicts that the folders hold, and judges nothing again. */
 export async function report(folders: string[], flags: ReportFlags): Promise<number> {
   const { strict = false, github = false } = flags;
@@ -55,5 +58,7 @@ async function vetHistory(path: string, { results }: Results): Promise<{ isWhole
     throw new UsageError(
       `${path} began at ${history.header.startedAt}, and is not the history of the results beside it`,
     );
-  return { isWhole: true };
+  // Each process of a resumed run writes a close, so a history that has lost its last segments may still end with one.
+  const closedAt = from + last.t + ROUNDING_MS;
+  return { isWhole: !results.some(({ startedAt, seconds }) => Date.parse(startedAt) + seconds * 1000 > closedAt) };
 }

@@ -71,7 +71,8 @@ test('report does not pass results whose history is cut', async ({ folder }) => 
     const { exitCode, stderr } = await onBareHost(cwd, ['report', name]);
     return `${exitCode} ${stderr}`;
   };
-  assert.is(await reportOn('whole', [{ t: 9, kind: 'close' }]), '0 ');
+  assert.is(await reportOn('whole', [{ t: 31_160, kind: 'close' }]), '0 ');
+  assert.match(await reportOn('early', [{ t: 20_000, kind: 'close' }]), /^3 warning: early\/history was cut short/);
   assert.match(await reportOn('cut', [tick(1)]), /^3 warning: cut\/history was cut short/);
 });
 

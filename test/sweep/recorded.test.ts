@@ -1,6 +1,6 @@
 // A real sweep of two cells on 1.22.4, which was sent SIGTERM and resumed. It pins format 1 of the sweep's state.
 import assert from 'node:assert/strict';
-import { cp } from 'node:fs/promises';
+import { cp, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gridsOf } from '../../harness/grid/grid.ts';
 import { readResults } from '../../harness/report/read-results.ts';
@@ -42,6 +42,15 @@ test('check and report draw its grid, and the interruption no longer counts', as
     assert.match(stdout, /Sweep of v1\.22\.4.*\d+ not run/s);
     assert.equal(exitCode, 0, stdout);
   }
+});
+
+test('neither check nor report passes it once the segment of its resume is lost', async ({ folder }) => {
+  const path = await copyIn(folder);
+  await rm(join(path, 'history/000002.jsonl.gz'));
+  const checked = await onBareHost(join(path, '..'), ['check', 'sweep']);
+  const reported = await onBareHost(join(path, '..'), ['report', 'sweep']);
+  assert.deepEqual([checked.exitCode, reported.exitCode], [3, 3]);
+  assert.match(reported.stderr, /^warning: sweep\/history was cut short/);
 });
 
 test.run();
