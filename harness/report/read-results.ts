@@ -15,6 +15,7 @@ const MAX_BYTES = 256 * 1024 * 1024;
 
 const strings = z.array(z.string()).default([]);
 const seconds = z.number().min(-1e9).max(1e9);
+const start = z.string().refine((text) => text === '' || !Number.isNaN(Date.parse(text)), 'is not a date and time');
 
 // Fields beyond those that every results.json has are given defaults, and unknown ones are kept.
 const violation = z.looseObject({
@@ -38,7 +39,7 @@ const result = z.looseObject({
   verdict: z.enum(VERDICTS),
   reason: z.string(),
   run: z.string().default(''),
-  startedAt: z.string().default(''),
+  startedAt: start.default(''),
   seconds,
   unchecked: strings,
   undecided: strings,

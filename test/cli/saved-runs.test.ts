@@ -103,6 +103,14 @@ test('report refuses a verdict that its violations contradict, and a FIFO', asyn
   await assertRefused(cwd, ['report', '.'], /results\.json: it is not a regular file/);
 });
 
+test('report refuses a start that is not a time, and takes results that have none', async ({ folder }) => {
+  const cwd = await folder();
+  await saveRun(cwd, 'edited', result({ startedAt: 'yesterday' }));
+  await assertRefused(cwd, ['report', 'edited'], /results\[0\].startedAt: is not a date and time/);
+  await saveRun(cwd, 'bare', result({ startedAt: '' }), result({ startedAt: undefined }));
+  assert.is((await onBareHost(cwd, ['report', 'bare'])).exitCode, 0);
+});
+
 test('damaged input is named, and nothing is written', async ({ folder }) => {
   const cwd = await folder();
   await saveRun(cwd, 'good', result());
