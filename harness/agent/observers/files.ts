@@ -1,7 +1,8 @@
 // Reads of files that may vanish at any moment, as all that a node keeps for a process or a pod may.
 import { closeSync, existsSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from 'node:fs';
 
-const ABSENT = new Set(['ENOENT', 'ESRCH', 'ENOTDIR', 'ENODEV', 'EINVAL', 'EACCES', 'EPERM']);
+/** ENOTSUP is the answer of a threaded cgroup's `cgroup.procs`, on cgroup v2. A cgroup above it lists its processes. */
+const ABSENT = new Set(['ENOENT', 'ESRCH', 'ENOTDIR', 'ENODEV', 'EINVAL', 'EACCES', 'EPERM', 'ENOTSUP']);
 const buffer = Buffer.alloc(1024);
 
 // These two ask first: what they read is often missing, and an exception costs many times what the question does.
