@@ -31,6 +31,8 @@ export async function inject(scope: Scope, plan: FaultPlan, act: (id: string) =>
     throw new Error(`The fault ${plan.name} reaches all of ${node.name}, which others may be using: ${needed}`);
   }
   if (scope.scriptEnded && plan.name !== 'restore') throw new Error('the script has ended');
+  // Cleaning up gives the scope a new signal, and may heal this fault before it has been carried out.
+  const { signal } = scope;
   const endOutage = outage
     ? await scope.until(`${node.name} may go down`, () => outages.take(node.name), 2 * LONG_PATIENCE)
     : undefined;
@@ -47,7 +49,7 @@ export async function inject(scope: Scope, plan: FaultPlan, act: (id: string) =>
     recording.emit({ kind: 'fault', stage: 'begun', ...record });
     await recording.caughtUp();
     await journal.history.flush();
-    scope.signal.throwIfAborted();
+    signal.throwIfAborted();
     await act(record.id);
   } catch (error) {
     scope.signal.throwIfAborted();
