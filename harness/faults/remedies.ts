@@ -21,10 +21,12 @@ export const strayMountPath = (id: string): string => `/mnt/${id}`;
 
 const nothingToUndo: Remedy = async () => {};
 
-const startDaemons: Remedy = async (scope, { node, daemons = [] }) => {
+const startDaemons: Remedy = async (scope, { name, node, daemons = [] }) => {
   for (const daemon of daemons) {
     const { state, pid } = scope.world.node(node).daemons.get(daemon) ?? {};
-    if (state === 'paused') await scope.exec({ name: node }, ['kill', '-CONT', String(pid)]);
+    // The history trails the node, so it may not show yet a pause that was cut short.
+    const mayBePaused = state === 'paused' || (name === 'pause' && state === 'running');
+    if (mayBePaused) await scope.exec({ name: node }, ['kill', '-CONT', String(pid)]);
     if (daemon === 'kubelet' || daemon === 'containerd')
       await scope.exec({ name: node }, ['systemctl', 'start', daemon]);
     await daemonRuns(scope, node, daemon);

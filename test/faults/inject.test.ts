@@ -39,4 +39,11 @@ test('a fault is not carried out if its script ended while it was being recorded
   assert.match(failure as string, /the script has ended/);
 });
 
+test('a pause is undone although the history has yet to show it', async () => {
+  const { scope, commands } = scopeOnStaleHistory();
+  await assert.rejects(daemonFaults(scope).pauseKubelet(node), /never saw: kubelet is paused/);
+  assert.deepEqual(await scope.healAll(), []);
+  assert.deepEqual(commands, ['kill -STOP 42', 'kill -CONT 42', 'systemctl start kubelet']);
+});
+
 test.run();
