@@ -1,5 +1,6 @@
 // Faults on a volume's mounts.
 import { dirname } from 'node:path';
+import { deviceNumber } from '../agent/device-number.ts';
 import type { ClusterNode } from '../cluster/types.ts';
 import { STATUS_PERIOD } from '../kubernetes/timers.ts';
 import type { Scope } from '../scenario/scope.ts';
@@ -49,7 +50,9 @@ export const mountFaults = (scope: Scope) => ({
         'infinity',
       ]);
       const pid = (await scope.exec(node, ['systemctl', 'show', '--property=MainPID', '--value', id])).trim();
-      const device = deviceOf(await scope.exec(node, ['stat', '--dereference', '--format=%d', `/proc/${pid}/cwd`]));
+      // The `stat` of the official images before 1.29 cannot split the number itself.
+      const packed = await scope.exec(node, ['stat', '--dereference', '--format=%d', `/proc/${pid}/cwd`]);
+      const device = deviceNumber(BigInt(packed));
       if (device !== volume.disk.device)
         throw new Error(`the holder is on device ${device}, not ${volume.disk.device}`);
     });
@@ -116,9 +119,3 @@ export const mountFaults = (scope: Scope) => ({
     await fault.heal();
   },
 });
-
-/** From Linux's `st_dev` to such as `7:3`. The `stat` of the official images before 1.29 cannot split it. */
-function deviceOf(decimal: string): string {
-  const packed = Number(decimal);
-  return `${(packed >>> 8) & 0xfff}:${(packed & 0xff) | ((packed >>> 12) & 0xfff00)}`;
-}

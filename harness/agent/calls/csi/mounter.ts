@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import type { BigIntStats } from 'node:fs';
 import { readFile, realpath, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { deviceNumber } from '../../device-number.ts';
 
 /** All that the driver needs root for. Devices are `major:minor`. */
 export interface Mounter {
@@ -62,9 +63,4 @@ function statIfThere(path: string): Promise<BigIntStats | undefined> {
     if (error.code === 'ENOENT' || error.code === 'ENOTDIR') return undefined;
     throw error;
   });
-}
-
-/** Linux keeps the minor's low byte below the major, and the rest of it above. */
-function deviceNumber(dev: bigint): string {
-  return `${(dev >> 8n) & 0xfffn}:${(dev & 0xffn) | ((dev >> 12n) & 0xffffff00n)}`;
 }
