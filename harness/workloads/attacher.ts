@@ -1,6 +1,7 @@
 // Plays the CSI external-attacher and the driver's controller. A loop device is reachable from every node, so to attach
 // one is only to say so; the calls are recorded, and can be caught by rules, like the node's.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { LONGEST_TIMER_MS } from '../agent/calls/rules.ts';
 import { CSI_DRIVER } from '../agent/paths.ts';
 import type { CallRule } from '../agent/protocol.ts';
 import type { Event, EventOf } from '../history/events.ts';
@@ -12,7 +13,7 @@ import { CONFLICT, MERGE_PATCH, NOT_FOUND, send, type Api } from './api.ts';
 const FINALIZER = `${CSI_DRIVER}/attached`;
 /** As the external-attacher's first retry. */
 const RETRY_MS = 1000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const UNPROCESSABLE = 422;
 
 export const isControllerCall = (method: string): boolean => method.startsWith('Controller');
 
@@ -93,7 +94,7 @@ export class Attacher {
     const { api, signal } = this.#parts;
     const patch = () =>
       api.storage.patchVolumeAttachment({ name, body: { metadata: { uid, finalizers } } }, MERGE_PATCH);
-    return send(`set the finalizer for ${volume}`, patch, { signal, expected: [NOT_FOUND, CONFLICT, 422] });
+    return send(`set the finalizer for ${volume}`, patch, { signal, expected: [NOT_FOUND, CONFLICT, UNPROCESSABLE] });
   }
 
   /** Repeats the call until it succeeds. An attach is given up, with `false`, once the detach has been asked for. */
