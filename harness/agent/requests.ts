@@ -1,9 +1,8 @@
 // The shape of each request to the control socket. What a well-shaped value means is for its handler to judge.
 import * as z from 'zod/mini';
 import english from 'zod/v4/locales/en.js';
-import { CODES } from './calls/grpc/reply.ts';
 import { LONGEST_TIMER_MS } from './calls/rules.ts';
-import type { AgentCalls } from './protocol.ts';
+import { type AgentCalls, GRPC_CODES } from './protocol.ts';
 
 type Request<Name extends keyof AgentCalls> = Parameters<AgentCalls[Name]>[0];
 
@@ -12,7 +11,7 @@ const maybeText = z.optional(text);
 const pod = z.object({ namespace: text, name: text });
 
 const action = z.discriminatedUnion('do', [
-  z.object({ do: z.literal('answer'), code: z.enum(CODES), message: maybeText }),
+  z.object({ do: z.literal('answer'), code: z.enum(GRPC_CODES), message: maybeText }),
   z.object({ do: z.literal('delay'), ms: z.number() }),
   z.object({ do: z.literal('hold') }),
   z.object({ do: z.literal('rewrite'), field: z.array(z.number()), value: z.union([z.number(), text]) }),

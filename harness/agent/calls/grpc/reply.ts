@@ -1,30 +1,9 @@
 // gRPC's framing of messages and statuses: https://github.com/grpc/grpc/blob/master/doc/PROTOCOL-HTTP2.md
 import type { OutgoingHttpHeaders } from 'node:http2';
 import { messageOf } from '../../../errors.ts';
-import type { GrpcCode } from '../../protocol.ts';
+import { GRPC_CODES, type GrpcCode } from '../../protocol.ts';
 import { LARGEST_MESSAGE } from './limits.ts';
 import { EMPTY } from './protobuf.ts';
-
-/** In the order of their numbers. */
-export const CODES: readonly GrpcCode[] = [
-  'OK',
-  'Canceled',
-  'Unknown',
-  'InvalidArgument',
-  'DeadlineExceeded',
-  'NotFound',
-  'AlreadyExists',
-  'PermissionDenied',
-  'ResourceExhausted',
-  'FailedPrecondition',
-  'Aborted',
-  'OutOfRange',
-  'Unimplemented',
-  'Internal',
-  'Unavailable',
-  'DataLoss',
-  'Unauthenticated',
-];
 
 const PREFIX_BYTES = 5;
 /** About what it takes to keep a piece of a message, however short. */
@@ -81,12 +60,12 @@ export function failureFrom(error: unknown): Reply {
 export function statusHeaders(code: GrpcCode, message: string): OutgoingHttpHeaders {
   // The round trip through a buffer replaces lone surrogates, on which the encoder throws.
   const encoded = Buffer.from(message).toString().replaceAll(MUST_ESCAPE, encodeURIComponent);
-  return { 'grpc-status': String(CODES.indexOf(code)), 'grpc-message': encoded };
+  return { 'grpc-status': String(GRPC_CODES.indexOf(code)), 'grpc-message': encoded };
 }
 
 export function statusOf(reply: Reply): { code: GrpcCode; message: string } {
   const status = reply.trailers ?? reply.headers;
-  const code = CODES[Number(status['grpc-status'])] ?? 'Unknown';
+  const code = GRPC_CODES[Number(status['grpc-status'])] ?? 'Unknown';
   const message = String(status['grpc-message'] ?? '');
   try {
     return { code, message: decodeURIComponent(message) };
