@@ -3,12 +3,13 @@ import type { ServerHttp2Stream } from 'node:http2';
 import type { NodeReport } from '../../history/events.ts';
 import { shortId } from '../../history/short-id.ts';
 import type { CallAction } from '../protocol.ts';
+import { shorten } from '../shorten.ts';
 import { isGone, send } from './grpc/listen.ts';
 import { withField } from './grpc/protobuf.ts';
 import { failure, failureFrom, frame, type Reply, statusOf, success, unframe } from './grpc/reply.ts';
 import type { Armed, Rules, Subject } from './rules.ts';
 
-const LONGEST_MESSAGE = 299;
+const MESSAGE_CHARACTERS = { longest: 299, tail: 199 };
 const PREFIX_DIGITS = 10;
 
 type CallReport = Extract<NodeReport, { kind: 'call' }>;
@@ -84,7 +85,7 @@ export function createIntercept(rules: Rules, report: (event: NodeReport) => voi
     const { code, message } = statusOf(reply);
     const aboutPod = subject.pod !== undefined || subject.container !== undefined;
     if (call.changes || rule !== undefined || (code !== 'OK' && aboutPod)) {
-      record('end', { code, message: shorten(message) || undefined, effect });
+      record('end', { code, message: shorten(message, MESSAGE_CHARACTERS) || undefined, effect });
     }
     send(stream, reply);
   };
@@ -111,11 +112,4 @@ function wait({ rule: { action }, releases }: Armed, stream: ServerHttp2Stream):
 
 function describe({ pod, container, volume, timeout }: Subject) {
   return { pod: pod?.uid, container: container ? shortId(container) : undefined, volume: volume || undefined, timeout };
-}
-
-/** Keeps both ends, because Go's wrapped errors put the cause last. */
-function shorten(message: string): string {
-  if (message.length <= LONGEST_MESSAGE) return message;
-  const kept = Math.floor(LONGEST_MESSAGE / 3);
-  return `${message.slice(0, kept)}…${message.slice(kept + 1 - LONGEST_MESSAGE)}`;
 }

@@ -1,5 +1,6 @@
 // Which journal lines are worth their place in a history of days.
 import type { EventOf } from '../../history/events.ts';
+import { shorten } from '../shorten.ts';
 
 export interface LogLine {
   unit: EventOf<'log'>['unit'];
@@ -9,8 +10,7 @@ export interface LogLine {
   at: number;
 }
 
-const HEAD_CHARACTERS = 360;
-const TAIL_CHARACTERS = 140;
+const LINE_CHARACTERS = { longest: 500, tail: 140 };
 const WINDOW_MS = 60_000;
 const LINES_PER_SOURCE = 12;
 const MOST_REMEMBERED = 10_000;
@@ -62,8 +62,4 @@ export function logFilter(): (line: LogLine) => string | undefined {
   };
 }
 
-/** Keeps the end too, as that is where Go's wrapped errors have their cause. */
-const shortened = (text: string) =>
-  text.length > HEAD_CHARACTERS + TAIL_CHARACTERS
-    ? `${text.slice(0, HEAD_CHARACTERS - 1)}…${text.slice(-TAIL_CHARACTERS)}`
-    : text;
+const shortened = (text: string) => shorten(text, LINE_CHARACTERS);
