@@ -12,12 +12,9 @@ export interface ControllerOptions extends PodShape {
   among?: ClusterNode[];
 }
 
-export interface Replicated {
+export interface Deployment {
   /** Waits until all its replicas run, and gives them. */
   running(): Promise<Pod[]>;
-}
-
-export interface Deployment extends Replicated {
   /** A PodDisruptionBudget over its pods. */
   limitDisruptions(maxUnavailable: number): Promise<void>;
 }
