@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { EnvironmentError, messageOf } from '../errors.ts';
+import { coherence } from '../history/coherence.ts';
 import type { Result, Results } from '../judge/results.ts';
 import { draftsFor } from './drafts.ts';
 import { page } from './html/page.ts';
@@ -25,7 +26,8 @@ export async function writeReports(
   const failures: unknown[] = [];
   for (const history of options.histories) {
     try {
-      for (const [result, found] of await gatherEvidence(history, results.results)) evidence.set(result, found);
+      for (const [result, found] of await gatherEvidence(history, results.results, coherence()))
+        evidence.set(result, found);
     } catch (error) {
       failures.push(error);
     }

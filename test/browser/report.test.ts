@@ -9,6 +9,7 @@ import { type Result, VERDICTS } from '../../harness/judge/results.ts';
 import { writeReports } from '../../harness/report/files.ts';
 import { save } from '../history/synthetic.ts';
 import {
+  booted,
   doubleMount,
   doubleMountHistory,
   HOSTILE,
@@ -50,7 +51,7 @@ function browse(
     const path = await folder();
     await writeReports(path, resultsOf(...results), {
       strict: false,
-      histories: [await save(join(path, 'history'), events)],
+      histories: [await save(join(path, 'history'), [booted, ...events])],
     });
     const browser = await chromium.launch({ executablePath, args: OFFLINE });
     defer(() => browser.close());

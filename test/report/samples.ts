@@ -156,6 +156,18 @@ export function doubleMountHistory(extra: Event[] = []): Event[] {
   return [...events, ...extra].sort((a, b) => a.t - b.t);
 }
 
+export const booted: Event = {
+  t: 0,
+  kind: 'cluster',
+  name: 'kt-3f9a',
+  kubernetes: 'v1.34.3',
+  runtime: '',
+  createdAt: at(0),
+  nodes: [],
+  settings: [],
+  flags: [],
+};
+
 /** A pod at each interval. Every tenth takes 9 s to delete, and the rest 2 s. */
 export function* soakHistory(pods: number, everyMs: number): Generator<Event> {
   yield { t: 0, kind: 'begin', run: 'r1', scenario: 'soak', attempt: 1, again: [], catchAll: true };

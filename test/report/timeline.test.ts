@@ -7,6 +7,7 @@ import { lifecycle, save } from '../history/synthetic.ts';
 import { suite } from '../support/test.ts';
 import {
   at,
+  booted,
   doubleMount,
   doubleMountHistory,
   result,
@@ -96,17 +97,6 @@ test('the cluster result is drawn around its violation', async ({ folder }) => {
     run: 'cluster',
     violations: [violation({ objects: ['pod/theirs/bystander'] })],
   });
-  const booted: Event = {
-    t: 0,
-    kind: 'cluster',
-    name: 'kt-3f9a',
-    kubernetes: 'v1.34.3',
-    runtime: '',
-    createdAt: at(0),
-    nodes: [],
-    settings: [],
-    flags: [],
-  };
   const { rows } = await timelineOf(await folder(), [booted, ...doubleMountHistory()], cluster);
   assert.ok(rows.some(({ label }) => label === 'bystander'));
 });

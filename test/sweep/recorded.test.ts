@@ -1,6 +1,6 @@
 // A real sweep of two cells on 1.22.4, which was sent SIGTERM and resumed. It pins format 1 of the sweep's state.
 import assert from 'node:assert/strict';
-import { cp, rm } from 'node:fs/promises';
+import { cp, rm, stat, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gridsOf } from '../../harness/grid/grid.ts';
 import { readResults } from '../../harness/report/read-results.ts';
@@ -51,6 +51,17 @@ test('neither check nor report passes it once the segment of its resume is lost'
   const reported = await onBareHost(join(path, '..'), ['report', 'sweep']);
   assert.deepEqual([checked.exitCode, reported.exitCode], [3, 3]);
   assert.match(reported.stderr, /^warning: sweep\/history was cut short/);
+});
+
+test('check and report both refuse it once its first segment is cut', async ({ folder }) => {
+  const path = await copyIn(folder);
+  const first = join(path, 'history/000001.jsonl.gz');
+  await truncate(first, Math.floor((await stat(first)).size / 20));
+  for (const command of ['check', 'report']) {
+    const { exitCode, stderr } = await onBareHost(join(path, '..'), [command, 'sweep']);
+    assert.equal(exitCode, 2, command);
+    assert.match(stderr, /000002\.jsonl\.gz, line \d+: /);
+  }
 });
 
 test.run();

@@ -1,5 +1,5 @@
 import type { Event, EventOf } from '../../history/events.ts';
-import { openHistory } from '../../history/reader.ts';
+import { openHistory, type Vet } from '../../history/reader.ts';
 import type { Result } from '../../judge/results.ts';
 import { Directory } from './directory.ts';
 import { OpenSpans } from './open-spans.ts';
@@ -14,10 +14,10 @@ const SAME_TIME_MS = 2;
 const AFTER_END_MS = 1000;
 
 /** Streams one history, and gives the timelines and trends of the results that came from it. */
-export async function gatherEvidence(folder: string, results: Result[]): Promise<Map<Result, Evidence>> {
+export async function gatherEvidence(folder: string, results: Result[], vet?: Vet): Promise<Map<Result, Evidence>> {
   const history = await openHistory(folder);
   const gatherer = new Gatherer(results, Date.parse(history.header.startedAt));
-  for await (const batch of history.batches()) for (const event of batch) gatherer.add(event);
+  for await (const batch of history.batches(vet)) for (const event of batch) gatherer.add(event);
   return gatherer.finish();
 }
 
