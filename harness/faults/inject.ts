@@ -31,26 +31,30 @@ export async function inject(scope: Scope, plan: FaultPlan, act: (id: string) =>
     throw new Error(`The fault ${plan.name} reaches all of ${node.name}, which others may be using: ${needed}`);
   }
   if (scope.scriptEnded && plan.name !== 'restore') throw new Error('the script has ended');
-  // Cleaning up gives the scope a new signal, and may heal this fault before it has been carried out.
-  const { signal } = scope;
   const endOutage = outage
     ? await scope.until(`${node.name} may go down`, () => outages.take(node.name), 2 * LONG_PATIENCE)
     : undefined;
   const record: FaultRecord = { ...fields, id: scope.uniqueName(plan.name), run: scope.run, node: node.name };
   let healing: Promise<void> | undefined;
+  let acting: Promise<unknown> | undefined;
+  // Cleaning up may come at any moment, and a fault that landed after its healing would stand for good.
   const heal = () =>
-    (healing ??= healFault(scope, record).finally(() => {
-      scope.heals.delete(heal);
-      endOutage?.();
-    }));
+    (healing ??= Promise.allSettled([acting])
+      .then(() => healFault(scope, record))
+      .finally(() => {
+        scope.heals.delete(heal);
+        endOutage?.();
+      }));
   scope.heals.add(heal);
   try {
     // On disk first, so that whoever takes over from a killed harness knows what to heal.
     recording.emit({ kind: 'fault', stage: 'begun', ...record });
     await recording.caughtUp();
     await journal.history.flush();
-    signal.throwIfAborted();
-    await act(record.id);
+    scope.signal.throwIfAborted();
+    if (healing) throw new Error('the script has ended');
+    acting = Promise.resolve(record.id).then(act);
+    await acting;
   } catch (error) {
     scope.signal.throwIfAborted();
     throw new EnvironmentError(`The fault did not land (${plan.detail}): ${messageOf(error)}`, { cause: error });

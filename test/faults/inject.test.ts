@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
+import { setImmediate } from 'node:timers/promises';
 import { daemonFaults } from '../../harness/faults/daemons.ts';
+import { inject } from '../../harness/faults/inject.ts';
 import { Outages } from '../../harness/faults/outages.ts';
 import type { ClusterNode } from '../../harness/cluster/types.ts';
 import { Scope } from '../../harness/scenario/scope.ts';
@@ -37,6 +39,18 @@ test('a fault is not carried out if its script ended while it was being recorded
   const failure = await daemonFaults(scope).stopKubelet(node).catch(String);
   assert.deepEqual(commands, ['systemctl start kubelet']);
   assert.match(failure as string, /the script has ended/);
+});
+
+test('a fault that is being carried out is healed only afterwards', async () => {
+  const { scope, commands } = scopeOnStaleHistory();
+  let healing: Promise<string[]> | undefined;
+  await inject(scope, { name: 'stop', node, daemons: ['kubelet'], detail: 'stop the kubelet' }, async () => {
+    healing = scope.healAll();
+    await setImmediate();
+    await scope.exec(node, ['systemctl', 'stop', 'kubelet']);
+  });
+  assert.deepEqual(await healing, []);
+  assert.deepEqual(commands, ['systemctl stop kubelet', 'systemctl start kubelet']);
 });
 
 test('a pause is undone although the history has yet to show it', async () => {
