@@ -24,18 +24,21 @@ export async function writeImageArchive(archive: string, recipe: ImageRecipe): P
   const layer = `${archive}.layer`;
   try {
     await writeTar(layer, await layerEntries(recipe));
+    const digest = await sha256Of(layer);
+    // containerd locks an import by its files' names, so archives that shared one would be loaded in turn.
+    const layerName = `${digest}.tar`;
     const config = JSON.stringify({
       architecture: goArchitecture(),
       os: 'linux',
       config: { Env: ['PATH=/usr/local/bin:/bin'], Cmd: recipe.command },
-      rootfs: { type: 'layers', diff_ids: [`sha256:${await sha256Of(layer)}`] },
+      rootfs: { type: 'layers', diff_ids: [`sha256:${digest}`] },
     });
     const configName = `${createHash('sha256').update(config).digest('hex')}.json`;
-    const manifest = [{ Config: configName, RepoTags: [recipe.name], Layers: ['layer.tar'] }];
+    const manifest = [{ Config: configName, RepoTags: [recipe.name], Layers: [layerName] }];
     await writeTar(archive, [
       { name: 'manifest.json', text: JSON.stringify(manifest) },
       { name: configName, text: config },
-      { name: 'layer.tar', file: layer },
+      { name: layerName, file: layer },
     ]);
   } finally {
     await rm(layer, { force: true });

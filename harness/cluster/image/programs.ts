@@ -17,7 +17,7 @@ export const BUSYBOX_IMAGE = 'localhost/kube-teardown/busybox:1';
 export const ETCD_TAG = '3.5.16-0';
 
 /** Raise it when a change here alters what is built. */
-const FORMAT = 1;
+const FORMAT = 2;
 const BUSYBOX = '/bin/busybox';
 
 /** The node gives it the name that its kubeadm expects. */

@@ -22,4 +22,14 @@ test("holds the program and its loader, under the layer's true digest", async ({
   assert.match(listing, /\/ld-/);
 });
 
+test('two images share no name for their layers', async ({ folder }) => {
+  const root = await folder();
+  const layers = ['/bin/sh', '/bin/ls'].map(async (program, index) => {
+    const archive = join(root, `${index}.tar`);
+    await writeImageArchive(archive, { name: `localhost/image:${index}`, program, command: [] });
+    return JSON.parse(await command('tar', ['-xOf', archive, 'manifest.json']))[0].Layers[0];
+  });
+  assert.is(new Set(await Promise.all(layers)).size, 2);
+});
+
 test.run();
