@@ -1,4 +1,5 @@
-// The yardstick for a boot: `kind create cluster --wait` on the same nodes, with nothing that observes them.
+// The yardstick for a boot: `kind create cluster --wait` on the same nodes, with nothing that observes them,
+// and with the workers joining as kind has them do.
 // The built image holds no Kubernetes and no registry may be asked, so the mounts, the loading of images and the seal stay.
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -25,7 +26,7 @@ export async function timePlainKind(request: ClusterRequest): Promise<number> {
     await edit(join(folder, 'home/sbin/kubelet'), (script) =>
       script.replace('unix://$socket', `unix://${RUNTIME_SOCKET}`),
     );
-    await edit(join(folder, 'kind.json'), withoutAudit);
+    await edit(join(folder, 'kind.json'), withoutAuditOrDiscoveryFile);
     const began = performance.now();
     await runKind(record, plan, request, ['--wait=5m']);
     return (performance.now() - began) / 1000;
@@ -41,11 +42,11 @@ async function edit(file: string, change: (text: string) => string): Promise<voi
   await writeFile(file, after);
 }
 
-function withoutAudit(text: string): string {
+function withoutAuditOrDiscoveryFile(text: string): string {
   const config = JSON.parse(text) as ReturnType<typeof kindConfig>;
   for (const node of config.nodes) {
     node.kubeadmConfigPatches = node.kubeadmConfigPatches.map((patch) =>
-      JSON.stringify({ ...(JSON.parse(patch) as object), apiServer: undefined }),
+      JSON.stringify({ ...(JSON.parse(patch) as object), apiServer: undefined, discovery: undefined }),
     );
   }
   return JSON.stringify(config);

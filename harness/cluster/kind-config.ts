@@ -3,6 +3,7 @@ import { dirname } from 'node:path';
 import { AGENT_HOME, AUDIT_LOG } from '../agent/paths.ts';
 import { atLeast } from '../kubernetes/version.ts';
 import { ETCD_TAG } from './image/programs.ts';
+import { DISCOVERY_FILE } from './node/configuration.ts';
 import type { Mount } from './node/home.ts';
 import type { Plan } from './plan.ts';
 import { patchesOf, type UserNode } from './user-config.ts';
@@ -10,6 +11,8 @@ import { patchesOf, type UserNode } from './user-config.ts';
 const AUDIT_POLICY_FILE = `${AGENT_HOME}/audit-policy.json`;
 const AUDIT_MEGABYTES = 20;
 const AUDIT_BACKUPS = 2;
+/** The same in every kind cluster. */
+const KIND_BOOTSTRAP_TOKEN = 'abcdef.0123456789abcdef';
 
 type Choices = Pick<Plan, 'featureGates' | 'userConfig' | 'kubelet' | 'allowEgress' | 'loadImages'> & {
   source: Pick<Plan['source'], 'image' | 'built' | 'version'>;
@@ -54,6 +57,7 @@ export function settingsOf(plan: Choices): string[] {
     ...(refusesCgroupV1(plan) ? ['kubelet: failCgroupV1=false'] : []),
     'kube-apiserver: audit log of pod and namespace deletions and of evictions',
     'kube-controller-manager, kube-scheduler: --leader-elect=false',
+    ...(choosesDiscovery(plan) ? [] : ['kubeadm: workers discover the API server by a file']),
     'node: runs the agent; private copies of four sysctls; a bounded journal with no rate limit',
     ...(plan.source.built ? [`node: built from Debian 12 packages, with etcd 3.5 and busybox as pause`] : []),
     ...gates.map(([name, enabled]) => `feature gate: ${name}=${enabled}`),
@@ -62,6 +66,8 @@ export function settingsOf(plan: Choices): string[] {
 }
 
 const refusesCgroupV1 = (plan: Choices) => atLeast(plan.kubelet, '1.35') || atLeast(plan.source.version, '1.35');
+
+const choosesDiscovery = ({ userConfig }: Choices) => /discovery|bootstrapTokens/.test(JSON.stringify(userConfig));
 
 /** A patch replaces a list whole, so ours repeat what the user's put there. */
 function kubeadmPatches(plan: Choices, earlier: string[]) {
@@ -90,8 +96,15 @@ function kubeadmPatches(plan: Choices, earlier: string[]) {
     ...(plan.source.built && { etcd: { local: { imageTag: ETCD_TAG } } }),
   };
   const skipPhases = [...new Set(['preflight', 'addon/coredns', 'addon/kube-proxy', ...skipped])];
+  // By token, a worker waits for the controller manager to sign cluster-info, and looks only every five seconds.
+  const discovery = {
+    bootstrapToken: null,
+    file: { kubeConfigPath: DISCOVERY_FILE },
+    tlsBootstrapToken: KIND_BOOTSTRAP_TOKEN,
+  };
   return [
     cluster,
+    ...(choosesDiscovery(plan) ? [] : [{ kind: 'JoinConfiguration', discovery }]),
     ...(atLeast(plan.source.version, '1.23') ? [{ kind: 'InitConfiguration', skipPhases }] : []),
     ...(refusesCgroupV1(plan) ? [{ kind: 'KubeletConfiguration', failCgroupV1: false }] : []),
   ].map((patch) => JSON.stringify(patch));

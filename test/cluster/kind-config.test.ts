@@ -40,10 +40,24 @@ test("our patches carry the lists that the user's patches set", () => {
     'kind: ClusterConfiguration\napiServer: {extraVolumes: [{name: theirs, mountPath: /theirs}]}',
     'kind: InitConfiguration\nskipPhases: [show-join-command]',
   ];
-  const [cluster, init] = patches(choices('v1.34.3', { kubeadmConfigPatches }));
+  const [cluster, , init] = patches(choices('v1.34.3', { kubeadmConfigPatches }));
   const volumes = cluster?.apiServer?.extraVolumes?.map(({ name }) => name);
   assert.equal(volumes, ['theirs', 'kube-teardown-policy', 'kube-teardown-audit']);
   assert.equal(init?.skipPhases, ['preflight', 'addon/coredns', 'addon/kube-proxy', 'show-join-command']);
+});
+
+test('workers join by a file, unless the user has chosen how', () => {
+  const theirs = {
+    kubeadmConfigPatches: ['kind: InitConfiguration\nbootstrapTokens: [{token: aaaaaa.0000000000000000}]'],
+  };
+  for (const [user, byFile] of [[{}, true] as const, [theirs, false] as const]) {
+    const plan = choices('v1.34.3', user);
+    assert.is(
+      patches(plan).some(({ kind }) => kind === 'JoinConfiguration'),
+      byFile,
+    );
+    assert.is(settingsOf(plan).includes('kubeadm: workers discover the API server by a file'), byFile);
+  }
 });
 
 test('releases before 1.23 get no skipPhases, which their kubeadm lacks', () => {

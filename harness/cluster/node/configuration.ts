@@ -7,6 +7,9 @@ export const IMAGES_UNIT = 'kube-teardown-images.service';
 export const PREPARE_UNIT = 'kube-teardown-prepare.service';
 /** On a node's first boot, the unit that loads the images chooses when the agent starts. */
 export const AGENT_MAY_START = '/var/lib/kube-teardown-agent-may-start';
+/** The control plane writes it, in a folder that every node mounts, and the workers find the API server by it. */
+export const DISCOVERY_FILE = '/kube-teardown-discovery/kubeconfig';
+const DISCOVERY_UNIT = 'kube-teardown-discovery.service';
 const UNITS = '/etc/systemd/system';
 
 /** By path in the node. Each is mounted on its own, beside what the image has there. */
@@ -24,6 +27,12 @@ ExecStart=${AGENT_HOME}/sbin/load-images
 RemainAfterExit=yes
 Restart=on-failure
 RestartSec=1
+`,
+  [`${UNITS}/${DISCOVERY_UNIT}`]: `[Unit]
+ConditionHost=*-control-plane
+ConditionPathExists=!${DISCOVERY_FILE}
+[Service]
+ExecStart=${AGENT_HOME}/sbin/write-discovery
 `,
   // In the root slice, so that its weight counts against the pods' and not only against other services'.
   // V8's flags keep the agent's heap small and its collector on one thread.
@@ -44,7 +53,7 @@ Nice=-10
   [`${UNITS}/containerd.service.d/50-kube-teardown.conf`]: `[Unit]
 Requires=${PREPARE_UNIT}
 After=${PREPARE_UNIT}
-Wants=${AGENT_UNIT} ${IMAGES_UNIT}
+Wants=${AGENT_UNIT} ${IMAGES_UNIT} ${DISCOVERY_UNIT}
 StartLimitIntervalSec=0
 [Service]
 RestartSec=1

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { mkdir } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import { AGENT_HOME } from '../../agent/paths.ts';
 import { copyInto, librariesOf, linkInto, writeTree } from '../host/files.ts';
 import { saveImage } from '../image/official.ts';
 import type { Plan } from '../plan.ts';
-import { AUDIT_POLICY, containerdConfig, NODE_FILES } from './configuration.ts';
+import { AUDIT_POLICY, containerdConfig, DISCOVERY_FILE, NODE_FILES } from './configuration.ts';
 import { NODE_SCRIPTS } from './scripts.ts';
 
 export interface Mount {
@@ -19,7 +20,8 @@ const SHARED_BUILTINS = ['/usr/share/nodejs', '/usr/lib/node_modules'];
 /** Fills `folder` with all that a cluster's nodes share, and says where they mount it. */
 export async function writeNodeHome(folder: string, plan: Plan, signal: AbortSignal): Promise<Mount[]> {
   const { source } = plan;
-  const [home, root] = [join(folder, 'home'), join(folder, 'root')];
+  const [home, root, discovery] = [join(folder, 'home'), join(folder, 'root'), join(folder, 'discovery')];
+  await mkdir(discovery, { recursive: true });
   const files = { ...NODE_FILES, '/kind/version': source.version };
   await writeTree(root, files);
   await writeTree(home, {
@@ -33,11 +35,12 @@ export async function writeNodeHome(folder: string, plan: Plan, signal: AbortSig
   await gatherImages(join(home, 'images'), plan, signal);
   const borrowed = await copyNode(home);
   const paths = [...Object.keys(files), ...Object.keys(source.programs).map((name) => `/usr/bin/${name}`)];
-  return [
+  const readOnly = [
     { hostPath: home, containerPath: AGENT_HOME },
     ...paths.map((path) => ({ hostPath: join(root, path), containerPath: path })),
     ...borrowed.map((path) => ({ hostPath: path, containerPath: path })),
   ].map((mount) => ({ ...mount, readOnly: true }));
+  return [...readOnly, { hostPath: discovery, containerPath: dirname(DISCOVERY_FILE) }];
 }
 
 async function gatherImages(folder: string, { source, engine, loadImages }: Plan, signal: AbortSignal) {

@@ -1,7 +1,7 @@
 // Shell that runs inside nodes, the same on built and official images. `AGENT_HOME/settings` holds their variables.
 import { AGENT_HOME, CRI_PROXY_SOCKET, directSocket, EXCHANGE } from '../../agent/paths.ts';
 import { ETCD_TAG, programImage } from '../image/programs.ts';
-import { AGENT_MAY_START, AGENT_UNIT } from './configuration.ts';
+import { AGENT_MAY_START, AGENT_UNIT, DISCOVERY_FILE } from './configuration.ts';
 
 /** Within a node's exchange. If it is there, it runs in place of /usr/bin/kubelet. */
 export const OTHER_KUBELET = 'kubelet';
@@ -85,6 +85,21 @@ const awaitImages = `#!/bin/sh
 until [ -e ${IMAGES_LOADED} ]; do sleep 0.1; done
 `;
 
+// The API server's address and authority, and no credentials. The key is the last thing that kubeadm writes there.
+const writeDiscovery = `#!/bin/bash
+set -euo pipefail
+admin=/etc/kubernetes/admin.conf
+until grep -qs client-key-data $admin; do sleep 0.5; done
+cat >${DISCOVERY_FILE} <<KUBECONFIG
+apiVersion: v1
+kind: Config
+clusters:
+- name: ""
+  cluster:
+$(grep -E '^ +(server|certificate-authority-data):' $admin)
+KUBECONFIG
+`;
+
 // kubeadm writes flags for its own release, which need not be the kubelet's.
 const kubelet = String.raw`#!/bin/bash
 program=/usr/bin/kubelet
@@ -118,6 +133,7 @@ export const NODE_SCRIPTS = {
   'sbin/prepare': prepare,
   'sbin/load-images': loadImages,
   'sbin/await-images': awaitImages,
+  'sbin/write-discovery': writeDiscovery,
   'sbin/kubelet': kubelet,
   'bin/node': node,
 };
