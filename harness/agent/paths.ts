@@ -15,6 +15,7 @@ export const CRI_PROXY_SOCKET = '/run/kube-teardown/cri.sock';
 /** Beside a CRI proxy's socket, the one for a client whose headers need no mending, which costs a fifth less. */
 export const directSocket = (socket: string): string => socket.replace(/(\.sock)?$/, '-direct.sock');
 export const KUBELET_ROOT = '/var/lib/kubelet';
+export const STATIC_POD_FOLDER = '/etc/kubernetes/manifests';
 /** On the control plane. The API server rotates it. */
 export const AUDIT_LOG = '/var/log/kubernetes/audit.log';
 /** The file at the root of a volume to which each of our pods appends its uid, a line at a time. */

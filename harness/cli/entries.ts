@@ -1,10 +1,11 @@
 // Reads a user's list from YAML, JSON or a module, and remembers where each part of it was written.
 import { readFile } from 'node:fs/promises';
-import { type Document, isNode, isScalar, LineCounter, parseAllDocuments } from 'yaml';
+import { type Document, isScalar, LineCounter, parseAllDocuments } from 'yaml';
 import { decodeText } from '../decode-text.ts';
 import { messageOf, UsageError } from '../errors.ts';
 import { plainLine } from '../report/plain-text.ts';
 import { defaultExportOf, isScript } from '../scenario/user-module.ts';
+import { offsetOf } from '../yaml-offset.ts';
 
 const QUOTED_CHARACTERS = 80;
 
@@ -68,10 +69,4 @@ function valueOf(document: Document, place: string): unknown {
   } catch (error) {
     throw new UsageError(plainLine(`${place}: ${messageOf(error)}`));
   }
-}
-
-function offsetOf(document: Document, path: PropertyKey[]): number {
-  const node = path.length > 0 ? document.getIn(path, true) : document.contents;
-  if (isNode(node) && node.range) return node.range[0];
-  return path.length > 0 ? offsetOf(document, path.slice(0, -1)) : 0;
 }

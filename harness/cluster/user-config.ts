@@ -1,9 +1,11 @@
 // Reads the user's kind configuration, and refuses what cannot be merged with ours.
 import { existsSync, readFileSync } from 'node:fs';
-import { type Document, isNode, LineCounter, parseAllDocuments } from 'yaml';
+import { type Document, LineCounter, parseAllDocuments } from 'yaml';
 import { z } from 'zod';
+import { decodeText } from '../decode-text.ts';
 import { messageOf, UsageError } from '../errors.ts';
 import { nearest } from '../nearest.ts';
+import { offsetOf } from '../yaml-offset.ts';
 
 const KUBEADM_KINDS = ['ClusterConfiguration', 'InitConfiguration', 'JoinConfiguration', 'KubeletConfiguration'];
 
@@ -129,13 +131,5 @@ function readText(file: string) {
   } catch (error) {
     throw new UsageError(`--kind-config: cannot read ${file}: ${messageOf(error)}`);
   }
-  // The decoder drops the byte-order mark. Windows PowerShell writes UTF-16.
-  const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8';
-  return new TextDecoder(encoding).decode(bytes).replaceAll('\r\n', '\n');
-}
-
-function offsetOf(document: Document, path: PropertyKey[]): number {
-  const node = path.length > 0 ? document.getIn(path, true) : document.contents;
-  if (isNode(node) && node.range) return node.range[0];
-  return path.length > 0 ? offsetOf(document, path.slice(0, -1)) : 0;
+  return decodeText(bytes).replaceAll('\r\n', '\n');
 }

@@ -1,10 +1,10 @@
+import { STATIC_POD_FOLDER } from '../agent/paths.ts';
 import type { ClusterNode } from '../cluster/types.ts';
 import type { Namespace } from './namespace.ts';
 import { podSpec, type PodShape } from './pod-spec.ts';
 import { Pod } from './pod.ts';
 
 const FINALIZER = 'kube-teardown.test/hold';
-const MANIFESTS = '/etc/kubernetes/manifests';
 
 export interface PodOptions extends PodShape {
   name?: string;
@@ -52,7 +52,7 @@ export class Pods {
   ): Promise<{ mirror: Pod; removeManifest: () => Promise<void> }> {
     const { scope, name: namespace } = this.#namespace;
     const name = `static-${++this.#count}`;
-    const path = `${MANIFESTS}/${namespace}-${name}.json`;
+    const path = `${STATIC_POD_FOLDER}/${namespace}-${name}.json`;
     const spec = podSpec(shape, scope.stage.cluster.workloadImage, [on]);
     const removeManifest = async () => {
       await scope.exec(on, ['rm', '-f', path]);
@@ -61,9 +61,9 @@ export class Pods {
     this.#namespace.beforeEmptying.push(removeManifest);
     const manifest = JSON.stringify({ apiVersion: 'v1', kind: 'Pod', metadata: { name, namespace }, spec });
     // The kubelet skips hidden files, so it never reads half of one.
-    await scope.exec(on, ['install', '-D', '/dev/null', `${MANIFESTS}/.${namespace}`]);
-    await scope.exec(on, ['tee', `${MANIFESTS}/.${namespace}`], manifest);
-    await scope.exec(on, ['mv', `${MANIFESTS}/.${namespace}`, path]);
+    await scope.exec(on, ['install', '-D', '/dev/null', `${STATIC_POD_FOLDER}/.${namespace}`]);
+    await scope.exec(on, ['tee', `${STATIC_POD_FOLDER}/.${namespace}`], manifest);
+    await scope.exec(on, ['mv', `${STATIC_POD_FOLDER}/.${namespace}`, path]);
     const mirror = await this.#appeared(`${name}-${on.name}`);
     await mirror.running();
     return { mirror, removeManifest };

@@ -1,7 +1,7 @@
 // One timer drives every observer, as it is waking up that costs an idle agent most.
 import { existsSync } from 'node:fs';
 import type { NodeReport } from '../../history/events.ts';
-import { AUDIT_LOG, LEDGER_FILE } from '../paths.ts';
+import { AUDIT_LOG, LEDGER_FILE, STATIC_POD_FOLDER } from '../paths.ts';
 import { monotonicMs } from '../spool-format.ts';
 import type { Spool } from '../spool.ts';
 import { lastingState, stateUntilReboot } from '../state.ts';
@@ -22,7 +22,7 @@ const TICK_MS = 100;
 const EVERY_TICKS = { heartbeat: 2, holdings: 5, volumes: 10, devices: 50, usage: 100 };
 /** Heartbeats trail by this much, which leaves room to date an audit entry by when it was answered. */
 const AUDIT_DELAY_MS = 30;
-const API_SERVER_MANIFEST = '/etc/kubernetes/manifests/kube-apiserver.yaml';
+const API_SERVER_MANIFEST = `${STATIC_POD_FOLDER}/kube-apiserver.yaml`;
 
 export function startObservers(spool: Spool) {
   const append = (report: NodeReport) => spool.append(report);
