@@ -2,6 +2,7 @@ import { mkdir } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { EXCHANGE, SPOOL_FOLDER } from '../agent/paths.ts';
 import { EnvironmentError, messageOf } from '../errors.ts';
+import { loadClient } from './client.ts';
 import { command } from './host/command.ts';
 import { onPath } from './host/facts.ts';
 import { writeTree } from './host/files.ts';
@@ -20,6 +21,8 @@ const PROXY_VARIABLES = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'http_proxy', 
 const KIND_STEP = /• (Writing configuration|Starting control-plane|Joining worker nodes)/;
 /** On cgroup v2, a program that is run in a node before its systemd is up keeps its kubelet from ever starting. */
 const STEP_AFTER_NODES_BOOT = 'Writing configuration';
+/** Much of it is waiting, so the client library is loaded then. */
+const QUIET_STEP = 'Starting control-plane';
 
 /** Makes the cluster that `record` describes. Whoever calls this removes the cluster if it throws. */
 export async function boot(record: ClusterRecord, plan: Plan, setUp: SetUp): Promise<void> {
@@ -35,6 +38,8 @@ export async function boot(record: ClusterRecord, plan: Plan, setUp: SetUp): Pro
     .map((name) => containerNode(record, name, setUp));
   let watching: Promise<void> | undefined;
   const onStep = (step: string) => {
+    // A failure is reported to whoever needs the library.
+    if (step === QUIET_STEP) loadClient().catch(() => {});
     if (step !== STEP_AFTER_NODES_BOOT) return setUp.progress(step);
     watching ??= watchForCrashLoops(watched, signal).catch((error: unknown) => over.abort(error));
   };

@@ -1,4 +1,4 @@
-// These few reads use node:https, so that setting up does not load the Kubernetes client.
+// These few reads use node:https, so that they need not wait for the Kubernetes client to load.
 import { readFile } from 'node:fs/promises';
 import { get } from 'node:https';
 import { json } from 'node:stream/consumers';

@@ -5,7 +5,7 @@ import type { ClusterNode } from '../cluster/types.ts';
 import type { Daemon, EventOf } from '../history/events.ts';
 import { OUT_OF_SERVICE } from '../kubernetes/taints.ts';
 import { LONG_PATIENCE, type Scope } from '../scenario/scope.ts';
-import { CONFLICT, MERGE_PATCH, NOT_FOUND, send } from '../workloads/api.ts';
+import { CONFLICT, NOT_FOUND, send } from '../workloads/api.ts';
 import { NOT_CUT_OFF, RECONNECT } from './partition.ts';
 
 export const LABEL = 'kube-teardown.test/chosen';
@@ -108,7 +108,7 @@ export function patchNode(
   body: object,
   expected?: number[],
 ): Promise<V1Node | number> {
-  return send(`change node ${name}`, () => api.core.patchNode({ name, body }, MERGE_PATCH), {
+  return send(`change node ${name}`, () => api.core.patchNode({ name, body }, api.mergePatch), {
     signal: broken,
     expected,
   });

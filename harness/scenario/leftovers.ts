@@ -1,4 +1,4 @@
-import { MERGE_PATCH, NOT_FOUND, CONFLICT } from '../workloads/api.ts';
+import { NOT_FOUND, CONFLICT } from '../workloads/api.ts';
 import { OURS } from '../workloads/labels.ts';
 import type { Scope } from './scope.ts';
 
@@ -8,7 +8,7 @@ const labelSelector = Object.entries(OURS)
 
 /** Deletes the namespaces and volumes that an earlier, interrupted process left in a cluster that is being reused. */
 export async function removeLeftovers(scope: Scope): Promise<void> {
-  const { core } = scope.stage.api;
+  const { core, mergePatch } = scope.stage.api;
   const listed = await scope.send('list namespaces', () => core.listNamespace({ labelSelector }));
   const names = typeof listed === 'number' ? [] : listed.items.map(({ metadata }) => metadata!.name!);
   for (const name of names)
@@ -16,7 +16,7 @@ export async function removeLeftovers(scope: Scope): Promise<void> {
   for (const { record } of scope.world.pods.values()) {
     if (!record?.finalizers || !names.includes(record.namespace)) continue;
     const patch = { name: record.name, namespace: record.namespace, body: { metadata: { finalizers: null } } };
-    await scope.send(`free pod ${record.name}`, () => core.patchNamespacedPod(patch, MERGE_PATCH), [NOT_FOUND]);
+    await scope.send(`free pod ${record.name}`, () => core.patchNamespacedPod(patch, mergePatch), [NOT_FOUND]);
   }
   await scope.until(
     'the namespaces of an earlier run have gone',

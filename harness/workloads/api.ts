@@ -1,21 +1,8 @@
 // The clients through which the harness writes to a cluster. It reads from the history, not from these.
 import { Agent, type AgentOptions } from 'node:https';
-import {
-  ApiException,
-  ApiregistrationV1Api,
-  AppsV1Api,
-  BatchV1Api,
-  CoreV1Api,
-  createConfiguration,
-  KubeConfig,
-  PatchStrategy,
-  PolicyV1Api,
-  ServerConfiguration,
-  setHeaderOptions,
-  StorageV1Api,
-  type RequestContext,
-} from '@kubernetes/client-node';
+import type { ApiException, RequestContext } from '@kubernetes/client-node';
 import pRetry from 'p-retry';
+import { loadClient } from '../cluster/client.ts';
 import { EnvironmentError, messageOf } from '../errors.ts';
 
 const REQUEST_TIMEOUT_MS = 30_000;
@@ -25,13 +12,13 @@ const NOT_READY_YET = /No API token found|error looking up service account|servi
 /** An API server that has just restarted refuses even its administrator, until it has read the roles again. */
 const ROLES_NOT_READ_YET = /^403 .* is forbidden: User .* cannot /;
 
-export const MERGE_PATCH = setHeaderOptions('Content-Type', PatchStrategy.MergePatch);
 export const [NOT_FOUND, CONFLICT, TOO_MANY_REQUESTS] = [404, 409, 429];
 
 export type Api = Awaited<ReturnType<typeof connect>>;
 
 export async function connect(kubeconfig: string) {
-  const config = new KubeConfig();
+  const client = await loadClient();
+  const config = new client.KubeConfig();
   config.loadFromFile(kubeconfig);
   const tls: AgentOptions = {};
   await config.applyToHTTPSOptions(tls);
@@ -41,17 +28,18 @@ export async function connect(kubeconfig: string) {
     request.setAgent(agent);
     request.setSignal(AbortSignal.timeout(REQUEST_TIMEOUT_MS));
   };
-  const configuration = createConfiguration({
-    baseServer: new ServerConfiguration(config.getCurrentCluster()!.server, {}),
+  const configuration = client.createConfiguration({
+    baseServer: new client.ServerConfiguration(config.getCurrentCluster()!.server, {}),
     authMethods: { default: { getName: () => 'kubeconfig', applySecurityAuthentication } },
   });
   return {
-    core: new CoreV1Api(configuration),
-    apps: new AppsV1Api(configuration),
-    batch: new BatchV1Api(configuration),
-    policy: new PolicyV1Api(configuration),
-    storage: new StorageV1Api(configuration),
-    registration: new ApiregistrationV1Api(configuration),
+    core: new client.CoreV1Api(configuration),
+    apps: new client.AppsV1Api(configuration),
+    batch: new client.BatchV1Api(configuration),
+    policy: new client.PolicyV1Api(configuration),
+    storage: new client.StorageV1Api(configuration),
+    registration: new client.ApiregistrationV1Api(configuration),
+    mergePatch: client.setHeaderOptions('Content-Type', client.PatchStrategy.MergePatch),
     close: () => agent.destroy(),
   };
 }
@@ -67,7 +55,7 @@ export async function send<Answer>(
 ): Promise<Answer | number> {
   const attempt = (attemptNumber: number) =>
     request().catch((error: unknown) => {
-      const code = error instanceof ApiException ? error.code : 0;
+      const code = isRefusal(error) ? error.code : 0;
       if (expected.includes(code) || (code === CONFLICT && attemptNumber > 1)) return code;
       throw error;
     });
@@ -81,14 +69,18 @@ export async function send<Answer>(
   }
 }
 
+/** The library's `ApiException`, known without loading the library. Node's own errors have words for codes. */
+const isRefusal = (error: unknown): error is ApiException<unknown> =>
+  error instanceof Error && 'body' in error && 'code' in error && typeof error.code === 'number';
+
 const isPassing = (error: Error): boolean =>
-  !(error instanceof ApiException) ||
+  !isRefusal(error) ||
   error.code >= 500 ||
   error.code === TOO_MANY_REQUESTS ||
   [NOT_READY_YET, ROLES_NOT_READ_YET].some((pattern) => pattern.test(explain(error)));
 
 function explain(error: unknown): string {
-  if (!(error instanceof ApiException)) return messageOf(error);
+  if (!isRefusal(error)) return messageOf(error);
   const body = typeof error.body === 'string' ? error.body : JSON.stringify(error.body);
   return `${error.code} ${/"message":"((?:[^"\\]|\\.)*)"/.exec(body)?.[1]?.replaceAll('\\"', '"') ?? body}`;
 }

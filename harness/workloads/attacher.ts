@@ -1,14 +1,14 @@
 // Plays the CSI external-attacher and the driver's controller. A loop device is reachable from every node, so to attach
 // one is only to say so; the calls are recorded, and can be caught by rules, like the node's.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LONGEST_TIMER_MS } from '../agent/calls/rules.ts';
+import { checkRule, LONGEST_TIMER_MS } from '../agent/calls/rules.ts';
 import { CSI_DRIVER } from '../agent/paths.ts';
 import type { CallRule } from '../agent/protocol.ts';
 import type { Event, EventOf } from '../history/events.ts';
 import type { AttachmentRecord } from '../history/records.ts';
 import type { Journal } from '../scenario/journal.ts';
 import type { Recording } from '../observe/recording.ts';
-import { CONFLICT, MERGE_PATCH, NOT_FOUND, send, type Api } from './api.ts';
+import { CONFLICT, NOT_FOUND, send, type Api } from './api.ts';
 
 const FINALIZER = `${CSI_DRIVER}/attached`;
 /** As the external-attacher's first retry. */
@@ -56,6 +56,7 @@ export class Attacher {
   }
 
   arm(node: string, rule: CallRule): void {
+    checkRule(rule);
     this.#rules.set(rule.id, { rule, node, left: rule.times ?? Infinity, disarmed: new AbortController() });
   }
 
@@ -80,7 +81,7 @@ export class Attacher {
     if (typeof (await this.#setFinalizers(attachment, [FINALIZER])) === 'number') return;
     if (!(await this.#call('ControllerPublishVolume', attachment))) return;
     const patch = () =>
-      api.storage.patchVolumeAttachmentStatus({ name, body: { status: { attached: true } } }, MERGE_PATCH);
+      api.storage.patchVolumeAttachmentStatus({ name, body: { status: { attached: true } } }, api.mergePatch);
     await send(`attach ${attachment.volume}`, patch, { signal, expected: [NOT_FOUND] });
   }
 
@@ -93,7 +94,7 @@ export class Attacher {
   #setFinalizers({ name, uid, volume }: AttachmentRecord, finalizers: string[] | null) {
     const { api, signal } = this.#parts;
     const patch = () =>
-      api.storage.patchVolumeAttachment({ name, body: { metadata: { uid, finalizers } } }, MERGE_PATCH);
+      api.storage.patchVolumeAttachment({ name, body: { metadata: { uid, finalizers } } }, api.mergePatch);
     return send(`set the finalizer for ${volume}`, patch, { signal, expected: [NOT_FOUND, CONFLICT, UNPROCESSABLE] });
   }
 

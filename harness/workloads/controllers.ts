@@ -2,7 +2,7 @@ import type { V1PodTemplateSpec } from '@kubernetes/client-node';
 import type { ClusterNode } from '../cluster/types.ts';
 import { LONG_PATIENCE } from '../scenario/scope.ts';
 import type { PodState } from '../world/state.ts';
-import { MERGE_PATCH, NOT_FOUND } from './api.ts';
+import { NOT_FOUND } from './api.ts';
 import type { Namespace } from './namespace.ts';
 import { affinityFor, podSpec, type PodShape } from './pod-spec.ts';
 import { isRunning, Pod } from './pod.ts';
@@ -58,7 +58,7 @@ export class Controllers {
   /** With one replica. */
   async statefulSet(options: ControllerOptions = {}): Promise<StatefulSet> {
     const { scope, name: namespace } = this.#namespace;
-    const { apps } = scope.stage.api;
+    const { apps, mergePatch } = scope.stage.api;
     const { name, selector, template } = await this.#prepare('set', options, (name) =>
       apps.deleteNamespacedStatefulSet({ name, namespace }),
     );
@@ -72,7 +72,7 @@ export class Controllers {
       async placeNextOn(node) {
         const patch = { spec: { template: { spec: { affinity: affinityFor([node]) } } } };
         await scope.send(`move ${name}`, () =>
-          apps.patchNamespacedStatefulSet({ name, namespace, body: patch }, MERGE_PATCH),
+          apps.patchNamespacedStatefulSet({ name, namespace, body: patch }, mergePatch),
         );
       },
       successorOf: async (pod) => {

@@ -4,7 +4,7 @@ import { describeRequest } from '../world/apply-pods.ts';
 import { causesOf, holdingsOf, isTerminal, liveContainers, volumesOf } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
-import { CONFLICT, MERGE_PATCH, NOT_FOUND, TOO_MANY_REQUESTS } from './api.ts';
+import { CONFLICT, NOT_FOUND, TOO_MANY_REQUESTS } from './api.ts';
 
 const BAD_REQUEST = 400;
 /** The answer to an eviction from a Terminating namespace, whose pods are going anyway. */
@@ -65,7 +65,8 @@ export class Pod {
   async removeFinalizers(): Promise<void> {
     const { name, namespace } = this;
     const body = { metadata: { finalizers: null } };
-    const request = () => this.#scope.stage.api.core.patchNamespacedPod({ name, namespace, body }, MERGE_PATCH);
+    const { core, mergePatch } = this.#scope.stage.api;
+    const request = () => core.patchNamespacedPod({ name, namespace, body }, mergePatch);
     await this.#scope.send(`remove the finalizers of pod ${name}`, request, [NOT_FOUND]);
   }
 

@@ -32,8 +32,7 @@ export class Rules {
   readonly #armed = new Map<string, Armed>();
 
   arm(rule: CallRule): void {
-    const problem = problemWith(rule);
-    if (problem) throw new Error(`Cannot arm rule ${rule.id}: ${problem}`);
+    checkRule(rule);
     this.disarm(rule.id);
     this.#armed.set(rule.id, { rule, left: rule.times ?? Infinity, awake: !rule.following, releases: new Set() });
   }
@@ -64,6 +63,11 @@ export class Rules {
       if (armed.rule.following === method && concerns(armed.rule, subject)) armed.awake = true;
     }
   }
+}
+
+export function checkRule(rule: CallRule): void {
+  const problem = problemWith(rule);
+  if (problem) throw new Error(`Cannot arm rule ${rule.id}: ${problem}`);
 }
 
 const isStreaming = (method: string): boolean => method === 'GetContainerEvents' || method.startsWith('Stream');

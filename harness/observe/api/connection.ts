@@ -1,6 +1,7 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
+import { loadClient } from '../../cluster/client.ts';
 import { EnvironmentError } from '../../errors.ts';
 
 export interface ApiConnection {
@@ -20,8 +21,7 @@ export class Refusal extends Error {
 }
 
 export async function connectToApi(kubeconfig: string): Promise<ApiConnection> {
-  // It takes half a second to load, which commands without a cluster should not pay.
-  const { KubeConfig } = await import('@kubernetes/client-node');
+  const { KubeConfig } = await loadClient();
   const config = new KubeConfig();
   config.loadFromFile(kubeconfig);
   const server = config.getCurrentCluster()?.server;
