@@ -1,26 +1,24 @@
 // Times the built command as a user would: from starting it to its first scenario, and to its exit.
-import { readFile } from 'node:fs/promises';
 import { cpus } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { Argument, Command } from 'commander';
-import { execa } from 'execa';
 import { wholeNumber } from '../harness/cli/flags.ts';
 import { listRecords } from '../harness/cluster/record.ts';
 import { DEFAULT_RELEASE } from '../harness/cluster/releases.ts';
 import { prepareRelease } from '../harness/cluster/start.ts';
 import { messageOf } from '../harness/errors.ts';
-import type { Results } from '../harness/judge/results.ts';
 import { selectScenarios } from '../harness/scenario/catalogue.ts';
 import { interruptions } from '../harness/scenario/interruption.ts';
 import { claimOutFolder } from '../harness/scenario/out-folder.ts';
 import { workersFor } from '../harness/scenario/packing.ts';
 import { timePlainKind } from './plain-kind.ts';
+import { changedVerdicts, type Trial, withBusyCores } from './steadiness.ts';
+import { timedRun } from './timed-run.ts';
 
-const MAIN = fileURLToPath(new URL('../dist/harness/cli/main.js', import.meta.url));
-const PARTS = { boot, kept, default: inParallel, serial, slow };
+const PARTS = { boot, kept, default: inParallel, steady, serial, slow };
 const USUAL_PARTS: Part[] = ['boot', 'kept', 'default'];
 const QUICK_SCENARIO = 'termination/clean-delete';
+const [STEADY_RUNS, BUSY_RUNS] = [10, 3];
 
 type Part = keyof typeof PARTS;
 
@@ -77,6 +75,23 @@ async function inParallel(): Promise<void> {
   );
 }
 
+/** The busy runs come first, so the last is one that `serial` can be held against. */
+async function steady(): Promise<void> {
+  const trials: Trial[] = [];
+  for (let count = 1; count <= STEADY_RUNS; count++) {
+    const busy = count <= BUSY_RUNS;
+    const run = () => timedRun(join(out, `steady-${count}`), [], setUp);
+    const { whole, summary, results } = await (busy ? withBusyCores(run) : run());
+    trials.push({ busy, results });
+    parallelSeconds = whole;
+    console.log(`steady: run ${count}${busy ? ', with every core busy' : ''}: ${seconds(whole)}; ${summary}`);
+  }
+  const changes = changedVerdicts(trials);
+  for (const change of changes) console.log(`steady: ${change}`);
+  console.log(`steady: ${changes.length} scenarios changed their verdict (target: none)`);
+  if (changes.length > 0) process.exitCode = 1;
+}
+
 async function serial(): Promise<void> {
   const { whole, summary } = await timeRun('serial', ['--jobs=1']);
   console.log(`serial: ${seconds(whole)}; ${summary}`);
@@ -90,36 +105,12 @@ async function slow(): Promise<void> {
 
 /** A whole run that does not exit 0 is no measure of anything, so that throws. */
 async function timeRun(name: string, args: string[], { untilFirstStep = false } = {}) {
-  setUp.signal.throwIfAborted();
-  const began = performance.now();
-  const elapsed = () => (performance.now() - began) / 1000;
-  const child = execa(process.execPath, [MAIN, 'run', ...args, `--out=${join(out, name)}`], {
-    stdout: ['pipe', { file: join(out, `${name}.log`) }],
-    stderr: 'inherit',
-    reject: false,
-    // It gets one signal, from here, and all the time that it needs to remove its cluster.
-    detached: true,
-    cancelSignal: setUp.signal,
-    forceKillAfterDelay: false,
-  });
-  const verdicts = new Map<string, number>();
-  let firstStep: number | undefined;
-  let reused = false;
-  for await (const line of child) {
-    reused ||= line.startsWith('Reusing the kept cluster');
-    if (firstStep !== undefined || !line.startsWith('started ')) continue;
-    firstStep = elapsed();
-    if (untilFirstStep) child.kill('SIGTERM');
-  }
-  const { exitCode } = await child;
-  const whole = elapsed();
-  setUp.signal.throwIfAborted();
-  if (firstStep === undefined || (!untilFirstStep && exitCode !== 0))
-    throw new Error(`The run "${name}" exited with ${exitCode} after ${seconds(whole)}. See ${join(out, name)}.log`);
-  const { results } = JSON.parse(await readFile(join(out, name, 'results.json'), 'utf8')) as Results;
-  for (const { verdict } of results) verdicts.set(verdict, (verdicts.get(verdict) ?? 0) + 1);
-  const summary = [...verdicts].map(([verdict, count]) => `${count} ${verdict}`).join(', ');
-  return { firstStep, whole, reused, summary };
+  const run = await timedRun(join(out, name), args, { signal: setUp.signal, untilFirstStep });
+  if (!untilFirstStep && run.exitCode !== 0)
+    throw new Error(
+      `The run "${name}" exited with ${run.exitCode} after ${seconds(run.whole)}. See ${join(out, name)}.log`,
+    );
+  return run;
 }
 
 function seconds(value: number): string {
