@@ -1,4 +1,4 @@
-// What differs between releases, for the invariants. A release newer than any named here keeps the newest behaviour.
+// What differs between releases. A release newer than any named here keeps the newest behaviour.
 import { atLeast } from './version.ts';
 
 const SINCE = {
@@ -7,6 +7,8 @@ const SINCE = {
    * showed a removed container as waiting, which put a terminating pod back in Pending.
    */
   podWorkersOwnTermination: '1.22',
+  /** A deleted pod is given a terminal phase before it goes (kubernetes#115331). */
+  deletedPodsFinish: '1.27',
   /** Sidecars are stopped after the main containers, last first. */
   sidecarsStopLast: '1.29',
 } as const;

@@ -1,3 +1,4 @@
+import { promises } from '../kubernetes/promises.ts';
 import { POD_COLLECTION, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { LONG_PATIENCE, type Scope } from '../scenario/scope.ts';
 import { describeRequest } from '../world/apply-pods.ts';
@@ -80,6 +81,15 @@ export class Pod {
 
   finished(): Promise<void> {
     return this.#witness('has finished', () => isTerminal(this.state.record?.phase));
+  }
+
+  /**
+   * The API shows that this deleted pod has finished, so a new kubelet will not set its volumes up again. It does not
+   * wait on a release that gives such a pod no terminal phase.
+   */
+  async reportedFinished(): Promise<void> {
+    const kubelet = this.#scope.world.kubeletOf(this.state.node);
+    if (promises(kubelet, 'deletedPodsFinish')) await this.finished();
   }
 
   succeeded(): Promise<void> {

@@ -18,6 +18,7 @@ export default scenario({
     });
     await writer.delete();
     await unpublish.caught();
+    await writer.reportedFinished();
     await faults.restartKubelet(first);
     await unpublish.heal();
     const successor = await pods.create({ on: second, volume });

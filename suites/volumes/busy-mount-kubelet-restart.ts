@@ -16,6 +16,7 @@ export default scenario({
     const busy = await faults.holdMountBusy(first, volume);
     await writer.delete();
     await busy.refusedAnUnmount();
+    await writer.reportedFinished();
     await faults.restartKubelet(first);
     const successor = await pods.create({ on: second, volume });
     await busy.keptRefusingOrReleased();
