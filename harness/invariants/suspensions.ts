@@ -46,12 +46,20 @@ const SUSPENSIONS: Record<ConditionName, { reason: string; suspends: Wait[]; rec
 
 const ROWS = Object.entries(SUSPENSIONS) as [ConditionName, (typeof SUSPENSIONS)[ConditionName]][];
 
-/** When the deadline may start again (Infinity while it is suspended), and the condition that decides that. */
-export function suspension(wait: Wait, scopes: { conditions: Conditions }[]): { resumesAt: number; reason?: string } {
+/**
+ * When the deadline may start again (Infinity while it is suspended), and the condition that decides that.
+ * The kubelet's watch of pods is known to have worked at `watchedAt` or later, and a stop needs no other.
+ */
+export function suspension(
+  wait: Wait,
+  scopes: { conditions: Conditions }[],
+  watchedAt = -Infinity,
+): { resumesAt: number; reason?: string } {
   let latest: { resumesAt: number; reason?: string } = { resumesAt: -Infinity };
   for (const [name, { reason, suspends, recovery }] of ROWS) {
     if (!suspends.includes(wait)) continue;
     for (const { conditions } of scopes) {
+      if (name === 'partition' && wait === 'stop' && watchedAt > conditions.until(name)) continue;
       const resumesAt = conditions.until(name) + recovery;
       if (resumesAt > latest.resumesAt) latest = { resumesAt, reason };
     }

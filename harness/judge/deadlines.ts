@@ -101,6 +101,10 @@ export class Deadlines {
 
   #suspension({ wait, subject }: Obligation): ReturnType<typeof suspension> {
     if (!wait) return { resumesAt: -Infinity };
-    return suspension(wait, [this.#world, ...nodesOf(subject), ...(subject.pods ?? []), ...(subject.volumes ?? [])]);
+    const { pods = [], volumes = [] } = subject;
+    // A kubelet that has started a pod has heard of it, unless the pod is static.
+    const heardOf = pods.filter(({ record, containers }) => record && !record.mirrorOf && containers.length > 0);
+    const watchedAt = Math.max(...heardOf.map(({ firstSeenAt }) => firstSeenAt));
+    return suspension(wait, [this.#world, ...nodesOf(subject), ...pods, ...volumes], watchedAt);
   }
 }
