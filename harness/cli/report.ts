@@ -30,7 +30,7 @@ export async function report(folders: string[], flags: ReportFlags): Promise<num
   const cut: string[] = [];
   for (const [index, folder] of folders.entries()) {
     const history = join(folder, 'history');
-    if (!(await vetHistory(history, parts[index]!)).isWhole) cut.push(history);
+    if (!(await isWholeHistory(history, parts[index]!))) cut.push(history);
   }
 
   const out = await claimOutFolder(flags.out);
@@ -46,12 +46,12 @@ export async function report(folders: string[], flags: ReportFlags): Promise<num
 }
 
 /** Results may come without their history, but a history that is there must be theirs, and must have reached its close. */
-async function vetHistory(path: string, { results }: Results): Promise<{ isWhole: boolean }> {
-  if (!existsSync(path)) return { isWhole: true };
+async function isWholeHistory(path: string, { results }: Results): Promise<boolean> {
+  if (!existsSync(path)) return true;
   // Damage costs only the timelines, so `writeReports` refuses it once it has written the rest.
   const history = await openHistory(path).catch(() => undefined);
   const last = await history?.lastEvent().catch(() => undefined);
-  if (!history || last?.kind !== 'close') return { isWhole: false };
+  if (!history || last?.kind !== 'close') return false;
   const from = Date.parse(history.header.startedAt);
   const times = results.map(({ startedAt }) => Date.parse(startedAt));
   if (times.length > 0 && times.every((time) => time < from || time > from + last.t))
@@ -60,5 +60,5 @@ async function vetHistory(path: string, { results }: Results): Promise<{ isWhole
     );
   // Each process of a resumed run writes a close, so a history that has lost its last segments may still end with one.
   const closedAt = from + last.t + ROUNDING_MS;
-  return { isWhole: !results.some(({ startedAt, seconds }) => Date.parse(startedAt) + seconds * 1000 > closedAt) };
+  return !results.some(({ startedAt, seconds }) => Date.parse(startedAt) + seconds * 1000 > closedAt);
 }
