@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import prettyMs from 'pretty-ms';
 import type { Event } from '../harness/history/events.ts';
 import { packageRoot } from '../harness/package.ts';
-import { bytesIn, size } from '../harness/soak/disk.ts';
+import { bytesIn, size } from '../harness/live/modes/soak/disk.ts';
 import { load, save } from '../test/history/synthetic.ts';
 import { timedNode, type Timing } from './timed-node.ts';
 

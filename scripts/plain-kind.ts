@@ -4,14 +4,14 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { RUNTIME_SOCKET } from '../harness/agent/paths.ts';
-import { runKind, writeInputs } from '../harness/cluster/boot.ts';
-import { claimNew } from '../harness/cluster/claim.ts';
-import type { kindConfig } from '../harness/cluster/kind-config.ts';
-import { AGENT_UNIT } from '../harness/cluster/node/configuration.ts';
-import { planCluster } from '../harness/cluster/plan.ts';
-import { folderOf } from '../harness/cluster/record.ts';
-import { removeCluster } from '../harness/cluster/remove.ts';
-import type { ClusterRequest } from '../harness/cluster/types.ts';
+import { runKind, writeInputs } from '../harness/live/cluster/kind/boot.ts';
+import { claimNew } from '../harness/live/cluster/kind/claim.ts';
+import type { kindConfig } from '../harness/live/cluster/kind/kind-config.ts';
+import { AGENT_UNIT } from '../harness/live/cluster/kind/node/configuration.ts';
+import { planCluster } from '../harness/live/cluster/kind/plan.ts';
+import { folderOf } from '../harness/live/cluster/kind/record.ts';
+import { removeCluster } from '../harness/live/cluster/kind/remove.ts';
+import type { ClusterRequest } from '../harness/live/cluster/types.ts';
 
 const NO_AGENT = '[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/bin/true\n';
 

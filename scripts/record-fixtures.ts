@@ -6,12 +6,12 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { openHistory } from '../harness/history/reader.ts';
 import { createHistory, type HistoryWriter } from '../harness/history/writer.ts';
-import { judgeHistory } from '../harness/judge/check.ts';
-import type { Result } from '../harness/judge/results.ts';
+import { judgeHistory } from '../harness/judging/judge/check.ts';
+import type { Result } from '../harness/judging/judge/results.ts';
 import { packageRoot } from '../harness/package.ts';
-import { claimsOf } from '../harness/track-record/claims.ts';
-import { outcomeOf } from '../harness/track-record/outcome.ts';
-import { trackRecordTable } from '../harness/track-record/table.ts';
+import { claimsOf } from '../harness/live/modes/track-record/claims.ts';
+import { outcomeOf } from '../harness/live/modes/track-record/outcome.ts';
+import { trackRecordTable } from '../harness/live/modes/track-record/table.ts';
 import { KNOWN_ISSUES } from '../suites/known-issues.ts';
 
 const FIXTURES = join(packageRoot, 'test', 'fixtures', 'track-record');

@@ -1,7 +1,7 @@
 // Whether runs of the same scenarios agree, some of them on a host that is busy with something else.
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import type { Result } from '../harness/judge/results.ts';
+import type { Result } from '../harness/judging/judge/results.ts';
 
 const LONGEST_LOAD_MS = 30 * 60_000;
 const SPIN = `for (const end = Date.now() + ${LONGEST_LOAD_MS}; Date.now() < end; );`;

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
-import type { Results } from '../harness/judge/results.ts';
+import type { Results } from '../harness/judging/judge/results.ts';
 
 const MAIN = fileURLToPath(new URL('../dist/harness/cli/main.js', import.meta.url));
 

@@ -1,5 +1,5 @@
 // Kubernetes' own bugs, by the mechanism that the checker sees. `kube-teardown track-record` runs the proofs.
-import { UNREPORTED, type KnownIssue } from '../harness/judge/known-issue.ts';
+import { UNREPORTED, type KnownIssue } from '../harness/judging/judge/known-issue.ts';
 
 const upstream = (number: number): string => `https://github.com/kubernetes/kubernetes/issues/${number}`;
 

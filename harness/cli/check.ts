@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { UsageError } from '../errors.ts';
-import { judgeHistory } from '../judge/check.ts';
-import { RESULTS_FORMAT, type Results } from '../judge/results.ts';
+import { judgeHistory } from '../judging/judge/check.ts';
+import { RESULTS_FORMAT, type Results } from '../judging/judge/results.ts';
 import { toolVersion } from '../package.ts';
-import { exitCodeOf } from '../report/exit-code.ts';
-import { writeReports } from '../report/files.ts';
-import { claimOutFolder } from '../scenario/out-folder.ts';
+import { exitCodeOf } from '../judging/report/exit-code.ts';
+import { writeReports } from '../judging/report/files.ts';
+import { claimOutFolder } from '../live/session/out-folder.ts';
 import type { JudgingFlags } from './flags.ts';
-import { knownIssuesFor } from './known-issues.ts';
+import { knownIssuesFor } from '../input/known-issues.ts';
 import { printResults } from './print.ts';
 
 /** Takes a run's folder, or its history folder itself, and changes nothing in it. */

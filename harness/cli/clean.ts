@@ -1,6 +1,6 @@
-import { cleanClusters } from '../cluster/clean.ts';
-import { discardAbandonedBuilds } from '../cluster/host/cache.ts';
-import { stopStrays } from '../cluster/host/strays.ts';
+import { cleanClusters } from '../live/cluster/kind/clean.ts';
+import { discardAbandonedBuilds } from '../live/cluster/kind/host/cache.ts';
+import { stopStrays } from '../live/cluster/kind/host/strays.ts';
 
 /** Removes the clusters that no live run is using, and whatever else a run that was killed has left. */
 export async function clean(): Promise<number> {

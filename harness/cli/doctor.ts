@@ -1,4 +1,4 @@
-import { diagnose } from '../cluster/diagnosis.ts';
+import { diagnose } from '../live/cluster/kind/diagnosis.ts';
 
 /** Names each thing that a run needs and, where it is not there, the remedy. */
 export async function doctor(): Promise<number> {

@@ -1,7 +1,7 @@
 import { appendFile, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Results } from '../judge/results.ts';
-import { annotations, jobSummary } from '../report/github.ts';
+import type { Results } from '../judging/judge/results.ts';
+import { annotations, jobSummary } from '../judging/report/github.ts';
 import { TABLE_FILE } from './track-record-files.ts';
 
 /** Prints the annotations and, in a job that has a summary, adds to it. */

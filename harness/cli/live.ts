@@ -1,11 +1,11 @@
 // What the commands that start clusters have in common.
-import type { Results } from '../judge/results.ts';
-import { createProgress } from '../report/progress.ts';
-import { interruptions } from '../scenario/interruption.ts';
-import { inSession } from '../scenario/session.ts';
-import type { Setting } from '../scenario/with-stage.ts';
+import type { Results } from '../judging/judge/results.ts';
+import { createProgress } from '../judging/report/progress.ts';
+import { interruptions } from '../live/session/interruption.ts';
+import { inSession } from '../live/session/session.ts';
+import type { Setting } from '../live/session/with-stage.ts';
 import type { ClusterFlags, JudgingFlags } from './flags.ts';
-import { knownIssuesFor } from './known-issues.ts';
+import { knownIssuesFor } from '../input/known-issues.ts';
 import { printResults } from './print.ts';
 
 /** Does the work, prints the results, and gives `conclude`'s exit code unless a signal cut the work short. */

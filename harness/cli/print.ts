@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import type { Results } from '../judge/results.ts';
-import { formatResult, formatSummary } from '../report/terminal.ts';
-import { notableOf } from '../report/wording.ts';
+import type { Results } from '../judging/judge/results.ts';
+import { formatResult, formatSummary } from '../judging/report/terminal.ts';
+import { notableOf } from '../judging/report/wording.ts';
 
 /** Each finding in full, and then the counts. */
 export function printResults(results: Results, out: string | undefined): void {

@@ -1,6 +1,6 @@
 import { UsageError } from '../errors.ts';
-import { exitCodeOf } from '../report/exit-code.ts';
-import { attemptsAt, selectScenarios } from '../scenario/catalogue.ts';
+import { exitCodeOf } from '../judging/report/exit-code.ts';
+import { attemptsAt, selectScenarios } from '../input/catalogue.ts';
 import { inShard, type RunFlags } from './flags.ts';
 import { targetsOf } from './targets.ts';
 
@@ -14,7 +14,10 @@ export async function run(patterns: string[], flags: RunFlags): Promise<number> 
   const tooBig = selected.find(({ scenario }) => scenario.workers > (workers ?? Infinity))?.scenario;
   if (tooBig) throw new UsageError(`${tooBig.id} needs ${tooBig.workers} workers, and --workers is ${workers}`);
 
-  const [{ live }, { runRelease }] = await Promise.all([import('./live.ts'), import('../scenario/run-release.ts')]);
+  const [{ live }, { runRelease }] = await Promise.all([
+    import('./live.ts'),
+    import('../live/modes/run/run-release.ts'),
+  ]);
   return live(
     flags,
     async (setting) => {

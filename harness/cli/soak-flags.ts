@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { parseDuration, parseOffset, parseSize } from './duration.ts';
+import { parseDuration, parseOffset, parseSize } from '../input/duration.ts';
 import { wholeNumber, withClusterFlags, withJudgingFlags, type ClusterFlags, type JudgingFlags } from './flags.ts';
 
 const MOST_NAMESPACES = 256;

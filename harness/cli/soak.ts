@@ -1,10 +1,10 @@
 import { UsageError } from '../errors.ts';
-import { exitCodeOf } from '../report/exit-code.ts';
-import { createProgress } from '../report/progress.ts';
-import { formatResult } from '../report/terminal.ts';
-import { interruptions } from '../scenario/interruption.ts';
-import { claimFolder, reopenFolder, type Settings } from '../soak/folder.ts';
-import { knownIssuesFor } from './known-issues.ts';
+import { exitCodeOf } from '../judging/report/exit-code.ts';
+import { createProgress } from '../judging/report/progress.ts';
+import { formatResult } from '../judging/report/terminal.ts';
+import { interruptions } from '../live/session/interruption.ts';
+import { claimFolder, reopenFolder, type Settings } from '../live/modes/soak/folder.ts';
+import { knownIssuesFor } from '../input/known-issues.ts';
 import { printResults } from './print.ts';
 import { changesOnResume, savedSettings } from './resume.ts';
 import type { SoakFlags } from './soak-flags.ts';
@@ -23,7 +23,7 @@ export async function soak({ resume, ...flags }: SoakFlags): Promise<number> {
       ? await claimFolder(flags.out, settingsOf(flags))
       : await reopenFolder(resume, changesOnResume(resume, flags, ON_RESUME));
   const knownIssues = await knownIssuesFor(folder.settings);
-  const { runSoak } = await import('../soak/soak.ts');
+  const { runSoak } = await import('../live/modes/soak/soak.ts');
   const interruption = interruptions();
   const { signal } = interruption;
   const results = await runSoak(folder, { knownIssues, progress: createProgress(process.stdout), signal });

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { parseDuration } from './duration.ts';
+import { parseDuration } from '../input/duration.ts';
 import {
   withClusterFlags,
   withJudgingFlags,

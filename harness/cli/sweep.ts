@@ -1,11 +1,11 @@
-import { workersThatFit } from '../cluster/host/inotify.ts';
+import { workersThatFit } from '../live/cluster/kind/host/inotify.ts';
 import { UsageError } from '../errors.ts';
-import { parsePattern } from '../grid/cell.ts';
-import { exitCodeOf } from '../report/exit-code.ts';
-import { createProgress } from '../report/progress.ts';
-import { interruptions } from '../scenario/interruption.ts';
-import { claimFolder, reopenFolder, type SweepFolder } from '../sweep/folder.ts';
-import { knownIssuesFor } from './known-issues.ts';
+import { parsePattern } from '../judging/grid/cell.ts';
+import { exitCodeOf } from '../judging/report/exit-code.ts';
+import { createProgress } from '../judging/report/progress.ts';
+import { interruptions } from '../live/session/interruption.ts';
+import { claimFolder, reopenFolder, type SweepFolder } from '../live/modes/sweep/folder.ts';
+import { knownIssuesFor } from '../input/known-issues.ts';
 import { printResults } from './print.ts';
 import { changesOnResume, checkWorkers, savedSettings } from './resume.ts';
 import type { SweepFlags } from './sweep-flags.ts';
@@ -23,7 +23,7 @@ export async function sweep(patterns: string[], { resume, ...flags }: SweepFlags
   await knownIssuesFor(flags);
   const folder = await (resume === undefined ? claim(patterns, flags) : reopen(resume, patterns, flags));
   const knownIssues = await knownIssuesFor(folder.settings);
-  const { runSweep } = await import('../sweep/sweep.ts');
+  const { runSweep } = await import('../live/modes/sweep/sweep.ts');
   const interruption = interruptions();
   const { signal } = interruption;
   const progress = createProgress(process.stdout);

@@ -1,6 +1,6 @@
 import { UsageError } from '../errors.ts';
-import { exitCodeOf } from '../report/exit-code.ts';
-import { checkCommand } from '../watch/command.ts';
+import { exitCodeOf } from '../judging/report/exit-code.ts';
+import { checkCommand } from '../live/modes/watch/command.ts';
 import type { ClusterFlags, JudgingFlags } from './flags.ts';
 import { targetsOf } from './targets.ts';
 
@@ -13,7 +13,10 @@ export async function watch(command: string[], flags: JudgingFlags & ClusterFlag
   checkCommand(command);
   const targets = targetsOf(flags);
 
-  const [{ live }, { watchRelease }] = await Promise.all([import('./live.ts'), import('../watch/watch-release.ts')]);
+  const [{ live }, { watchRelease }] = await Promise.all([
+    import('./live.ts'),
+    import('../live/modes/watch/watch-release.ts'),
+  ]);
   return live(
     flags,
     async (setting) => {

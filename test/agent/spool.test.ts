@@ -6,7 +6,7 @@ import { LONGEST_LINE } from '../../harness/agent/line-file.ts';
 import { segmentName, type SpoolLine } from '../../harness/agent/spool-format.ts';
 import { Spool } from '../../harness/agent/spool.ts';
 import { eventSchema } from '../../harness/history/events.ts';
-import { SpoolReader } from '../../harness/observe/spool-reader.ts';
+import { SpoolReader } from '../../harness/live/observe/spool-reader.ts';
 import { suite } from '../support/test.ts';
 import { damagedJson } from './damage.ts';
 

@@ -5,8 +5,8 @@ import { pathToFileURL } from 'node:url';
 import { chromium, type Page } from 'playwright-core';
 import * as assert from 'uvu/assert';
 import type { Event } from '../../harness/history/events.ts';
-import { type Result, VERDICTS } from '../../harness/judge/results.ts';
-import { writeReports } from '../../harness/report/files.ts';
+import { type Result, VERDICTS } from '../../harness/judging/judge/results.ts';
+import { writeReports } from '../../harness/judging/report/files.ts';
 import { save } from '../history/synthetic.ts';
 import {
   booted,
@@ -18,7 +18,7 @@ import {
   resultsOf,
   soakHistory,
   soakResult,
-} from '../report/samples.ts';
+} from '../judging/report/samples.ts';
 import { suite } from '../support/test.ts';
 
 const test = suite('report.html in Chromium');

@@ -4,9 +4,9 @@ import { basename, join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { parse } from 'yaml';
 import { packageRoot } from '../../harness/package.ts';
-import { writeResultsJson } from '../../harness/report/files.ts';
-import { readResults } from '../../harness/report/read-results.ts';
-import { doubleMount, resultsOf } from '../report/samples.ts';
+import { writeResultsJson } from '../../harness/judging/report/files.ts';
+import { readResults } from '../../harness/judging/report/read-results.ts';
+import { doubleMount, resultsOf } from '../judging/report/samples.ts';
 import { suite } from '../support/test.ts';
 import { onBareHost } from './bare-host.ts';
 

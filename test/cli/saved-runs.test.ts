@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import * as assert from 'uvu/assert';
 import type { Event } from '../../harness/history/events.ts';
-import type { Result } from '../../harness/judge/results.ts';
-import { writeResultsJson } from '../../harness/report/files.ts';
-import { readResults } from '../../harness/report/read-results.ts';
+import type { Result } from '../../harness/judging/judge/results.ts';
+import { writeResultsJson } from '../../harness/judging/report/files.ts';
+import { readResults } from '../../harness/judging/report/read-results.ts';
 import { HEADER, save, tick } from '../history/synthetic.ts';
-import { at, doubleMount, result, resultsOf } from '../report/samples.ts';
+import { at, doubleMount, result, resultsOf } from '../judging/report/samples.ts';
 import { suite } from '../support/test.ts';
 import { assertRefused, onBareHost } from './bare-host.ts';
 

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
-import { readResults } from '../../harness/report/read-results.ts';
+import { readResults } from '../../harness/judging/report/read-results.ts';
 import { suite } from '../support/test.ts';
 import { assertRefused, onBareHost } from './bare-host.ts';
 

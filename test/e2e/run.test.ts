@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import * as assert from 'uvu/assert';
-import { whyNoEngine } from '../../harness/cluster/start.ts';
+import { whyNoEngine } from '../../harness/live/cluster/kind/start.ts';
 import { openHistory } from '../../harness/history/reader.ts';
 import { packageRoot } from '../../harness/package.ts';
 import { suite } from '../support/test.ts';

@@ -1,8 +1,8 @@
 import { execa } from 'execa';
 import * as assert from 'uvu/assert';
-import { whyNoEngine } from '../../harness/cluster/start.ts';
+import { whyNoEngine } from '../../harness/live/cluster/kind/start.ts';
 import { packageRoot } from '../../harness/package.ts';
-import { readResults } from '../../harness/report/read-results.ts';
+import { readResults } from '../../harness/judging/report/read-results.ts';
 import { suite } from '../support/test.ts';
 
 const TITLE = "judges a pod that is not ours, and takes the command's kubelet restart calmly";

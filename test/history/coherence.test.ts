@@ -1,7 +1,7 @@
 import * as assert from 'uvu/assert';
 import { UsageError } from '../../harness/errors.ts';
 import type { Untimed } from '../../harness/history/events.ts';
-import { judgeHistory } from '../../harness/judge/check.ts';
+import { judgeHistory } from '../../harness/judging/judge/check.ts';
 import { suite } from '../support/test.ts';
 import { save } from './synthetic.ts';
 

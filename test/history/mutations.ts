@@ -1,6 +1,6 @@
 // Seeded changes to real data that mostly keep it valid, so that they reach the judge and the reports.
 import fc from 'fast-check';
-import { HOSTILE } from '../report/samples.ts';
+import { HOSTILE } from '../judging/report/samples.ts';
 
 const STRINGS = ['', HOSTILE, '__proto__', 'constructor', 'api', 'v2.0', 'a/b', '7:0', '-', 'x'.repeat(5000)];
 const NUMBERS = [0, -1, 0.5, 1e9, -1e9, 3e12, 1e308, -1e308, 5e-324];

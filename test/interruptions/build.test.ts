@@ -1,10 +1,10 @@
 // The real mmdebstrap, stopped when it has mounted /proc into its tree. The engine is made to deny that it has the
 // node image, and to refuse another, so the one that other runs use stays as it is.
 import { delimiter, join } from 'node:path';
-import { shellQuote } from '../../harness/cluster/host/command.ts';
-import { buildsFromPackages, onPath } from '../../harness/cluster/host/facts.ts';
-import { writeTree } from '../../harness/cluster/host/files.ts';
-import { BASE_IMAGE } from '../../harness/cluster/image/base.ts';
+import { shellQuote } from '../../harness/live/cluster/kind/host/command.ts';
+import { buildsFromPackages, onPath } from '../../harness/live/cluster/kind/host/facts.ts';
+import { writeTree } from '../../harness/live/cluster/kind/host/files.ts';
+import { BASE_IMAGE } from '../../harness/live/cluster/kind/image/base.ts';
 import { engineName, read } from './leftovers.ts';
 import { type Signal, SIGNALS } from './outcome.ts';
 import { interrupt, untilProcess } from './signals.ts';

@@ -2,11 +2,11 @@
 // The container runs only `sleep`, with no network.
 import { randomBytes } from 'node:crypto';
 import * as assert from 'uvu/assert';
-import { attachedDisks, DETACH, diskPool } from '../../harness/cluster/disks.ts';
-import { runArguments } from '../../harness/cluster/host/engine.ts';
-import { sourceOfRelease } from '../../harness/cluster/image/source.ts';
-import { DEFAULT_RELEASE } from '../../harness/cluster/releases.ts';
-import { quiet } from '../cluster/fake-host.ts';
+import { attachedDisks, DETACH, diskPool } from '../../harness/live/cluster/kind/disks.ts';
+import { runArguments } from '../../harness/live/cluster/kind/host/engine.ts';
+import { sourceOfRelease } from '../../harness/live/cluster/kind/image/source.ts';
+import { DEFAULT_RELEASE } from '../../harness/live/cluster/kind/releases.ts';
+import { quiet } from '../live/cluster/kind/fake-host.ts';
 import { engine, engineName } from './leftovers.ts';
 
 export async function makeBystanders(defer: (cleanUp: () => unknown) => void) {

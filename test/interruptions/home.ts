@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import * as assert from 'uvu/assert';
-import { cacheFolder } from '../../harness/cluster/host/folders.ts';
+import { cacheFolder } from '../../harness/live/cluster/kind/host/folders.ts';
 import { packageRoot } from '../../harness/package.ts';
 import { leftoversOf, tracesOf, type Traces } from './leftovers.ts';
 

@@ -1,8 +1,8 @@
 // Looks over the host without the harness's records or labels. Others may be using the host, so it goes by names.
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { command } from '../../harness/cluster/host/command.ts';
-import { findEngine } from '../../harness/cluster/host/engine.ts';
+import { command } from '../../harness/live/cluster/kind/host/command.ts';
+import { findEngine } from '../../harness/live/cluster/kind/host/engine.ts';
 
 /** They change by themselves, or reading them does something. */
 const RESTLESS_SYSCTLS = /ns_last_pid|perf_event_max_sample_rate|stat_refresh|drop_caches|binfmt_misc|random\//;

@@ -1,5 +1,5 @@
 // A part of the cluster is taken away behind the harness's back, and then the script goes on as if to pass.
-import { AGENT_UNIT } from '../../harness/cluster/node/configuration.ts';
+import { AGENT_UNIT } from '../../harness/live/cluster/kind/node/configuration.ts';
 import { engine, engineName } from './leftovers.ts';
 import { assertEndedBy, assertNothingLeft, assertVerdict } from './outcome.ts';
 import type { Case } from './suite.ts';

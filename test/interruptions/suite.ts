@@ -1,8 +1,8 @@
 // The tests of one file share a home, and so a kept cluster. The last one always cleans up.
 import * as assert from 'uvu/assert';
-import { DEFAULT_RELEASE } from '../../harness/cluster/releases.ts';
-import { prepareRelease, whyNoEngine } from '../../harness/cluster/start.ts';
-import { quiet } from '../cluster/fake-host.ts';
+import { DEFAULT_RELEASE } from '../../harness/live/cluster/kind/releases.ts';
+import { prepareRelease, whyNoEngine } from '../../harness/live/cluster/kind/start.ts';
+import { quiet } from '../live/cluster/kind/fake-host.ts';
 import { suite } from '../support/test.ts';
 import { makeBystanders } from './bystanders.ts';
 import { type Home, newHome } from './home.ts';

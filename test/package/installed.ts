@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { execa } from 'execa';
 import * as assert from 'uvu/assert';
-import { readResults } from '../../harness/report/read-results.ts';
+import { readResults } from '../../harness/judging/report/read-results.ts';
 import { suite } from '../support/test.ts';
 import { copyOfSources, gitUrlOf, newProject, tarballOf, typeCheck } from './project.ts';
 

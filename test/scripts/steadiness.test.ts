@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { Verdict } from '../../harness/judge/results.ts';
+import type { Verdict } from '../../harness/judging/judge/results.ts';
 import { changedVerdicts } from '../../scripts/steadiness.ts';
 import { suite } from '../support/test.ts';
 

@@ -1,5 +1,5 @@
 // For each mechanism, the steps that show it and the invariant that they break.
-import type { InvariantId } from '../../harness/judge/results.ts';
+import type { InvariantId } from '../../harness/judging/judge/results.ts';
 import { WITH_SIDECAR } from './history-pod.ts';
 import type { Volume } from './history-volume.ts';
 import type { History } from './history.ts';

@@ -1,9 +1,9 @@
 // Judges synthetic histories, and asserts on what comes of it.
 import assert from 'node:assert/strict';
 import type { Event } from '../../harness/history/events.ts';
-import { Judge, type Breach } from '../../harness/judge/judge.ts';
-import type { KnownIssue } from '../../harness/judge/known-issue.ts';
-import type { InvariantId } from '../../harness/judge/results.ts';
+import { Judge, type Breach } from '../../harness/judging/judge/judge.ts';
+import type { KnownIssue } from '../../harness/judging/judge/known-issue.ts';
+import type { InvariantId } from '../../harness/judging/judge/results.ts';
 import type { History } from './history.ts';
 
 export function judgeEvents(events: Event[], knownIssues: KnownIssue[] = []) {

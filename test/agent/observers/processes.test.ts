@@ -8,7 +8,7 @@ import { observeBusy } from '../../../harness/agent/observers/busy.ts';
 import { observeContainers } from '../../../harness/agent/observers/containers.ts';
 import { observeDaemons } from '../../../harness/agent/observers/daemons.ts';
 import type { NodeReport } from '../../../harness/history/events.ts';
-import { until } from '../../observe/until.ts';
+import { until } from '../../live/observe/until.ts';
 import { suite } from '../../support/test.ts';
 
 const test = suite('observers of processes');

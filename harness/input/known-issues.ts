@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { KNOWN_ISSUES } from '../../suites/known-issues.ts';
+import { UsageError } from '../errors.ts';
+import { knownIssueSchema, type KnownIssue } from '../judging/judge/known-issue.ts';
+import { INVARIANT_IDS } from '../judging/judge/results.ts';
+import { compareVersions } from '../judging/kubernetes/version.ts';
+import { MECHANISMS } from '../judging/mechanisms/all.ts';
+import { nearest } from './nearest.ts';
+import { plainLine } from '../judging/report/plain-text.ts';
+import { readEntries, type Entry } from './entries.ts';
+import type { JudgingFlags } from '../cli/flags.ts';
+
+const PROBLEMS_SHOWN = 10;
+const MECHANISM_IDS = MECHANISMS.map(({ id }) => id);
+const VERSION_FIELDS: PropertyKey[] = ['from', 'before', 'red', 'green'];
+const FIELDS = [...Object.keys(knownIssueSchema.shape), ...VERSION_FIELDS.map(String), 'scenario'];
+
+interface Problem {
+  path: PropertyKey[];
+  cause: string;
+}
+
+/** The user's lists, then the suite's own. The first entry that matches a violation is the one that is cited. */
+export async function knownIssuesFor({ knownIssues = [] }: Pick<JudgingFlags, 'knownIssues'>): Promise<KnownIssue[]> {
+  const entries: Entry[] = [];
+  for (const file of new Set(knownIssues)) entries.push(...(await readEntries(file)));
+  const problems = entries.flatMap((entry) =>
+    problemsOf(entry).map(({ path, cause }) =>
+      plainLine([entry.placeOf(path), z.core.toDotPath(path), cause].filter(Boolean).join(': ')),
+    ),
+  );
+  const more = problems.length > PROBLEMS_SHOWN ? [`and ${problems.length - PROBLEMS_SHOWN} more`] : [];
+  if (problems.length > 0) throw new UsageError([...problems.slice(0, PROBLEMS_SHOWN), ...more].join('\n'));
+  return [...entries.map(({ value }) => knownIssueSchema.parse(value)), ...KNOWN_ISSUES];
+}
+
+function problemsOf(entry: Entry): Problem[] {
+  const { data, error } = knownIssueSchema.safeParse(entry.value, { reportInput: true });
+  const { mechanism } = (entry.value ?? {}) as { mechanism?: unknown };
+  const isUnknown = typeof mechanism === 'string' && !MECHANISM_IDS.includes(mechanism);
+  return [
+    ...(isUnknown ? [{ path: ['mechanism'], cause: unknown('mechanism', mechanism, MECHANISM_IDS) }] : []),
+    ...(error?.issues.flatMap((issue) => explain(issue, entry)) ?? []),
+    ...(data?.affects ?? []).flatMap(({ from, before }, index) =>
+      from && before && compareVersions(from, before) >= 0
+        ? [{ path: ['affects', index], cause: `no release is both from ${from} and before ${before}` }]
+        : [],
+    ),
+  ];
+}
+
+function explain(issue: z.core.$ZodIssue, entry: Entry): Problem[] {
+  const { path, input, message } = issue;
+  if (issue.code === 'unrecognized_keys')
+    return issue.keys.map((key) => ({ path: [...path, key], cause: unknown('field', key, FIELDS) }));
+  if (path.length === 0)
+    return [{ path, cause: 'expected an issue, with mechanism, upstream, invariants and affects' }];
+  if (input === undefined) return [{ path, cause: 'is missing' }];
+  if (typeof input === 'number' && VERSION_FIELDS.includes(path.at(-1)!)) {
+    const typed = entry.sourceOf(path) ?? input;
+    return [{ path, cause: `${typed} is read as a number, which cannot tell 1.30 from 1.3; write "${typed}"` }];
+  }
+  if (path[0] === 'invariants' && path.length > 1 && typeof input === 'string')
+    return [{ path, cause: unknown('invariant', input, INVARIANT_IDS) }];
+  return [{ path, cause: typeof input === 'string' ? `${message} ("${input}")` : message }];
+}
+
+const unknown = (what: string, typed: string, choices: readonly string[]): string =>
+  `unknown ${what} "${typed}"; the nearest are ${nearest(typed, choices).join(', ')}`;

@@ -1,0 +1,118 @@
+import type { EventOf } from '../../history/events.ts';
+import type { PodState } from '../world/state.ts';
+import { VERDICTS, type Result, type Verdict, type Violation } from './results.ts';
+
+const KEPT_DOUBTS = 20;
+const KEPT_OBJECTS = 10;
+
+export interface Release {
+  kubernetes: string;
+  runtime: string;
+  flags: string[];
+}
+
+export interface Doubt {
+  reason: string;
+  pods: PodState[];
+  /** It concerns one namespace, volume or node and not the whole run, so it weighs as much as one pod. */
+  isLocal?: boolean;
+}
+
+/** All that is known of one result. Repeats are counted and not kept, so it stays small over days. */
+export class Run {
+  readonly begin: EventOf<'begin'>;
+  end: EventOf<'end'> | undefined;
+  podsSeen = 0;
+  cells: string[] | undefined;
+  readonly witnesses: Result['witnesses'] = [];
+  readonly unchecked = new Set<string>();
+  readonly violations = new Map<string, Violation>();
+  readonly #release: Release;
+  readonly #doubts = new Set<string>();
+  readonly #undecidedPods = new WeakSet<PodState>();
+  #podsUndecided = 0;
+  #othersUndecided = 0;
+  #hasGeneralDoubt = false;
+
+  constructor(begin: EventOf<'begin'>, release: Release) {
+    this.begin = begin;
+    this.#release = release;
+  }
+
+  addViolation(group: string, violation: Violation, amends: boolean): void {
+    const first = this.violations.get(group);
+    if (!first) return void this.violations.set(group, violation);
+    if (!amends) first.count += 1;
+    else if (violation.objects[0] === first.objects[0])
+      Object.assign(first, { message: violation.message, timeline: violation.timeline });
+    first.objects = [...new Set([...first.objects, ...violation.objects])].slice(0, KEPT_OBJECTS);
+  }
+
+  addDoubt({ reason, pods, isLocal }: Doubt): void {
+    const isGeneral = pods.length === 0 && !isLocal;
+    if (this.#doubts.size < KEPT_DOUBTS || (isGeneral && !this.#hasGeneralDoubt)) this.#doubts.add(reason);
+    if (isGeneral) this.#hasGeneralDoubt = true;
+    else if (pods.length === 0) this.#othersUndecided += 1;
+    for (const pod of pods) {
+      if (!this.#undecidedPods.has(pod)) this.#podsUndecided += 1;
+      this.#undecidedPods.add(pod);
+    }
+  }
+
+  /** `open` are the doubts of this moment, which a later event may still clear. */
+  result(now: number, wallClock: (t: number) => string, open: string[]): Result {
+    const { begin, end } = this;
+    const violations = [...this.violations.values()].map((violation) => ({ ...violation }));
+    const decisive = [
+      ...(end?.outcome === 'failed' ? [end.reason ?? 'it failed'] : []),
+      ...this.witnesses.filter(({ seen }) => !seen).map(({ what }) => `never saw: ${what}`),
+      ...open.slice(0, KEPT_DOUBTS),
+    ];
+    const undecided = [...new Set([...decisive, ...this.#doubts])];
+    const tolerated =
+      !this.#hasGeneralDoubt &&
+      this.#podsUndecided + this.#othersUndecided <= (begin.undecidedShare ?? 0) * this.podsSeen;
+    const applicable: Verdict[] = [
+      ...violations.map((violation) => violation.class),
+      ...(decisive.length > 0 || !tolerated ? (['inconclusive'] as const) : []),
+      end?.outcome === 'skipped' ? 'skipped' : 'passed',
+    ];
+    const verdict = VERDICTS.find((each) => applicable.includes(each))!;
+    const reasons: Partial<Record<Verdict, string>> = {
+      inconclusive: undecided[0],
+      skipped: end?.reason,
+      passed: 'every witness came and every invariant held',
+    };
+    const telling = violations.filter((violation) => violation.class === verdict);
+    return {
+      scenario: begin.scenario,
+      kubernetes: this.#release.kubernetes,
+      runtime: this.#release.runtime,
+      attempt: begin.attempt,
+      verdict,
+      reason: reasons[verdict] ?? telling.map(({ invariant, message }) => `${invariant}: ${message}`)[0] ?? verdict,
+      run: begin.run,
+      startedAt: wallClock(begin.t),
+      seconds: Math.round(((end?.t ?? now) - begin.t) / 100) / 10,
+      unchecked: [...this.unchecked],
+      undecided,
+      pods: { seen: this.podsSeen, undecided: this.#podsUndecided },
+      ...(this.cells && { cells: this.cells }),
+      witnesses: [...this.witnesses],
+      violations,
+      again: this.command(begin.again),
+    };
+  }
+
+  /** Ready to paste, with the flags of this run's cluster. */
+  command(words: string[]): string {
+    return ['kube-teardown', ...withFlags(words, this.#release.flags)].map(quote).join(' ');
+  }
+}
+
+/** Flags go before a `--`, after which the words are another program's. */
+function withFlags(command: string[], flags: string[]): string[] {
+  return command.toSpliced(command.includes('--') ? command.indexOf('--') : command.length, 0, ...flags);
+}
+
+const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);

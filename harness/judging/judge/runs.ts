@@ -1,0 +1,97 @@
+import type { Event, EventOf } from '../../history/events.ts';
+import type { Subject } from '../invariants/invariant.ts';
+import { Run, type Release } from './run.ts';
+import { nodesOf } from './subject.ts';
+
+/** The results of a history, and which of them each object belongs to. */
+export class Runs {
+  readonly #runs = new Map<string, Run>();
+  /** One for each cluster, for what belongs to no other. They are results only if they have something to say. */
+  readonly #remainders: Run[] = [];
+  /** By `kind/name`. */
+  readonly #owners = new Map<string, Run>();
+  #release: Release = { kubernetes: 'unknown', runtime: 'unknown', flags: [] };
+  #catchAll: Run | undefined;
+
+  take(event: Event): void {
+    const { kind } = event;
+    if (kind === 'cluster') this.#moveTo(event, event.t);
+    else if (kind === 'no-cluster') {
+      this.#moveTo({ kubernetes: event.kubernetes, runtime: 'unknown', flags: event.flags ?? [] }, event.t);
+    } else if (kind === 'begin') this.#begin(event);
+    else if (kind === 'resume') this.#resume(event);
+    else if (kind === 'lease') this.#lease(event);
+    else if (kind === 'witness') this.#witness(event);
+    else if (kind === 'end') this.#end(event);
+  }
+
+  get(id: string): Run | undefined {
+    return this.#runs.get(id);
+  }
+
+  begun(): Run[] {
+    return [...this.#runs.values()];
+  }
+
+  remainders(): Run[] {
+    return this.#remainders;
+  }
+
+  ownerOf(subject: Subject): Run {
+    const { namespace, pods = [], volumes = [] } = subject;
+    const keys = [
+      `namespace/${namespace?.record.name}`,
+      ...pods.map(({ record }) => `namespace/${record?.namespace}`),
+      ...volumes.map(({ name }) => `volume/${name}`),
+      ...nodesOf(subject).map(({ name }) => `node/${name}`),
+    ];
+    return this.#owners.get(keys.find((key) => this.#owners.has(key)) ?? '') ?? this.#catchAll ?? this.#remainder(0);
+  }
+
+  #remainder(t: number): Run {
+    if (this.#remainders.length === 0) this.#moveTo(this.#release, t);
+    return this.#remainders.at(-1)!;
+  }
+
+  #moveTo({ kubernetes, runtime, flags }: Release, t: number): void {
+    this.#release = { kubernetes, runtime, flags };
+    this.#owners.clear();
+    if (this.#catchAll?.end) this.#catchAll = undefined;
+    const run = `cluster-${this.#remainders.length + 1}`;
+    this.#remainders.push(
+      new Run({ t, kind: 'begin', run, scenario: 'cluster', attempt: 1, again: ['run'] }, this.#release),
+    );
+  }
+
+  #begin(event: EventOf<'begin'>): void {
+    const run = new Run(event, this.#release);
+    this.#runs.set(event.run, run);
+    if (event.catchAll) this.#catchAll = run;
+  }
+
+  #resume(event: EventOf<'resume'>): void {
+    const run = this.#runs.get(event.run);
+    if (run) run.end = undefined;
+    if (run?.begin.catchAll) this.#catchAll = run;
+  }
+
+  #lease({ run: id, namespaces = [], volumes = [], nodes = [] }: EventOf<'lease'>): void {
+    const run = this.#runs.get(id);
+    if (!run) return;
+    for (const name of namespaces) this.#owners.set(`namespace/${name}`, run);
+    for (const name of volumes) this.#owners.set(`volume/${name}`, run);
+    for (const name of nodes) this.#owners.set(`node/${name}`, run);
+  }
+
+  #witness({ run: id, what, seen, cells }: EventOf<'witness'>): void {
+    const run = this.#runs.get(id);
+    run?.witnesses.push({ what, seen });
+    if (run && cells) run.cells = cells;
+  }
+
+  #end(event: EventOf<'end'>): void {
+    const run = this.#runs.get(event.run);
+    if (run) run.end = event;
+    for (const [key, owner] of this.#owners) if (owner === run && key.startsWith('node/')) this.#owners.delete(key);
+  }
+}

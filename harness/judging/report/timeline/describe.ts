@@ -1,0 +1,87 @@
+import type { Event, EventOf } from '../../../history/events.ts';
+import type { About } from './types.ts';
+
+/** An event in words, or nothing for one that is only bookkeeping. */
+export function describe(event: Event, about: About): string | undefined {
+  const pod = about.pod?.name;
+  switch (event.kind) {
+    case 'log':
+      return `${event.unit}: ${event.line}`;
+    case 'fault':
+      return `${event.name} ${event.stage}: ${event.detail}`;
+    case 'witness':
+      return `${event.seen ? 'seen' : 'never seen'}: ${event.what}`;
+    case 'end':
+      return list(event.outcome, event.reason);
+    case 'gap':
+      return `${event.source} ${event.open ? 'is not being observed' : 'is observed again'}: ${event.reason}`;
+    case 'power':
+      return event.on ? 'the node is running' : 'the node is stopped';
+    case 'disk':
+      return `${event.volume} is device ${event.device}`;
+    case 'pod':
+      return describePod(event);
+    case 'namespace': {
+      const { name, terminating, conditions = [] } = event.namespace;
+      if (event.gone) return `${name} is gone`;
+      return list(`${name} is ${terminating ? 'Terminating' : 'Active'}`, ...conditions.map(({ message }) => message));
+    }
+    case 'node': {
+      const { ready, taints, inUse, attached } = event.record;
+      if (event.gone) return 'the Node is gone';
+      return list(
+        ready ? 'Ready' : 'NotReady',
+        named('taints', taints),
+        `in use [${inUse.join(' ')}]`,
+        `attached [${attached.join(' ')}]`,
+      );
+    }
+    case 'volume': {
+      const { name, plugin, accessModes, claim } = event.volume;
+      return event.gone ? `${name} is gone` : list(name, plugin, ...accessModes, claim && `claim ${claim}`);
+    }
+    case 'attachment': {
+      const { volume, attached, terminating } = event.attachment;
+      return list(volume, event.gone ? 'gone' : attached ? 'attached' : 'not attached', terminating && 'being deleted');
+    }
+    case 'warning':
+      return `${event.object} ${event.reason}: ${event.message}`;
+    case 'audit': {
+      const target = [event.resource, event.namespace, event.name].filter(Boolean).join('/');
+      const grace = event.grace !== undefined && `grace ${event.grace} s`;
+      return list(`${event.verb} ${target} by ${event.user}`, grace, `answered ${event.code}`);
+    }
+    case 'mount':
+      return `${event.gone ? 'unmounted' : 'mounted'} ${about.volume ?? event.fs} (${event.device}) at ${event.path}`;
+    case 'container':
+      return `${pod}/${event.name ?? 'sandbox'} (${event.id}) ${event.gone ? 'has no processes left' : `runs as pid ${event.pid}`}`;
+    case 'holding':
+      return `${event.what} ${event.id}${pod ? ` of ${pod}` : ''} ${event.gone ? 'is gone' : 'exists'}`;
+    case 'daemon':
+      return list(`${event.daemon} is ${event.state}`, event.pid !== undefined && `pid ${event.pid}`);
+    case 'busy':
+      return list(
+        `unmount of ${event.path} refused`,
+        ...event.holders.map(({ pid, command }) => `held by ${pid} (${command})`),
+      );
+    case 'ledger':
+      return `${about.volume ?? event.device} is written by [${event.writers.join(' ')}]`;
+    case 'call':
+      return list(`${event.method} ${event.stage}`, pod, event.container, event.volume, event.code, event.message);
+    default:
+      return undefined;
+  }
+}
+
+function describePod({ pod, gone, unseen }: EventOf<'pod'>) {
+  const name = `${pod.namespace}/${pod.name}`;
+  if (gone) return `${name} ${unseen ? 'was found missing' : 'is gone'}`;
+  const containers = pod.containers.map(({ name, state, exitCode }) => {
+    return state && `${name} ${state}${exitCode === undefined ? '' : ` (exit ${exitCode})`}`;
+  });
+  const deleting = pod.deletionGrace !== undefined && `deleting with grace ${pod.deletionGrace} s`;
+  return list(`${name} is ${pod.phase}`, pod.reason, deleting, named('finalizers', pod.finalizers), ...containers);
+}
+
+const list = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join(', ');
+const named = (name: string, items: string[] = []) => items.length > 0 && `${name} [${items.join(' ')}]`;

@@ -1,0 +1,104 @@
+import { createHistogram } from 'node:perf_hooks';
+import type { Event, EventOf } from '../../../history/events.ts';
+import type { OpenSpans } from './open-spans.ts';
+import { type Point, Series } from './series.ts';
+
+const TITLES = {
+  memory: 'Resident memory of the largest instance, MiB',
+  descriptors: 'Open descriptors of the largest instance',
+  holdings: 'Pods, and what the nodes keep for them',
+  deletion: 'Slowest pod deletion, seconds',
+};
+const PERCENTILES = [50, 90, 99, 99.9];
+const MAX_LINES = 8;
+const COUNT_EVERY_MS = 10_000;
+const MIB = 1024 * 1024;
+const LONGEST_DELETION_MS = 2 ** 40;
+
+export interface Chart {
+  title: string;
+  lines: { name: string; points: Point[] }[];
+}
+
+export interface Trends {
+  ms: number;
+  charts: Chart[];
+  /** From the API showing a deletionTimestamp to the pod being gone. Pods given no grace period are left out. */
+  deletions: { count: number; percentiles: { name: string; seconds: number }[] };
+}
+
+/** Downsamples a run of any length into a fixed amount of memory. */
+export class TrendRecorder {
+  readonly #origin: number;
+  readonly #charts = new Map<string, Map<string, Series>>();
+  readonly #deletions = createHistogram();
+  readonly #deletingSince = new Map<string, number>();
+  #countedAt = -Infinity;
+
+  constructor(origin: number) {
+    this.#origin = origin;
+  }
+
+  add(event: Event, spans: OpenSpans): void {
+    if (event.kind === 'pod') this.#timeDeletion(event);
+    if (event.kind === 'cluster') this.#deletingSince.clear();
+    if (event.kind === 'listed' && event.of === 'pod')
+      for (const uid of this.#deletingSince.keys()) if (!event.uids.includes(uid)) this.#deletingSince.delete(uid);
+    if (event.kind === 'tick' && event.t - this.#countedAt >= COUNT_EVERY_MS) this.#count(event.t, spans);
+    if (event.kind !== 'usage') return;
+    for (const { name, rssBytes, descriptors } of event.processes) {
+      this.#record(TITLES.memory, name, event.t, rssBytes / MIB);
+      this.#record(TITLES.descriptors, name, event.t, descriptors);
+    }
+  }
+
+  finish(t: number): Trends {
+    const charts = Object.values(TITLES).map((title) => {
+      const lines = [...(this.#charts.get(title) ?? [])].map(([name, series]) => ({ name, points: series.points() }));
+      return { title, lines };
+    });
+    const { count, max } = this.#deletions;
+    const percentiles = PERCENTILES.map((rank) => ({
+      name: `p${rank}`,
+      seconds: this.#deletions.percentile(rank) / 1000,
+    }));
+    return {
+      ms: t - this.#origin,
+      charts: charts.filter(({ lines }) => lines.length > 0),
+      deletions: { count, percentiles: count > 0 ? [...percentiles, { name: 'max', seconds: max / 1000 }] : [] },
+    };
+  }
+
+  #timeDeletion({ t, pod, gone, unseen }: EventOf<'pod'>) {
+    const since = this.#deletingSince.get(pod.uid);
+    if (!gone) {
+      if (pod.deletionGrace && since === undefined) this.#deletingSince.set(pod.uid, t);
+      return;
+    }
+    this.#deletingSince.delete(pod.uid);
+    if (since === undefined || unseen) return;
+    // The histogram takes whole numbers above zero.
+    this.#deletions.record(Math.min(Math.max(1, Math.round(t - since)), LONGEST_DELETION_MS));
+    this.#record(TITLES.deletion, 'deletion', t, (t - since) / 1000);
+  }
+
+  #count(t: number, spans: OpenSpans) {
+    this.#countedAt = t;
+    const counts = new Map(
+      ['pod', 'container', 'mount', 'sandbox', 'folder', 'logs', 'cgroup', 'address'].map((name) => [name, 0]),
+    );
+    for (const [key] of spans.entries()) {
+      const [kind = '', , what = ''] = key.split('/', 3);
+      const name = kind === 'holding' ? what : kind;
+      if (counts.has(name)) counts.set(name, counts.get(name)! + 1);
+    }
+    for (const [name, count] of counts) this.#record(TITLES.holdings, name, t, count);
+  }
+
+  #record(title: string, name: string, t: number, value: number) {
+    const lines = this.#charts.get(title) ?? new Map<string, Series>();
+    this.#charts.set(title, lines);
+    if (!lines.has(name) && lines.size < MAX_LINES) lines.set(name, new Series());
+    lines.get(name)?.add(t - this.#origin, value);
+  }
+}

@@ -1,0 +1,138 @@
+// What runs on a node, and what is done to it.
+import type { Daemon, EventOf } from '../../history/events.ts';
+import { endHoldsOf } from './apply-calls.ts';
+import type { ConditionName } from './conditions.ts';
+import { podName } from './queries.ts';
+import type { ContainerState, NodeState } from './state.ts';
+import type { World } from './world.ts';
+
+const KEPT_DEAD_CONTAINERS = 12;
+const RECONSTRUCTION_FAILED = /Could not construct volume information/;
+
+const CONDITION_WHEN_DOWN: Record<Daemon, { name: ConditionName; of: 'node' | 'cluster' } | undefined> = {
+  kubelet: { name: 'kubelet-down', of: 'node' },
+  containerd: { name: 'runtime-down', of: 'node' },
+  'kube-apiserver': { name: 'api-down', of: 'cluster' },
+  etcd: { name: 'api-down', of: 'cluster' },
+  'kube-controller-manager': { name: 'controllers-down', of: 'cluster' },
+  'kube-scheduler': undefined,
+};
+
+export function applyContainer(world: World, event: EventOf<'container'>): void {
+  const { t, id, name, pid, devices = [] } = event;
+  const node = world.node(event.node);
+  const known = node.containers.get(id);
+  if (event.gone) return known && bury(known, t);
+  if (known) return void (known.devices = devices);
+
+  const pod = world.pod(event.pod);
+  // A pod that is deleted while starting can be stopped between two of the agent's looks.
+  const stops = pod.earlyStops?.filter((call) => call.container === id) ?? [];
+  const spec = pod.record?.containers.find((each) => each.name === name);
+  const container: ContainerState = {
+    id,
+    pod,
+    node,
+    name,
+    spec,
+    pid,
+    devices,
+    startedAt: t,
+    diedAt: undefined,
+    lost: undefined,
+    firstStop: stops[0],
+    lastStop: stops.at(-1),
+  };
+  pod.node ??= node;
+  pod.containers.push(container);
+  pod.changedAt = t;
+  node.containers.set(id, container);
+  if (name === undefined) node.sandboxOwners.set(id, pod.uid);
+  else pod.story.add(t, node.name, `container ${name} of ${podName(pod)} started`);
+}
+
+function bury(container: ContainerState, t: number): void {
+  const { pod, node, name } = container;
+  container.diedAt = pod.changedAt = t;
+  container.lost = node.conditions.until('node-off') === Infinity;
+  node.containers.delete(container.id);
+  if (name !== undefined) pod.story.add(t, node.name, `container ${name} of ${podName(pod)} ended`);
+  else if (pod.deletions.length === 0) pod.story.add(t, node.name, `the sandbox of ${podName(pod)} ended`);
+  const dead = pod.containers.filter(({ diedAt }) => diedAt !== undefined);
+  if (dead.length > KEPT_DEAD_CONTAINERS) pod.containers.splice(pod.containers.indexOf(dead[0]!), 1);
+}
+
+export function applyHolding(world: World, event: EventOf<'holding'>): void {
+  const { t, what, id, pod, sandbox } = event;
+  const node = world.node(event.node);
+  const key = `${what}/${id}`;
+  if (event.gone) return void node.holdings.delete(key);
+  const known = node.holdings.get(key);
+  node.holdings.set(key, { what, id, pod, sandbox, since: known && known.sandbox === sandbox ? known.since : t });
+  if (pod === undefined) return;
+  world.pod(pod).node ??= node;
+  if (what === 'sandbox') node.sandboxOwners.set(id, pod);
+}
+
+export function applyDaemon(world: World, { t, daemon, state, pid, ...event }: EventOf<'daemon'>): void {
+  const node = world.node(event.node);
+  const before = node.daemons.get(daemon);
+  if (before?.state === state && before.pid === pid) return;
+  node.daemons.set(daemon, { state, pid });
+  const restarted = before !== undefined && state !== 'down' && (before.state === 'down' || before.pid !== pid);
+
+  const condition = CONDITION_WHEN_DOWN[daemon];
+  const affected = condition?.of === 'node' ? node : world;
+  if (condition) affected.conditions.set(condition.name, daemon, state !== 'running', t);
+  if (condition && restarted) affected.conditions.touch(condition.name, t);
+  const change = restarted ? 'restarted' : { running: 'resumed', paused: 'paused', down: 'stopped' }[state];
+  if (before) affected.story.add(t, node.name, `${daemon} ${change}`);
+  if (restarted && daemon === 'kubelet') noteKubeletRestart(node, world);
+}
+
+function noteKubeletRestart(node: NodeState, world: World): void {
+  node.kubeletRestartedAt = world.now;
+  for (const { volume } of node.mounts.values()) {
+    if (!volume) continue;
+    const placement = world.placement(volume, node);
+    const pods = [...placement.mounts].flatMap(({ of }) => (of?.primary ? of.pod : []));
+    const derived = [...placement.mounts].some(({ of }) => of?.primary === false);
+    // Once the kubelet has let go of a mounted volume, a later restart is not what made it do so.
+    if (placement.releasedAt === undefined) placement.restart = { t: world.now, pods, derived };
+  }
+}
+
+export function applyPower(world: World, { t, on, ...event }: EventOf<'power'>): void {
+  const node = world.node(event.node);
+  node.conditions.set('node-off', 'power', !on, t);
+  node.story.add(t, node.name, on ? 'booted' : 'lost power');
+  if (on) node.bootedAt = t;
+}
+
+export function applyFault(world: World, fault: EventOf<'fault'>): void {
+  const { t, id, stage } = fault;
+  if (stage === 'healed') world.faults.delete(id);
+  else world.faults.set(id, fault);
+  if (stage === 'healed') endHoldsOf(world, id, t);
+  const node = fault.node === undefined ? undefined : world.node(fault.node);
+  if (fault.partitions) node?.conditions.set('partition', id, stage !== 'healed', t);
+  if (fault.stopsDriver) node?.conditions.set('driver-down', id, stage !== 'healed', t);
+  // A daemon's own events tell of the faults on it.
+  if (stage === 'begun' || fault.daemons) return;
+  const target = world.volumes.get(fault.volume ?? '') ?? world.pods.get(fault.pod ?? '') ?? node ?? world;
+  target.story.add(t, fault.node ?? 'api', `${stage === 'landed' ? 'fault' : 'healed'}: ${fault.detail}`);
+}
+
+export function applyLog(world: World, event: EventOf<'log'>): void {
+  const { t, line } = event;
+  if (!RECONSTRUCTION_FAILED.test(line)) return;
+  const node = world.node(event.node);
+  node.reconstructionFailedAt = t;
+  node.story.add(t, node.name, 'kubelet could not reconstruct a volume');
+}
+
+export function applyGap(world: World, { t, source, open }: EventOf<'gap'>): void {
+  const blind = source === 'api' ? world : world.node(source);
+  blind.conditions.set('observer-blind', source, open, t);
+  blind.conditions.touch('observer-blind', t);
+}

@@ -1,0 +1,72 @@
+import type { Event } from '../../history/events.ts';
+import { applyCall } from './apply-calls.ts';
+import {
+  applyContainer,
+  applyDaemon,
+  applyFault,
+  applyGap,
+  applyHolding,
+  applyLog,
+  applyPower,
+} from './apply-nodes.ts';
+import { applyAudit, applyNamespace, applyPod } from './apply-pods.ts';
+import {
+  applyAttachment,
+  applyBusy,
+  applyDisk,
+  applyLedger,
+  applyMount,
+  applyNodeRecord,
+  applyVolume,
+} from './apply-volumes.ts';
+import type { World } from './world.ts';
+
+/** Folds one event into the world. Hearing the same state twice changes nothing. */
+export function apply(world: World, event: Event): void {
+  switch (event.kind) {
+    case 'call':
+      return applyCall(world, event);
+    case 'holding':
+      return applyHolding(world, event);
+    case 'pod':
+      return applyPod(world, event);
+    case 'container':
+      return applyContainer(world, event);
+    case 'mount':
+      return applyMount(world, event);
+    case 'audit':
+      return applyAudit(world, event);
+    case 'tick':
+      return world.starvation.tick(event.t, event.load);
+    case 'log':
+      return applyLog(world, event);
+    case 'namespace':
+      return applyNamespace(world, event);
+    case 'node':
+      return applyNodeRecord(world, event);
+    case 'volume':
+      return applyVolume(world, event);
+    case 'attachment':
+      return applyAttachment(world, event);
+    case 'disk':
+      return applyDisk(world, world.volume(event.volume), event.device);
+    case 'busy':
+      return applyBusy(world, event);
+    case 'ledger':
+      return applyLedger(world, event);
+    case 'daemon':
+      return applyDaemon(world, event);
+    case 'power':
+      return applyPower(world, event);
+    case 'fault':
+      return applyFault(world, event);
+    case 'gap':
+      return applyGap(world, event);
+    case 'warning':
+      return void world.pods.get(event.uid ?? '')?.warnings.add(event.reason);
+    case 'listed':
+      return void world.listed.add(event.of);
+    default:
+      return;
+  }
+}

@@ -1,0 +1,77 @@
+// Questions that several invariants, mechanisms and scenarios ask of the world.
+import type { Event } from '../../history/events.ts';
+import type { ContainerState, DeleteRequest, HoldingState, NodeState, PodState, VolumeState } from './state.ts';
+import type { World } from './world.ts';
+
+export const isTerminal = (phase: string | undefined): boolean => phase === 'Succeeded' || phase === 'Failed';
+
+export const podLabel = (pod: PodState): string =>
+  pod.record ? `pod/${pod.record.namespace}/${pod.record.name}` : `pod/${pod.uid}`;
+
+export const podName = (pod: PodState): string => pod.record?.name ?? pod.uid;
+
+/** Its containers that have processes. The sandbox is not one. */
+export const liveContainers = (pod: PodState): ContainerState[] =>
+  pod.containers.filter(({ name, diedAt }) => name !== undefined && diedAt === undefined);
+
+export function lastDeath(pod: PodState): number {
+  let last = -Infinity;
+  for (const { name, diedAt } of pod.containers)
+    if (name !== undefined && diedAt !== undefined && diedAt > last) last = diedAt;
+  return last;
+}
+
+export function volumesOf(world: World, { record }: PodState): VolumeState[] {
+  if (!record?.claims) return [];
+  return record.claims
+    .map((claim) => world.volumesByClaim.get(`${record.namespace}/${claim}`))
+    .filter((volume) => volume !== undefined);
+}
+
+/** The live containers that use the volume's device, of pods that declare the volume. */
+export function containersUsing(world: World, volume: VolumeState, node: NodeState): ContainerState[] {
+  const { device } = volume;
+  if (device === undefined) return [];
+  return [...node.containers.values()].filter(
+    (container) => container.devices.includes(device) && volumesOf(world, container.pod).includes(volume),
+  );
+}
+
+/** It may be on one node only. A volume that also allows a many-node mode makes no such promise. */
+export const isSingleNode = ({ record }: VolumeState): boolean =>
+  record !== undefined && record.accessModes.every((mode) => mode.startsWith('ReadWriteOnce'));
+
+export const isSinglePod = ({ record }: VolumeState): boolean =>
+  record?.accessModes.includes('ReadWriteOncePod') ?? false;
+
+/** The requests that can have begun its deletion. */
+export const causesOf = (pod: PodState): DeleteRequest[] => pod.causes;
+
+export const wasForceDeleted = (pod: PodState): boolean => pod.forceDeleted;
+
+export const ownerOf = (node: NodeState, holding: HoldingState): string | undefined =>
+  holding.pod ?? node.sandboxOwners.get(holding.sandbox ?? holding.id);
+
+export const mountsOf = (pod: PodState) =>
+  [...(pod.node?.mounts.values() ?? [])].filter(({ of }) => of?.pod === pod.uid);
+
+export const holdingsOf = ({ node, uid }: PodState): HoldingState[] =>
+  node ? [...node.holdings.values()].filter((holding) => ownerOf(node, holding) === uid) : [];
+
+/** The pod that a kubelet's log line is about, in the structured form or the one before 1.21. */
+export function podInLogLine(world: World, line: string): PodState | undefined {
+  const uid = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/.exec(line)?.[0];
+  const name = /\bpod="([^"]+)"/.exec(line)?.[1];
+  return world.pods.get(uid ?? '') ?? world.podsByName.get(name ?? '')?.findLast((pod) => pod.deletions.length > 0);
+}
+
+/** Asked before the world takes the event in: is a mount or a container about to let go of a volume? */
+export function releasesVolume(world: World, event: Event): boolean {
+  const { kind } = event;
+  if ((kind !== 'mount' && kind !== 'container') || !event.gone) return false;
+  const node = world.node(event.node);
+  if (kind === 'mount') return node.mounts.get(event.id)?.volume !== undefined;
+  return (node.containers.get(event.id)?.devices.length ?? 0) > 0;
+}
+
+export const specOf = (container: ContainerState) => container.spec;

@@ -1,0 +1,161 @@
+// What is known of each object, from the API and from the kernel. Times are the history's.
+import type { Daemon, EventOf } from '../../history/events.ts';
+import type { ContainerRecord, NamespaceRecord, NodeRecord, PodRecord, VolumeRecord } from '../../history/records.ts';
+import type { PodPath } from '../kubernetes/kubelet-paths.ts';
+import type { Conditions } from './conditions.ts';
+import type { Story } from './story.ts';
+
+export type Call = EventOf<'call'>;
+export type DeleteRequest = EventOf<'audit'> & { fromKubelet: boolean };
+
+interface Tracked {
+  conditions: Conditions;
+  story: Story;
+}
+
+export interface ContainerState {
+  id: string;
+  pod: PodState;
+  node: NodeState;
+  /** Absent for a sandbox. */
+  name?: string;
+  /** Its entry in its pod's latest record. */
+  spec?: ContainerRecord;
+  pid: number;
+  devices: string[];
+  startedAt: number;
+  diedAt?: number;
+  /** It went down with its node. */
+  lost?: boolean;
+  /** The first and the latest StopContainer. */
+  firstStop?: Call;
+  lastStop?: Call;
+  /** The latest StopContainer has ended without stopping it. */
+  stopFailed?: boolean;
+  /** The StopPodSandbox that came next, while it still ran, unless that failed too. */
+  sandboxStop?: Call;
+}
+
+/** The pod's grace period was set or shortened. */
+export interface Deletion {
+  t: number;
+  graceMs: number;
+  /** The API server gives no grace to a pod that has finished or has no node, whatever is asked. */
+  exempt: boolean;
+}
+
+export interface PodState extends Tracked {
+  /** Its uid on the node. A static pod keeps one state across its mirrors. */
+  uid: string;
+  /** Absent while only a node has shown the pod. */
+  record?: PodRecord;
+  previous?: PodRecord;
+  node?: NodeState;
+  firstSeenAt: number;
+  /** It existed before the history began. */
+  preexisting: boolean;
+  /** An observer was blind for part of its life. */
+  blind?: boolean;
+  deletions: Deletion[];
+  requests: DeleteRequest[];
+  /** These two follow from the deletions and the requests. They are kept, as invariants ask for them every second. */
+  causes: DeleteRequest[];
+  forceDeleted: boolean;
+  goneAt?: number;
+  /** When its record last changed. */
+  updatedAt: number;
+  /** When its record, its requests, its containers, its calls, its unmounts or its kubelet's release last changed. */
+  changedAt: number;
+  /** Containers and sandboxes: all the live ones, and the last to die. */
+  containers: ContainerState[];
+  /** The last containers that the kubelet asked to start. */
+  started: string[];
+  /** StopContainer calls that came before the node had shown their container. */
+  earlyStops?: Call[];
+  /** The latest call of each method, the latest that ended, and the latest that failed. */
+  calls: Map<string, { begun?: Call; ended?: Call; failed?: Call }>;
+  /** The reasons of its Warning Events. */
+  warnings: Set<string>;
+  /** The volumes whose mount for this pod was removed, and when. */
+  unmounted: Map<string, number>;
+}
+
+export interface MountState {
+  id: string;
+  path: string;
+  device: string;
+  since: number;
+  of?: PodPath;
+  volume?: VolumeState;
+}
+
+export interface HoldingState {
+  what: EventOf<'holding'>['what'];
+  id: string;
+  pod?: string;
+  sandbox?: string;
+  since: number;
+}
+
+export interface NodeState extends Tracked {
+  name: string;
+  record?: NodeRecord;
+  /** Its kubelet's version, if that names a release. */
+  release?: string;
+  bootedAt: number;
+  daemons: Map<Daemon, { state: EventOf<'daemon'>['state']; pid?: number }>;
+  /** When a new kubelet process last took over. */
+  kubeletRestartedAt: number;
+  /** When the kubelet last said that it could not reconstruct a volume. */
+  reconstructionFailedAt: number;
+  mounts: Map<string, MountState>;
+  containers: Map<string, ContainerState>;
+  holdings: Map<string, HoldingState>;
+  sandboxOwners: Map<string, string>;
+  /** The latest failure of each method among the calls that name no pod or volume. */
+  failedCalls: Map<string, Call>;
+}
+
+/** One volume on one node. */
+export interface Placement {
+  node: NodeState;
+  mounts: Set<MountState>;
+  /** When the node went from no mount of it to one. */
+  mountedAt: number;
+  /** When any of its mounts last went. */
+  unmountedAt?: number;
+  /** When its last mount for a pod went. */
+  unpublishedAt?: number;
+  /** When a pod on the node that declares it last ceased to need it. */
+  abandonedAt?: number;
+  /** When it left the node's volumesInUse, while it stays out. */
+  releasedAt?: number;
+  attachedAt?: number;
+  /** When it left the node's volumesAttached, and how the node looked then. */
+  detached?: { t: number; inUse: boolean; nodeReady: boolean };
+  /** The kubelet last restarted with the volume mounted, for these pods, and with or without bind mounts of its own. */
+  restart?: { t: number; pods: string[]; derived: boolean };
+  /** The latest call of each method that ended. */
+  calls: Map<string, Call>;
+  busy?: EventOf<'busy'>;
+}
+
+export interface VolumeState extends Tracked {
+  name: string;
+  record?: VolumeRecord;
+  firstSeenAt: number;
+  preexisting: boolean;
+  goneAt?: number;
+  device?: string;
+  placements: Map<string, Placement>;
+  ledger?: EventOf<'ledger'>;
+}
+
+export interface NamespaceState extends Tracked {
+  record: NamespaceRecord;
+  terminatingAt?: number;
+  /** Its pods that the API still shows. */
+  pods: Set<PodState>;
+  lastPodGoneAt: number;
+  longestGraceMs: number;
+}

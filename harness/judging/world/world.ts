@@ -1,0 +1,137 @@
+import type { EventOf } from '../../history/events.ts';
+import type { AttachmentRecord } from '../../history/records.ts';
+import { parseVersion } from '../kubernetes/version.ts';
+import { Conditions } from './conditions.ts';
+import { Starvation } from './starvation.ts';
+import type { DeleteRequest, NamespaceState, NodeState, Placement, PodState, VolumeState } from './state.ts';
+import { Story } from './story.ts';
+
+/** A build from an untagged tree calls itself v0.0.0-master, and is held to the newest promises. */
+const NEWEST = '1.999';
+
+/** One cluster as the history has shown it so far. Its size is bounded by the objects alive; see forget.ts. */
+export class World {
+  now = 0;
+  readonly kubernetes: string;
+  readonly pods = new Map<string, PodState>();
+  readonly nodes = new Map<string, NodeState>();
+  readonly volumes = new Map<string, VolumeState>();
+  readonly namespaces = new Map<string, NamespaceState>();
+  readonly attachments = new Map<string, AttachmentRecord & { since: number }>();
+  /** By `namespace/name`: every incarnation still remembered, oldest first. */
+  readonly podsByName = new Map<string, PodState[]>();
+  /** Those that have gone and are still remembered too. */
+  readonly podsByNamespace = new Map<string, Set<PodState>>();
+  readonly volumesByClaim = new Map<string, VolumeState>();
+  readonly volumesByDevice = new Map<string, VolumeState>();
+  /** Faults that have begun and are not healed. */
+  readonly faults = new Map<string, EventOf<'fault'>>();
+  /** The kinds whose first list is complete. */
+  readonly listed = new Set<EventOf<'listed'>['of']>();
+  /** Calls that a rule has caught and not let go, by `node/id`. */
+  readonly caught = new Map<string, EventOf<'call'>>();
+  /** The audit log can be ahead of the watch, so a new pod looks back over these. */
+  recentRequests: DeleteRequest[] = [];
+  readonly conditions = new Conditions();
+  readonly story = new Story();
+  readonly starvation = new Starvation();
+
+  constructor(kubernetes: string) {
+    this.kubernetes = isRelease(kubernetes) ? kubernetes : NEWEST;
+  }
+
+  node(name: string): NodeState {
+    return this.nodes.get(name) ?? insert(this.nodes, name, newNode(name));
+  }
+
+  pod(uid: string): PodState {
+    return this.pods.get(uid) ?? insert(this.pods, uid, newPod(uid, this.now, !this.listed.has('pod')));
+  }
+
+  volume(name: string): VolumeState {
+    return this.volumes.get(name) ?? insert(this.volumes, name, newVolume(name, this.now, !this.listed.has('volume')));
+  }
+
+  placement(volume: VolumeState, node: NodeState): Placement {
+    return (
+      volume.placements.get(node.name) ??
+      insert(volume.placements, node.name, { node, mounts: new Set(), mountedAt: -Infinity, calls: new Map() })
+    );
+  }
+
+  /** The release that the node's kubelet runs, which during an upgrade is not the cluster's. */
+  kubeletOf(node: NodeState | undefined): string {
+    return node?.release ?? this.kubernetes;
+  }
+}
+
+export function isRelease(version: string): boolean {
+  try {
+    parseVersion(version);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function insert<Value>(map: Map<string, Value>, key: string, value: Value): Value {
+  map.set(key, value);
+  return value;
+}
+
+const newNode = (name: string): NodeState => ({
+  name,
+  record: undefined,
+  release: undefined,
+  conditions: new Conditions(),
+  story: new Story(),
+  bootedAt: -Infinity,
+  daemons: new Map(),
+  kubeletRestartedAt: -Infinity,
+  reconstructionFailedAt: -Infinity,
+  mounts: new Map(),
+  containers: new Map(),
+  holdings: new Map(),
+  sandboxOwners: new Map(),
+  failedCalls: new Map(),
+});
+
+// Every field is there from the start. Pods that gained them in different orders would each have a shape of their own
+// in V8, which slows every invariant's walk over them.
+const newPod = (uid: string, now: number, preexisting: boolean): PodState => ({
+  uid,
+  record: undefined,
+  previous: undefined,
+  node: undefined,
+  blind: undefined,
+  goneAt: undefined,
+  earlyStops: undefined,
+  conditions: new Conditions(),
+  story: new Story(),
+  firstSeenAt: now,
+  updatedAt: now,
+  changedAt: now,
+  preexisting,
+  deletions: [],
+  requests: [],
+  causes: [],
+  forceDeleted: false,
+  containers: [],
+  started: [],
+  calls: new Map(),
+  warnings: new Set(),
+  unmounted: new Map(),
+});
+
+const newVolume = (name: string, now: number, preexisting: boolean): VolumeState => ({
+  name,
+  record: undefined,
+  goneAt: undefined,
+  device: undefined,
+  ledger: undefined,
+  firstSeenAt: now,
+  conditions: new Conditions(),
+  story: new Story(),
+  preexisting,
+  placements: new Map(),
+});

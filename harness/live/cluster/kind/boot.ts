@@ -1,0 +1,98 @@
+import { mkdir } from 'node:fs/promises';
+import { delimiter, join } from 'node:path';
+import { EXCHANGE, SPOOL_FOLDER } from '../../../agent/paths.ts';
+import { EnvironmentError, messageOf } from '../../../errors.ts';
+import { loadClient } from './client.ts';
+import { command } from './host/command.ts';
+import { onPath } from './host/facts.ts';
+import { writeTree } from './host/files.ts';
+import { kindConfig } from './kind-config.ts';
+import { createNetwork, engineShim } from './network.ts';
+import { containerNode } from './node/container.ts';
+import { watchForCrashLoops } from './node/crash-loop.ts';
+import { writeNodeHome } from './node/home.ts';
+import type { Plan } from './plan.ts';
+import { untilUsable } from './readiness.ts';
+import { type ClusterRecord, exchangeOf, folderOf, kubeconfigOf, nodeNames } from './record.ts';
+import type { SetUp } from '../types.ts';
+
+const KIND_TIMEOUT_MS = 15 * 60_000;
+const PROXY_VARIABLES = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'http_proxy', 'https_proxy', 'no_proxy'];
+const KIND_STEP = /• (Writing configuration|Starting control-plane|Joining worker nodes)/;
+/** On cgroup v2, a program that is run in a node before its systemd is up keeps its kubelet from ever starting. */
+const STEP_AFTER_NODES_BOOT = 'Writing configuration';
+/** Much of it is waiting, so the client library is loaded then. */
+const QUIET_STEP = 'Starting control-plane';
+
+/** Makes the cluster that `record` describes. Whoever calls this removes the cluster if it throws. */
+export async function boot(record: ClusterRecord, plan: Plan, setUp: SetUp): Promise<void> {
+  const workers = `${record.workers} worker${record.workers === 1 ? '' : 's'}`;
+  setUp.progress(`Starting ${record.name}: Kubernetes ${record.kubernetes} with ${workers}, on ${record.engine}`);
+  await writeInputs(record, plan, setUp.signal);
+
+  const over = new AbortController();
+  const signal = AbortSignal.any([setUp.signal, over.signal]);
+  // Workers are alike, so one stands for all.
+  const watched = nodeNames(record)
+    .slice(0, 2)
+    .map((name) => containerNode(record, name, setUp));
+  let watching: Promise<void> | undefined;
+  const onStep = (step: string) => {
+    // A failure is reported to whoever needs the library.
+    if (step === QUIET_STEP) loadClient().catch(() => {});
+    if (step !== STEP_AFTER_NODES_BOOT) return setUp.progress(step);
+    watching ??= watchForCrashLoops(watched, signal).catch((error: unknown) => over.abort(error));
+  };
+  try {
+    await runKind(record, plan, { signal, progress: onStep });
+    setUp.progress('Waiting for the nodes to be Ready');
+    await untilUsable(record, signal);
+  } finally {
+    over.abort();
+    await watching;
+  }
+}
+
+/** Makes the cluster's network, and fills its folder with all that kind and the nodes read. */
+export async function writeInputs(record: ClusterRecord, plan: Plan, signal: AbortSignal): Promise<void> {
+  const folder = folderOf(record);
+  const shared = await writeNodeHome(folder, plan, signal);
+  const exchanges = nodeNames(record).map((name) => exchangeOf(record, name));
+  for (const exchange of exchanges) await mkdir(join(exchange, SPOOL_FOLDER), { recursive: true });
+  const mounts = exchanges.map((hostPath) => [...shared, { hostPath, containerPath: EXCHANGE }]);
+  const sealed = !plan.allowEgress;
+  const subnet = await createNetwork(record, sealed);
+  await writeTree(folder, {
+    'kind.json': JSON.stringify(kindConfig(plan, mounts), undefined, 2),
+    [`shim/${record.engine}`]: engineShim(record, onPath(record.engine) ?? record.engine, subnet, sealed),
+  });
+}
+
+export async function runKind(
+  record: ClusterRecord,
+  plan: Plan,
+  { signal, progress }: SetUp,
+  flags: string[] = [],
+): Promise<void> {
+  const folder = folderOf(record);
+  const files = [`--config=${join(folder, 'kind.json')}`, `--kubeconfig=${kubeconfigOf(record)}`];
+  const env = {
+    ...(!plan.allowEgress && Object.fromEntries(PROXY_VARIABLES.map((name) => [name, undefined]))),
+    PATH: [join(folder, 'shim'), process.env.PATH].join(delimiter),
+    KIND_EXPERIMENTAL_PROVIDER: record.engine,
+    [`KIND_EXPERIMENTAL_${record.engine.toUpperCase()}_NETWORK`]: record.name,
+  };
+  const errors: string[] = [];
+  const onErrorLine = (line: string) => {
+    const step = KIND_STEP.exec(line)?.[1];
+    if (step) progress(step);
+    if (/^(ERROR|error)\b/.test(line)) errors.push(line);
+  };
+  const args = ['create', 'cluster', `--name=${record.name}`, '--retain', ...files, ...flags];
+  await command(plan.kind, args, { env, signal, onErrorLine, timeoutMs: KIND_TIMEOUT_MS }).catch((error: unknown) => {
+    signal.throwIfAborted();
+    // kubeadm ends its output with a stack trace, which would push the cause out of sight.
+    const cause = errors.length > 1 ? errors.join('\n') : messageOf(error);
+    throw new EnvironmentError(`kind could not start the cluster:\n${cause}`);
+  });
+}

@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import type { SetUp } from '../../types.ts';
+import { locked } from './cache.ts';
+import { command, type CommandOptions, LONG_TIMEOUT_MS } from './command.ts';
+import { cacheFolder } from './folders.ts';
+
+export const PODMAN_PACKAGES = ['podman', 'netavark', 'aardvark-dns', 'runc', 'iptables'];
+export const BUILD_PACKAGES = ['mmdebstrap', 'debian-archive-keyring', 'busybox-static'];
+
+let listsAreFresh = false;
+
+/** Installs those of the Debian packages that the host lacks. Needs root. */
+export async function installPackages(wanted: string[], setUp: SetUp): Promise<void> {
+  if ((await missingPackages(wanted)).length === 0) return;
+  await locked(join(cacheFolder(), 'apt'), 'installing packages', setUp, async () => {
+    const missing = await missingPackages(wanted);
+    if (missing.length === 0) return;
+    setUp.progress(`Installing on this host, with apt-get: ${missing.join(' ')}`);
+    const options = { timeoutMs: LONG_TIMEOUT_MS, env: { DEBIAN_FRONTEND: 'noninteractive' } };
+    if (!listsAreFresh) {
+      // One unreachable source fails the update. If it was one that matters, the install says so.
+      await command('apt-get', ['update', '-q'], { ...options, signal: setUp.signal }).catch(() => {});
+      listsAreFresh = true;
+    }
+    setUp.signal.throwIfAborted();
+    // Not interrupted: that would leave dpkg half way.
+    const flags = ['-qy', '--no-install-recommends', '-o', 'DPkg::Lock::Timeout=300'];
+    await command('apt-get', ['install', ...flags, ...missing], options);
+  });
+}
+
+export async function missingPackages(wanted: string[]): Promise<string[]> {
+  const listing = await command('dpkg-query', ['--show', '--showformat=${Package} ${db:Status-Status}\\n']);
+  const installed = new Set(listing.split('\n'));
+  return wanted.filter((name) => !installed.has(`${name} installed`));
+}
+
+/**
+ * Runs mmdebstrap with its temporary files in `work`. It mounts /proc, /sys and /dev into the tree that it builds, and
+ * leaves them there if it is killed. In namespaces of its own they end with it, as do its processes.
+ */
+export async function bootstrapDebian(
+  work: string,
+  args: string[],
+  { signal, env }: Pick<CommandOptions, 'signal' | 'env'>,
+): Promise<void> {
+  const apart = ['--mount', '--propagation=slave', '--pid', '--kill-child', '--mount-proc'];
+  const options = { signal, env: { ...env, TMPDIR: work }, timeoutMs: LONG_TIMEOUT_MS };
+  await command('unshare', [...apart, 'mmdebstrap', ...args], options);
+}
+
+/** Puts conda-forge packages under `prefix`. */
+export async function installFromCondaForge(prefix: string, specs: string[], signal: AbortSignal): Promise<void> {
+  const args = ['create', '--quiet', '--yes', '--prefix', prefix, '--override-channels', '-c', 'conda-forge'];
+  await command('micromamba', [...args, ...specs], { signal, timeoutMs: LONG_TIMEOUT_MS });
+}

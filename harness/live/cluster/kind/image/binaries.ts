@@ -1,0 +1,73 @@
+// The user's own build of Kubernetes.
+import { readdirSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { messageOf, UsageError } from '../../../../errors.ts';
+import { cached, sha256Of } from '../host/cache.ts';
+import { command } from '../host/command.ts';
+import { isExecutable } from '../host/facts.ts';
+import { copyInto } from '../host/files.ts';
+import type { SetUp } from '../../types.ts';
+import { CONTROL_PLANE_PROGRAMS, NODE_PROGRAMS, packProgram } from './programs.ts';
+import type { NodeSource } from './source.ts';
+
+const REPLACEABLE = [...CONTROL_PLANE_PROGRAMS, ...NODE_PROGRAMS];
+const VERSION_ARGUMENTS: Record<string, string[]> = {
+  kubeadm: ['version', '-o', 'short'],
+  kubectl: ['version', '--client'],
+};
+
+export interface Binaries {
+  folder: string;
+  /** By program, what it reports. The API server comes first. */
+  versions: Record<string, string>;
+}
+
+export function programsIn(folder: string): string[] {
+  const found = statSync(folder, { throwIfNoEntry: false });
+  if (!found?.isDirectory())
+    throw new UsageError(`--binaries: ${folder} ${found ? 'is not a folder' : 'does not exist'}`);
+  const files = readdirSync(folder);
+  const names = REPLACEABLE.filter((name) => files.includes(name));
+  if (names.every((name) => name === 'kubectl')) {
+    const wanted = REPLACEABLE.filter((name) => name !== 'kubectl');
+    throw new UsageError(`--binaries: ${folder} holds none of ${wanted.join(', ')}`);
+  }
+  const unusable = names.map((name) => join(folder, name)).find((path) => !isExecutable(path));
+  if (unusable) throw new UsageError(`--binaries: ${unusable} is not executable`);
+  return names;
+}
+
+export async function readBinaries(typed: string): Promise<Binaries> {
+  const folder = resolve(typed);
+  const versions = programsIn(folder).map(async (name) => [name, await versionOf(folder, name)] as const);
+  return { folder, versions: Object.fromEntries(await Promise.all(versions)) };
+}
+
+/** Works from copies, so that the user may rebuild while the cluster lives. */
+export async function withBinaries(source: NodeSource, binaries: Binaries, setUp: SetUp): Promise<NodeSource> {
+  const programs = { ...source.programs };
+  const controlPlaneArchives = { ...source.controlPlaneArchives };
+  for (const name of Object.keys(binaries.versions)) {
+    const path = join(binaries.folder, name);
+    const runsOnNode = NODE_PROGRAMS.includes(name);
+    const copy = await cached(`own-${name}`, await sha256Of(path), setUp, (folder) =>
+      runsOnNode ? copyInto(path, join(folder, name)) : packProgram(binaries.folder, name, folder),
+    );
+    if (runsOnNode) programs[name] = join(copy, name);
+    else controlPlaneArchives[name] = join(copy, `${name}.tar`);
+  }
+  // kubeadm refuses a version far from its own, and an official image has control-plane images for its own version only.
+  const complete = CONTROL_PLANE_PROGRAMS.every((name) => name in controlPlaneArchives);
+  const version = (complete && binaries.versions.kubeadm) || source.version;
+  return { ...source, version, programs, controlPlaneArchives };
+}
+
+async function versionOf(folder: string, name: string) {
+  const path = join(folder, name);
+  const output = await command(path, VERSION_ARGUMENTS[name] ?? ['--version']).catch((error: unknown) => {
+    throw new UsageError(`--binaries: ${path} does not run on this host: ${messageOf(error)}`);
+  });
+  const version = /v1\.\d+\.\d+[\w.+-]*/.exec(output)?.[0];
+  if (version) return version;
+  throw new UsageError(`--binaries: ${path} reports "${output.trim()}", and not a version such as v1.34.3`);
+}

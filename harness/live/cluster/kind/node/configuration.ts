@@ -1,0 +1,117 @@
+import { AGENT_HOME } from '../../../../agent/paths.ts';
+import { atLeast } from '../../../../judging/kubernetes/version.ts';
+import { PAUSE_IMAGE } from '../image/programs.ts';
+
+export const AGENT_UNIT = 'kube-teardown-agent.service';
+export const IMAGES_UNIT = 'kube-teardown-images.service';
+export const PREPARE_UNIT = 'kube-teardown-prepare.service';
+/** On a node's first boot, the unit that loads the images chooses when the agent starts. */
+export const AGENT_MAY_START = '/var/lib/kube-teardown-agent-may-start';
+/** The control plane writes it, in a folder that every node mounts, and the workers find the API server by it. */
+export const DISCOVERY_FILE = '/kube-teardown-discovery/kubeconfig';
+const DISCOVERY_UNIT = 'kube-teardown-discovery.service';
+const UNITS = '/etc/systemd/system';
+
+/** By path in the node. Each is mounted on its own, beside what the image has there. */
+export const NODE_FILES: Record<string, string> = {
+  [`${UNITS}/${PREPARE_UNIT}`]: `[Service]
+Type=oneshot
+RemainAfterExit=yes
+ExecStart=${AGENT_HOME}/sbin/prepare
+`,
+  [`${UNITS}/${IMAGES_UNIT}`]: `[Unit]
+After=containerd.service
+StartLimitIntervalSec=0
+[Service]
+ExecStart=${AGENT_HOME}/sbin/load-images
+RemainAfterExit=yes
+Restart=on-failure
+RestartSec=1
+`,
+  [`${UNITS}/${DISCOVERY_UNIT}`]: `[Unit]
+ConditionHost=*-control-plane
+ConditionPathExists=!${DISCOVERY_FILE}
+[Service]
+ExecStart=${AGENT_HOME}/sbin/write-discovery
+`,
+  // In the root slice, so that its weight counts against the pods' and not only against other services'.
+  // V8's flags keep the agent's heap small and its collector on one thread.
+  [`${UNITS}/${AGENT_UNIT}`]: `[Unit]
+After=${PREPARE_UNIT}
+ConditionPathExists=${AGENT_MAY_START}
+StartLimitIntervalSec=0
+[Service]
+ExecStart=${AGENT_HOME}/bin/node --max-semi-space-size=4 --single-threaded-gc ${AGENT_HOME}/agent.cjs
+SyslogIdentifier=kube-teardown-agent
+Restart=always
+RestartSec=200ms
+Slice=-.slice
+CPUWeight=1000
+Nice=-10
+`,
+  // Requires: a node that could not be sealed runs nothing.
+  [`${UNITS}/containerd.service.d/50-kube-teardown.conf`]: `[Unit]
+Requires=${PREPARE_UNIT}
+After=${PREPARE_UNIT}
+Wants=${AGENT_UNIT} ${IMAGES_UNIT} ${DISCOVERY_UNIT}
+StartLimitIntervalSec=0
+[Service]
+RestartSec=1
+`,
+  [`${UNITS}/kubelet.service.d/50-kube-teardown.conf`]: `[Unit]
+After=${AGENT_UNIT}
+[Service]
+ExecStartPre=${AGENT_HOME}/sbin/await-images
+ExecStart=
+ExecStart=${AGENT_HOME}/sbin/kubelet
+`,
+  // The official image's would set the host's kernel.pid_max and fs.protected_*. Those under net are the node's own.
+  [`${UNITS}/systemd-sysctl.service.d/50-kube-teardown.conf`]: `[Service]
+ExecStart=
+ExecStart=/lib/systemd/systemd-sysctl --prefix=net
+`,
+  '/etc/systemd/journald.conf.d/50-kube-teardown.conf': `[Journal]
+Storage=persistent
+SystemMaxUse=128M
+SystemMaxFileSize=16M
+RateLimitIntervalSec=0
+ReadKMsg=no
+`,
+  // kind applies this file. The official one starts a provisioner, which cannot reach the API without kube-proxy.
+  '/kind/manifests/default-storage.yaml': `apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata: {name: standard}
+provisioner: kubernetes.io/no-provisioner
+`,
+};
+
+export const AUDIT_POLICY = {
+  apiVersion: 'audit.k8s.io/v1',
+  kind: 'Policy',
+  omitStages: ['RequestReceived', 'ResponseStarted', 'Panic'],
+  rules: [
+    {
+      level: 'Request',
+      verbs: ['delete', 'deletecollection'],
+      resources: [{ group: '', resources: ['pods', 'namespaces'] }],
+    },
+    { level: 'Request', verbs: ['create'], resources: [{ group: '', resources: ['pods/eviction'] }] },
+    { level: 'None' },
+  ],
+};
+
+/** For the built image. kind gives the kubelet the systemd cgroup driver from 1.24 on, and the runtime must agree. */
+export const containerdConfig = (version: string): string => `version = 2
+[plugins."io.containerd.grpc.v1.cri"]
+  sandbox_image = "${PAUSE_IMAGE}"
+  restrict_oom_score_adj = true
+  tolerate_missing_hugetlb_controller = true
+[plugins."io.containerd.grpc.v1.cri".cni]
+  bin_dir = "/opt/cni/bin"
+[plugins."io.containerd.grpc.v1.cri".containerd]
+  snapshotter = "overlayfs"
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+  runtime_type = "io.containerd.runc.v2"
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
+  SystemdCgroup = ${atLeast(version, '1.24')}
+`;

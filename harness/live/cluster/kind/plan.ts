@@ -1,0 +1,106 @@
+import { existsSync } from 'node:fs';
+import { CONTROL_SOCKET } from '../../../agent/paths.ts';
+import { EnvironmentError, UsageError } from '../../../errors.ts';
+import { agentBundle } from '../../../package.ts';
+import { digestOf, sha256Of } from './host/cache.ts';
+import { allFinished } from './host/command.ts';
+import { type Engine, ensureEngine, imageId } from './host/engine.ts';
+import { stateFolder } from './host/folders.ts';
+import { ensureKind } from './host/kind.ts';
+import { readBinaries, withBinaries } from './image/binaries.ts';
+import { type NodeSource, sourceOfImage, sourceOfRelease } from './image/source.ts';
+import { kindConfig, settingsOf } from './kind-config.ts';
+import { AUDIT_POLICY, containerdConfig, NODE_FILES } from './node/configuration.ts';
+import { NODE_SCRIPTS } from './node/scripts.ts';
+import { DEFAULT_RELEASE, releaseAround, resolveRelease, whyHostCannotRun } from './releases.ts';
+import { checkRequest, userConfigOf } from './request.ts';
+import type { ClusterRequest } from '../types.ts';
+import type { UserConfig } from '../../../input/kind-config.ts';
+
+const MAX_SOCKET_PATH_BYTES = 107;
+
+/** A request, with everything that it needs fetched and built. */
+export interface Plan {
+  engine: Engine;
+  kind: string;
+  agent: string;
+  source: NodeSource;
+  /** The versions of the API server and of the kubelet. */
+  kubernetes: string;
+  kubelet: string;
+  workers: number;
+  featureGates: Record<string, boolean>;
+  loadImages: string[];
+  allowEgress: boolean;
+  userConfig: UserConfig;
+  settings: string[];
+  /** Two plans with the same inputs make the same cluster, but for its size. */
+  inputs: string;
+}
+
+export async function planCluster(request: ClusterRequest): Promise<Plan> {
+  checkRequest(request);
+  const { image, featureGates = {}, loadImages = [], allowEgress = false } = request;
+  const binaries = request.binaries === undefined ? undefined : await readBinaries(request.binaries);
+  const [ownVersion] = Object.values(binaries?.versions ?? {});
+  const release = resolveRelease(request.kubernetes ?? (ownVersion ? releaseAround(ownVersion) : DEFAULT_RELEASE));
+  const agent = agentPath();
+  checkHost(agent, image === undefined ? release : undefined);
+
+  const engine = await ensureEngine(request);
+  const loaded = await Promise.all(loadImages.map((name) => localImageId(engine, name)));
+  const [kind, stock] = await allFinished([
+    ensureKind(request),
+    image === undefined ? sourceOfRelease(engine, release, request) : sourceOfImage(engine, image, request),
+  ]);
+  const source = binaries ? await withBinaries(stock, binaries, request) : stock;
+  const userConfig = userConfigOf(request);
+  const kubelet = binaries?.versions.kubelet ?? stock.version;
+  const kubernetes = binaries?.versions['kube-apiserver'] ?? stock.version;
+  if (minorOf(kubelet) > minorOf(kubernetes)) {
+    request.progress(
+      `Warning: the kubelet (${kubelet}) is newer than the API server (${kubernetes}), which Kubernetes does not support. Pods may never start.`,
+    );
+  }
+  const choices = { source, kubelet, featureGates, loadImages, allowEgress, userConfig };
+  const settings = [
+    ...settingsOf(choices),
+    ...Object.entries(binaries?.versions ?? {}).map(([name, version]) => `own build: ${name} ${version}`),
+    ...(request.kindConfig === undefined ? [] : [`kind configuration: ${request.kindConfig}`]),
+  ];
+  const ours = [NODE_FILES, NODE_SCRIPTS, AUDIT_POLICY, containerdConfig(source.version), kindConfig(choices, [[]])];
+  const outside = [engine, kind, process.version, await sha256Of(agent), await imageId(engine, source.image), loaded];
+  return {
+    ...choices,
+    engine,
+    kind,
+    agent,
+    settings,
+    kubernetes,
+    workers: Math.max(request.workers, userConfig.nodes?.filter(({ role }) => role === 'worker').length ?? 0),
+    inputs: digestOf([choices, ours, outside]),
+  };
+}
+
+/** NaN for a build from an untagged tree. */
+const minorOf = (version: string) => Number(/^v?1\.(\d+)/.exec(version)?.[1]);
+
+export const agentPath = (): string => process.env.KUBE_TEARDOWN_AGENT || agentBundle;
+
+function checkHost(agent: string, release: string | undefined) {
+  const obstacle = (release && whyHostCannotRun(release)) ?? whyStateFolderWillNotDo();
+  if (obstacle) throw new EnvironmentError(obstacle);
+  if (!existsSync(agent)) throw new EnvironmentError(`The agent is not at ${agent}. Run: npm run build`);
+}
+
+export function whyStateFolderWillNotDo(): string | undefined {
+  const socket = `${stateFolder()}/kt-0000/control-plane/${CONTROL_SOCKET}`;
+  const remedy = 'Set KUBE_TEARDOWN_HOME to another folder.';
+  if (Buffer.byteLength(socket) > MAX_SOCKET_PATH_BYTES) return `${stateFolder()} is too long for a socket. ${remedy}`;
+  return socket.includes(':') ? `${stateFolder()} has a colon, so it cannot be mounted. ${remedy}` : undefined;
+}
+
+const localImageId = (engine: Engine, image: string) =>
+  imageId(engine, image).catch(() => {
+    throw new UsageError(`--load-image: ${engine} has no image named ${image}. Build or pull it first.`);
+  });

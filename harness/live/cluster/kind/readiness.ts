@@ -1,0 +1,90 @@
+// These few reads use node:https, so that they need not wait for the Kubernetes client to load.
+import { readFile } from 'node:fs/promises';
+import { get } from 'node:https';
+import { json } from 'node:stream/consumers';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { V1Node, V1NodeList, V1ServiceAccount } from '@kubernetes/client-node';
+import { parse } from 'yaml';
+import { EnvironmentError, messageOf } from '../../../errors.ts';
+import { UNREADY_TAINTS } from '../../../judging/kubernetes/taints.ts';
+import { atLeast } from '../../../judging/kubernetes/version.ts';
+import { type ClusterRecord, kubeconfigOf, nodeNames } from './record.ts';
+
+const READY_TIMEOUT_MS = 300_000;
+const REQUEST_TIMEOUT_MS = 10_000;
+const POLL_MS = 250;
+
+interface Kubeconfig {
+  clusters: [{ cluster: { server: string; 'certificate-authority-data': string } }];
+  users: [{ user: { 'client-certificate-data': string; 'client-key-data': string } }];
+}
+
+/** Until every node is Ready, and the default namespace can have a pod. Taints go at the controller's next pass. */
+export function untilUsable(record: ClusterRecord, signal: AbortSignal, timeoutMs = READY_TIMEOUT_MS): Promise<void> {
+  const kubeconfig = kubeconfigOf(record);
+  return untilNoObstacle(signal, timeoutMs, async () => {
+    const { items } = await read<V1NodeList>(kubeconfig, '/api/v1/nodes');
+    for (const name of nodeNames(record)) {
+      const node = items.find(({ metadata }) => metadata?.name === name);
+      const obstacle = node ? whyNotReady(node) : `${name} has not registered`;
+      if (obstacle) return obstacle;
+    }
+    const account = await read<V1ServiceAccount>(kubeconfig, '/api/v1/namespaces/default/serviceaccounts/default');
+    const usable = atLeast(record.kubernetes, '1.24') || account.secrets?.length;
+    return usable ? undefined : 'the default service account has no token';
+  });
+}
+
+/** A node that was down only briefly never stopped being shown as Ready, so this waits for word from its new kubelet. */
+export async function untilRejoined(kubeconfig: string, name: string, since: Date, signal: AbortSignal): Promise<void> {
+  const waiting = untilNoObstacle(signal, READY_TIMEOUT_MS, async () => {
+    const node = await read<V1Node>(kubeconfig, `/api/v1/nodes/${name}`);
+    const heard = new Date(readyCondition(node)?.lastHeartbeatTime ?? 0) >= since;
+    return heard ? (whyNotReady(node) ?? whyTainted(node)) : `${name} has not reported since it booted`;
+  });
+  // A run that is being cut short still heals its faults, but need not see them through.
+  await waiting.catch((error: unknown) => {
+    if (!signal.aborted) throw error;
+  });
+}
+
+const readyCondition = (node: V1Node) => node.status?.conditions?.find(({ type }) => type === 'Ready');
+
+function whyNotReady(node: V1Node) {
+  const ready = readyCondition(node);
+  return ready?.status === 'True' ? undefined : `${node.metadata?.name} is not Ready: ${ready?.message}`;
+}
+
+function whyTainted(node: V1Node) {
+  const taint = node.spec?.taints?.find(({ key }) => UNREADY_TAINTS.includes(key));
+  return taint && `${node.metadata?.name} has the taint ${taint.key}`;
+}
+
+async function untilNoObstacle(signal: AbortSignal, timeoutMs: number, look: () => Promise<string | undefined>) {
+  const deadline = performance.now() + timeoutMs;
+  for (;;) {
+    signal.throwIfAborted();
+    const obstacle = await look().catch(messageOf);
+    if (obstacle === undefined) return;
+    if (performance.now() > deadline) throw new EnvironmentError(`After ${timeoutMs / 1000} s, ${obstacle}`);
+    await delay(POLL_MS);
+  }
+}
+
+async function read<T>(kubeconfig: string, path: string): Promise<T> {
+  const { clusters, users } = parse(await readFile(kubeconfig, 'utf8')) as Kubeconfig;
+  const [{ cluster }, { user }] = [clusters[0], users[0]];
+  const options = {
+    ca: Buffer.from(cluster['certificate-authority-data'], 'base64'),
+    cert: Buffer.from(user['client-certificate-data'], 'base64'),
+    key: Buffer.from(user['client-key-data'], 'base64'),
+    signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+  };
+  return new Promise((resolve, reject) => {
+    get(cluster.server + path, options, (response) => {
+      if (response.statusCode === 200) return resolve(json(response) as Promise<T>);
+      response.resume();
+      reject(new Error(`the API server answers ${response.statusCode} for ${path}`));
+    }).on('error', reject);
+  });
+}

@@ -1,0 +1,39 @@
+import { UsageError } from '../../../errors.ts';
+import { programsIn } from './image/binaries.ts';
+import { resolveRelease } from './releases.ts';
+import type { ClusterRequest } from '../types.ts';
+import { readUserConfig, type UserConfig } from '../../../input/kind-config.ts';
+
+/** A node's address and its pods' subnet are both numbered by one byte. */
+const MAX_WORKERS = 200;
+const IMAGE_NAME = /^[a-zA-Z0-9][\w.:/@-]*$/;
+const GATE_NAME = /^[A-Z][A-Za-z0-9]*$/;
+
+export type ClusterChoices = Omit<ClusterRequest, 'signal' | 'progress'>;
+
+/** Throws a UsageError for what the user got wrong. Starts nothing. */
+export function checkRequest(request: ClusterChoices): void {
+  const { kubernetes, image, binaries, workers, featureGates = {}, loadImages = [] } = request;
+  if (!Number.isInteger(workers) || workers < 0 || workers > MAX_WORKERS) {
+    throw new UsageError(`Expected from 0 to ${MAX_WORKERS} workers, got ${workers}`);
+  }
+  if (kubernetes !== undefined && image !== undefined) {
+    throw new UsageError('--k8s and --image both choose the release; give one of them');
+  }
+  if (kubernetes !== undefined) resolveRelease(kubernetes);
+  if (binaries !== undefined) programsIn(binaries);
+  const badImage = [image, ...loadImages].find((name) => name !== undefined && !IMAGE_NAME.test(name));
+  if (badImage !== undefined) throw new UsageError(`Expected an image such as example.com/app:1, got "${badImage}"`);
+  const inFile = userConfigOf(request).featureGates ?? {};
+  for (const [name, enabled] of Object.entries(featureGates)) {
+    if (!GATE_NAME.test(name)) {
+      throw new UsageError(`--feature-gates: expected a name such as SidecarContainers, got "${name}"`);
+    }
+    if (inFile[name] === !enabled) {
+      throw new UsageError(`--feature-gates sets ${name}=${enabled}, but ${request.kindConfig} sets it to ${!enabled}`);
+    }
+  }
+}
+
+export const userConfigOf = ({ kindConfig }: ClusterChoices): UserConfig =>
+  kindConfig === undefined ? {} : readUserConfig(kindConfig);

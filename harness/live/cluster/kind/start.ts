@@ -1,0 +1,131 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { EnvironmentError, messageOf } from '../../../errors.ts';
+import { boot } from './boot.ts';
+import { claimNew, claimUnused, disown } from './claim.ts';
+import { attachedDisks, diskPool } from './disks.ts';
+import { allFinished, command, succeeds } from './host/command.ts';
+import { ensureEngine, runOnce } from './host/engine.ts';
+import { ensureKind } from './host/kind.ts';
+import { sourceOfRelease } from './image/source.ts';
+import { exportLogs } from './logs.ts';
+import { containerNode } from './node/container.ts';
+import { OTHER_KUBELET } from './node/scripts.ts';
+import { type Plan, planCluster } from './plan.ts';
+import { untilUsable } from './readiness.ts';
+import { type ClusterRecord, kubeconfigOf, listRecords, nodeNames, saveRecord } from './record.ts';
+import { DEFAULT_RELEASE, resolveRelease } from './releases.ts';
+import { removeCluster } from './remove.ts';
+import type { Cluster, ClusterRequest, SetUp } from '../types.ts';
+
+export { checkRequest } from './request.ts';
+
+const KEPT_READY_TIMEOUT_MS = 20_000;
+
+/** Sets up whatever is missing, and gives a cluster whose nodes are Ready. A failure leaves nothing behind. */
+export async function startCluster(request: ClusterRequest): Promise<Cluster> {
+  const plan = await planCluster(request);
+  const kept = await reuse(plan, request);
+  if (kept) return kept;
+  const record = await claimNew(plan, request);
+  try {
+    await boot(record, plan, request);
+    record.booted = true;
+    await saveRecord(record);
+    return await clusterOf(record, false, request);
+  } catch (error) {
+    if (request.bootLogs !== undefined && !request.signal.aborted) {
+      const nodes = nodeNames(record).map((name) => containerNode(record, name, request));
+      // Some of the nodes may never have been made.
+      await succeeds(exportLogs(nodes, join(request.bootLogs, record.name)));
+    }
+    await removeCluster(record).catch((failure: unknown) =>
+      request.progress(`Could not remove ${record.name}; run kube-teardown clean. ${messageOf(failure)}`),
+    );
+    throw error;
+  }
+}
+
+/** Takes over a cluster whose owner died, as it is: a worker that was down stays down. Undefined if it is gone. */
+export async function attachCluster(name: string, setUp: SetUp): Promise<Cluster | undefined> {
+  const record = await claimUnused((candidate) => candidate.name === name, setUp);
+  if (!record) {
+    const owner = (await listRecords()).find((candidate) => candidate.name === name)?.owner;
+    if (owner) throw new EnvironmentError(`The cluster ${name} is in use by process ${owner.pid}`);
+    return undefined;
+  }
+  await command(record.engine, ['info']);
+  const cluster = await clusterOf(record, true, setUp);
+  if (record.booted && (await cluster.controlPlane.isRunning())) return cluster;
+  await cluster.remove();
+  return undefined;
+}
+
+/** Fetches and builds all that a cluster of the release needs, and boots nothing. */
+export async function prepareRelease(release: string, setUp: SetUp): Promise<void> {
+  const resolved = resolveRelease(release);
+  const engine = await ensureEngine(setUp);
+  await allFinished([ensureKind(setUp), sourceOfRelease(engine, resolved, setUp)]);
+}
+
+/**
+ * Sets up, and runs a privileged container. Only the engine's own failures are reasons: a download or a build that
+ * fails is thrown, so that it is not taken for a host that cannot run clusters.
+ */
+export async function whyNoEngine(progress: SetUp['progress'] = () => {}): Promise<string | undefined> {
+  const setUp = { signal: new AbortController().signal, progress };
+  const engine = await ensureEngine(setUp).catch((error: unknown) => ({ problem: messageOf(error) }));
+  if (typeof engine !== 'string') return engine.problem;
+  const { image } = await sourceOfRelease(engine, DEFAULT_RELEASE, setUp);
+  return runOnce(engine, image, ['true'], { privileged: true }).then(
+    () => undefined,
+    (error: unknown) => `${engine} cannot run a privileged container: ${messageOf(error)}`,
+  );
+}
+
+async function reuse(plan: Plan, setUp: SetUp): Promise<Cluster | undefined> {
+  const suits = ({ owner, booted, inputs, workers }: ClusterRecord) =>
+    !owner && booted && inputs === plan.inputs && workers >= plan.workers;
+  const record = await claimUnused(suits, setUp);
+  if (!record) return undefined;
+  const cluster = await clusterOf(record, true, setUp);
+  if ((await isIntact(cluster)) && (await succeeds(untilUsable(record, setUp.signal, KEPT_READY_TIMEOUT_MS)))) {
+    setUp.progress(`Reusing the kept cluster ${record.name}`);
+    return cluster;
+  }
+  if (setUp.signal.aborted) await cluster.keep();
+  setUp.signal.throwIfAborted();
+  setUp.progress(`Removing the kept cluster ${record.name}, whose nodes are not all as they should be`);
+  await cluster.remove();
+  return reuse(plan, setUp);
+}
+
+async function isIntact({ controlPlane, workers }: Cluster) {
+  const nodes = [controlPlane, ...workers];
+  if (nodes.some(({ exchange }) => existsSync(join(exchange, OTHER_KUBELET)))) return false;
+  return (await Promise.all(nodes.map((node) => node.isRunning()))).every(Boolean);
+}
+
+async function clusterOf(record: ClusterRecord, reused: boolean, setUp: SetUp): Promise<Cluster> {
+  const { name, engine, kubernetes, createdAt, settings, workloadImage } = record;
+  const [first, ...rest] = nodeNames(record);
+  const controlPlane = containerNode(record, first, setUp);
+  const workers = rest.map((worker) => containerNode(record, worker, setUp));
+  let removal: Promise<void> | undefined;
+  return {
+    name,
+    engine,
+    kubernetes,
+    createdAt,
+    settings,
+    workloadImage,
+    reused,
+    controlPlane,
+    workers,
+    kubeconfig: kubeconfigOf(record),
+    disks: diskPool(controlPlane, record.id, await attachedDisks(record.id)),
+    exportLogs: (folder) => exportLogs([controlPlane, ...workers], folder),
+    keep: () => removal ?? disown(record),
+    remove: () => (removal ??= removeCluster(record)),
+  };
+}

@@ -1,0 +1,83 @@
+// Runs attempts side by side on one cluster. More may be handed in while others run.
+import type { Untimed } from '../../../history/events.ts';
+import { atLeast } from '../../../judging/kubernetes/version.ts';
+import { formatResult } from '../../../judging/report/terminal.ts';
+import type { Attempt } from '../../../input/catalogue.ts';
+import { perform, type Outcome } from '../../scenario/perform.ts';
+import type { Scenario } from '../../scenario/scenario.ts';
+import { Scheduler } from './scheduler.ts';
+import type { Stage } from '../../session/stage.ts';
+import type { Setting } from '../../session/with-stage.ts';
+
+export interface Submission extends Attempt {
+  /** Asked once, when its workers are ready. After a no, nothing is recorded of it. */
+  stillWanted?: () => boolean;
+  /** Called as its `begin` event is recorded. */
+  onBegin?: (run: string) => void;
+  /** Its id, for a history that more than one process writes. */
+  run?: string;
+  /** The id of an earlier attempt that proved nothing. */
+  replaces?: string;
+}
+
+export interface Runner {
+  /**
+   * Gives the run's id once the judge has taken its `end` event, or `undefined` if it was no longer wanted. Throws if
+   * it could not begin: the work was interrupted, the stage broke, or too few workers are left in service.
+   */
+  run(attempt: Submission): Promise<string | undefined>;
+  /** Fails the attempts that have not begun. Those that have are left to end. */
+  close(): void;
+}
+
+/** Attempts start in the order in which they come, as workers allow, and at most `jobs` at once. */
+export function openRunner(stage: Stage, { progress, signal, journal }: Setting, jobs?: number): Runner {
+  const { cluster, recording } = stage;
+  const scheduler = new Scheduler(cluster.workers, jobs);
+  const closing = new AbortController();
+  const stopped = AbortSignal.any([signal, stage.broken, closing.signal]);
+  stopped.addEventListener('abort', () => scheduler.cancel(stopped.reason));
+  const stopPacing = journal.listen((event) => event.kind === 'tick' && scheduler.tick(event.load));
+
+  async function runOne(attempt: Submission): Promise<string | undefined> {
+    stopped.throwIfAborted();
+    const { scenario } = attempt;
+    const tooOld = whyTooOld(scenario, cluster.kubernetes);
+    const lease = tooOld ? undefined : await scheduler.lease(scenario);
+    if (attempt.stillWanted?.() === false) {
+      lease?.decline();
+      return undefined;
+    }
+    const begin = beginOf(attempt);
+    const { run } = begin;
+    attempt.onBegin?.(run);
+    recording.emit(begin);
+    progress.started(run, `${scenario.id} on ${cluster.kubernetes}`);
+    const onStep = (what: string) => progress.step(run, what);
+    const outcome: Outcome = lease
+      ? await perform(stage, scenario, lease, { run, signal, onStep })
+      : { outcome: 'skipped', reason: tooOld };
+    recording.emit({ kind: 'end', run, ...outcome });
+    lease?.leave();
+    await recording.caughtUp();
+    progress.finished(run, formatResult(journal.judge.soFar(run)!).split('\n')[0]!);
+    return run;
+  }
+
+  function close(): void {
+    stopPacing();
+    closing.abort(new Error('the run has ended'));
+  }
+
+  return { run: runOne, close };
+}
+
+let runs = 0;
+
+export const beginOf = ({ scenario, attempt, pattern, run = `run-${++runs}`, replaces }: Submission) =>
+  ({ kind: 'begin', run, scenario: scenario.id, attempt, replaces, again: ['run', pattern] }) satisfies Untimed;
+
+export const whyTooOld = ({ minimumKubernetes }: Scenario, kubernetes: string): string | undefined =>
+  minimumKubernetes && !atLeast(kubernetes, minimumKubernetes)
+    ? `it needs Kubernetes ${minimumKubernetes} or later`
+    : undefined;

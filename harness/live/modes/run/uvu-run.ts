@@ -1,0 +1,43 @@
+import { KNOWN_ISSUES } from '../../../../suites/known-issues.ts';
+import { DEFAULT_RELEASE, resolveRelease } from '../../cluster/kind/releases.ts';
+import type { Result } from '../../../judging/judge/results.ts';
+import { anythingRan, fails } from '../../../judging/report/exit-code.ts';
+import { createProgress } from '../../../judging/report/progress.ts';
+import { formatResult } from '../../../judging/report/terminal.ts';
+import { interruptions } from '../../session/interruption.ts';
+import { runRelease } from './run-release.ts';
+import { checkScenario } from '../../scenario/scenario.ts';
+import { inSession } from '../../session/session.ts';
+
+/** uvu takes no flags of ours, so the release comes from KUBE_TEARDOWN_K8S and the folder from KUBE_TEARDOWN_OUT. */
+export async function runForUvu(scenarios: unknown[]): Promise<Result[]> {
+  const kubernetes = resolveRelease(process.env.KUBE_TEARDOWN_K8S || DEFAULT_RELEASE);
+  const attempts = scenarios.map(checkScenario).map((scenario) => ({ scenario, attempt: 1, pattern: scenario.id }));
+  const interruption = interruptions();
+  const progress = createProgress(process.stderr);
+  const options = {
+    out: process.env.KUBE_TEARDOWN_OUT,
+    progress,
+    signal: interruption.signal,
+    keep: false,
+    strict: false,
+    knownIssues: KNOWN_ISSUES,
+  };
+  const { out, results } = await inSession(options, (setting) =>
+    runRelease(setting, { choices: { kubernetes }, flags: ['--k8s', kubernetes] }, attempts),
+  );
+  progress.note(`Results are in ${out}`);
+  if (interruption.signal.aborted) process.exit(interruption.exitCode());
+  return results.results;
+}
+
+/** What belongs to no scenario fails them all, as uvu has no test of its own for it. */
+export function assertAcceptable(results: Result[], id: string): void {
+  const own = results.filter(({ scenario }) => scenario === id);
+  if (own.length === 0) throw new Error(`${id} did not run`);
+  if (!anythingRan(results)) throw new Error(`Nothing ran: ${own[0]!.reason}`);
+  const failing = [...own, ...results.filter(({ scenario }) => scenario === 'cluster')].filter(
+    ({ verdict }) => verdict === 'inconclusive' || fails(verdict, false),
+  );
+  if (failing.length > 0) throw new Error(failing.map((result) => formatResult(result)).join('\n'));
+}

@@ -1,0 +1,18 @@
+// What soak.json holds.
+import { z } from 'zod';
+import { commonSettings, resumableFolders, type ResumableFolder } from '../../session/resumable-folder.ts';
+
+const settingsSchema = commonSettings.extend({
+  /** Milliseconds of the plan: how many to run, and how many to pass over first. */
+  duration: z.number().positive(),
+  from: z.number().nonnegative(),
+  faults: z.enum(['none', 'safe', 'all']),
+  concurrency: z.int().positive().optional(),
+  maxDisk: z.number().positive(),
+  failFast: z.boolean(),
+});
+
+export type Settings = z.infer<typeof settingsSchema>;
+export type SoakFolder = ResumableFolder<Settings>;
+
+export const { claimFolder, reopenFolder } = resumableFolders('soak', settingsSchema);

@@ -1,0 +1,123 @@
+// Watches over a running soak: its findings, its limits, its status line and its interim results.
+import { messageOf } from '../../../errors.ts';
+import type { Breach } from '../../../judging/judge/judge.ts';
+import type { Results } from '../../../judging/judge/results.ts';
+import { SECOND } from '../../../judging/kubernetes/timers.ts';
+import { writeResultsJson } from '../../../judging/report/files.ts';
+import type { Progress } from '../../../judging/report/progress.ts';
+import { duration, findingOf } from '../../../judging/report/wording.ts';
+import type { Journal } from '../../session/journal.ts';
+import type { Concurrency } from './concurrency.ts';
+import { bytesIn, forecast, freeBytes, size, whyOutOfRoom } from './disk.ts';
+import { captureEvidence, evidenceFolder, type Sources } from './evidence.ts';
+import type { SoakFolder } from './folder.ts';
+import { RUN } from './shift.ts';
+
+const LOOK_EVERY = 5 * SECOND;
+const RESULTS_EVERY = 60 * SECOND;
+const WARN_EVERY = 3600 * SECOND;
+/** Longer than any namespace is waited for. */
+const LONGEST_STALL = 30 * 60 * SECOND;
+
+interface Options {
+  folder: SoakFolder;
+  journal: Journal;
+  progress: Progress;
+  sources: Sources;
+  concurrency: Concurrency;
+  /** The soak cannot go on. */
+  onLimit: (reason: Error) => void;
+  /** The first finding of a group, once its evidence is saved. */
+  onFinding: (breach: Breach) => void;
+}
+
+export interface Overseer {
+  /** Resolves once no evidence is being captured. */
+  captured: () => Promise<unknown>;
+  stop(): Promise<void>;
+}
+
+export function oversee({ folder, journal, progress, sources, concurrency, onLimit, onFinding }: Options): Overseer {
+  const { path, settings } = folder;
+  const { span } = journal.judge;
+  const capturing = new Set<Promise<unknown>>();
+  let [writtenAt, warnedAt] = [-Infinity, -Infinity];
+  let lastProgress = { lifecycles: span.lifecycles, at: journal.clock.now() };
+  let looking: Promise<void> | undefined;
+
+  const stopListening = journal.onBreach((breach) => {
+    if (!breach.isFirstOfGroup) return;
+    const { violation } = breach;
+    progress.note(
+      `${violation.class}: ${findingOf(violation)}${violation.mechanism ? ` [${violation.mechanism}]` : ''}`,
+    );
+    const capture: Promise<unknown> = captureEvidence(path, breach, sources)
+      .then(
+        (saved) => progress.note(`  evidence: ${saved}`),
+        (error: unknown) => progress.note(`  Its evidence could not be saved: ${messageOf(error)}`),
+      )
+      .then(() => capturing.delete(capture) && onFinding(breach));
+    capturing.add(capture);
+  });
+
+  async function look() {
+    const now = journal.clock.now();
+    const used = journal.history.bytes + (await bytesIn(evidenceFolder(path)));
+    const use = { used, free: await freeBytes(path), maxDisk: settings.maxDisk };
+    const outOfRoom = whyOutOfRoom(use);
+    if (outOfRoom) throw new Error(outOfRoom);
+    const warning = forecast(use, journal.history.bytes, span.observedMs, settings.duration);
+    if (warning && now - warnedAt >= WARN_EVERY) {
+      warnedAt = now;
+      progress.note(warning);
+    }
+    if (span.lifecycles > lastProgress.lifecycles) lastProgress = { lifecycles: span.lifecycles, at: now };
+    if (now - lastProgress.at > LONGEST_STALL)
+      throw new Error(`no pod has gone for ${duration(LONGEST_STALL / SECOND)}`);
+    progress.status(statusLine(journal, settings.duration, concurrency.target, used));
+    if (now - writtenAt < RESULTS_EVERY - LOOK_EVERY / 2) return;
+    writtenAt = now;
+    await writeResultsJson(path, interimResults(journal));
+  }
+
+  const timer = setInterval(() => {
+    looking ??= look()
+      .catch(onLimit)
+      .finally(() => (looking = undefined));
+  }, LOOK_EVERY);
+  const captured = () => Promise.all(capturing);
+  return {
+    captured,
+    async stop() {
+      clearInterval(timer);
+      stopListening();
+      await Promise.all([looking, captured()]);
+    },
+  };
+}
+
+/** This is what a SIGKILL leaves, so it never says that the soak passed. */
+export function interimResults(journal: Journal): Results {
+  const soFar = journal.judge.soFar(RUN);
+  const reason = 'the soak has not ended: it is running, or can be resumed';
+  const unfinished = soFar?.verdict === 'violated' ? {} : ({ verdict: 'inconclusive', reason } as const);
+  return { ...journal.results(), results: soFar ? [{ ...soFar, ...unfinished }] : [] };
+}
+
+function statusLine({ judge }: Journal, totalMs: number, namespaces: number, used: number): string {
+  const { observedMs, lifecycles, faults } = judge.span;
+  const violations = judge.soFar(RUN)?.violations ?? [];
+  const found = (['violated', 'known', 'by-design'] as const).flatMap((kind) => {
+    const count = violations.reduce((sum, each) => sum + (each.class === kind ? each.count : 0), 0);
+    return count > 0 ? `${count} ${kind}` : [];
+  });
+  return [
+    `${duration(observedMs / SECOND)} of ${duration(totalMs / SECOND)}${observedMs >= totalMs ? ', winding down' : ''}`,
+    found.join(', ') || 'no findings',
+    `${lifecycles} pods (${Math.round((lifecycles * 60 * SECOND) / Math.max(observedMs, SECOND))} a minute)`,
+    `${faults} faults`,
+    `${namespaces} namespaces at once`,
+    `${size(used)} on disk`,
+    `${size(process.memoryUsage.rss())} in memory`,
+  ].join(' | ');
+}

@@ -1,0 +1,129 @@
+// What a soak does and when, as a pure function of its seed. Times are milliseconds into the plan.
+//
+// Faults come in bursts, each followed by a calm. A fault starts afresh every deadline that it suspends, so without the
+// calm a pod that is stuck for good would never be overdue.
+import { SECOND } from '../../../judging/kubernetes/timers.ts';
+import { diceFor, type Dice } from '../dice.ts';
+import type { Settings } from './folder.ts';
+
+export const ROUND = 480 * SECOND;
+const FAULTS_PER_ROUND = 6;
+const FAULT_SPACING = 30 * SECOND;
+const FIRST_FAULT = 15 * SECOND;
+const WORK_SLOT = 30 * SECOND;
+
+/** What Kubernetes promises to survive. */
+export const SAFE_FAULTS = [
+  'restart-kubelet',
+  'kill-kubelet',
+  'stop-kubelet',
+  'pause-kubelet',
+  'restart-runtime',
+  'kill-runtime',
+  'pause-runtime',
+  'restart-controller-manager',
+  'partition',
+  'power-cut',
+  'drain',
+  'stop-driver',
+  'slow-calls',
+  'failing-stops',
+  'failing-unmounts',
+  'kill-sandbox',
+  'busy-mount',
+  'failing-detach',
+] as const;
+
+/** Scenarios of the suite, run amid the churn. Each round of `all` opens with one that is known to mount a volume twice. */
+export const DOUBLE_MOUNT_SCENARIOS = [
+  'volumes/busy-mount-kubelet-restart',
+  'volumes/failed-reconstruction',
+  'volumes/uncertain-stage',
+] as const;
+export const HARSH_SCENARIOS = [
+  'nodes/out-of-service',
+  'runtime/force-delete-stop-fails',
+  'termination/force-delete',
+  'termination/shortened-grace',
+  'volumes/busy-mount-force-delete',
+  'volumes/failed-unstage',
+  'volumes/force-delete-kubelet-stopped',
+] as const;
+
+export type SafeFault = (typeof SAFE_FAULTS)[number];
+
+export interface PlannedFault {
+  at: number;
+  name: SafeFault | (typeof DOUBLE_MOUNT_SCENARIOS)[number] | (typeof HARSH_SCENARIOS)[number];
+  /** The index of the worker that it hits. */
+  worker: number;
+  /** How long it stands, if it is one that lasts. */
+  holdMs: number;
+}
+
+export const MANNERS = ['plain', 'sidecar', 'pre-stop', 'hanging-pre-stop', 'stubborn'] as const;
+
+export type Workload =
+  | { kind: 'pod' | 'deployment'; manner: (typeof MANNERS)[number] }
+  | { kind: 'stateful-set'; volume: 'fibre-channel' | 'csi'; workers: number[]; stubborn: boolean }
+  | { kind: 'job' }
+  | { kind: 'deleted-while-starting'; afterMs: number; volume: boolean };
+
+/** One namespace's life. */
+export interface Recipe {
+  workloads: Workload[];
+  /** Whether the namespace is deleted with all that is in it, or emptied first. */
+  ending: 'whole' | 'emptied';
+}
+
+type Choices = Pick<Settings, 'seed' | 'faults' | 'workers'>;
+
+export function* faultsBetween(choices: Choices, from: number, to: number): Generator<PlannedFault> {
+  if (choices.faults === 'none') return;
+  for (let round = Math.floor(from / ROUND); round * ROUND < to; round++)
+    yield* faultsOfRound(choices, round).filter(({ at }) => at >= from && at < to);
+}
+
+/** Gives the next recipe at each call. How many a half-minute takes depends on the machine; which they are does not. */
+export function recipesFor({ seed, workers }: Choices): (at: number) => Recipe {
+  let [slot, taken] = [-1, 0];
+  return (at) => {
+    if (Math.floor(at / WORK_SLOT) !== slot) [slot, taken] = [Math.floor(at / WORK_SLOT), 0];
+    const dice = diceFor(seed, 'work', slot, taken++);
+    const workloads = Array.from({ length: dice.between(2, 4) }, () => workload(dice, workers));
+    return { workloads, ending: dice.pick(['whole', 'whole', 'emptied']) };
+  };
+}
+
+function faultsOfRound({ seed, faults, workers }: Choices, round: number): PlannedFault[] {
+  // Dealt from a deck, so that every fault comes up once before any comes up twice.
+  const roundsPerDeck = SAFE_FAULTS.length / FAULTS_PER_ROUND;
+  const deck = diceFor(seed, 'deck', Math.floor(round / roundsPerDeck)).shuffled(SAFE_FAULTS);
+  const dealt = (round % roundsPerDeck) * FAULTS_PER_ROUND;
+  const names: PlannedFault['name'][] = deck.slice(dealt, dealt + FAULTS_PER_ROUND);
+  const dice = diceFor(seed, 'faults', round);
+  if (faults === 'all') names.splice(0, 2, dice.pick(DOUBLE_MOUNT_SCENARIOS), dice.pick(HARSH_SCENARIOS));
+  // A restart hides a leak, so of three or more workers the last is spared.
+  const lastVictim = Math.max(1, workers - 2);
+  return names.map((name, index) => ({
+    at: round * ROUND + FIRST_FAULT + index * FAULT_SPACING,
+    name,
+    worker: dice.between(0, lastVictim),
+    holdMs: dice.between(3, 20) * SECOND,
+  }));
+}
+
+function workload(dice: Dice, workers: number): Workload {
+  const kind = dice.pick(['pod', 'deployment', 'deployment', 'stateful-set', 'stateful-set', 'job', 'starting']);
+  if (kind === 'job') return { kind };
+  if (kind === 'pod' || kind === 'deployment') return { kind, manner: dice.pick(MANNERS) };
+  const sometimes = dice.between(1, 4) === 1;
+  if (kind === 'starting') return { kind: 'deleted-while-starting', afterMs: dice.between(0, 2500), volume: sometimes };
+  return {
+    kind: 'stateful-set',
+    // Not a raw one: the loop device that a kubelet stacks on it is the host's, and would outlive each power cut.
+    volume: dice.pick(['fibre-channel', 'csi']),
+    workers: dice.shuffled([...Array(workers).keys()]).slice(0, dice.between(1, 2)),
+    stubborn: sometimes,
+  };
+}

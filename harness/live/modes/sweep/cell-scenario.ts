@@ -1,0 +1,90 @@
+// One cell as a scenario: hold the call, inject, release, heal, and see a successor run.
+import { UsageError } from '../../../errors.ts';
+import { traitsOf } from '../../../judging/grid/calls.ts';
+import {
+  cellId,
+  FAULTS,
+  isDeletedAt,
+  LANDED,
+  parseCell,
+  stepLabel,
+  undisturbedId,
+  type Cell,
+} from '../../../judging/grid/cell.ts';
+import { whyLeftOut } from '../../../judging/grid/left-out.ts';
+import { WORKLOAD_NAMES, WORKLOADS } from '../../../judging/grid/workloads.ts';
+import { checkScenario, type Scenario, type ScenarioContext } from '../../scenario/scenario.ts';
+import type { Pod } from '../../scenario/workloads/pod.ts';
+import { answerFor, inject, NODE_FAULTS } from './injections.ts';
+import { createWriters, deleteInTurn, writerName } from './life.ts';
+import { undisturbed } from './undisturbed.ts';
+
+/** The scenario behind any result of a sweep. A cell need not be one that a sweep would choose. */
+export function sweepScenario(id: string): Scenario {
+  const workload = WORKLOAD_NAMES.find((name) => undisturbedId(name) === id);
+  if (workload) return undisturbed(workload);
+  const cell = parseCell(id);
+  const omission = whyLeftOut(cell);
+  if (omission) throw new UsageError(`${id} is left out of the sweep: ${omission.reason}`);
+  return checkScenario({
+    id: cellId(cell),
+    title: `${stepLabel(cell.step)}, ${FAULTS[cell.fault]}`,
+    workers: cell.successor === 'same-node' ? 1 : 2,
+    disturbs: NODE_FAULTS.includes(cell.fault) ? 1 : 0,
+    minimumKubernetes: WORKLOADS[cell.workload].minimumKubernetes,
+    run: (context: ScenarioContext) => runCell(cell, context),
+  });
+}
+
+async function runCell(cell: Cell, context: ScenarioContext): Promise<void> {
+  const { workers, namespace, volumes, faults, witness } = context;
+  const { method, when, second } = cell.step;
+  const { api, phase, holdsPod } = traitsOf(method);
+  const workload = WORKLOADS[cell.workload];
+  const node = workers[0]!;
+  const volume = await volumes.csi({ block: workload.block });
+
+  const subject = api === 'cri' ? { pod: { namespace: namespace.name, name: writerName(0) }, volume } : { volume };
+  const rule = { ...subject, methods: [method], when, times: 1, following: second ? method : undefined };
+  const hold = await faults.catchCalls(node, { ...rule, action: { do: 'hold' } });
+  const code = answerFor(cell);
+  const answer = code && (await faults.catchCalls(node, { ...rule, action: { do: 'answer', code } }));
+
+  const writers = await createWriters(context, workload, node, volume);
+  // What the pods share is undone only for the last of them.
+  const turn = second || !holdsPod ? writers.length - 1 : 0;
+  const pod = writers[turn]!;
+  if (phase === 'teardown') {
+    await writers.at(-1)!.running();
+    await deleteInTurn(writers.slice(0, turn));
+    await pod.delete();
+  }
+  await hold.caught();
+  if (workload.deletedWhileStarting) {
+    await pod.delete();
+    await pod.terminating();
+  }
+  // One that waits from now on takes the volume the moment that it is let go, rightly or not.
+  const createSuccessor = () => context.pods.create({ name: 'successor', on: workers.at(-1)!, volume });
+  const waiting = isDeletedAt(cell) ? await seenByItsKubelet(context, await createSuccessor()) : undefined;
+
+  const isHeld = () => [...namespace.scope.world.caught.values()].some((call) => call.rule === hold.id);
+  const stillHeld = () => namespace.scope.witness(`${method} is still held`, isHeld, 0);
+  await stillHeld();
+  const outlast = await inject(context, cell, { node, pod, volume });
+  // A partition may have had to wait for other nodes to come back.
+  if (cell.fault === 'partition') await stillHeld();
+  await hold.heal();
+  await answer?.caught();
+  await outlast?.();
+  await witness(LANDED, () => true);
+
+  if (pod.state.deletions.length === 0) await pod.running();
+  await deleteInTurn(writers);
+  await (waiting ?? (await createSuccessor())).settled();
+}
+
+async function seenByItsKubelet({ witness }: ScenarioContext, pod: Pod): Promise<Pod> {
+  await witness(`the kubelet has seen pod ${pod.name}`, () => pod.state.record!.containers.some(({ state }) => state));
+  return pod;
+}

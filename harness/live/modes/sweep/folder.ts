@@ -1,0 +1,14 @@
+// What sweep.json holds.
+import { z } from 'zod';
+import { commonSettings, resumableFolders, type ResumableFolder } from '../../session/resumable-folder.ts';
+
+const settingsSchema = commonSettings.extend({
+  /** Beginnings of cells' ids. With none, every cell is chosen. */
+  patterns: z.array(z.string()),
+  shard: z.object({ index: z.int().positive(), count: z.int().positive() }).optional(),
+});
+
+export type Settings = z.infer<typeof settingsSchema>;
+export type SweepFolder = ResumableFolder<Settings>;
+
+export const { claimFolder, reopenFolder } = resumableFolders('sweep', settingsSchema);

@@ -1,0 +1,93 @@
+// A sweep on one cluster: the undisturbed runs, the cells that they give, and the repeats of what those find.
+import { randomBytes } from 'node:crypto';
+import { UsageError } from '../../../errors.ts';
+import { parseCell, undisturbedId } from '../../../judging/grid/cell.ts';
+import { whyLeftOut } from '../../../judging/grid/left-out.ts';
+import { WORKLOAD_NAMES } from '../../../judging/grid/workloads.ts';
+import type { Result } from '../../../judging/judge/results.ts';
+import { SECOND } from '../../../judging/kubernetes/timers.ts';
+import { writeResultsJson } from '../../../judging/report/files.ts';
+import { openRunner } from '../run/runner.ts';
+import { settleWithStatus } from '../../session/settle.ts';
+import type { Stage } from '../../session/stage.ts';
+import type { Setting } from '../../session/with-stage.ts';
+import { Agenda, type Task } from './agenda.ts';
+import { sweepScenario } from './cell-scenario.ts';
+import type { Settings } from './folder.ts';
+import { inSeededOrder, isInShard } from './order.ts';
+
+/** Most cells share their workers, and all spend their last seconds waiting for a namespace to go. */
+const LANES_PER_WORKER = 3;
+/** What is kept of a budget for the last cells, their repeats and the kubelet's collection of their sandboxes. */
+const WIND_DOWN = 180 * SECOND;
+
+/** `endsAt` is when the budget runs out, by `performance.now()`. */
+export async function runGrid(stage: Stage, setting: Setting, settings: Settings, endsAt: number): Promise<void> {
+  const { journal, progress, signal, out } = setting;
+  const runner = openRunner(stage, setting);
+  const results = () => journal.judge.results();
+  const hasTimeFor = ({ repeats }: Partial<Task>) => performance.now() < endsAt - (repeats ? 0 : WIND_DOWN);
+
+  async function perform(task: Task, stillWanted?: () => boolean): Promise<void> {
+    const { id, attempt, replaces } = task;
+    const run = `sweep-${randomBytes(6).toString('hex')}`;
+    await runner.run({ scenario: sweepScenario(id), pattern: id, attempt, run, replaces, stillWanted });
+  }
+
+  async function record(): Promise<void> {
+    const workloads = WORKLOAD_NAMES.filter((name) => mayMatch(settings.patterns, name));
+    const agenda = new Agenda(workloads.map(undisturbedId), results());
+    await allEnded(Array.from({ length: agenda.left }, () => perform(agenda.next()!)));
+  }
+
+  async function lane(agenda: Agenda): Promise<number> {
+    for (let done = 0; ; done++) {
+      const repeat = hasTimeFor({ repeats: 'any' }) ? agenda.repeat(results()) : undefined;
+      const task = repeat ?? (hasTimeFor({}) ? agenda.next() : undefined);
+      if (!task) return done;
+      progress.status(`${agenda.left} cells to go`);
+      await perform(task, () => hasTimeFor(task));
+      agenda.done(task);
+    }
+  }
+
+  const saving = setInterval(() => void writeResultsJson(out, journal.results()).catch(() => {}), 60 * SECOND);
+  try {
+    const earlier = results();
+    await record();
+    const chosen = chosenCells(results(), settings);
+    const agenda = new Agenda(chosen, earlier);
+    progress.note(`${agenda.left} cells to run, of the ${chosen.length} chosen`);
+    // What is found only once a deadline has run out is repeated too.
+    const lanes = () => Array.from({ length: stage.cluster.workers.length * LANES_PER_WORKER }, () => lane(agenda));
+    while ((await allEnded(lanes())).some(Boolean)) {
+      await settleWithStatus(stage, signal, progress);
+    }
+  } finally {
+    clearInterval(saving);
+    runner.close();
+  }
+}
+
+function chosenCells(results: Result[], { patterns, seed, shard }: Settings): string[] {
+  // An earlier release of this tool may have recorded a cell that this one leaves out.
+  const all = [...new Set(results.flatMap(({ cells = [] }) => cells))].filter((id) => !whyLeftOut(parseCell(id)));
+  // A workload that was skipped or failed has no cells, and its result says so.
+  const isUnmatched = (pattern: string) =>
+    all.some((id) => workloadIn(id) === workloadIn(pattern)) && !all.some((id) => id.startsWith(pattern));
+  const unmatched = patterns.find(isUnmatched);
+  if (unmatched !== undefined) throw new UsageError(`No cell of the grid begins with ${unmatched}`);
+  const isChosen = (id: string) => patterns.length === 0 || patterns.some((pattern) => id.startsWith(pattern));
+  return inSeededOrder(all, seed).filter((id) => isChosen(id) && isInShard(id, shard));
+}
+
+const mayMatch = (patterns: string[], workload: string): boolean =>
+  patterns.length === 0 || patterns.some((pattern) => workloadIn(pattern) === workload);
+
+const workloadIn = (id: string) => id.split('/')[1];
+
+/** Like `Promise.all`, but a failure waits for the others, whose faults are still to be healed. */
+async function allEnded<Value>(promises: Promise<Value>[]): Promise<Value[]> {
+  await Promise.allSettled(promises);
+  return Promise.all(promises);
+}

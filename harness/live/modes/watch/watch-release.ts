@@ -1,0 +1,79 @@
+// Judges whatever the user's command does to one cluster. The harness makes no pod and injects no fault.
+import { resolve } from 'node:path';
+import { messageOf, UsageError } from '../../../errors.ts';
+import type { Untimed } from '../../../history/events.ts';
+import { COMMAND_FAILED } from '../../../judging/report/exit-code.ts';
+import type { Journal } from '../../session/journal.ts';
+import type { Stage } from '../../session/stage.ts';
+import { withStage, type Setting, type Target } from '../../session/with-stage.ts';
+import { runCommand } from './command.ts';
+
+const DEFAULT_WORKERS = 2;
+
+export interface Watch {
+  /** Its id in the history. */
+  run: string;
+  command: string[];
+  workers?: number;
+}
+
+export async function watchRelease(setting: Setting, target: Target, watch: Watch): Promise<void> {
+  const { journal, signal } = setting;
+  let begun = false;
+  try {
+    await withStage(setting, target, watch.workers ?? DEFAULT_WORKERS, (stage) => {
+      begun = true;
+      return watchCommand(stage, setting, watch);
+    });
+  } catch (error) {
+    if (begun || error instanceof UsageError) throw error;
+    const reason = messageOf(signal.aborted ? signal.reason : error);
+    const { choices, flags } = target;
+    const kubernetes = choices.kubernetes ? `v${choices.kubernetes}` : 'unknown';
+    journal.write({ kind: 'no-cluster', kubernetes, reason, flags });
+    journal.write(beginOf(watch));
+    journal.write({ kind: 'end', run: watch.run, outcome: 'failed', reason });
+  }
+}
+
+async function watchCommand(stage: Stage, { out, progress, signal }: Setting, watch: Watch): Promise<void> {
+  const { cluster, recording, journal } = stage;
+  const { run, command } = watch;
+  const pods = lookForNewPod(journal);
+  recording.emit(beginOf(watch));
+  // Notes only: a live line would be redrawn over the command's output.
+  progress.status('');
+  progress.note(`Running ${command[0]} on ${cluster.kubernetes}`);
+  signal.throwIfAborted();
+  const failure = await runCommand(command, {
+    KUBECONFIG: resolve(out, 'kubeconfig'),
+    KUBE_TEARDOWN_ENGINE: cluster.engine,
+    KUBE_TEARDOWN_WORKLOAD_IMAGE: cluster.workloadImage,
+  });
+  const reason = signal.aborted ? messageOf(signal.reason) : failure && `${COMMAND_FAILED}: ${failure}`;
+  progress.note(`\n${command[0]} has ended${failure ? `: ${failure}` : ''}`);
+
+  await recording.caughtUp();
+  pods.stop();
+  recording.emit({ kind: 'witness', run, what: 'a pod that the command made', seen: pods.seen() });
+  recording.emit({ kind: 'end', run, outcome: reason ? 'failed' : 'completed', reason });
+}
+
+const beginOf = ({ run, command, workers }: Watch): Untimed => ({
+  kind: 'begin',
+  run,
+  scenario: 'watch',
+  attempt: 1,
+  again: ['watch', ...(workers === undefined ? [] : ['--workers', String(workers)]), '--', ...command],
+  catchAll: true,
+});
+
+/** A static pod of the cluster's own keeps its identity when its mirror is made again. */
+function lookForNewPod(journal: Journal) {
+  const earlier = new Set(journal.world.pods.keys());
+  let seen = false;
+  const stop = journal.listen((event) => {
+    if (event.kind === 'pod') seen ||= !earlier.has(event.pod.mirrorOf ?? event.pod.uid);
+  });
+  return { seen: () => seen, stop };
+}

@@ -1,0 +1,80 @@
+// From the API's raw JSON to what the history keeps. Timestamps are strings here, whatever the types say.
+import type {
+  CoreV1Event,
+  V1Namespace,
+  V1Node,
+  V1ObjectMeta,
+  V1PersistentVolume,
+  V1PersistentVolumeSpec,
+  V1VolumeAttachment,
+} from '@kubernetes/client-node';
+import type { Untimed } from '../../../history/events.ts';
+import type { AttachmentRecord, NamespaceRecord, NodeRecord, VolumeRecord } from '../../../history/records.ts';
+
+const MESSAGE_CHARACTERS = 500;
+/** The fields of a PersistentVolume's spec that are objects without being its source. */
+const NOT_SOURCES = new Set(['accessModes', 'capacity', 'claimRef', 'mountOptions', 'nodeAffinity']);
+
+export function toNamespaceRecord({ metadata, spec, status }: V1Namespace): NamespaceRecord {
+  const conditions = status?.conditions?.filter((condition) => condition.status === 'True');
+  return {
+    ...identity(metadata),
+    terminating: Boolean(metadata?.deletionTimestamp),
+    finalizers: unlessEmpty([...(spec?.finalizers ?? []), ...(metadata?.finalizers ?? [])]),
+    conditions: unlessEmpty(conditions?.map(({ type, message }) => ({ type, message: shortened(message) }))),
+  };
+}
+
+export function toNodeRecord({ metadata, spec, status }: V1Node): NodeRecord {
+  return {
+    ...identity(metadata),
+    ready: status?.conditions?.find(({ type }) => type === 'Ready')?.status === 'True',
+    kubelet: status?.nodeInfo?.kubeletVersion ?? '',
+    unschedulable: spec?.unschedulable || undefined,
+    // Sorted, as a new order is no change.
+    taints: [...new Set(spec?.taints?.map(({ key }) => key))].sort(),
+    inUse: (status?.volumesInUse ?? []).toSorted(),
+    attached: (status?.volumesAttached ?? []).map(({ name }) => name).sort(),
+  };
+}
+
+export function toVolumeRecord({ metadata, spec = {} }: V1PersistentVolume): VolumeRecord {
+  const source = Object.entries(spec).find(([key, value]) => typeof value === 'object' && !NOT_SOURCES.has(key));
+  return {
+    ...identity(metadata),
+    accessModes: spec.accessModes ?? [],
+    block: spec.volumeMode === 'Block' || undefined,
+    plugin: source?.[0] ?? 'unknown',
+    uniqueName: uniqueNameOf(spec),
+    claim: spec.claimRef && `${spec.claimRef.namespace}/${spec.claimRef.name}`,
+  };
+}
+
+export function toAttachmentRecord({ metadata, spec, status }: V1VolumeAttachment): AttachmentRecord {
+  return {
+    ...identity(metadata),
+    attacher: spec.attacher,
+    volume: spec.source.persistentVolumeName ?? '',
+    node: spec.nodeName,
+    attached: status?.attached ?? false,
+    terminating: Boolean(metadata?.deletionTimestamp),
+  };
+}
+
+export function toWarning({ involvedObject, reason = '', message }: CoreV1Event): Untimed {
+  const { kind = '', namespace, name, uid } = involvedObject;
+  const object = [kind.toLowerCase(), namespace, name].filter(Boolean).join('/');
+  return { kind: 'warning', object, ...(uid && { uid }), reason, message: shortened(message) };
+}
+
+export const unlessEmpty = <Item>(items: Item[] | undefined): Item[] | undefined => (items?.length ? items : undefined);
+
+/** The Fibre Channel plugin prints its lists as Go does. */
+function uniqueNameOf({ fc, csi }: V1PersistentVolumeSpec): string | undefined {
+  if (csi) return `kubernetes.io/csi/${csi.driver}^${csi.volumeHandle}`;
+  if (fc?.targetWWNs?.length) return `kubernetes.io/fc/[${fc.targetWWNs.join(' ')}]:${fc.lun}`;
+  return fc?.wwids?.length ? `kubernetes.io/fc/[${fc.wwids.join(' ')}]` : undefined;
+}
+
+const identity = (metadata: V1ObjectMeta = {}) => ({ uid: metadata.uid ?? '', name: metadata.name ?? '' });
+const shortened = (message = '') => message.slice(0, MESSAGE_CHARACTERS);

@@ -1,0 +1,179 @@
+// Joins the API's watches, the agents' spools and the harness's own events into one stream on one clock.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { AgentClient } from '../../agent/protocol.ts';
+import type { Cluster } from '../cluster/types.ts';
+import { EnvironmentError } from '../../errors.ts';
+import type { Event, Untimed } from '../../history/events.ts';
+import { agentClient } from './agent-client.ts';
+import { connectToApi } from './api/connection.ts';
+import { observeApi } from './api/observe.ts';
+import type { Clock } from './clock.ts';
+import { describeCluster } from './cluster-event.ts';
+import { loadMeter } from './load.ts';
+import { lossDetector } from './losses.ts';
+import { Merge } from './merge.ts';
+import { NodeFeed } from './node-feed.ts';
+
+export interface RecordingOptions {
+  cluster: Cluster;
+  clock: Clock;
+  /** Gets every event, in non-decreasing `t`. */
+  sink: (event: Event) => void;
+  /** The flags that would give this cluster again. */
+  flags?: string[];
+  /** Where the history ends: its last time, each node's last `seq` and, if known, the nodes whose gap is open. */
+  resume?: { t: number; seqs: Record<string, number>; blind?: Set<string> };
+}
+
+export interface Recording {
+  /** Stamped now, and merged like the rest. Ignored after `stop`. */
+  emit(event: Untimed): void;
+  agent(node: string): AgentClient;
+  /** Resolves once everything up to now has reached the sink. */
+  caughtUp(): Promise<void>;
+  /** To be called after the history was flushed. Deletes the segments that had reached the sink by the previous call. */
+  durable(): void;
+  /** Rejects if the sink throws or recording cannot go on. Also if the cluster has lost a part, and then recording goes on. */
+  failed: Promise<never>;
+  /** Delivers what happened up to now, and nothing later. */
+  stop(): Promise<void>;
+}
+
+const PUMP_MS = 100;
+const TICK_MS = 1000;
+/** The stream trails by this much even when no agent holds it back, which leaves room for a node that has just booted. */
+const LEAST_LAG_MS = 50;
+const STOP_WAIT_MS = 3000;
+
+/** Resolves once the first lists and censuses have reached the sink. */
+export async function startRecording({
+  cluster,
+  clock,
+  sink,
+  flags = [],
+  resume,
+}: RecordingOptions): Promise<Recording> {
+  const api = await connectToApi(cluster.kubeconfig);
+  // A history that is resumed may end in the middle of a fault, which the detector would not know of.
+  const lossIn = resume ? undefined : lossDetector(cluster.controlPlane.name);
+  const merge = new Merge(deliver, resume?.t);
+  const own = merge.lane();
+  const nodes = [cluster.controlPlane, ...cluster.workers].map((node) => {
+    const agent = agentClient(node);
+    const feed = new NodeFeed({ node, agent, clock, lane: merge.lane() }, resume?.t ?? clock.now());
+    return { name: node.name, agent, feed };
+  });
+  const markers = merge.lane();
+  const load = loadMeter();
+  const ending = new AbortController();
+  const waiting = new Set<{ resolve: () => void; reject: (error: unknown) => void }>();
+  let failure: { error: unknown } | undefined;
+  let rejectFailed: (error: unknown) => void;
+  const failed = new Promise<never>((_, reject) => (rejectFailed = reject));
+  failed.catch(() => {});
+  let timer: NodeJS.Timeout | undefined;
+  let nextTickAt = 0;
+  let stoppedAt = Infinity;
+  let stopped: Promise<void> | undefined;
+
+  function deliver(event: Event) {
+    sink(event);
+    const loss = lossIn?.(event);
+    if (loss) rejectFailed(new EnvironmentError(loss));
+  }
+
+  function emit(event: Untimed) {
+    if (!ending.signal.aborted) own.push(clock.now(), event);
+  }
+
+  function pump() {
+    const now = clock.now();
+    load.sample();
+    if (now >= nextTickAt) {
+      nextTickAt = now + TICK_MS - ((now - nextTickAt) % TICK_MS);
+      emit({ kind: 'tick', load: load.take() });
+    }
+    for (const { feed } of nodes) feed.poll();
+    merge.release(Math.min(now - LEAST_LAG_MS, stoppedAt, ...nodes.map(({ feed }) => feed.watermark - 1)));
+  }
+
+  // Not a race with `failed`, which would keep a reaction for every call in a soak.
+  const caughtUp = () =>
+    new Promise<void>((resolve, reject) => {
+      if (failure) return reject(failure.error);
+      if (stopped) return resolve(stopped);
+      const waiter = { resolve, reject };
+      waiting.add(waiter);
+      markers.push(clock.now(), () => waiting.delete(waiter) && resolve());
+    });
+
+  function shutDown() {
+    ending.abort();
+    clearInterval(timer);
+    api.close();
+    for (const { feed } of nodes) feed.close();
+    for (const { resolve, reject } of waiting) {
+      if (failure) reject(failure.error);
+      else resolve();
+    }
+  }
+
+  function fail(error: unknown) {
+    failure ??= { error };
+    rejectFailed(error);
+    shutDown();
+  }
+
+  function guarded(work: () => void) {
+    try {
+      if (!failure) work();
+    } catch (error) {
+      fail(error);
+    }
+  }
+
+  async function stop() {
+    const delivered = caughtUp().catch(() => {});
+    stoppedAt = clock.now();
+    ending.abort();
+    await Promise.race([delivered, sleep(STOP_WAIT_MS, undefined, { ref: false })]);
+    guarded(() => merge.release(stoppedAt));
+    shutDown();
+  }
+
+  function agent(name: string) {
+    const node = nodes.find((candidate) => candidate.name === name);
+    if (!node) throw new Error(`There is no node ${name}, only ${nodes.map((other) => other.name).join(', ')}`);
+    return node.agent;
+  }
+
+  try {
+    const away = resume && ({ kind: 'gap', source: 'api', since: resume.t, reason: 'the harness was away' } as const);
+    if (away) own.push(away.since, { ...away, open: true });
+    else emit(await describeCluster(cluster, api, flags));
+    nextTickAt = clock.now() + TICK_MS;
+    timer = setInterval(guarded, PUMP_MS, pump);
+    const listed = observeApi({ api, emit, now: () => clock.now(), signal: ending.signal, onFailure: fail });
+    const censuses = nodes.map(async ({ name, feed }) => {
+      const seq = resume?.seqs[name];
+      return seq === undefined ? feed.startAfresh() : feed.resumeAfter(seq, resume?.blind?.has(name));
+    });
+    const closeGap = () => away && emit({ ...away, open: false });
+    await Promise.race([Promise.all([listed.then(closeGap), ...censuses]), failed]);
+    await caughtUp();
+  } catch (error) {
+    fail(error);
+    throw error;
+  }
+
+  return {
+    emit,
+    agent,
+    caughtUp,
+    durable() {
+      if (!stopped) guarded(() => nodes.forEach(({ feed }) => feed.durable()));
+    },
+    failed,
+    stop: () => (stopped ??= stop()),
+  };
+}

@@ -1,0 +1,51 @@
+import type { ClusterNode, Disk } from '../../cluster/types.ts';
+import { FORCE_DETACH, SECOND } from '../../../judging/kubernetes/timers.ts';
+import { LONG_PATIENCE, type Scope } from '../scope.ts';
+import type { VolumeState } from '../../../judging/world/state.ts';
+import type { Pod } from '../workloads/pod.ts';
+
+/** The controller reconciles every 100 ms. The rest is so that a slow one is not taken for one that holds back. */
+const FORCE_DETACH_MARGIN = 45 * SECOND;
+
+/** A PersistentVolume on a loop device, with a bound claim of the same name. */
+export class Volume {
+  readonly name: string;
+  readonly block: boolean;
+  readonly disk: Disk;
+  /** What the history shows of it. */
+  readonly state: VolumeState;
+  readonly #scope: Scope;
+
+  constructor(scope: Scope, state: VolumeState, disk: Disk) {
+    this.#scope = scope;
+    this.state = state;
+    this.name = state.name;
+    this.block = state.record?.block ?? false;
+    this.disk = disk;
+  }
+
+  async writtenBy(pod: Pod): Promise<void> {
+    await this.#scope.witness(`pod ${pod.name} writes to the volume`, () =>
+      this.state.ledger?.writers.includes(pod.state.uid),
+    );
+  }
+
+  async mountedOn(node: ClusterNode): Promise<void> {
+    await this.#scope.witness(`${node.name} has the volume mounted`, () =>
+      Boolean(this.state.placements.get(node.name)?.mounts.size),
+    );
+  }
+
+  /** Gives the controller its chance at a force detach, six minutes after the last pod left. Says whether it took it. */
+  async forceDetachedFrom(node: ClusterNode): Promise<boolean> {
+    const placement = () => this.state.placements.get(node.name);
+    const { world } = this.#scope;
+    const chancePassed = () => {
+      const dueAt = (placement()?.abandonedAt ?? Infinity) + FORCE_DETACH;
+      return world.now > dueAt + FORCE_DETACH_MARGIN + world.starvation.since(dueAt);
+    };
+    const what = `the volume is detached from ${node.name}, or the time for a force detach has passed`;
+    await this.#scope.witness(what, () => placement()?.detached !== undefined || chancePassed(), LONG_PATIENCE);
+    return placement()?.detached !== undefined;
+  }
+}

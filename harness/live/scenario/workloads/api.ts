@@ -1,0 +1,86 @@
+// The clients through which the harness writes to a cluster. It reads from the history, not from these.
+import { Agent, type AgentOptions } from 'node:https';
+import type { ApiException, RequestContext } from '@kubernetes/client-node';
+import pRetry from 'p-retry';
+import { loadClient } from '../../cluster/kind/client.ts';
+import { EnvironmentError, messageOf } from '../../../errors.ts';
+
+const REQUEST_TIMEOUT_MS = 30_000;
+const RETRY_FOR_MS = 90_000;
+/** A new namespace refuses pods until the controllers have given it a service account and, before 1.24, its token. */
+const NOT_READY_YET = /No API token found|error looking up service account|serviceaccount .* not found/;
+/** An API server that has just restarted refuses even its administrator, until it has read the roles again. */
+const ROLES_NOT_READ_YET = /^403 .* is forbidden: User .* cannot /;
+
+export const [NOT_FOUND, CONFLICT, TOO_MANY_REQUESTS] = [404, 409, 429];
+
+export type Api = Awaited<ReturnType<typeof connect>>;
+
+export async function connect(kubeconfig: string) {
+  const client = await loadClient();
+  const config = new client.KubeConfig();
+  config.loadFromFile(kubeconfig);
+  const tls: AgentOptions = {};
+  await config.applyToHTTPSOptions(tls);
+  // On its own the library shakes hands again for every request, and gives none a deadline.
+  const agent = new Agent({ ca: tls.ca, cert: tls.cert, key: tls.key, keepAlive: true });
+  const applySecurityAuthentication = (request: RequestContext) => {
+    request.setAgent(agent);
+    request.setSignal(AbortSignal.timeout(REQUEST_TIMEOUT_MS));
+  };
+  const configuration = client.createConfiguration({
+    baseServer: new client.ServerConfiguration(config.getCurrentCluster()!.server, {}),
+    authMethods: { default: { getName: () => 'kubeconfig', applySecurityAuthentication } },
+  });
+  return {
+    core: new client.CoreV1Api(configuration),
+    apps: new client.AppsV1Api(configuration),
+    batch: new client.BatchV1Api(configuration),
+    policy: new client.PolicyV1Api(configuration),
+    storage: new client.StorageV1Api(configuration),
+    registration: new client.ApiregistrationV1Api(configuration),
+    mergePatch: client.setHeaderOptions('Content-Type', client.PatchStrategy.MergePatch),
+    close: () => agent.destroy(),
+  };
+}
+
+/**
+ * Sends a request, again if it did not get through. Gives the status code in place of an answer if it is one of
+ * `expected`. A create whose answer was lost meets its own object when repeated, and that is no failure.
+ */
+export async function send<Answer>(
+  what: string,
+  request: () => Promise<Answer>,
+  { signal, expected = [] }: { signal: AbortSignal; expected?: number[] },
+): Promise<Answer | number> {
+  const attempt = (attemptNumber: number) =>
+    request().catch((error: unknown) => {
+      const code = isRefusal(error) ? error.code : 0;
+      if (expected.includes(code) || (code === CONFLICT && attemptNumber > 1)) return code;
+      throw error;
+    });
+  try {
+    const shouldRetry = ({ error }: { error: Error }) => isPassing(error);
+    const timing = { retries: Infinity, maxRetryTime: RETRY_FOR_MS, minTimeout: 100, maxTimeout: 2000 };
+    return await pRetry(attempt, { ...timing, signal, shouldRetry });
+  } catch (error) {
+    signal.throwIfAborted();
+    throw new EnvironmentError(`Could not ${what}: ${explain(error)}`, { cause: error });
+  }
+}
+
+/** The library's `ApiException`, known without loading the library. Node's own errors have words for codes. */
+const isRefusal = (error: unknown): error is ApiException<unknown> =>
+  error instanceof Error && 'body' in error && 'code' in error && typeof error.code === 'number';
+
+const isPassing = (error: Error): boolean =>
+  !isRefusal(error) ||
+  error.code >= 500 ||
+  error.code === TOO_MANY_REQUESTS ||
+  [NOT_READY_YET, ROLES_NOT_READ_YET].some((pattern) => pattern.test(explain(error)));
+
+function explain(error: unknown): string {
+  if (!isRefusal(error)) return messageOf(error);
+  const body = typeof error.body === 'string' ? error.body : JSON.stringify(error.body);
+  return `${error.code} ${/"message":"((?:[^"\\]|\\.)*)"/.exec(body)?.[1]?.replaceAll('\\"', '"') ?? body}`;
+}

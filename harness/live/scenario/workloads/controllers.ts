@@ -1,0 +1,131 @@
+import type { V1PodTemplateSpec } from '@kubernetes/client-node';
+import type { ClusterNode } from '../../cluster/types.ts';
+import { LONG_PATIENCE } from '../scope.ts';
+import type { PodState } from '../../../judging/world/state.ts';
+import { NOT_FOUND } from './api.ts';
+import type { Namespace } from './namespace.ts';
+import { affinityFor, podSpec, type PodShape } from './pod-spec.ts';
+import { isRunning, Pod } from './pod.ts';
+
+export interface ControllerOptions extends PodShape {
+  /** The scenario's workers by default. */
+  among?: ClusterNode[];
+}
+
+export interface Deployment {
+  /** Waits until all its replicas run, and gives them. */
+  running(): Promise<Pod[]>;
+  /** A PodDisruptionBudget over its pods. */
+  limitDisruptions(maxUnavailable: number): Promise<void>;
+}
+
+export interface StatefulSet {
+  running(): Promise<Pod>;
+  /** Where its next pod goes. The present one stays. */
+  placeNextOn(node: ClusterNode): Promise<void>;
+  /** Waits for the pod that takes this one's identity. */
+  successorOf(pod: Pod): Promise<Pod>;
+}
+
+/** The Deployments, StatefulSets and Jobs of one namespace. */
+export class Controllers {
+  readonly #namespace: Namespace;
+  #count = 0;
+
+  constructor(namespace: Namespace) {
+    this.#namespace = namespace;
+  }
+
+  async deployment({ replicas = 1, ...options }: ControllerOptions & { replicas?: number } = {}): Promise<Deployment> {
+    const { scope, name: namespace } = this.#namespace;
+    const { apps, policy } = scope.stage.api;
+    const { name, selector, template } = await this.#prepare('deployment', options, (name) =>
+      apps.deleteNamespacedDeployment({ name, namespace }),
+    );
+    const body = { metadata: { name }, spec: { replicas, selector, template } };
+    await scope.send(`create ${name}`, () => apps.createNamespacedDeployment({ namespace, body }));
+    return {
+      running: () => this.#running(name, replicas),
+      async limitDisruptions(maxUnavailable) {
+        const budget = { metadata: { name }, spec: { maxUnavailable, selector } };
+        await scope.send(`limit disruptions of ${name}`, () =>
+          policy.createNamespacedPodDisruptionBudget({ namespace, body: budget }),
+        );
+      },
+    };
+  }
+
+  /** With one replica. */
+  async statefulSet(options: ControllerOptions = {}): Promise<StatefulSet> {
+    const { scope, name: namespace } = this.#namespace;
+    const { apps, mergePatch } = scope.stage.api;
+    const { name, selector, template } = await this.#prepare('set', options, (name) =>
+      apps.deleteNamespacedStatefulSet({ name, namespace }),
+    );
+    const body = {
+      metadata: { name },
+      spec: { serviceName: name, selector, template, updateStrategy: { type: 'OnDelete' } },
+    };
+    await scope.send(`create ${name}`, () => apps.createNamespacedStatefulSet({ namespace, body }));
+    return {
+      running: async () => (await this.#running(name, 1))[0]!,
+      async placeNextOn(node) {
+        const patch = { spec: { template: { spec: { affinity: affinityFor([node]) } } } };
+        await scope.send(`move ${name}`, () =>
+          apps.patchNamespacedStatefulSet({ name, namespace, body: patch }, mergePatch),
+        );
+      },
+      successorOf: async (pod) => {
+        const next = () => this.#podsOf(name).find((each) => each !== pod.state && each.goneAt === undefined);
+        return new Pod(scope, await scope.witness(`${name} has replaced its pod`, next, LONG_PATIENCE));
+      },
+    };
+  }
+
+  async job({ completions = 1, ...options }: ControllerOptions & { completions?: number } = {}): Promise<{
+    finished(): Promise<void>;
+  }> {
+    const { scope, name: namespace } = this.#namespace;
+    const { batch } = scope.stage.api;
+    const remove = (name: string) =>
+      batch.deleteNamespacedJob({ name, namespace, body: { propagationPolicy: 'Background' } });
+    const { name, template } = await this.#prepare('job', { behaviour: 'succeeds', ...options }, remove);
+    const body = { metadata: { name }, spec: { completions, template } };
+    await scope.send(`create ${name}`, () => batch.createNamespacedJob({ namespace, body }));
+    const finished = () =>
+      this.#podsOf(name).filter(({ record }) => record?.phase === 'Succeeded').length >= completions;
+    return {
+      finished: async () => {
+        await scope.witness(`${name} has finished`, finished);
+      },
+    };
+  }
+
+  async #prepare(kind: string, { among, ...shape }: ControllerOptions, remove: (name: string) => Promise<unknown>) {
+    const { scope } = this.#namespace;
+    const name = `${kind}-${++this.#count}`;
+    const labels = { app: name };
+    const template: V1PodTemplateSpec = {
+      metadata: { labels },
+      spec: podSpec(shape, scope.stage.cluster.workloadImage, among ?? scope.workers),
+    };
+    await this.#namespace.readyFor(shape);
+    this.#namespace.beforeEmptying.push(async () => {
+      await scope.send(`delete ${name}`, () => remove(name), [NOT_FOUND]);
+    });
+    return { name, selector: { matchLabels: labels }, template };
+  }
+
+  #podsOf(name: string): PodState[] {
+    return [...this.#namespace.everyPod].filter(({ record }) => record?.name.startsWith(`${name}-`));
+  }
+
+  async #running(name: string, replicas: number): Promise<Pod[]> {
+    const { scope } = this.#namespace;
+    const states = await scope.witness(`${name} runs`, () => {
+      const running = this.#podsOf(name).filter((pod) => pod.deletions.length === 0 && isRunning(pod));
+      return running.length >= replicas && running;
+    });
+    return states.map((state) => new Pod(scope, state));
+  }
+}

@@ -1,0 +1,104 @@
+import { UNREADY_TAINTS } from '../../../judging/kubernetes/taints.ts';
+import { LONG_PATIENCE, type Scope } from '../scope.ts';
+import type { NamespaceState, PodState } from '../../../judging/world/state.ts';
+import { CONFLICT, NOT_FOUND } from './api.ts';
+import { Controllers } from './controllers.ts';
+import { OURS } from './labels.ts';
+import type { PodShape } from './pod-spec.ts';
+import { hasSettled } from './pod.ts';
+import { Pods } from './pods.ts';
+import { Volumes } from '../storage/volumes.ts';
+
+/** A namespace and what a script has put in it. It is made in the cluster when something first needs it. */
+export class Namespace {
+  readonly scope: Scope;
+  readonly name: string;
+  readonly pods = new Pods(this);
+  readonly volumes = new Volumes(this);
+  readonly controllers = new Controllers(this);
+  readonly everyPod = new Set<PodState>();
+  /** Removes what would bring its pods back, or keep them. */
+  readonly beforeEmptying: (() => Promise<void>)[] = [];
+  #making: Promise<void> | undefined;
+  #state: NamespaceState | undefined;
+  #stopListening: (() => void) | undefined;
+
+  constructor(scope: Scope, prefix: string) {
+    this.scope = scope;
+    this.name = scope.uniqueName(prefix);
+  }
+
+  made(): Promise<void> {
+    return (this.#making ??= this.#make());
+  }
+
+  /** A node keeps its not-ready taint for some seconds after it boots, which only a pod with little tolerance minds. */
+  async readyFor({ tolerance }: PodShape): Promise<void> {
+    const { scope } = this;
+    await this.made();
+    if (tolerance === undefined) return;
+    const taints = () => scope.workers.flatMap(({ name }) => scope.world.node(name).record?.taints ?? []);
+    await scope.until('its workers are untainted', () => !taints().some((key) => UNREADY_TAINTS.includes(key)));
+  }
+
+  async delete(): Promise<void> {
+    const { name, scope } = this;
+    await this.#making;
+    // Old releases answer Conflict for a namespace that is already Terminating.
+    await scope.send(`delete namespace ${name}`, () => scope.stage.api.core.deleteNamespace({ name }), [
+      NOT_FOUND,
+      CONFLICT,
+    ]);
+  }
+
+  /** Returns when it has gone or its deadline has passed. */
+  async settled(): Promise<void> {
+    const overdue = () => this.scope.stage.journal.breached(this.#state, 'namespace-leaves-terminating');
+    await this.scope.witness(
+      `namespace ${this.name} has gone, or overran its deadline`,
+      () => this.#isGone() || overdue(),
+      LONG_PATIENCE,
+    );
+  }
+
+  /** Deletes its pods, and waits until each has gone or is overdue. */
+  async empty(): Promise<void> {
+    if (!this.#making) return;
+    for (const remove of this.beforeEmptying.splice(0)) await remove();
+    const left = this.pods.all().filter(({ state }) => state.deletions.length === 0 && !state.record?.mirrorOf);
+    await Promise.all(left.map((pod) => pod.delete()));
+    await this.delete();
+    await this.scope.stage.recording.caughtUp();
+    const settled = () => [...this.everyPod].every((pod) => hasSettled(this.scope, pod));
+    await this.scope.until(`the pods of ${this.name} have gone`, settled, LONG_PATIENCE);
+  }
+
+  /** Waits for the deleted namespace to go, and then removes its volumes. */
+  async dispose(): Promise<void> {
+    try {
+      if (!this.#making) return;
+      // If `empty` failed before it came to this, the wait below would be for nothing.
+      if (!this.#state?.record.terminating && !this.#isGone()) await this.delete();
+      await this.scope.until(`namespace ${this.name} has gone`, () => this.#isGone(), LONG_PATIENCE);
+      await this.volumes.remove();
+    } finally {
+      this.#stopListening?.();
+    }
+  }
+
+  #isGone(): boolean {
+    return this.#state !== undefined && this.scope.world.namespaces.get(this.name) !== this.#state;
+  }
+
+  async #make(): Promise<void> {
+    const { name, scope } = this;
+    scope.lease({ namespaces: [name] });
+    this.#stopListening = scope.stage.journal.listen((event) => {
+      if (event.kind === 'namespace' && event.namespace.name === name) this.#state ??= scope.world.namespaces.get(name);
+      if (event.kind === 'pod' && event.pod.namespace === name)
+        this.everyPod.add(scope.world.pod(event.pod.mirrorOf ?? event.pod.uid));
+    });
+    const body = { metadata: { name, labels: OURS } };
+    await scope.send(`create namespace ${name}`, () => scope.stage.api.core.createNamespace({ body }));
+  }
+}

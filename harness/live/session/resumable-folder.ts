@@ -1,0 +1,125 @@
+// The output folder of a soak or a sweep: the lock on it, and the file that holds what a resume cannot learn from the history.
+import { existsSync } from 'node:fs';
+import { readFile, rename, stat, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { listRecords, ownerFor } from '../cluster/kind/record.ts';
+import { EnvironmentError, messageOf, UsageError } from '../../errors.ts';
+import { tryLock } from './lock.ts';
+import { claimOutFolder } from './out-folder.ts';
+
+const KEPT_OWNERS = 20;
+
+const text = z.string().optional();
+const targetSchema = z.object({
+  choices: z.object({
+    kubernetes: text,
+    image: text,
+    binaries: text,
+    featureGates: z.record(z.string(), z.boolean()).optional(),
+    loadImages: z.array(z.string()).optional(),
+    allowEgress: z.boolean().optional(),
+    kindConfig: text,
+  }),
+  flags: z.array(z.string()),
+});
+/** The settings that a soak and a sweep both save. */
+export const commonSettings = z.object({
+  target: targetSchema,
+  workers: z.int().min(2),
+  seed: z.int(),
+  strict: z.boolean(),
+  keep: z.boolean(),
+  knownIssues: z.array(z.string()).optional(),
+});
+const envelopeSchema = z.object({
+  format: z.literal(1),
+  owners: z.array(z.object({ pid: z.number(), started: z.string() })),
+  begun: z.boolean(),
+});
+
+export interface ResumableFolder<Settings> {
+  path: string;
+  settings: Settings;
+  /** Its history has reached the disk. Until then there is nothing to carry on from. */
+  begun: boolean;
+  markBegun(): Promise<void>;
+  /** The names of the clusters that its earlier processes left. One that was still booting is known only by its owner. */
+  earlierClusters(): Promise<string[]>;
+  release(): void;
+}
+
+/** `kind` names the work, and its file `KIND.json`. */
+export function resumableFolders<Settings>(kind: 'soak' | 'sweep', settingsSchema: z.ZodType<Settings>) {
+  type Saved = z.infer<typeof envelopeSchema> & { settings: Settings };
+  const fileIn = (path: string) => join(path, `${kind}.json`);
+
+  async function claimFolder(chosen: string | undefined, settings: Settings): Promise<ResumableFolder<Settings>> {
+    const refuseEarlier = (path: string) => {
+      if (!existsSync(fileIn(path))) return;
+      throw new UsageError(`${path} already holds a ${kind}. Carry on with --resume ${path}, or choose another --out.`);
+    };
+    if (chosen !== undefined) refuseEarlier(chosen);
+    const path = await claimOutFolder(chosen);
+    return open(path, async () => {
+      refuseEarlier(path);
+      return { format: 1, settings, owners: [], begun: false };
+    });
+  }
+
+  async function reopenFolder(path: string, changes: Partial<Settings>): Promise<ResumableFolder<Settings>> {
+    const file = fileIn(path);
+    if (!existsSync(file)) throw new UsageError(`There is no ${kind} to resume in ${path}: it has no ${kind}.json`);
+    return open(path, async () => {
+      try {
+        const saved = envelopeSchema
+          .extend({ settings: settingsSchema })
+          .parse(JSON.parse(await readFile(file, 'utf8')));
+        return { ...saved, settings: { ...saved.settings, ...changes } };
+      } catch (error) {
+        throw new UsageError(
+          `Cannot read ${file}: ${error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)}`,
+        );
+      }
+    });
+  }
+
+  async function open(path: string, read: () => Promise<Saved>): Promise<ResumableFolder<Settings>> {
+    const release = await lock(path, kind);
+    try {
+      const saved = await read();
+      const owners = [...saved.owners, ownerFor()].slice(-KEPT_OWNERS);
+      const save = (begun: boolean) => replace(fileIn(path), { ...saved, owners, begun });
+      await save(saved.begun);
+      const earlierClusters = async () =>
+        (await listRecords())
+          .filter(({ owner }) =>
+            saved.owners.some(({ pid, started }) => pid === owner?.pid && started === owner.started),
+          )
+          .map(({ name }) => name);
+      const { settings, begun } = saved;
+      return { path, settings, begun, markBegun: () => save(true), earlierClusters, release };
+    } catch (error) {
+      release();
+      throw error;
+    }
+  }
+
+  return { claimFolder, reopenFolder };
+}
+
+async function lock(path: string, kind: string): Promise<() => void> {
+  const { dev, ino } = await stat(path, { bigint: true });
+  const release = await tryLock(`${kind}-${dev}-${ino}`);
+  if (!release) throw new UsageError(`Another process is running the ${kind} in ${path}`);
+  return release;
+}
+
+async function replace(file: string, value: unknown): Promise<void> {
+  try {
+    await writeFile(`${file}.new`, `${JSON.stringify(value, undefined, 2)}\n`, { flush: true });
+    await rename(`${file}.new`, file);
+  } catch (error) {
+    throw new EnvironmentError(`Cannot write ${file}: ${messageOf(error)}`, { cause: error });
+  }
+}

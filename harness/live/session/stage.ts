@@ -1,0 +1,55 @@
+import { setMaxListeners } from 'node:events';
+import type { Cluster } from '../cluster/types.ts';
+import { Outages } from '../scenario/faults/outages.ts';
+import { startRecording, type Recording, type RecordingOptions } from '../observe/recording.ts';
+import { connect, type Api } from '../scenario/workloads/api.ts';
+import { Attacher } from '../scenario/storage/attacher.ts';
+import type { Journal } from './journal.ts';
+import { Waits } from './waits.ts';
+
+const FLUSH_MS = 1000;
+
+/** A cluster under observation, with all that is needed to act on it. */
+export interface Stage {
+  cluster: Cluster;
+  journal: Journal;
+  recording: Recording;
+  api: Api;
+  attacher: Attacher;
+  waits: Waits;
+  outages: Outages;
+  /** Aborts, with the cause, if recording, the history on disk or the attacher fails. Nothing can be waited for after that. */
+  broken: AbortSignal;
+  /** Stops observing. The cluster stays as it is. */
+  close(): Promise<void>;
+}
+
+export async function openStage(
+  cluster: Cluster,
+  journal: Journal,
+  options: Pick<RecordingOptions, 'flags' | 'resume'>,
+): Promise<Stage> {
+  const api = await connect(cluster.kubeconfig);
+  const recording = await startRecording({ cluster, clock: journal.clock, sink: journal.take, ...options });
+  const [broken, closing] = [new AbortController(), new AbortController()];
+  setMaxListeners(0, broken.signal, closing.signal);
+  const fail = (error: unknown) => {
+    if (!closing.signal.aborted) broken.abort(error);
+  };
+  const waits = new Waits(journal);
+  const attacher = new Attacher({ api, journal, recording, signal: closing.signal });
+  const flushing = setInterval(() => void journal.history.flush().then(() => recording.durable(), fail), FLUSH_MS);
+  recording.failed.catch(fail);
+  attacher.serve().catch(fail);
+
+  async function close() {
+    closing.abort();
+    clearInterval(flushing);
+    await recording.stop();
+    waits.stop();
+    api.close();
+  }
+
+  const outages = new Outages(cluster.workers.length + 1);
+  return { cluster, journal, recording, api, attacher, waits, outages, broken: broken.signal, close };
+}

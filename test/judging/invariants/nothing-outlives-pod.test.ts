@@ -1,0 +1,69 @@
+import type { Pod } from '../../support/history-pod.ts';
+import { assertHolds, assertInconclusive, assertQuiet, assertViolates } from '../../support/history-verdicts.ts';
+import { History } from '../../support/history.ts';
+import { suite } from '../../support/test.ts';
+
+const test = suite('nothing-outlives-pod');
+
+const ID = 'nothing-outlives-pod';
+
+const LEFTOVERS: [RegExp, (pod: Pod) => unknown][] = [
+  [/its folder$/, (pod) => pod.holds('folder')],
+  [/its logs$/, (pod) => pod.holds('logs')],
+  [/its cgroup$/, (pod) => pod.holds('cgroup')],
+  [/its sandbox$/, (pod) => pod.holds('sandbox')],
+  [/its process 1 \(the sandbox\)$/, (pod) => pod.sandbox()],
+  [/its mount \/var\/lib\/kubelet\/pods/, (pod) => pod.mounted()],
+  [
+    /its address 10.0.0.7$/,
+    (pod) => pod.node.report({ kind: 'holding', what: 'address', id: '10.0.0.7', sandbox: pod.idOf('sandbox') }),
+  ],
+];
+
+for (const [message, leave] of LEFTOVERS) {
+  test(`is violated by a leftover that reads ${message.source}`, () => {
+    const h = new History();
+    const volume = h.volume();
+    leave(h.running({ volume }).delete().finish());
+    volume.mounted(h.worker, false);
+    assertInconclusive(h.wait(180), /nothing-outlives-pod: .*deadline was/);
+    assertViolates(h.wait(1), ID, 'pod', message);
+  });
+}
+
+test('holds when the last leftover is collected in time', () => {
+  const h = new History();
+  const pod = h.running().holds('logs').delete().finish();
+  h.wait(170);
+  pod.holds('logs', false);
+  assertHolds(h.wait(60));
+});
+
+for (const what of ['address', 'sandbox'] as const) {
+  test(`is violated by an ownerless ${what}`, () => {
+    const h = new History();
+    h.worker.report({ kind: 'holding', what, id: 'stray' });
+    assertViolates(h.wait(151), ID, what, /for no known pod/);
+  });
+}
+
+test('is violated by a global mount that outlives its last pod, and not before', () => {
+  const h = new History();
+  const volume = h.volume();
+  const pods = ['one', 'two'].map((name) => h.running({ name, volume }));
+  pods[0]!.delete().finish();
+  assertHolds(h.wait(200));
+  pods[1]!.delete().finish();
+  assertQuiet(h.wait(150));
+  assertViolates(h.wait(1), ID, 'volume', /worker still had pv\/lun-0 mounted/);
+});
+
+test('is inconclusive while the kubelet is down', () => {
+  const h = new History();
+  const pod = h.running();
+  h.worker.stop('kubelet');
+  pod.forceDelete();
+  assertInconclusive(h.wait(400), /nothing-outlives-pod: .*suspended because the kubelet is down/);
+});
+
+test.run();

@@ -1,0 +1,89 @@
+import assert from 'node:assert/strict';
+import {
+  assertHolds,
+  assertInconclusive,
+  assertQuiet,
+  assertViolates,
+  judged,
+} from '../../support/history-verdicts.ts';
+import { History } from '../../support/history.ts';
+import { suite } from '../../support/test.ts';
+
+const test = suite('pod-leaves-terminating');
+
+const ID = 'pod-leaves-terminating';
+
+function stopped(h: History) {
+  return h.running().delete().stop().showFinished();
+}
+
+test('holds up to the deadline, and is violated past it', () => {
+  const h = new History();
+  const pod = stopped(h).cleanUp();
+  assertInconclusive(h.wait(60), /pod-leaves-terminating: .*deadline was/);
+  assertViolates(h.wait(1), ID, 'stopped', /after 61 s: .*the kubelet has not deleted it/);
+  assert.equal(judged(h.wait(100)).main.violations[0]?.count, 1);
+  pod.remove();
+  assertViolates(h.wait(1), ID, 'stopped');
+});
+
+test('holds for a pod that goes in time', () => {
+  const h = new History();
+  const pod = stopped(h);
+  h.wait(59);
+  pod.finish();
+  assertHolds(h);
+});
+
+test('allows a container collection more before 1.22', () => {
+  const h = new History({ kubernetes: 'v1.21.2' });
+  stopped(h);
+  assertQuiet(h.wait(120));
+  assertViolates(h.wait(1), ID, 'stopped');
+});
+
+test('names a container that still runs', () => {
+  const h = new History();
+  h.running().delete().signal();
+  assertViolates(h.wait(91), ID, 'stopping', /container main still runs \(pid 42 on worker\)/);
+});
+
+test('names a finalizer', () => {
+  const h = new History();
+  stopped(h)
+    .cleanUp()
+    .request({ user: 'system:node:worker', grace: 0 })
+    .update({ deletionGrace: 0, finalizers: ['example.com/keep'] });
+  assertViolates(h.wait(61), ID, 'stopped', /the finalizer example.com\/keep/);
+});
+
+test('names a cgroup', () => {
+  const h = new History();
+  stopped(h);
+  assertViolates(h.wait(61), ID, 'stopped', /its cgroup is still on worker/);
+});
+
+test('names a busy mount and its holder, once the kubelet has given up on it', () => {
+  const h = new History();
+  const volume = h.volume();
+  const pod = h.running({ volume }).delete().stop().showFinished();
+  volume.refuseUnmount(h.worker, pod.mountPath);
+  assertViolates(h.wait(183), ID, 'stopped', /still mounted on worker: target is busy \(held by pid 812, sleep\)/);
+});
+
+test('is inconclusive when it is late on a starved host', () => {
+  const h = new History();
+  const pod = stopped(h);
+  h.starve(70);
+  pod.finish();
+  assertInconclusive(h.wait(1), /pod-leaves-terminating: on a starved host/);
+});
+
+test('is violated when it is later than starvation accounts for', () => {
+  const h = new History();
+  stopped(h);
+  assertQuiet(h.starve(10).wait(60));
+  assertViolates(h.wait(1), ID, 'stopped');
+});
+
+test.run();

@@ -1,0 +1,147 @@
+import type { Pod } from '../../support/history-pod.ts';
+import type { Volume } from '../../support/history-volume.ts';
+import { assertInconclusive, assertQuiet, assertViolates } from '../../support/history-verdicts.ts';
+import { History } from '../../support/history.ts';
+import { suite } from '../../support/test.ts';
+
+const test = suite('suspensions');
+
+const REMOVAL = 60;
+
+interface Stuck {
+  h: History;
+  pod: Pod;
+  volume: Volume;
+}
+
+/** A pod whose containers have stopped, and that never leaves Terminating. */
+function stuck(): Stuck {
+  const h = new History();
+  const volume = h.volume({ plugin: 'csi' });
+  return { h, volume, pod: h.running({ volume }).delete().stop().showFinished() };
+}
+
+/** A failed CSI call, without the calls that would have to come before it. */
+function fail({ h, volume, pod }: Stuck, method: string): void {
+  const owner = /^Node(Unp|P)ublish/.test(method) ? pod.uid : undefined;
+  h.worker.report({
+    kind: 'call',
+    api: 'csi',
+    id: 'x',
+    method,
+    stage: 'end',
+    code: 'Internal',
+    volume: volume.name,
+    pod: owner,
+  });
+}
+
+function assertMissedAfter(h: History, seconds: number): void {
+  assertQuiet(h.wait(seconds));
+  assertViolates(h.wait(1), 'pod-leaves-terminating', 'stopped');
+}
+
+const LASTING: [reason: string, recovery: number, begin: (stuck: Stuck) => () => void][] = [
+  ['the API server is down', 105, ({ h }) => h.controlPlane.stop('kube-apiserver')],
+  ['the controller manager is down', 15, ({ h }) => h.controlPlane.stop('kube-controller-manager')],
+  ['the node is off', 15, ({ h }) => h.worker.powerOff()],
+  ['the node is cut off', 105, ({ h }) => h.fault({ node: 'worker', partitions: true })],
+  ['the kubelet is down', 15, ({ h }) => h.worker.stop('kubelet')],
+  ['the runtime is down', 20, ({ h }) => h.worker.stop('containerd')],
+  [
+    'the node is not Ready',
+    15,
+    ({ h }) => {
+      h.worker.update({ ready: false });
+      return () => h.worker.update({ ready: true });
+    },
+  ],
+  ['the CSI driver is down', 122, ({ h }) => h.fault({ node: 'worker', stopsDriver: true })],
+  ['an observer is blind', 0, ({ h }) => h.gap('worker')],
+  ['a call is being held', 15, ({ h, pod }) => h.worker.hold('StopPodSandbox', { pod: pod.uid })],
+];
+
+for (const [reason, recovery, begin] of LASTING) {
+  test(`a deadline waits while ${reason}, and starts afresh ${recovery} s later`, () => {
+    const state = stuck();
+    const { h } = state;
+    const end = begin(state);
+    assertInconclusive(h.wait(200), new RegExp(`pod-leaves-terminating: .*suspended because ${reason}`));
+    end();
+    assertMissedAfter(h, REMOVAL + (reason === 'the node is off' ? 20 : recovery));
+  });
+}
+
+const FAILING: [what: string, recovery: number, act: (stuck: Stuck) => unknown][] = [
+  ['StopContainer fails', 15, ({ pod }) => pod.signal({ code: 'Unavailable' })],
+  ['StopPodSandbox fails', 15, ({ pod }) => pod.call('StopPodSandbox', { code: 'Unknown' })],
+  ['ContainerStatus fails', 15, ({ pod }) => pod.call('ContainerStatus', { code: 'Unknown' })],
+  ['PodSandboxStatus fails', 15, ({ pod }) => pod.call('PodSandboxStatus', { code: 'Unknown' })],
+  ['NodeUnpublishVolume fails', 122, (state) => fail(state, 'NodeUnpublishVolume')],
+  ["the pod's mount is busy", 122, ({ h, pod, volume }) => volume.refuseUnmount(h.worker, pod.mountPath)],
+];
+
+for (const [what, recovery, act] of FAILING) {
+  test(`removal waits while ${what}, but not for a kubelet that stops trying`, () => {
+    const state = stuck();
+    state.h.repeat({ seconds: 200, every: 10 }, () => act(state));
+    assertMissedAfter(state.h, REMOVAL + recovery - 10);
+  });
+}
+
+const NO_EXCUSE: [what: string, act: (stuck: Stuck) => unknown][] = [
+  ['NotFound from StopContainer', ({ pod }) => pod.signal({ code: 'NotFound' })],
+  ['NotFound from ContainerStatus', ({ pod }) => pod.call('ContainerStatus', { code: 'NotFound' })],
+  ['a failing RemovePodSandbox', ({ pod }) => pod.call('RemovePodSandbox', { code: 'Unknown' })],
+  ['a failing NodeStageVolume', (state) => fail(state, 'NodeStageVolume')],
+  ['a failing NodePublishVolume', (state) => fail(state, 'NodePublishVolume')],
+  ['a failing NodeUnstageVolume', (state) => fail(state, 'NodeUnstageVolume')],
+  ['a busy global mount', ({ h, volume }) => volume.refuseUnmount(h.worker)],
+  ['a rule that answers at once', ({ h, pod }) => h.worker.hold('RemovePodSandbox', { pod: pod.uid })()],
+  ["another node's kubelet", ({ h }) => h.worker2.restart('kubelet')],
+  ["another pod's failing stop", ({ h }) => h.worker.call('StopContainer', { pod: 'other', code: 'Unknown' })],
+];
+
+for (const [what, act] of NO_EXCUSE) {
+  test(`removal does not wait for ${what}`, () => {
+    const state = stuck();
+    state.h.repeat({ seconds: REMOVAL, every: 10 }, () => act(state));
+    assertMissedAfter(state.h, 0);
+  });
+}
+
+for (const method of [
+  'ControllerPublishVolume',
+  'NodeStageVolume',
+  'NodePublishVolume',
+  'NodeUnstageVolume',
+  'ControllerUnpublishVolume',
+]) {
+  test(`a move waits while ${method} fails`, () => {
+    const h = new History();
+    const volume = h.volume({ plugin: 'csi' });
+    const pod = h.pod({ volume });
+    h.repeat({ seconds: 300, every: 100 }, () => fail({ h, pod, volume }, method));
+    assertQuiet(h.wait(181));
+    assertViolates(h.wait(1), 'volume-moves', 'waiting', new RegExp(`${method} answered Internal`));
+  });
+}
+
+test('stopping a container waits for neither the controller manager nor the CSI driver', () => {
+  const h = new History();
+  h.running().delete();
+  h.controlPlane.stop('kube-controller-manager');
+  h.fault({ node: 'worker', stopsDriver: true });
+  assertViolates(h.wait(11), 'grace-period-honoured', 'unsignalled');
+});
+
+test('nothing suspends a contradiction', () => {
+  const h = new History();
+  const volume = h.volume();
+  h.worker.stop('kubelet');
+  h.controlPlane.stop('kube-apiserver');
+  for (const node of [h.worker, h.worker2]) volume.mounted(node);
+  assertViolates(h.wait(1), 'rwo-single-mount', 'mounted');
+});
+
+test.run();

@@ -1,0 +1,63 @@
+import assert from 'node:assert/strict';
+import { BUGS, forgetOnRestart, startSuccessor } from '../../support/history-bugs.ts';
+import { judged } from '../../support/history-verdicts.ts';
+import { History } from '../../support/history.ts';
+import { suite } from '../../support/test.ts';
+
+const test = suite('mechanisms/inheritance');
+
+const FORGOTTEN = 'kubelet-restart-before-unstage';
+
+const mechanisms = (h: History, invariant: string) =>
+  judged(h)
+    .breaches.filter(({ violation }) => violation.invariant === invariant)
+    .map(({ violation }) => violation.mechanism);
+
+/** The kubelet lists the volume again, so the mechanism can no longer be seen. */
+function afflicted() {
+  const h = new History();
+  const volume = h.volume();
+  forgetOnRestart(h, volume);
+  volume.inUse(h.wait(5).worker);
+  return { h, volume };
+}
+
+test('a later violation on the same volume inherits the mechanism', () => {
+  const { h, volume } = afflicted();
+  startSuccessor(h, volume);
+  assert.deepEqual(mechanisms(h, 'rwo-single-mount'), [FORGOTTEN]);
+});
+
+test('another volume does not', () => {
+  const { h } = afflicted();
+  const other = h.volume({ name: 'lun-1', device: '7:1' });
+  other.mounted(h.worker);
+  startSuccessor(h, other);
+  assert.deepEqual(mechanisms(h, 'rwo-single-mount'), [undefined]);
+});
+
+test('a new volume of the same name does not', () => {
+  const { h, volume } = afflicted();
+  volume.leave(h.worker);
+  volume.update({}, true);
+  const again = h.wait(1).volume();
+  again.arrive(h.worker);
+  startSuccessor(h, again);
+  assert.deepEqual(mechanisms(h, 'rwo-single-mount'), [undefined]);
+});
+
+test('an invariant that the mechanism does not lead to does not', () => {
+  const { h, volume } = afflicted();
+  for (const node of [h.worker, h.worker2]) volume.attached(node);
+  assert.deepEqual(mechanisms(h, 'rwo-single-attach'), [undefined]);
+});
+
+test('a namespace inherits from the pod that blocks it, and another namespace does not', () => {
+  const h = new History();
+  BUGS['sandbox-removal-blocks-removal'].act(h);
+  h.namespace({ name: 'other' }).running({ namespace: 'other' });
+  h.namespace({ terminating: true }).namespace({ name: 'other', terminating: true }).wait(120);
+  assert.deepEqual(mechanisms(h, 'namespace-leaves-terminating'), ['sandbox-removal-blocks-removal', undefined]);
+});
+
+test.run();

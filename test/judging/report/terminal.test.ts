@@ -1,0 +1,75 @@
+import * as assert from 'uvu/assert';
+import { VERDICTS } from '../../../harness/judging/judge/results.ts';
+import { wantsColour } from '../../../harness/judging/report/colour.ts';
+import { formatResult, formatSummary } from '../../../harness/judging/report/terminal.ts';
+import { suite } from '../../support/test.ts';
+import { doubleMount, hostileResult, result, resultsOf, violation } from './samples.ts';
+
+const test = suite('terminal report');
+const plain = { colour: false };
+
+test('a finding reads like a bug report', () => {
+  assert.fixture(
+    formatResult(doubleMount, plain),
+    `KNOWN  volumes/busy-mount-kubelet-restart on v1.34.3 (31 s)
+  rwo-single-mount: pv/lun-0 (ReadWriteOnce) was mounted on worker and worker2 at once
+    +12.1s  worker   unmount refused: target is busy (held by pid 812, sleep)
+    +18.4s  worker2  mounted the volume for pod writer-2
+  upstream: https://github.com/kubernetes/kubernetes/issues/121937
+  again:    kube-teardown run volumes/busy-mount-kubelet-restart --k8s 1.34.3`,
+  );
+});
+
+test('a pass is one line, and a skip or a doubt gives its reasons once', () => {
+  assert.is(formatResult(result(), plain), 'PASSED  volumes/busy-mount on v1.34.3 (31 s)');
+  const skipped = formatResult(result({ verdict: 'skipped', reason: 'needs 1.29' }), plain);
+  assert.is(skipped, 'SKIPPED  volumes/busy-mount on v1.34.3\n  needs 1.29');
+  const doubted = formatResult(
+    result({ verdict: 'inconclusive', reason: 'no witness', undecided: ['no witness', 'a gap'] }),
+    plain,
+  );
+  assert.equal(doubted.split('\n').slice(1, -1), ['  no witness', '  a gap']);
+});
+
+test('a pass that left pods undecided says how many', () => {
+  assert.match(formatResult(result({ pods: { seen: 900, undecided: 3 } }), plain), '(31 s, 3 of 900 pods undecided)');
+});
+
+test('repeats are counted, and a known bug is told apart from a new one', () => {
+  const text = formatResult(result({ verdict: 'violated', violations: [violation({ count: 3 })] }), plain);
+  assert.match(text, 'at once (3 times) [known]\n');
+});
+
+test('the summary has a table only for several versions or attempts', () => {
+  const unchecked = ['the ledger'];
+  const single = resultsOf(result({ unchecked }), { ...doubleMount, unchecked });
+  assert.is(formatSummary(single, plain), 'Not checked:\n  the ledger\n\n1 known, 1 passed');
+  const several = resultsOf(
+    result(),
+    result({ attempt: 2, verdict: 'known' }),
+    result({ scenario: 'x', kubernetes: 'v1.9.0' }),
+  );
+  assert.equal(formatSummary(several, plain).split('\n').slice(0, 3), [
+    'scenario            v1.9.0  v1.34.3',
+    'volumes/busy-mount  -       known 1/2, passed 1/2',
+    'x                   passed  -',
+  ]);
+  assert.match(formatSummary(resultsOf(), plain), 'Nothing ran');
+});
+
+test('text from the cluster cannot drive the terminal or issue workflow commands', () => {
+  const results = VERDICTS.map(hostileResult);
+  const text = [...results.map((one) => formatResult(one, plain)), formatSummary(results, plain)].join('\n');
+  assert.not.match(text.replaceAll('\n', ''), /[\p{Cc}\p{Cs}\p{Bidi_Control}]/u);
+  assert.not.match(text, /^\s*::|##\[/m);
+  assert.match(text, '\\x1b[2J');
+});
+
+test('colour needs a terminal and no NO_COLOR', () => {
+  assert.ok(wantsColour({ isTTY: true }, {}));
+  assert.not.ok(wantsColour({ isTTY: true }, { NO_COLOR: '1' }));
+  assert.not.ok(wantsColour({}, {}));
+  assert.match(formatResult(result(), { colour: true }), '\u001b[32mPASSED');
+});
+
+test.run();

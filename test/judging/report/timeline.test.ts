@@ -1,0 +1,148 @@
+import * as assert from 'uvu/assert';
+import type { Event } from '../../../harness/history/events.ts';
+import { page } from '../../../harness/judging/report/html/page.ts';
+import { gatherEvidence } from '../../../harness/judging/report/timeline/gather.ts';
+import { Series } from '../../../harness/judging/report/timeline/series.ts';
+import { lifecycle, save } from '../../history/synthetic.ts';
+import { suite } from '../../support/test.ts';
+import {
+  at,
+  booted,
+  doubleMount,
+  doubleMountHistory,
+  result,
+  resultsOf,
+  soakHistory,
+  soakResult,
+  violation,
+} from './samples.ts';
+
+const test = suite('timelines');
+const WEEK_MS = 7 * 86_400_000;
+
+async function timelineOf(folder: string, events: Event[], judged = doubleMount) {
+  return (await gatherEvidence(await save(folder, events), [judged])).get(judged)!.timelines[0]!;
+}
+
+test('a scenario shows its own objects by node, and nobody else’s', async ({ folder }) => {
+  const { rows, entries, marks } = await timelineOf(await folder(), doubleMountHistory());
+  const staged = rows.filter(({ label }) => label === 'lun-0 on the node');
+  assert.equal(
+    staged.map(({ node, spans }) => [node, spans[0]!.from, spans[0]!.to]),
+    [
+      ['kt-3f9a-worker', 2000, Infinity],
+      ['kt-3f9a-worker2', 18_400, Infinity],
+    ],
+  );
+  assert.equal(
+    new Set(rows.map(({ lane }) => lane)),
+    new Set(['witness', 'fault', 'node', 'api', 'kernel', 'mount', 'attachment', 'call']),
+  );
+  assert.equal(
+    marks.map(({ t }) => t),
+    [18_400],
+  );
+  assert.ok(entries.some(({ kind, text }) => kind === 'log' && text.includes('ours/writer-1')));
+  assert.not.match(JSON.stringify([rows, entries]), 'bystander');
+});
+
+test('a census ends what it does not list', async ({ folder }) => {
+  const census: Event = { t: 20_000, kind: 'census', node: 'kt-3f9a-worker', mounts: [], containers: [], holdings: [] };
+  const { rows } = await timelineOf(await folder(), doubleMountHistory([census]));
+  const ends = rows.filter(({ label }) => label === 'lun-0 on the node').map(({ spans }) => spans[0]!.to);
+  assert.equal(ends, [20_000, Infinity]);
+});
+
+test('a violation found after the scenario ended is still on its timeline', async ({ folder }) => {
+  const late = { ...doubleMount, violations: [violation({ at: at(38_000) })] };
+  assert.ok((await timelineOf(await folder(), doubleMountHistory(), late)).to >= 38_000);
+});
+
+test('the same run id from another history gets nothing', async ({ folder }) => {
+  const other = result({ startedAt: at(5000) });
+  const found = await gatherEvidence(await save(await folder(), doubleMountHistory()), [other, doubleMount]);
+  assert.equal([...found.keys()], [doubleMount]);
+});
+
+test("another scenario's pods and faults on the same node are left out", async ({ folder }) => {
+  const node = 'kt-3f9a-worker';
+  const theirs: Event[] = [
+    { t: 100, kind: 'lease', run: 'r1', nodes: [node] },
+    { t: 100, kind: 'lease', run: 'next', namespaces: ['next'] },
+    { t: 200, kind: 'fault', id: 'f', run: 'next', node, name: 'follower', stage: 'landed', detail: 'follower' },
+    ...lifecycle({ name: 'follower', namespace: 'next', node, start: 1000, deleteAt: 9000 }),
+  ];
+  const found = await gatherEvidence(await save(await folder(), doubleMountHistory(theirs)), [doubleMount]);
+  const labels = found.get(doubleMount)!.timelines[0]!.rows.map(({ label }) => label);
+  assert.match(labels.join(), 'writer');
+  assert.not.match(labels.join(), 'follower');
+});
+
+test('a watch is drawn on through its wait for deadlines, and not into the next', async ({ folder }) => {
+  const begin = { kind: 'begin', scenario: 'watch', attempt: 1, again: ['watch'], catchAll: true };
+  const events = [
+    { ...begin, t: 0, run: 'r1' },
+    { t: 1000, kind: 'end', run: 'r1', outcome: 'completed' },
+    { t: 9000, kind: 'tick', load: 0 },
+    { ...begin, t: 60_000, run: 'r2' },
+  ] as Event[];
+  const watch = result({ scenario: 'watch', seconds: 1 });
+  const found = await gatherEvidence(await save(await folder(), events), [watch]);
+  assert.is(found.get(watch)!.timelines[0]!.to, 10_000);
+});
+
+test('the cluster result is drawn around its violation', async ({ folder }) => {
+  const cluster = result({
+    scenario: 'cluster',
+    run: 'cluster',
+    violations: [violation({ objects: ['pod/theirs/bystander'] })],
+  });
+  const { rows } = await timelineOf(await folder(), [booted, ...doubleMountHistory()], cluster);
+  assert.ok(rows.some(({ label }) => label === 'bystander'));
+});
+
+test('a week-long soak keeps windows around its violations, with trends and percentiles', async ({ folder }) => {
+  const [pods, everyMs] = [400, WEEK_MS / 400];
+  const soak = soakResult(pods, everyMs, [19, 309]);
+  const { timelines, trends } = (
+    await gatherEvidence(await save(await folder(), soakHistory(pods, everyMs)), [soak])
+  ).get(soak)!;
+  assert.equal(
+    timelines.map(({ rows }) => rows.filter(({ lane }) => lane === 'api').map(({ label }) => label)),
+    [['pod-19'], ['pod-309']],
+  );
+  assert.is(trends!.deletions.count, pods);
+  assert.equal(
+    trends!.deletions.percentiles.map(({ seconds }) => Math.round(seconds)),
+    [2, 2, 9, 9, 9],
+  );
+  assert.is(trends!.charts.length, 4);
+  const mounts = trends!.charts[2]!.lines.find(({ name }) => name === 'mount')!;
+  assert.equal(new Set(mounts.points.map(({ value }) => value)), new Set([1]));
+});
+
+test('downsampling keeps a lone peak', () => {
+  const series = new Series();
+  for (let ms = 0; ms < WEEK_MS; ms += 10_000) series.add(ms, ms === 1_230_000 ? 99 : 1);
+  assert.ok(series.points().length <= 300);
+  assert.is(series.points().filter(({ value }) => value === 99).length, 1);
+});
+
+test('a flood of logs around many violations stays under 10 MB, and the nearest lines are kept', async ({ folder }) => {
+  const soak = soakResult(
+    30,
+    15_000,
+    Array.from({ length: 30 }, (_, index) => index),
+  );
+  const flood = Array.from({ length: 9000 }, (_, index): Event => {
+    return { t: index * 50, kind: 'log', node: 'kt-3f9a-worker', unit: 'kubelet', line: '"'.repeat(600) };
+  });
+  const events = [...soakHistory(30, 15_000), ...flood].sort((a, b) => a.t - b.t);
+  const found = await gatherEvidence(await save(await folder(), events), [soak]);
+  const { entries, marks, omitted } = found.get(soak)!.timelines[3]!;
+  assert.ok(omitted.entries > 0);
+  assert.ok(entries.some(({ t, text }) => t === marks[0]!.t && text.includes('"""')));
+  assert.ok(Buffer.byteLength(page(resultsOf(soak), found, [])) < 10_000_000);
+});
+
+test.run();

@@ -1,0 +1,101 @@
+import assert from 'node:assert/strict';
+import { liveContainers, wasForceDeleted } from '../../../harness/judging/world/queries.ts';
+import { judgeEvents } from '../../support/history-verdicts.ts';
+import { History } from '../../support/history.ts';
+import { suite } from '../../support/test.ts';
+
+const test = suite('world/apply');
+
+const worldOf = (h: History) => judgeEvents(h.events).judge.world;
+
+test('a list ends the pods that it leaves out', () => {
+  const h = new History();
+  const [kept, dropped] = [h.running({ name: 'kept' }), h.running({ name: 'dropped' })];
+  const { pods } = worldOf(h.emit({ kind: 'listed', of: 'pod', uids: [kept.uid] }));
+  assert.equal(pods.get(kept.uid)?.goneAt, undefined);
+  assert.deepEqual([pods.get(dropped.uid)?.goneAt, pods.get(dropped.uid)?.blind], [h.t, true]);
+});
+
+test('a census ends what it leaves out', () => {
+  const h = new History();
+  const pod = h.running({ volume: h.volume() });
+  const present = { mounts: ['global-lun-0'], containers: [pod.idOf('sandbox')], holdings: [`folder/${pod.uid}`] };
+  h.worker.report({ kind: 'census', ...present });
+  const { mounts, containers, holdings } = worldOf(h).node('worker');
+  assert.deepEqual(
+    { mounts: [...mounts.keys()], containers: [...containers.keys()], holdings: [...holdings.keys()] },
+    present,
+  );
+});
+
+test('a power cut ends processes, mounts, cgroups and held calls, but not folders', () => {
+  const h = new History();
+  const pod = h.running({ volume: h.volume() });
+  h.worker.hold('StopContainer', { pod: pod.uid });
+  h.worker.powerOff();
+  const world = worldOf(h);
+  const { mounts, holdings } = world.node('worker');
+  assert.deepEqual([mounts.size, world.caught.size, liveContainers(world.pod(pod.uid))], [0, 0, []]);
+  assert.deepEqual([...holdings.keys()], [`folder/${pod.uid}`]);
+});
+
+test("only someone else's delete of grace 0 is a force delete", () => {
+  const h = new History();
+  const pods = [h.running({ name: 'graceful' }).delete().finish(), h.running({ name: 'forced' }).forceDelete()];
+  assert.deepEqual(
+    pods.map(({ uid }) => wasForceDeleted(worldOf(h).pod(uid))),
+    [false, true],
+  );
+});
+
+test('a successor does not take the request that deleted its namesake', () => {
+  const h = new History();
+  h.running().forceDelete();
+  const { uid } = h.pod();
+  assert.deepEqual(worldOf(h).pod(uid).requests, []);
+});
+
+test('a reused mount id is another mount', () => {
+  const h = new History();
+  h.volume().mounted(h.worker);
+  h.worker.report({ kind: 'mount', id: 'global-lun-0', path: '/elsewhere', device: '0:9', fs: 'tmpfs' });
+  assert.equal(worldOf(h).volume('lun-0').placements.get('worker')?.mounts.size, 0);
+});
+
+test('a volume keeps its new device when its old one is named again', () => {
+  const h = new History();
+  h.volume();
+  h.emit({ kind: 'disk', volume: 'lun-0', device: '7:1' }).volume({ name: 'lun-1', device: '7:0' });
+  assert.equal(worldOf(h).volume('lun-0').device, '7:1');
+});
+
+test("a released volume does not take its claim's name back", () => {
+  const h = new History();
+  const released = h.volume();
+  h.volume({ name: 'lun-1', device: '7:1', claim: 'ns/lun-0' });
+  released.update({});
+  assert.equal(worldOf(h).volumesByClaim.get('ns/lun-0')?.name, 'lun-1');
+});
+
+test("a volume that the harness did not make gets its device from a pod's mount", () => {
+  const h = new History();
+  const record = { uid: 'theirs', name: 'theirs', accessModes: ['ReadWriteOnce'], plugin: 'csi', claim: 'ns/data' };
+  const { uid } = h.emit({ kind: 'volume', volume: record }).pod({ claims: ['data'] });
+  const mount = { kind: 'mount', device: '7:5', fs: 'ext4' } as const;
+  h.worker.report({ ...mount, id: 'global', path: '/var/lib/kubelet/plugins/globalmount' });
+  h.worker.report({ ...mount, id: 'pod', path: `/var/lib/kubelet/pods/${uid}/volumes/kubernetes.io~csi/theirs/mount` });
+  assert.equal(worldOf(h).volume('theirs').placements.get('worker')?.mounts.size, 2);
+});
+
+test('starvation is the time of high load and of late ticks', () => {
+  const h = new History();
+  h.starve(3).wait(4, 5);
+  h.t += 6000;
+  const { starvation } = worldOf(h.wait(2));
+  assert.deepEqual(
+    [0, 2500, 8000, 15_000].map((t) => starvation.since(t)),
+    [10_000, 8500, 7000, 0],
+  );
+});
+
+test.run();

@@ -1,0 +1,26 @@
+import * as assert from 'uvu/assert';
+import { failingUnit, fatalLine } from '../../../../../harness/live/cluster/kind/node/crash-loop.ts';
+import { suite } from '../../../../support/test.ts';
+
+const test = suite('crash loops');
+const state = (unit: string, restarts: number, active = 'active') =>
+  `NRestarts=${restarts}\nId=${unit}\nActiveState=${active}\n`;
+
+test('one restart is not a loop, and the first unit that fails is the cause', () => {
+  assert.is(failingUnit(''), undefined);
+  assert.is(failingUnit([state('a', 0), state('b', 1)].join('\n')), undefined);
+  assert.is(failingUnit([state('a', 0), state('b', 0, 'failed'), state('c', 9)].join('\n')), 'b');
+});
+
+test('finds the fatal line above a stack trace or a page of usage', () => {
+  const fatals = [
+    'panic: failed to merge global and in-flight KubeletConfiguration',
+    'F0101 10:00:00.000000 212 server.go:182] unrecognized feature gate: NoSuchGate',
+    'E0101 10:00:00.000000 212 run.go:72] "command failed" err="failed to parse kubelet flag"',
+    "Error: Cannot find module 'x'",
+  ];
+  for (const fatal of fatals) assert.is(fatalLine(`starting\n${fatal}\n\ngoroutine 1 [running]:\n`), fatal);
+  assert.is(fatalLine('one\ntwo\n'), 'two');
+});
+
+test.run();

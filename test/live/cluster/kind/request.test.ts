@@ -1,0 +1,47 @@
+import { join } from 'node:path';
+import * as assert from 'uvu/assert';
+import { writeTree } from '../../../../harness/live/cluster/kind/host/files.ts';
+import { readBinaries } from '../../../../harness/live/cluster/kind/image/binaries.ts';
+import { checkRequest, type ClusterChoices } from '../../../../harness/live/cluster/kind/request.ts';
+import { UsageError } from '../../../../harness/errors.ts';
+import { suite } from '../../../support/test.ts';
+import { failureOf } from './fake-host.ts';
+
+const test = suite('a request for a cluster');
+
+test('each mistake is a usage error that names its cause', async ({ folder }) => {
+  const root = await folder();
+  await writeTree(root, { 'text/kubelet': 'text', 'kind.yaml': 'kind: Cluster\nfeatureGates: {A: true}\n' });
+  const mistakes: [Partial<ClusterChoices>, string][] = [
+    [{ workers: 1.5 }, 'workers, got 1.5'],
+    [{ kubernetes: '1.34.3', image: 'node' }, 'give one of them'],
+    [{ binaries: join(root, 'nowhere') }, 'does not exist'],
+    [{ binaries: join(root, 'text/kubelet') }, 'is not a folder'],
+    [{ binaries: root }, 'holds none of'],
+    [{ binaries: join(root, 'text') }, 'is not executable'],
+    [{ loadImages: ['--all'] }, 'Expected an image'],
+    [{ featureGates: { 'a b': true } }, 'got "a b"'],
+    [{ featureGates: { A: false }, kindConfig: join(root, 'kind.yaml') }, 'sets it to true'],
+    [{ kindConfig: join(root, 'nowhere') }, 'cannot read'],
+  ];
+  for (const [choices, cause] of mistakes) {
+    const error = await failureOf(() => checkRequest({ workers: 2, ...choices }));
+    assert.instance(error, UsageError, error.message);
+    assert.match(error.message, cause);
+  }
+});
+
+test('a folder with only a kubelet will do, and says its version', async ({ folder }) => {
+  const binaries = join(await folder(), 'my build');
+  await writeTree(binaries, { kubelet: '#!/bin/sh\necho Kubernetes v1.36.0-alpha.1.5+abc-dirty\n' });
+  checkRequest({ workers: 2, binaries });
+  assert.equal((await readBinaries(binaries)).versions, { kubelet: 'v1.36.0-alpha.1.5+abc-dirty' });
+});
+
+test('a build that was not stamped with a version is refused', async ({ folder }) => {
+  const binaries = await folder();
+  await writeTree(binaries, { kubelet: '#!/bin/sh\necho Kubernetes v0.0.0-master\n' });
+  assert.match((await failureOf(() => readBinaries(binaries))).message, 'reports "Kubernetes v0.0.0-master"');
+});
+
+test.run();

@@ -1,0 +1,93 @@
+// The official path, as far as it goes without a registry: a loopback server has kind, and the engine is a script.
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import * as assert from 'uvu/assert';
+import { ensureKind } from '../../../../harness/live/cluster/kind/host/kind.ts';
+import { listRecords } from '../../../../harness/live/cluster/kind/record.ts';
+import { officialImage } from '../../../../harness/live/cluster/kind/releases.ts';
+import { startCluster } from '../../../../harness/live/cluster/kind/start.ts';
+import { UsageError } from '../../../../harness/errors.ts';
+import { suite } from '../../../support/test.ts';
+import { failureOf, fakeHost, quiet } from './fake-host.ts';
+
+const test = suite('starting from official images');
+type Context = Parameters<typeof fakeHost>[0];
+
+const DOCKER = `case "$*" in
+  "image inspect"*kindest*) [ -e pulled ] ;;
+  "image inspect"*) exit 1 ;;
+  pull*kindest*) touch pulled ;;
+  run*not-a-node*) ;;
+  run*) echo v1.34.3 ;;
+  save*) touch "$3" ;;
+  "network inspect"*) echo '"Subnet": "172.20.0.0/16"' ;;
+  "network ls --quiet"*) echo our-network ;;
+  ps*) echo our-node ;;
+  *"systemctl show"*) printf 'Id=kubelet.service\\nNRestarts=5\\n' ;;
+  *journalctl*) printf 'F0101 00:00:00.0 1 server.go:1] no such gate\\ngoroutine 1 [running]:\\n' ;;
+esac`;
+
+async function serve({ defer }: Context, kind: string, checksummed = kind) {
+  const checksum = `${createHash('sha256').update(checksummed).digest('hex')}  kind-linux\n`;
+  const server = createServer(({ url }, response) => response.end(url?.endsWith('.sha256sum') ? checksum : kind));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  defer(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+async function hostWithKind(context: Context, script: string) {
+  const host = await fakeHost(context, { docker: DOCKER });
+  process.env.KUBE_TEARDOWN_AGENT = `${host.home}/bin/docker`;
+  await ensureKind(quiet, await serve(context, `#!/bin/sh\n${script}\n`));
+  return host;
+}
+
+async function assertNothingLeft(host: { calls: () => Promise<string[]> }) {
+  const calls = await host.calls();
+  assert.ok(calls.includes('docker rm --force --volumes our-node'));
+  assert.ok(calls.includes('docker network rm our-network'));
+  assert.equal(await listRecords(), []);
+}
+
+test('a kind that does not match its checksum is not kept', async (context) => {
+  await fakeHost(context);
+  const tampered = await serve(context, 'tampered', 'genuine');
+  for (const _ of ['first', 'again']) {
+    assert.match((await failureOf(() => ensureKind(quiet, tampered))).message, 'its published checksum is');
+  }
+});
+
+test("pulls the pinned image; when kind fails, gives kind's words and removes what was made", async (context) => {
+  const host = await hostWithKind(context, 'echo "ERROR: no luck on $KIND_EXPERIMENTAL_DOCKER_NETWORK" >&2; exit 1');
+  const error = await failureOf(() => startCluster({ ...quiet, workers: 1 }));
+  assert.match(error.message, /ERROR: no luck on kt-[0-9a-f]{4}/);
+  assert.ok((await host.calls()).includes(`docker pull --quiet ${officialImage('1.34.3')}`));
+  await assertNothingLeft(host);
+});
+
+test('a kubelet that keeps failing ends the wait, with its fatal line', async (context) => {
+  const host = await hostWithKind(context, 'echo " • Writing configuration" >&2; exec sleep 600');
+  const error = await failureOf(() => startCluster({ ...quiet, workers: 1 }));
+  assert.match(error.message, /^kubelet cannot start on kt-\w+-control-plane: F0101 .* no such gate$/);
+  await assertNothingLeft(host);
+});
+
+test('an abort stops kind and removes what was made', async (context) => {
+  const host = await hostWithKind(context, 'echo " • Starting control-plane" >&2; exec sleep 600');
+  const run = new AbortController();
+  const progress = (line: string) => line === 'Starting control-plane' && run.abort(new Error('Ctrl-C'));
+  assert.is((await failureOf(() => startCluster({ signal: run.signal, progress, workers: 1 }))).message, 'Ctrl-C');
+  await assertNothingLeft(host);
+});
+
+test('an image that is absent or is no node is a usage error, before anything is made', async (context) => {
+  const host = await hostWithKind(context, 'exit 1');
+  for (const choice of [{ loadImages: ['absent:1'] }, { image: 'localhost/absent:1' }, { image: 'not-a-node' }]) {
+    assert.instance(await failureOf(() => startCluster({ ...quiet, workers: 1, ...choice })), UsageError);
+  }
+  assert.not.ok((await host.calls()).some((call) => call.includes('network create')));
+});
+
+test.run();

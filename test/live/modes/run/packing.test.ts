@@ -1,0 +1,33 @@
+import * as assert from 'uvu/assert';
+import { inStartingOrder, workersFor } from '../../../../harness/live/modes/run/packing.ts';
+import { checkScenario } from '../../../../harness/live/scenario/scenario.ts';
+import { suite } from '../../../support/test.ts';
+
+const test = suite('packing');
+const item = (name, fields = {}) => ({
+  scenario: checkScenario({ id: `topic/${name}`, title: name, workers: 1, run() {}, ...fields }),
+});
+
+test('the longest start first, after those that must be alone, unless these are slow', () => {
+  const items = [
+    item('slow-alone', { disturbs: 'cluster', tags: ['slow'] }),
+    item('quick'),
+    item('long', { usualSeconds: 90 }),
+    item('slow', { tags: ['slow'] }),
+    item('alone', { disturbs: 'cluster' }),
+  ];
+  assert.equal(
+    inStartingOrder(items).map(({ scenario }) => scenario.title),
+    ['alone', 'slow', 'long', 'quick', 'slow-alone'],
+  );
+});
+
+test('boots no more workers than can be used at once', () => {
+  const pairs = (count) => Array.from({ length: count }, () => item('pair', { workers: 2, disturbs: 1 }));
+  assert.is(workersFor(pairs(3)), 4);
+  assert.is(workersFor(pairs(30)), 8);
+  assert.is(workersFor(pairs(30), 1), 2);
+  assert.is(workersFor([item('alone', { workers: 3, disturbs: 'cluster' })]), 3);
+});
+
+test.run();

@@ -1,0 +1,114 @@
+import fc from 'fast-check';
+import * as assert from 'uvu/assert';
+import { Scheduler } from '../../../../harness/live/modes/run/scheduler.ts';
+import { suite } from '../../../support/test.ts';
+
+const test = suite('scheduler');
+const turn = () => new Promise((resolve) => setImmediate(resolve));
+
+function ask(scheduler, needs) {
+  const request = { needs };
+  scheduler.lease(needs).then(
+    (lease) => (request.lease = lease),
+    (error) => (request.error = error),
+  );
+  return request;
+}
+
+test('never lets a fault reach another lease, and serves everyone in the end', async () => {
+  const needs = fc
+    .tuple(fc.integer({ min: 1, max: 3 }), fc.integer({ min: -1, max: 3 }))
+    .map(([workers, alone]) => ({ workers, disturbs: alone < 0 ? 'cluster' : Math.min(alone, workers) }));
+  const property = fc.asyncProperty(
+    fc.array(needs, { maxLength: 12 }),
+    fc.infiniteStream(fc.nat()),
+    async (all, picks) => {
+      const scheduler = new Scheduler(['a', 'b', 'c', 'd']);
+      let open = all.map((each) => ask(scheduler, each));
+      while (open.length > 0) {
+        scheduler.tick(0);
+        scheduler.tick(0);
+        await turn();
+        const held = open.filter(({ lease }) => lease);
+        assert.ok(held.length > 0, 'nobody is served');
+        for (const {
+          needs: { workers, disturbs },
+          lease,
+        } of held) {
+          assert.is(new Set(lease.workers).size, workers);
+          if (disturbs === 'cluster') assert.is(held.length, 1);
+          else assert.equal(lease.exclusive, lease.workers.slice(0, disturbs));
+          const others = held.filter((other) => other.lease !== lease).flatMap((other) => other.lease.workers);
+          assert.not.ok(lease.exclusive.some((node) => others.includes(node)));
+        }
+        const done = held[picks.next().value % held.length];
+        done.lease.release();
+        done.lease.leave();
+        open = open.filter((each) => each !== done);
+      }
+    },
+  );
+  await fc.assert(property, { seed: 1, numRuns: 100 });
+});
+
+test('never leases a retired worker, and fails whoever can no longer be served', async () => {
+  const scheduler = new Scheduler(['a', 'b']);
+  const first = await scheduler.lease({ workers: 2, disturbs: 1 });
+  const [big, small] = [ask(scheduler, { workers: 2, disturbs: 2 }), ask(scheduler, { workers: 1, disturbs: 1 })];
+  first.release(first.exclusive);
+  await turn();
+  assert.match(big.error.message, 'only 1 are in service');
+  assert.equal(small.lease.workers, ['b']);
+});
+
+test('holds starts back on a busy host, but not for ever', async () => {
+  const scheduler = new Scheduler(['a', 'b']);
+  await scheduler.lease({ workers: 1, disturbs: 0 });
+  scheduler.tick(9);
+  const next = ask(scheduler, { workers: 1, disturbs: 0 });
+  scheduler.tick(9);
+  await turn();
+  assert.is(next.lease, undefined);
+  for (let ticks = 0; ticks < 15; ticks++) scheduler.tick(9);
+  await turn();
+  assert.ok(next.lease);
+});
+
+test('one that is alone keeps everyone out until it admits them, and keeps its workers after that', async () => {
+  const scheduler = new Scheduler(['a', 'b']);
+  const alone = await scheduler.lease({ workers: 1, disturbs: 'cluster' });
+  const [other, alsoAlone] = [1, 'cluster'].map((disturbs) => ask(scheduler, { workers: 1, disturbs }));
+  await turn();
+  assert.is(other.lease, undefined);
+  alone.admitOthers();
+  await turn();
+  assert.equal(other.lease.workers, ['b']);
+  other.lease.release();
+  other.lease.leave();
+  scheduler.tick(0);
+  await turn();
+  assert.is(alsoAlone.lease, undefined);
+});
+
+test('with one job, the next starts only when the last has left nothing', async () => {
+  const scheduler = new Scheduler(['a', 'b'], 1);
+  const first = await scheduler.lease({ workers: 1, disturbs: 1 });
+  const next = ask(scheduler, { workers: 1, disturbs: 0 });
+  first.release();
+  await turn();
+  assert.is(next.lease, undefined);
+  first.leave();
+  await turn();
+  assert.ok(next.lease);
+});
+
+test('declined leases use up no starts', async () => {
+  const scheduler = new Scheduler(['a']);
+  for (let count = 0; count < 5; count++) {
+    const request = ask(scheduler, { workers: 1, disturbs: 1 });
+    await turn();
+    request.lease.decline();
+  }
+});
+
+test.run();

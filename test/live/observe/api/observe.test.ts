@@ -1,0 +1,119 @@
+import assert from 'node:assert/strict';
+import { connectionTo } from '../../../../harness/live/observe/api/connection.ts';
+import { observeApi } from '../../../../harness/live/observe/api/observe.ts';
+import type { Untimed } from '../../../../harness/history/events.ts';
+import { suite } from '../../../support/test.ts';
+import { until } from '../until.ts';
+import { apiServer, change, list, pod, type Script } from './server.ts';
+
+const test = suite('API watch');
+const NEVER = 600_000;
+const TIMING = { renewMs: 8000, frozenMs: NEVER, steadyMs: 20, retryMs: 5, longOutageMs: NEVER, firstListMs: NEVER };
+type Defer = (cleanUp: () => unknown) => void;
+
+async function watch(defer: Defer, scripts: Script[], timing: Partial<typeof TIMING> = {}, resource = 'pods') {
+  const { url, asked } = await apiServer(defer, resource, scripts);
+  const api = connectionTo(url);
+  const ending = new AbortController();
+  const events: Untimed[] = [];
+  defer(() => (ending.abort(), api.close()));
+  const emit = (event: Untimed) => void events.push(event);
+  await observeApi({
+    api,
+    emit,
+    now: Date.now,
+    signal: ending.signal,
+    onFailure: assert.ifError,
+    timing: { ...TIMING, ...timing },
+  });
+  const story = () =>
+    events.flatMap((event) => {
+      if (event.kind === 'gap') return event.open ? 'gap' : 'gap closed';
+      if (event.kind === 'listed') return event.of === 'pod' ? `listed ${event.uids.join()}` : [];
+      if (event.kind === 'warning') return event.object;
+      if (event.kind !== 'pod') return [];
+      return [event.pod.uid, event.pod.phase, event.gone && 'gone', event.unseen && 'unseen'].filter(Boolean).join(' ');
+    });
+  return { asked, story };
+}
+
+const send =
+  (text: string): Script =>
+  (response) =>
+    response.write(text);
+
+test('reports an object only when its record changes, and always when it goes', async ({ defer, signal }) => {
+  const lines = [pod('a', '2'), pod('a', '3', 'Failed')].map((object) => change('MODIFIED', object)).join('');
+  const { story } = await watch(defer, [
+    list('1', pod('a', '1')),
+    send(lines + change('DELETED', pod('a', '4', 'Failed'))),
+  ]);
+  await until(signal, () => story().includes('a Failed gone'));
+  assert.deepEqual(story(), ['a Running', 'listed a', 'a Failed', 'a Failed gone']);
+});
+
+test('goes on from the last bookmark after a reset in mid-line, with no gap', async ({ defer, signal }) => {
+  const reset: Script = (response) =>
+    response.write(`${change('BOOKMARK', { metadata: { resourceVersion: '7' } })}{"type":"ADD`, () =>
+      response.destroy(),
+    );
+  const { story, asked } = await watch(defer, [list('1'), reset, send(change('ADDED', pod('a', '8')))]);
+  await until(signal, () => story().includes('a Running'));
+  assert.deepEqual(asked, ['list', '1', '7']);
+  assert.deepEqual(story(), ['listed ', 'a Running']);
+});
+
+const EXPIRED: Record<string, Script> = {
+  'in the stream': send(change('ERROR', { kind: 'Status', code: 410, message: 'too old resource version' })),
+  'as the status': (response) => response.writeHead(410).end('gone'),
+};
+for (const [how, expired] of Object.entries(EXPIRED)) {
+  test(`lists again within a gap after a 410 ${how}, and tells a pod from its namesake`, async ({ defer, signal }) => {
+    const { story } = await watch(defer, [list('1', pod('a', '1')), expired, list('9', pod('b', '9'))]);
+    await until(signal, () => story().includes('gap closed'));
+    assert.deepEqual(story().slice(2), ['gap', 'a Running gone unseen', 'b Running', 'listed b', 'gap closed']);
+  });
+}
+
+const FROZEN: Record<string, Script> = { 'after its headers': send('\n'), 'before its headers': () => {} };
+for (const [when, frozen] of Object.entries(FROZEN)) {
+  test(`leaves a watch that froze ${when}, and records the outage`, async ({ defer, signal }) => {
+    const { story, asked } = await watch(defer, [list('1'), frozen], { frozenMs: 400, longOutageMs: 300 });
+    await until(signal, () => story().includes('gap closed'));
+    assert.deepEqual(asked.slice(0, 3), ['list', '1', '1']);
+    assert.equal(story()[1], 'gap');
+  });
+}
+
+test('asks again for a malformed line, and lists past one that stays malformed', async ({ defer, signal }) => {
+  const scripts = [
+    list('1'),
+    send('{oops\n'),
+    send(`${change('ADDED', pod('a', '2'))}null\n`),
+    send('null\n'),
+    list('5'),
+  ];
+  const { story, asked } = await watch(defer, scripts);
+  await until(signal, () => story().includes('gap closed'));
+  assert.deepEqual(asked.slice(0, 5), ['list', '1', '1', '2', 'list']);
+  assert.deepEqual(story().slice(1), ['a Running', 'gap', 'a Running gone unseen', 'listed ', 'gap closed']);
+});
+
+test('trouble with Events is no gap', async ({ defer, signal }) => {
+  const warning = {
+    ...pod('e', '6'),
+    involvedObject: { kind: 'Pod', namespace: 'n', name: 'p' },
+    reason: 'FailedMount',
+  };
+  const scripts = [list('1'), ...Object.values(EXPIRED).slice(0, 1), list('5'), send(change('ADDED', warning))];
+  const { story } = await watch(defer, scripts, {}, 'events');
+  await until(signal, () => story().includes('pod/n/p'));
+  assert.ok(!story().includes('gap'));
+});
+
+test('a first list that keeps failing is an error that names the cause', async ({ defer }) => {
+  const forbidden: Script = (response) => response.writeHead(403).end('not for you');
+  await assert.rejects(watch(defer, [forbidden], { firstListMs: -1 }), /pods.*403: not for you/);
+});
+
+test.run();

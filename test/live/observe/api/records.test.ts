@@ -1,0 +1,52 @@
+import assert from 'node:assert/strict';
+import { toPodRecord } from '../../../../harness/live/observe/api/pod-record.ts';
+import { toNodeRecord, toVolumeRecord } from '../../../../harness/live/observe/api/records.ts';
+import { suite } from '../../../support/test.ts';
+
+const test = suite('API records');
+const plain = (value: unknown): unknown => JSON.parse(JSON.stringify(value));
+
+test('a container has an id and an exit code only from its current state', () => {
+  const id = `containerd://${'ab'.repeat(32)}`;
+  const { containers, deletionGrace } = toPodRecord({
+    metadata: { deletionTimestamp: '2026-01-01T00:00:00Z' },
+    spec: {
+      initContainers: [{ name: 'init' }, { name: 'side', restartPolicy: 'Always', lifecycle: { preStop: {} } }],
+      containers: [{ name: 'crashing' }],
+    },
+    status: {
+      initContainerStatuses: [{ name: 'init', containerID: id, state: { terminated: { exitCode: 0 } } }],
+      containerStatuses: [
+        {
+          name: 'crashing',
+          containerID: id,
+          state: { waiting: { reason: 'Off' } },
+          lastState: { terminated: { exitCode: 1 } },
+        },
+      ],
+    },
+  } as never);
+  assert.equal(deletionGrace, 0);
+  assert.deepEqual(plain(containers), [
+    { name: 'init', role: 'init', state: 'terminated', id: 'ababababababa', exitCode: 0 },
+    { name: 'side', role: 'sidecar', preStop: true },
+    { name: 'crashing', role: 'main', state: 'waiting', reason: 'Off' },
+  ]);
+});
+
+test('a volume has the name by which nodes list it', () => {
+  const fc = toVolumeRecord({ spec: { capacity: {}, fc: { targetWWNs: ['a1', 'b2'], lun: 0 } } });
+  const csi = toVolumeRecord({
+    spec: { claimRef: { namespace: 'n', name: 'c' }, csi: { driver: 'd', volumeHandle: 'h' } },
+  });
+  assert.deepEqual([fc.plugin, fc.uniqueName], ['fc', 'kubernetes.io/fc/[a1 b2]:0']);
+  assert.deepEqual([csi.plugin, csi.uniqueName, csi.claim], ['csi', 'kubernetes.io/csi/d^h', 'n/c']);
+});
+
+test("a node's heartbeat and the order of its volumes are no change", () => {
+  const node = (lastHeartbeatTime: Date, volumesInUse: string[]) =>
+    toNodeRecord({ status: { volumesInUse, conditions: [{ type: 'Ready', status: 'True', lastHeartbeatTime }] } });
+  assert.deepEqual(node(new Date(0), ['a', 'b']), node(new Date(1), ['b', 'a']));
+});
+
+test.run();

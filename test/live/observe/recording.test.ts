@@ -1,0 +1,124 @@
+import assert from 'node:assert/strict';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { serveControl, type Handlers } from '../../../harness/agent/control.ts';
+import { runProgram } from '../../../harness/agent/run.ts';
+import { monotonicMs } from '../../../harness/agent/spool-format.ts';
+import { Spool } from '../../../harness/agent/spool.ts';
+import type { Cluster } from '../../../harness/live/cluster/types.ts';
+import { eventSchema, type Event } from '../../../harness/history/events.ts';
+import { agentClient } from '../../../harness/live/observe/agent-client.ts';
+import { newClock, resumeClock } from '../../../harness/live/observe/clock.ts';
+import { loadMeter } from '../../../harness/live/observe/load.ts';
+import { startRecording } from '../../../harness/live/observe/recording.ts';
+import { suite } from '../../support/test.ts';
+import { apiServer } from './api/server.ts';
+
+const test = suite('recording');
+
+/** A real spool and control socket, and an API server with no objects. */
+async function surroundings(defer: (cleanUp: () => unknown) => void, exchange: string) {
+  const spool = new Spool(join(exchange, 'spool'), 'boot');
+  const heartbeat = setInterval(() => spool.heartbeat(monotonicMs()), 20);
+  function census() {
+    const seq = spool.nextSeq;
+    spool.append({ kind: 'census', mounts: [], containers: [], holdings: [] });
+    return { seq };
+  }
+  // As an agent does when it starts.
+  census();
+  const handlers = { census, run: runProgram, disarm: () => new Promise(() => {}) } as unknown as Handlers;
+  const control = await serveControl(join(exchange, 'agent.sock'), handlers);
+  defer(() => (clearInterval(heartbeat), spool.close(), control.close().closeAllConnections()));
+  const { url } = await apiServer(defer);
+  const kubeconfig = join(exchange, 'kubeconfig');
+  const config = {
+    clusters: [{ name: 'c', cluster: { server: url, 'insecure-skip-tls-verify': true } }],
+    contexts: [{ name: 'c', context: { cluster: 'c', user: 'c' } }],
+    'current-context': 'c',
+  };
+  writeFileSync(kubeconfig, JSON.stringify(config));
+  const controlPlane = { name: 'cp', role: 'control-plane', exchange, isRunning: async () => true };
+  const facts = { name: 'c', kubernetes: 'v1.34.3', createdAt: '', settings: [] };
+  const cluster = { ...facts, kubeconfig, controlPlane, workers: [] } as unknown as Cluster;
+  return { cluster, log: (line: string) => spool.append({ kind: 'log', unit: 'kubelet', line }) };
+}
+
+test('records from a census on, and a resumed recording loses and repeats nothing', async ({ defer, folder }) => {
+  const { cluster, log } = await surroundings(defer, await folder());
+  const events: Event[] = [];
+  const options = { cluster, clock: newClock(), sink: (event: Event) => events.push(eventSchema.parse(event)) };
+  log('before');
+  const first = await startRecording(options);
+  defer(() => first.stop());
+  assert.equal(events[0]?.kind, 'cluster');
+  assert.equal(events.filter(({ kind }) => kind === 'listed' || kind === 'census').length, 6);
+  log('during');
+  await first.caughtUp();
+  const last = events.findLast((event) => event.kind === 'log');
+  await first.stop();
+  log('away');
+
+  const before = events.length;
+  const t = events.at(-1)?.t ?? 0;
+  const second = await startRecording({ ...options, resume: { t, seqs: { cp: last?.seq ?? 0 } } });
+  await second.stop();
+  assert.deepEqual(events[before], {
+    t,
+    kind: 'gap',
+    source: 'api',
+    open: true,
+    since: t,
+    reason: 'the harness was away',
+  });
+  assert.ok(events.some((event) => event.kind === 'gap' && event.source === 'api' && !event.open));
+  assert.deepEqual(
+    events.flatMap((event) => (event.kind === 'log' ? event.line : [])),
+    ['during', 'away'],
+  );
+  assert.ok(events.every((event, index) => event.t >= (events[index - 1]?.t ?? 0)));
+});
+
+test('a sink that throws fails the recording and those who wait on it', async ({ defer, folder }) => {
+  const { cluster } = await surroundings(defer, await folder());
+  const sink = ({ kind }: Event) => assert.notEqual(kind, 'close', 'disk full');
+  const recording = await startRecording({ cluster, clock: newClock(), sink });
+  defer(() => recording.stop());
+  recording.emit({ kind: 'close' });
+  await assert.rejects(recording.caughtUp(), /disk full/);
+  await assert.rejects(recording.failed, /disk full/);
+});
+
+test("an agent's answer, refusal, silence and absence each come back as such", async ({ defer, folder }) => {
+  const exchange = await folder();
+  await surroundings(defer, exchange);
+  const agent = agentClient({ name: 'cp', exchange });
+  assert.equal((await agent.run({ argv: ['cat'], input: 'hello' })).stdout, 'hello');
+  await assert.rejects(agent.run({ argv: [] }), /on cp failed at run: argv names no program/);
+  await assert.rejects(agentClient({ name: 'cp', exchange }, 20).disarm({}), /did not answer disarm within 20 ms/);
+  const empty = join(exchange, 'x'.repeat(120));
+  mkdirSync(empty);
+  await assert.rejects(agentClient({ name: 'cp', exchange: empty }).census({}), /did not answer census \(ENOENT\)/);
+});
+
+test('a clock keeps its origin in one boot, and follows wall time across two', () => {
+  const clock = newClock();
+  assert.equal(resumeClock(clock).origin, clock.origin);
+  const dayOld = resumeClock({
+    origin: 0,
+    bootId: 'other',
+    startedAt: new Date(Date.now() - 86_400_000).toISOString(),
+  });
+  assert.equal(Math.round(dayOld.now() / 3_600_000), 24);
+});
+
+test('load is the mean of the other runnable threads per processor', () => {
+  let running = 3;
+  const load = loadMeter(() => `cpu  1\ncpu0 1\ncpu1 1\nprocs_running ${running}\n`);
+  load.sample();
+  running = 7;
+  load.sample();
+  assert.equal(load.take(), 2);
+});
+
+test.run();

@@ -1,0 +1,27 @@
+import assert from 'node:assert/strict';
+import { ApiException } from '@kubernetes/client-node';
+import { NOT_FOUND, send } from '../../../../harness/live/scenario/workloads/api.ts';
+import { suite } from '../../../support/test.ts';
+
+const test = suite('sending to the API');
+const { signal } = new AbortController();
+const refusal = (code: number) => new ApiException(code, 'refused', { message: 'it will not do' }, {});
+
+test("knows the library's refusals, and does not repeat them", async () => {
+  let tries = 0;
+  const refused = (code: number) => () => (tries++, Promise.reject(refusal(code)));
+  assert.equal(await send('get it', refused(NOT_FOUND), { signal, expected: [NOT_FOUND] }), NOT_FOUND);
+  await assert.rejects(send('make it', refused(422), { signal }), /Could not make it: 422 it will not do/);
+  assert.equal(tries, 2);
+});
+
+test('repeats a request that did not get through', async () => {
+  const failures = [
+    Object.assign(new Error('reset'), { code: 'ECONNRESET' }),
+    new DOMException('late', 'TimeoutError'),
+  ];
+  const request = async () => (failures.length > 0 ? Promise.reject(failures.shift()) : 'answer');
+  assert.equal(await send('get it', request, { signal }), 'answer');
+});
+
+test.run();

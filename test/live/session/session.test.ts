@@ -1,0 +1,49 @@
+import { execa } from 'execa';
+import * as assert from 'uvu/assert';
+import { UsageError } from '../../../harness/errors.ts';
+import { judgeHistory } from '../../../harness/judging/judge/check.ts';
+import { CUT_SHORT } from '../../../harness/judging/judge/judge.ts';
+import { historyFolder } from '../../../harness/live/session/journal.ts';
+import { inSession } from '../../../harness/live/session/session.ts';
+import { suite } from '../../support/test.ts';
+
+const test = suite('a session');
+
+const optionsFor = (out: string) => ({
+  out,
+  progress: { stop() {} },
+  signal: new AbortController().signal,
+  keep: false,
+  strict: false,
+  knownIssues: [],
+});
+
+test('the history on disk opens before any work is done, and is no pass', async ({ folder }) => {
+  const out = await folder();
+  let verdicts;
+  await inSession(optionsFor(out), async () => {
+    verdicts = (await judgeHistory(historyFolder(out), [])).results().map(({ verdict, reason }) => [verdict, reason]);
+  });
+  assert.equal(verdicts, [['inconclusive', CUT_SHORT]]);
+});
+
+test('of two that start at once in one folder, one is refused', async ({ folder }) => {
+  const options = optionsFor(await folder());
+  const outcomes = await Promise.allSettled([1, 2].map(() => inSession(options, async () => {})));
+  const refusals = outcomes.filter((outcome) => outcome.status === 'rejected');
+  assert.is(refusals.length, 1);
+  assert.instance(refusals[0]!.reason, UsageError);
+});
+
+test("a callback that throws asks for an orderly end, and does not exit with a violation's code", async () => {
+  const script = `
+    import { interruptions } from '${import.meta.resolve('../../../harness/live/session/interruption.ts')}';
+    const { signal, exitCode } = interruptions();
+    signal.onabort = () => { console.log(signal.reason.message); process.exitCode = exitCode(); };
+    setTimeout(() => { throw new Error('oops'); });`;
+  const argv = ['--import', 'tsx', '--input-type=module', '-e', script];
+  const { stdout, exitCode } = await execa(process.execPath, argv, { reject: false });
+  assert.equal([stdout, exitCode], ['a callback threw: oops', 3]);
+});
+
+test.run();
