@@ -1,9 +1,9 @@
+import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { chromium, type Page } from 'playwright-core';
-import * as assert from 'uvu/assert';
 import type { Event } from '../../harness/history/events.ts';
 import { type Result, VERDICTS } from '../../harness/judging/judge/results.ts';
 import { writeReports } from '../../harness/judging/report/files.ts';
@@ -63,7 +63,7 @@ function browse(
     page.on('request', (request) => request.url() === url || complaints.push(request.url()));
     await page.goto(url);
     await body(page, path);
-    assert.equal(complaints, []);
+    assert.deepEqual(complaints, []);
   });
 }
 
@@ -85,9 +85,9 @@ browse(
 
     const fitted = await trackWidth();
     await press('+', '+');
-    assert.is(Math.round((await trackWidth()) / fitted), 4);
+    assert.equal(Math.round((await trackWidth()) / fitted), 4);
     await press('0');
-    assert.is(await trackWidth(), fitted);
+    assert.equal(await trackWidth(), fitted);
     await press('v', 'Enter');
     assert.ok((await trackWidth()) > fitted);
     const [flag, view] = [
@@ -96,14 +96,14 @@ browse(
     ];
     assert.ok(flag.x > view.x && flag.x < view.x + view.width, 'the violation is in view');
     assert.match(await page.locator('.readout').innerText(), /^\+18\.400s · rwo-single-mount/);
-    assert.match((await page.locator('.events .chosen').allInnerTexts()).join(), 'mounted lun-0 (7:0)');
+    assert.ok((await page.locator('.events .chosen').allInnerTexts()).join().includes('mounted lun-0 (7:0)'));
     await press('ArrowDown', 'ArrowDown', 'ArrowRight');
-    assert.match(await page.locator('.readout').innerText(), '+7.300s to +26.000s · fault hold-mount-busy');
+    assert.ok((await page.locator('.readout').innerText()).includes('+7.300s to +26.000s · fault hold-mount-busy'));
 
     const background = () => page.evaluate('getComputedStyle(document.body).backgroundColor');
-    assert.is(await background(), 'rgb(245, 246, 248)');
+    assert.equal(await background(), 'rgb(245, 246, 248)');
     await page.emulateMedia({ colorScheme: 'dark' });
-    assert.is(await background(), 'rgb(14, 17, 22)');
+    assert.equal(await background(), 'rgb(14, 17, 22)');
   },
 );
 
@@ -118,9 +118,9 @@ browse(
     await mount.click();
     const lines = page.locator('.events li:visible');
     await page.getByLabel('Filter the events').fill('StopContainer');
-    assert.is(await lines.count(), 5);
+    assert.equal(await lines.count(), 5);
     await page.getByLabel('Log lines').uncheck();
-    assert.is(await lines.count(), 2);
+    assert.equal(await lines.count(), 2);
   },
 );
 
@@ -134,13 +134,13 @@ browse(
   VERDICTS.map(hostileResult),
   doubleMountHistory(hostileEvents),
   async (page, folder) => {
-    assert.is(await page.locator('img, a[href^="javascript"]').count(), 0);
-    assert.is(await page.locator('script').count(), 1);
-    assert.is(await page.locator('.bar', { hasText: '<img src=x' }).count(), 2);
+    assert.equal(await page.locator('img, a[href^="javascript"]').count(), 0);
+    assert.equal(await page.locator('script').count(), 1);
+    assert.equal(await page.locator('.bar', { hasText: '<img src=x' }).count(), 2);
     const xml = JSON.stringify(await readFile(join(folder, 'junit.xml'), 'utf8'));
     const count = (selector: string) =>
       page.evaluate(`new DOMParser().parseFromString(${xml}, 'text/xml').querySelectorAll('${selector}').length`);
-    assert.equal([await count('testcase'), await count('parsererror, img')], [VERDICTS.length, 0]);
+    assert.deepEqual([await count('testcase'), await count('parsererror, img')], [VERDICTS.length, 0]);
   },
 );
 
@@ -149,7 +149,7 @@ browse(
   [soakResult(50, 3_600_000, [19])],
   soakHistory(50, 3_600_000),
   async (page) => {
-    assert.is(await page.getByRole('img').count(), 4);
+    assert.equal(await page.getByRole('img').count(), 4);
     assert.match(await page.locator('.trends .counts').innerText(), /2\.0 s\s+p50/);
     assert.match(await page.locator('.axis span').first().innerText(), /^\+1[89]h/);
   },

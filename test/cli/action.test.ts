@@ -1,7 +1,7 @@
+import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import * as assert from 'uvu/assert';
 import { parse } from 'yaml';
 import { packageRoot } from '../../harness/package.ts';
 import { writeResultsJson } from '../../harness/judging/report/files.ts';
@@ -26,25 +26,25 @@ test('runs, annotates, sums up and names its folder', async ({ folder }) => {
   const cwd = await folder();
   await writeResultsJson(join(cwd, 'a run'), resultsOf(doubleMount));
   const { exitCode, stdout, summary, out } = await act(cwd, 'report\n  "a run"\n');
-  assert.is(exitCode, 0);
+  assert.equal(exitCode, 0);
   assert.match(stdout, /^::warning title=known/m);
-  assert.match(summary, '## kube-teardown: 1 known');
+  assert.ok(summary.includes('## kube-teardown: 1 known'), summary);
   assert.ok(existsSync(join(out, 'report.html')));
 });
 
 test('reports a run that fails, and expands nothing in its input', async ({ folder }) => {
   const cwd = await folder();
   const { exitCode, summary, out } = await act(cwd, 'watch -- /bin/sh $(:>ran) ; $RUNNER_TEMP --out');
-  assert.is(exitCode, 3);
-  assert.match(summary, '1 inconclusive');
-  assert.match((await readResults(out)).results[0]!.again, "-- /bin/sh '$(:>ran)' ';' '$RUNNER_TEMP' --out");
-  assert.not(existsSync(join(cwd, 'ran')));
+  assert.equal(exitCode, 3);
+  assert.ok(summary.includes('1 inconclusive'), summary);
+  assert.ok((await readResults(out)).results[0]!.again.includes("-- /bin/sh '$(:>ran)' ';' '$RUNNER_TEMP' --out"));
+  assert.ok(!existsSync(join(cwd, 'ran')));
 });
 
 test('annotates bad usage', async ({ folder }) => {
   for (const args of ['run --strikt', 'run "unclosed', 'run --out=mine']) {
     const { exitCode, stdout } = await act(await folder(), args);
-    assert.is(exitCode, 2, args);
+    assert.equal(exitCode, 2, args);
     assert.match(stdout, /^::error title=kube-teardown::/);
   }
 });
@@ -53,14 +53,22 @@ test('puts no expression in a script, and uploads named files whatever happens',
   type Step = { run?: string; if?: string; with?: { path: string } };
   const { steps } = (parse(await readFile(join(packageRoot, 'action.yml'), 'utf8')) as { runs: { steps: Step[] } })
     .runs;
-  for (const { run = '' } of steps) assert.not.match(run, '${{');
+  for (const { run = '' } of steps) assert.ok(!run.includes('${{'), run);
   const upload = steps.at(-1)!;
-  assert.match(upload.if!, 'always()');
+  assert.ok(upload.if!.includes('always()'), upload.if!);
   const names = upload
     .with!.path.trim()
     .split('\n')
     .map((path) => basename(path));
-  assert.equal(names, ['results.json', 'junit.xml', 'report.html', 'track-record.*', 'history', 'logs', 'evidence']);
+  assert.deepEqual(names, [
+    'results.json',
+    'junit.xml',
+    'report.html',
+    'track-record.*',
+    'history',
+    'logs',
+    'evidence',
+  ]);
 });
 
 test.run();

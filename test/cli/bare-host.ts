@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import * as assert from 'uvu/assert';
 import { packageRoot } from '../../harness/package.ts';
 
 /** Runs one of the built programs in that folder. Its PATH is empty, so it can neither install an engine nor boot a cluster. */
@@ -17,6 +17,6 @@ export function onBareHost(cwd: string, words: string[], { script = 'main.js', e
 export async function assertRefused(cwd: string, words: string[], message: RegExp): Promise<void> {
   const { exitCode, stdout, stderr } = await onBareHost(cwd, words);
   assert.match(stderr, message, `${words.join(' ')}: ${stderr}`);
-  assert.not.match(stderr, /\n\s+at /, 'it prints no stack');
-  assert.equal({ exitCode, stdout }, { exitCode: 2, stdout: '' });
+  assert.doesNotMatch(stderr, /\n\s+at /, 'it prints no stack');
+  assert.deepEqual({ exitCode, stdout }, { exitCode: 2, stdout: '' });
 }

@@ -1,7 +1,7 @@
+import assert from 'node:assert/strict';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import * as assert from 'uvu/assert';
 import type { Event } from '../../harness/history/events.ts';
 import type { Result } from '../../harness/judging/judge/results.ts';
 import { writeResultsJson } from '../../harness/judging/report/files.ts';
@@ -23,13 +23,13 @@ test('report merges shards and versions, and counts each attempt once', async ({
   const env = { GITHUB_STEP_SUMMARY: join(cwd, 'summary') };
   const { exitCode, stdout } = await onBareHost(cwd, 'report a b a --strict --github --out all'.split(' '), { env });
   const { results } = await readResults(join(cwd, 'all'));
-  assert.equal(
+  assert.deepEqual(
     results.map(({ kubernetes, verdict, attempt }) => `${kubernetes} ${verdict} ${attempt}`),
     ['v1.34.3 passed 1', 'v1.34.3 known 1', 'v1.33.4 passed 1', 'v1.34.3 passed 2'],
   );
-  assert.is(exitCode, 1);
+  assert.equal(exitCode, 1);
   assert.match(stdout, /^::error title=known%3A volumes\/busy-mount-kubelet-restart/m);
-  assert.match(await readFile(env.GITHUB_STEP_SUMMARY, 'utf8'), '1 known, 3 passed');
+  assert.ok((await readFile(env.GITHUB_STEP_SUMMARY, 'utf8')).includes('1 known, 3 passed'));
 });
 
 test("report joins a proof's red and green shards into one row, and fails with it", async ({ folder }) => {
@@ -47,8 +47,8 @@ test("report joins a proof's red and green shards into one row, and fails with i
     await writeFile(join(cwd, colour, 'track-record.json'), JSON.stringify([{ issue, scenario, release, colour }]));
   }
   const { exitCode, stdout } = await onBareHost(cwd, ['report', 'red', 'green']);
-  assert.match(stdout, '| 1.34.3: 1 of 1 | 1.35.0: 0 of 1 (fails) |');
-  assert.is(exitCode, 1);
+  assert.ok(stdout.includes('| 1.34.3: 1 of 1 | 1.35.0: 0 of 1 (fails) |'), stdout);
+  assert.equal(exitCode, 1);
 });
 
 test('check exits as a watch whose command failed did', async ({ folder }) => {
@@ -59,8 +59,8 @@ test('check exits as a watch whose command failed did', async ({ folder }) => {
     { t: 2, kind: 'close' },
   ]);
   const { exitCode, stdout } = await onBareHost(cwd, ['check', '.']);
-  assert.match(stdout, 'exited with code 7');
-  assert.is(exitCode, 1);
+  assert.ok(stdout.includes('exited with code 7'), stdout);
+  assert.equal(exitCode, 1);
 });
 
 test('report does not pass results whose history is cut', async ({ folder }) => {
@@ -71,7 +71,7 @@ test('report does not pass results whose history is cut', async ({ folder }) => 
     const { exitCode, stderr } = await onBareHost(cwd, ['report', name]);
     return `${exitCode} ${stderr}`;
   };
-  assert.is(await reportOn('whole', [{ t: 31_160, kind: 'close' }]), '0 ');
+  assert.equal(await reportOn('whole', [{ t: 31_160, kind: 'close' }]), '0 ');
   assert.match(await reportOn('early', [{ t: 20_000, kind: 'close' }]), /^3 warning: early\/history was cut short/);
   assert.match(await reportOn('cut', [tick(1)]), /^3 warning: cut\/history was cut short/);
 });
@@ -83,7 +83,7 @@ test("report refuses another run's history before it writes anything", async ({ 
   await save(join(cwd, 'other/history'), [{ t: 9, kind: 'close' }], { ...HEADER, startedAt: at(5000) });
   const refusal = /^error: other\/history began at .*, and is not the history of the results beside it$/;
   await assertRefused(cwd, ['report', 'good', 'other', '--out', 'all'], refusal);
-  assert.equal((await readdir(cwd)).sort(), ['good', 'other']);
+  assert.deepEqual((await readdir(cwd)).sort(), ['good', 'other']);
 });
 
 test('report writes its reports, without timelines, before it refuses a damaged history', async ({ folder }) => {
@@ -92,7 +92,7 @@ test('report writes its reports, without timelines, before it refuses a damaged 
   await mkdir(join(cwd, 'run/history'));
   await writeFile(join(cwd, 'run/history/000001.jsonl.gz'), 'not gzip at all');
   await assertRefused(cwd, ['report', 'run', '--out', 'all'], /000001\.jsonl\.gz, line 1: the file is damaged/);
-  assert.match(await readFile(join(cwd, 'all/report.html'), 'utf8'), 'Timelines are missing');
+  assert.ok((await readFile(join(cwd, 'all/report.html'), 'utf8')).includes('Timelines are missing'));
 });
 
 test('report refuses a verdict that its violations contradict, and a FIFO', async ({ folder }) => {
@@ -108,7 +108,7 @@ test('report refuses a start that is not a time, and takes results that have non
   await saveRun(cwd, 'edited', result({ startedAt: 'yesterday' }));
   await assertRefused(cwd, ['report', 'edited'], /results\[0\].startedAt: is not a date and time/);
   await saveRun(cwd, 'bare', result({ startedAt: '' }), result({ startedAt: undefined }));
-  assert.is((await onBareHost(cwd, ['report', 'bare'])).exitCode, 0);
+  assert.equal((await onBareHost(cwd, ['report', 'bare'])).exitCode, 0);
 });
 
 test('damaged input is named, and nothing is written', async ({ folder }) => {
@@ -126,7 +126,7 @@ test('damaged input is named, and nothing is written', async ({ folder }) => {
   const [segment] = await readdir(history);
   await writeFile(join(history, segment!), 'not gzip at all');
   await assertRefused(cwd, ['check', 'cut', '--out', 'again'], new RegExp(segment!));
-  assert.equal((await readdir(cwd)).sort(), ['cut', 'good']);
+  assert.deepEqual((await readdir(cwd)).sort(), ['cut', 'good']);
 });
 
 test.run();

@@ -1,7 +1,7 @@
+import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import * as assert from 'uvu/assert';
 import { readResults } from '../../harness/judging/report/read-results.ts';
 import { suite } from '../support/test.ts';
 import { assertRefused, onBareHost } from './bare-host.ts';
@@ -40,7 +40,7 @@ for (const [line, message] of REFUSALS) {
     const cwd = await folder();
     for (const [name, text] of Object.entries(FILES)) await writeFile(join(cwd, name), text);
     await assertRefused(cwd, line.split(' '), message);
-    assert.equal((await readdir(cwd)).sort(), Object.keys(FILES).sort());
+    assert.deepEqual((await readdir(cwd)).sort(), Object.keys(FILES).sort());
   });
 }
 
@@ -49,7 +49,7 @@ test('an --out that holds a run', async ({ folder }) => {
   await mkdir(join(cwd, 'out'));
   await writeFile(join(cwd, 'out/results.json'), 'earlier');
   await assertRefused(cwd, ['run', '--out', 'out'], /already holds a run/);
-  assert.is(await readFile(join(cwd, 'out/results.json'), 'utf8'), 'earlier');
+  assert.equal(await readFile(join(cwd, 'out/results.json'), 'utf8'), 'earlier');
 });
 
 test.run();
@@ -60,10 +60,10 @@ bare('leaves a watch inconclusive, and its command not run', async ({ folder }) 
   const cwd = await folder();
   const { exitCode } = await onBareHost(cwd, ['watch', '--out', 'out', '--', '/bin/sh', '-c', ': > ran', '--strict']);
   const [result, ...others] = (await readResults(join(cwd, 'out'))).results;
-  assert.equal([exitCode, result?.scenario, result?.verdict, others], [3, 'watch', 'inconclusive', []]);
-  assert.match(result!.reason, 'No container engine');
-  assert.is(result!.again, "kube-teardown watch --k8s 1.34.3 -- /bin/sh -c ': > ran' --strict");
-  assert.not(existsSync(join(cwd, 'ran')));
+  assert.deepEqual([exitCode, result?.scenario, result?.verdict, others], [3, 'watch', 'inconclusive', []]);
+  assert.ok(result!.reason.includes('No container engine'), result!.reason);
+  assert.equal(result!.again, "kube-teardown watch --k8s 1.34.3 -- /bin/sh -c ': > ran' --strict");
+  assert.ok(!existsSync(join(cwd, 'ran')));
 });
 
 bare.run();

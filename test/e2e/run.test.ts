@@ -1,10 +1,10 @@
 // The built command line against one real cluster, which the first test keeps and the last one removes.
+import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import * as assert from 'uvu/assert';
 import { whyNoEngine } from '../../harness/live/cluster/kind/start.ts';
 import { openHistory } from '../../harness/history/reader.ts';
 import { packageRoot } from '../../harness/package.ts';
@@ -38,48 +38,48 @@ async function eventsIn(name) {
 test('exits 1 when something is violated, and writes every report', async () => {
   const scenarios = ['termination/graceful-delete', 'volumes/busy-mount-kubelet-restart', 'test/e2e/planted.ts', CELL];
   const { exitCode, all } = await cli('run', ...scenarios, ...OWN_CLUSTER, '--keep', '--out', join(scratch, 'first'));
-  assert.is(exitCode, 1, all);
+  assert.equal(exitCode, 1, all);
   for (const name of ['results.json', 'junit.xml', 'report.html', 'logs', 'kubeconfig']) {
     assert.ok(existsSync(join(scratch, 'first', name)), name);
   }
-  assert.is((await resultsIn('first')).length, 5, all);
+  assert.equal((await resultsIn('first')).length, 5, all);
 });
 
 test('passes a graceful delete', async () => {
   const { verdict, reason } = await resultOf('termination/graceful-delete');
-  assert.is(verdict, 'passed', reason);
+  assert.equal(verdict, 'passed', reason);
 });
 
 test('finds the double mount of stock Kubernetes, and names its mechanism', async () => {
   const result = await resultOf('volumes/busy-mount-kubelet-restart');
-  assert.is(result.verdict, 'known', result.reason);
+  assert.equal(result.verdict, 'known', result.reason);
   const { mechanism, timeline } = violationOf(result, 'rwo-single-mount');
-  assert.is(mechanism, 'kubelet-restart-before-unstage');
+  assert.equal(mechanism, 'kubelet-restart-before-unstage');
   assert.match(timeline.map(({ text }) => text).join('\n'), /target is busy \(held by pid \d+, sleep/);
 });
 
 test("runs a sweep's cell by its id, and finds the grace that a failed stop forfeits", async () => {
   const result = await resultOf(CELL);
-  assert.is(result.verdict, 'known', result.reason);
-  assert.is(violationOf(result, 'grace-period-honoured').mechanism, 'failed-stop-forfeits-grace');
+  assert.equal(result.verdict, 'known', result.reason);
+  assert.equal(violationOf(result, 'grace-period-honoured').mechanism, 'failed-stop-forfeits-grace');
 });
 
 test("catches a mount made behind Kubernetes' back, and excuses it by no mechanism", async () => {
   const result = await resultOf('planted/stray-mount');
-  assert.is(result.verdict, 'violated', result.reason);
-  assert.is(violationOf(result, 'rwo-single-mount').mechanism, undefined);
+  assert.equal(result.verdict, 'violated', result.reason);
+  assert.equal(violationOf(result, 'rwo-single-mount').mechanism, undefined);
 });
 
 test('catches a pod that a finalizer keeps Terminating, and names the finalizer', async () => {
   const result = await resultOf('planted/finalizer');
-  assert.is(result.verdict, 'violated', result.reason);
-  assert.match(violationOf(result, 'pod-leaves-terminating').message, 'finalizer kube-teardown.test/hold');
+  assert.equal(result.verdict, 'violated', result.reason);
+  assert.ok(violationOf(result, 'pod-leaves-terminating').message.includes('finalizer kube-teardown.test/hold'));
 });
 
 test('check gives the same results from the saved history', async () => {
   const { exitCode, all } = await cli('check', join(scratch, 'first'), '--out', join(scratch, 'again'));
-  assert.is(exitCode, 1, all);
-  assert.equal(await resultsIn('again'), await resultsIn('first'));
+  assert.equal(exitCode, 1, all);
+  assert.deepEqual(await resultsIn('again'), await resultsIn('first'));
 });
 
 test('reuses the kept cluster, and on Ctrl-C heals, reports and removes it', async ({ defer }) => {
@@ -90,18 +90,18 @@ test('reuses the kept cluster, and on Ctrl-C heals, reports and removes it', asy
   while (running.exitCode === null && !(await landed())) await new Promise((resolve) => setTimeout(resolve, 500));
   running.kill('SIGINT');
   const { exitCode, all } = await running;
-  assert.is(exitCode, 130, all);
+  assert.equal(exitCode, 130, all);
 
   const events = await eventsIn('second');
   const { name } = events.find(({ kind }) => kind === 'cluster');
-  assert.is(name, (await eventsIn('first')).find(({ kind }) => kind === 'cluster').name);
-  assert.is(events.findLast(({ kind }) => kind === 'fault').stage, 'healed');
-  assert.is((await resultsIn('second'))[0].verdict, 'inconclusive');
+  assert.equal(name, (await eventsIn('first')).find(({ kind }) => kind === 'cluster').name);
+  assert.equal(events.findLast(({ kind }) => kind === 'fault').stage, 'healed');
+  assert.equal((await resultsIn('second'))[0].verdict, 'inconclusive');
   for (const engine of ['podman', 'docker']) {
     const { stdout } = await execa(engine, ['ps', '--all', '--format={{.Names}}'], { reject: false });
-    assert.not.match(stdout ?? '', name);
+    assert.ok(!(stdout ?? '').includes(name));
   }
-  assert.not.ok(existsSync(join(scratch, 'second', 'kubeconfig')));
+  assert.ok(!existsSync(join(scratch, 'second', 'kubeconfig')));
 });
 
 tests.run();

@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { execa } from 'execa';
-import * as assert from 'uvu/assert';
 import { whyNoEngine } from '../../harness/live/cluster/kind/start.ts';
 import { packageRoot } from '../../harness/package.ts';
 import { readResults } from '../../harness/judging/report/read-results.ts';
@@ -17,10 +17,10 @@ else
     const argv = ['dist/harness/cli/main.js', 'watch', '--workers', '1', '--out', out, '--', ...command];
     const options = { cwd: packageRoot, cancelSignal: signal };
     const { exitCode, all } = await execa(process.execPath, argv, { ...options, all: true, reject: false });
-    assert.is(exitCode, 0, all);
+    assert.equal(exitCode, 0, all);
     assert.match(all, /^their own output$/m);
     const { results } = await readResults(out);
-    assert.equal(
+    assert.deepEqual(
       results.map(({ scenario, verdict, pods }) => [scenario, verdict, pods?.seen]),
       [['watch', 'passed', 1]],
     );

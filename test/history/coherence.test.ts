@@ -1,4 +1,4 @@
-import * as assert from 'uvu/assert';
+import assert from 'node:assert/strict';
 import { UsageError } from '../../harness/errors.ts';
 import type { Untimed } from '../../harness/history/events.ts';
 import { judgeHistory } from '../../harness/judging/judge/check.ts';
@@ -51,18 +51,20 @@ const senseless: [string, Untimed[], RegExp][] = [
 for (const [what, events, message] of senseless) {
   test(`${what} is refused`, async ({ folder }) => {
     const error: unknown = await verdictsOf(await folder(), events).catch((thrown: unknown) => thrown);
-    assert.instance(error, UsageError);
+    assert.ok(error instanceof UsageError);
     assert.match((error as Error).message, message);
   });
 }
 
 test('a run may stop, fail to resume, and then complete', async ({ folder }) => {
   const resumed: Untimed[] = [{ kind: 'resume', run: 'a' }, completed, close];
-  assert.equal(await verdictsOf(await folder(), [cluster, begin, failed, close], [failed, close], resumed), ['passed']);
+  assert.deepEqual(await verdictsOf(await folder(), [cluster, begin, failed, close], [failed, close], resumed), [
+    'passed',
+  ]);
 });
 
 test('a history with no close is inconclusive', async ({ folder }) => {
-  assert.equal(await verdictsOf(await folder(), [cluster, begin, completed]), ['passed', 'inconclusive']);
+  assert.deepEqual(await verdictsOf(await folder(), [cluster, begin, completed]), ['passed', 'inconclusive']);
 });
 
 test.run();

@@ -1,9 +1,9 @@
 // FUZZ_RUNS and FUZZ_SEED give a longer search, over every recorded release.
+import assert from 'node:assert/strict';
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import * as assert from 'uvu/assert';
 import { UsageError } from '../../harness/errors.ts';
 import { openHistory } from '../../harness/history/reader.ts';
 import { segmentName } from '../../harness/history/segments.ts';
@@ -76,7 +76,7 @@ test('a passing history that is cut at any byte never passes', async ({ folder }
     const judge = await judgeHistory(path, KNOWN_ISSUES).catch(refusal);
     return judge ? exitCodeOf(judge.results(), { strict: false }) : 2;
   };
-  assert.is(await exitCode(original), 0);
+  assert.equal(await exitCode(original), 0);
   const data = await readFile(join(original, segmentName(1)));
   // Cutting only the closing blocks and the checksum loses no event.
   const property = fc.asyncProperty(fc.nat(data.length - 20), async (length) => {
@@ -90,13 +90,13 @@ test.run();
 
 function refusal(error: unknown): undefined {
   if (!(error instanceof UsageError)) throw error;
-  assert.not.match(error.message, /(?!\n)\p{Cc}/u);
+  assert.doesNotMatch(error.message, /(?!\n)\p{Cc}/u);
   return undefined;
 }
 
 async function render(results: Results, history: string, out: string): Promise<void> {
   await writeReports(out, results, { strict: false, histories: [history] });
   const printed = [...results.results.map((result) => formatResult(result)), formatSummary(results)].join('\n');
-  assert.not.match(printed, '\u001b[2J');
-  assert.not.match(await readFile(join(out, 'report.html'), 'utf8'), '<img src=x');
+  assert.ok(!printed.includes('\u001b[2J'), printed);
+  assert.ok(!(await readFile(join(out, 'report.html'), 'utf8')).includes('<img src=x'));
 }

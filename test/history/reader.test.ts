@@ -1,10 +1,10 @@
+import assert from 'node:assert/strict';
 import { mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { execa } from 'execa';
 import fc from 'fast-check';
-import * as assert from 'uvu/assert';
 import { UsageError } from '../../harness/errors.ts';
 import type { Event } from '../../harness/history/events.ts';
 import { MAX_LINE_LENGTH, segmentName } from '../../harness/history/segments.ts';
@@ -26,7 +26,7 @@ const bomb = (text: Uint8Array | string, times: number) => Buffer.concat(Array<B
 
 async function refusalOr(folder: string) {
   return load(folder).catch((error: unknown) => {
-    assert.instance(error, UsageError, String(error));
+    assert.ok(error instanceof UsageError, String(error));
     return (error as Error).message;
   });
 }

@@ -1,8 +1,8 @@
+import assert from 'node:assert/strict';
 import { readdir, readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { execa } from 'execa';
-import * as assert from 'uvu/assert';
 import { openHistory } from '../../harness/history/reader.ts';
 import { MAX_LINE_LENGTH } from '../../harness/history/segments.ts';
 import { createHistory } from '../../harness/history/writer.ts';
@@ -23,7 +23,7 @@ test('a closed segment is plain gzipped JSON Lines', async ({ folder }) => {
     .toString()
     .trimEnd()
     .split('\n');
-  assert.equal(
+  assert.deepEqual(
     lines.map((line) => JSON.parse(line)),
     [{ history: 'kube-teardown', format: 1, ...HEADER, segment: 1 }, tick(1), tick(2)],
   );
@@ -34,13 +34,13 @@ test('what was flushed survives SIGKILL, and a resumed writer leaves it untouche
   const body = `for (const t of [1, 2]) { history.append({ t, kind: 'tick', load: 0.5 }); await history.flush(); }
     process.kill(process.pid, 'SIGKILL');`;
   const killed = await execa(process.execPath, [...NODE_FLAGS, program(path, body)], { reject: false });
-  assert.is(killed.signal, 'SIGKILL');
+  assert.equal(killed.signal, 'SIGKILL');
   const before = await readFile(join(path, '000001.jsonl.gz'));
   const away = { t: 2, kind: 'gap', source: 'api', open: true, since: 2, reason: 'the harness was away' } as const;
   await save(path, [away, tick(3)], { ...HEADER, bootId: 'rebooted' });
   assert.ok(before.equals(await readFile(join(path, '000001.jsonl.gz'))));
-  assert.equal(await load(path), [tick(1), tick(2), away, tick(3)]);
-  assert.is((await openHistory(path)).header.bootId, 'rebooted');
+  assert.deepEqual(await load(path), [tick(1), tick(2), away, tick(3)]);
+  assert.equal((await openHistory(path)).header.bootId, 'rebooted');
 });
 
 test('segments roll, overlapping flushes keep the order, and bytes counts every segment', async ({ folder }) => {
@@ -54,11 +54,11 @@ test('segments roll, overlapping flushes keep the order, and bytes counts every 
   await history.close();
   const sizes = await Promise.all((await readdir(path)).map(async (name) => (await stat(join(path, name))).size));
   assert.ok(sizes.length > 4);
-  assert.is(
+  assert.equal(
     history.bytes,
     sizes.reduce((sum, size) => sum + size),
   );
-  assert.equal(await load(path), [tick(0), ...events]);
+  assert.deepEqual(await load(path), [tick(0), ...events]);
 });
 
 test('a pod lifecycle takes under 4 KB, even flushed in small pieces', async ({ folder }) => {
@@ -91,8 +91,8 @@ test('a failed write rejects that flush and all that follow, and what came befor
     await history.close().catch(report);`;
   const limited = ['-c', 'ulimit -f 16; exec "$@"', 'sh', process.execPath, ...NODE_FLAGS, program(path, body)];
   const { stdout } = await execa('sh', limited, { env: { TSX_DISABLE_CACHE: '1' } });
-  assert.is(stdout.match(/^EnvironmentError Cannot write the history to .*000001.jsonl.gz: EFBIG/gm)?.length, 3);
-  assert.equal(await load(path), [tick(1)]);
+  assert.equal(stdout.match(/^EnvironmentError Cannot write the history to .*000001.jsonl.gz: EFBIG/gm)?.length, 3);
+  assert.deepEqual(await load(path), [tick(1)]);
 });
 
 test('an event that would make the history unreadable is refused', async ({ folder }) => {
@@ -105,7 +105,7 @@ test('an event that would make the history unreadable is refused', async ({ fold
   assert.throws(() => history.append({ t: 6, kind: 'log', node: 'worker', unit: 'kubelet', line }), /the limit is/);
   await history.close();
   assert.throws(() => history.append(tick(7)), /closed history/);
-  assert.equal(await load(path), [tick(5)]);
+  assert.deepEqual(await load(path), [tick(5)]);
 });
 
 test.run();

@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import * as assert from 'uvu/assert';
 import { readUserConfig } from '../../harness/input/kind-config.ts';
 import { UsageError } from '../../harness/errors.ts';
 import { suite } from '../support/test.ts';
@@ -15,8 +15,8 @@ for (const encoding of ['utf8', 'utf16le'] as const) {
     const text = `\uFEFF# mine\n---\n${HEAD}networking:\nfeatureGates:\n  A: true # why\n---\n---\nkind: KubeletConfiguration\nmaxPods: 9\n`;
     await writeFile(file, text.replaceAll('\n', '\r\n'), encoding);
     const config = readUserConfig(file);
-    assert.equal(config.featureGates, { A: true });
-    assert.equal(config.kubeadmConfigPatches, ['{"kind":"KubeletConfiguration","maxPods":9}']);
+    assert.deepEqual(config.featureGates, { A: true });
+    assert.deepEqual(config.kubeadmConfigPatches, ['{"kind":"KubeletConfiguration","maxPods":9}']);
   });
 }
 
@@ -44,7 +44,7 @@ for (const [what, [text, message]] of Object.entries(REFUSED)) {
     const file = join(await folder(), 'kind.yaml');
     await writeFile(file, text);
     const error = await failureOf(() => readUserConfig(file));
-    assert.instance(error, UsageError);
+    assert.ok(error instanceof UsageError);
     assert.ok(error.message.startsWith(file + message), error.message);
   });
 }

@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import * as assert from 'uvu/assert';
 import { stringify } from 'yaml';
 import { knownIssuesFor } from '../../harness/input/known-issues.ts';
 import { messageOf, UsageError } from '../../harness/errors.ts';
@@ -34,7 +34,7 @@ const FORMS: [string, string | Buffer][] = [
 
 for (const [name, content] of FORMS) {
   test(`reads ${name}, ahead of the suite's own`, async ({ folder }) => {
-    assert.equal(await read(await folder(), name, content), [ISSUE, ISSUE, ...KNOWN_ISSUES]);
+    assert.deepEqual(await read(await folder(), name, content), [ISSUE, ISSUE, ...KNOWN_ISSUES]);
   });
 }
 
@@ -55,7 +55,7 @@ const MISTAKES: [string, string, RegExp][] = [
 for (const [name, content, message] of MISTAKES) {
   test(`names the place and the cause in ${name}`, async ({ folder }) => {
     const error = await read(await folder(), name, content).catch((thrown: unknown) => thrown);
-    assert.instance(error, UsageError);
+    assert.ok(error instanceof UsageError);
     assert.match(messageOf(error), message);
   });
 }

@@ -1,7 +1,7 @@
 // Somebody else's container, volume, network and loop device, named and labelled to look like a cluster of ours.
 // The container runs only `sleep`, with no network.
+import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
-import * as assert from 'uvu/assert';
 import { attachedDisks, DETACH, diskPool } from '../../harness/live/cluster/kind/disks.ts';
 import { runArguments } from '../../harness/live/cluster/kind/host/engine.ts';
 import { sourceOfRelease } from '../../harness/live/cluster/kind/image/source.ts';
@@ -35,5 +35,5 @@ export async function makeBystanders(defer: (cleanUp: () => unknown) => void) {
       run(['blkid', '-p', disk.path]),
     ]);
   const before = await look();
-  return { assertUntouched: async () => assert.equal(await look(), before) };
+  return { assertUntouched: async () => assert.deepEqual(await look(), before) };
 }

@@ -1,10 +1,10 @@
 // A KUBE_TEARDOWN_HOME of a test's own, so that its `clean` can see no other cluster and no other build.
+import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { mkdir, mkdtemp, readdir, rm, symlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import * as assert from 'uvu/assert';
 import { cacheFolder } from '../../harness/live/cluster/kind/host/folders.ts';
 import { packageRoot } from '../../harness/package.ts';
 import { leftoversOf, tracesOf, type Traces } from './leftovers.ts';
@@ -76,7 +76,7 @@ export async function newHome() {
   async function clean() {
     await tracesOf(traces);
     const { exitCode, all } = await cli(['clean']);
-    assert.is(exitCode, 0, all);
+    assert.equal(exitCode, 0, all);
     return all;
   }
 

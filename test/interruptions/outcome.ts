@@ -1,8 +1,8 @@
 // What must be true once a run has ended, however it did.
+import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
-import * as assert from 'uvu/assert';
 import type { Event } from '../../harness/history/events.ts';
 import { openHistory } from '../../harness/history/reader.ts';
 import { readResults } from '../../harness/judging/report/read-results.ts';
@@ -14,8 +14,8 @@ const EXIT_CODES = { passed: 0, inconclusive: 3 };
 
 export async function assertEndedBy(run: Run, expected: Signal | number): Promise<void> {
   const { exitCode, signal, all } = await run.ended;
-  if (expected === 'SIGKILL') return assert.is(signal, expected, all);
-  assert.is(exitCode, typeof expected === 'number' ? expected : 128 + constants.signals[expected], all);
+  if (expected === 'SIGKILL') return assert.equal(signal, expected, all);
+  assert.equal(exitCode, typeof expected === 'number' ? expected : 128 + constants.signals[expected], all);
   for (const name of ['results.json', 'junit.xml', 'report.html']) assert.ok(existsSync(join(run.out, name)), name);
 }
 
@@ -27,16 +27,16 @@ export async function assertVerdict(
   { why = /./, mayPass = false } = {},
 ): Promise<void> {
   const { exitCode, all } = await home.cli(['check', run.out, '--out', `${run.out}-checked`]);
-  assert.is(exitCode, EXIT_CODES[verdict], all);
+  assert.equal(exitCode, EXIT_CODES[verdict], all);
   const { results } = await readResults(`${run.out}-checked`);
   const telling = results.filter((result) => !mayPass || result.verdict !== 'passed');
-  assert.equal([...new Set(telling.map((result) => result.verdict))], [verdict], all);
+  assert.deepEqual([...new Set(telling.map((result) => result.verdict))], [verdict], all);
   assert.match(telling.flatMap(({ reason, undecided }) => [reason, ...undecided]).join('\n'), why, all);
-  if (existsSync(join(run.out, 'results.json'))) assert.equal((await readResults(run.out)).results, results);
+  if (existsSync(join(run.out, 'results.json'))) assert.deepEqual((await readResults(run.out)).results, results);
 }
 
 export async function assertNothingLeft(home: Home): Promise<void> {
-  assert.equal(await home.leftovers(), []);
+  assert.deepEqual(await home.leftovers(), []);
 }
 
 export async function eventsOf({ out }: Run): Promise<Event[]> {

@@ -1,8 +1,8 @@
 // A signal to the harness, at each stage of a run.
+import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import pRetry from 'p-retry';
-import * as assert from 'uvu/assert';
 import type { Home, Run } from './home.ts';
 import { entries, read } from './leftovers.ts';
 import { assertEndedBy, assertNothingLeft, assertVerdict, eventsOf, type Signal } from './outcome.ts';
@@ -22,7 +22,7 @@ export async function interrupt(home: Home, run: Run, signal: Signal, { keeps = 
 export async function untilProcess(run: Run, matches: (pid: string) => boolean): Promise<void> {
   const look = () => assert.ok(run.hasEnded() || entries('/proc').some((pid) => /^\d/.test(pid) && matches(pid)));
   await pRetry(look, { retries: Infinity, factor: 1, minTimeout: 100 });
-  if (run.hasEnded()) assert.unreachable((await run.ended).all);
+  if (run.hasEnded()) assert.fail((await run.ended).all);
 }
 
 export const whileNodesAreMade =
@@ -55,8 +55,8 @@ export const duringFault =
 
     const faults = (await eventsOf(run)).filter((event) => event.kind === 'fault');
     const reached = (stage: string) => faults.filter((fault) => fault.stage === stage).map(({ name }) => name);
-    assert.equal(reached('begun'), ['hold-mount', 'stop']);
-    assert.equal(reached('healed'), signal === 'SIGKILL' ? [] : ['stop', 'hold-mount']);
+    assert.deepEqual(reached('begun'), ['hold-mount', 'stop']);
+    assert.deepEqual(reached('healed'), signal === 'SIGKILL' ? [] : ['stop', 'hold-mount']);
   };
 
 /** By then all has been seen, so the verdict stands. */
@@ -65,6 +65,6 @@ export const duringReport =
   async (home) => {
     const run = home.run(['--keep'], { STOP_AT: 'report', SIGNAL: signal });
     await assertEndedBy(run, signal);
-    assert.is(existsSync(join(run.out, 'report.html')), signal !== 'SIGKILL');
+    assert.equal(existsSync(join(run.out, 'report.html')), signal !== 'SIGKILL');
     await assertVerdict(home, run, 'passed');
   };

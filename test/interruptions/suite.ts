@@ -1,5 +1,5 @@
 // The tests of one file share a home, and so a kept cluster. The last one always cleans up.
-import * as assert from 'uvu/assert';
+import assert from 'node:assert/strict';
 import { DEFAULT_RELEASE } from '../../harness/live/cluster/kind/releases.ts';
 import { prepareRelease, whyNoEngine } from '../../harness/live/cluster/kind/start.ts';
 import { quiet } from '../live/cluster/kind/fake-host.ts';
@@ -37,7 +37,7 @@ export async function runCases(name: string, cases: Record<string, Case>, whyNot
   test("clean leaves nothing of ours, and has touched nobody else's", async ({ defer }) => {
     for (const cleanUp of cleanUps) defer(cleanUp);
     await home.clean();
-    assert.equal(await home.leftovers(), []);
+    assert.deepEqual(await home.leftovers(), []);
     await bystanders?.assertUntouched();
   });
   test.run();

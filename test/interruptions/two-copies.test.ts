@@ -1,5 +1,5 @@
 // There are never more than two clusters at once.
-import * as assert from 'uvu/assert';
+import assert from 'node:assert/strict';
 import { newHome } from './home.ts';
 import { assertEndedBy, assertNothingLeft, assertVerdict } from './outcome.ts';
 import { runCases } from './suite.ts';
@@ -11,8 +11,8 @@ await runCases('two copies at once', {
     doomed.kill('SIGKILL');
     await assertEndedBy(doomed, 'SIGKILL');
     const said = await home.clean();
-    assert.match(said, `Removed ${doomed.cluster()}`);
-    assert.match(said, `Left ${survivor.cluster()}`);
+    assert.ok(said.includes(`Removed ${doomed.cluster()}`), said);
+    assert.ok(said.includes(`Left ${survivor.cluster()}`), said);
 
     // A whole kind cluster with its loop devices, sealed like any other, that `home` has no record of.
     const elsewhere = await newHome();
@@ -21,7 +21,7 @@ await runCases('two copies at once', {
     survivor.goOn();
     await assertEndedBy(survivor, 0);
     await stranger.reaches('pods');
-    assert.match(await home.clean(), `Removed ${survivor.cluster()}`);
+    assert.ok((await home.clean()).includes(`Removed ${survivor.cluster()}`));
     await assertNothingLeft(home);
     stranger.goOn();
     await assertEndedBy(stranger, 0);

@@ -1,7 +1,7 @@
 // Installs with npm and boots two clusters, which is too slow for `make test`. Run it with `make test-package`.
+import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import * as assert from 'uvu/assert';
 import { readResults } from '../../harness/judging/report/read-results.ts';
 import { suite } from '../support/test.ts';
 import { copyOfSources, gitUrlOf, newProject, tarballOf, typeCheck } from './project.ts';
@@ -12,7 +12,7 @@ async function verdictsOf(project: string, source: string, pattern: string, sign
   const inProject = execa({ cwd: project, stdio: ['ignore', 'inherit', 'inherit'], cancelSignal: signal });
   await inProject`npm install --prefer-offline --no-audit --no-fund ${source}`;
   const { exitCode, stdout } = await typeCheck(project);
-  assert.is(exitCode, 0, stdout);
+  assert.equal(exitCode, 0, stdout);
   await inProject`${join(project, 'node_modules/.bin/kube-teardown')} run ${pattern} --out out`;
   return (await readResults(join(project, 'out'))).results.map(({ scenario, verdict }) => `${scenario} ${verdict}`);
 }
@@ -20,13 +20,13 @@ async function verdictsOf(project: string, source: string, pattern: string, sign
 test("from npm pack, runs a CommonJS project's own scenarios", async ({ folder, signal }) => {
   const tarball = await tarballOf(await copyOfSources(await folder()));
   const verdicts = await verdictsOf(await newProject(await folder(), 'commonjs'), tarball, './my-scenario.ts', signal);
-  assert.equal(verdicts.sort(), ['ours/delete passed', 'ours/skipped skipped']);
+  assert.deepEqual(verdicts.sort(), ['ours/delete passed', 'ours/skipped skipped']);
 });
 
 test('from a git URL, finds the double mount', async ({ folder, signal }) => {
   const url = await gitUrlOf(await copyOfSources(await folder()));
   const id = 'volumes/busy-mount-kubelet-restart';
-  assert.equal(await verdictsOf(await newProject(await folder(), 'module'), url, id, signal), [`${id} known`]);
+  assert.deepEqual(await verdictsOf(await newProject(await folder(), 'module'), url, id, signal), [`${id} known`]);
 });
 
 test.run();

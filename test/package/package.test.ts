@@ -1,8 +1,8 @@
+import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import * as assert from 'uvu/assert';
 import { suite } from '../support/test.ts';
 import { copyOfSources, newProject, tarballOf, typeCheck, unpackInto } from './project.ts';
 
@@ -13,7 +13,7 @@ export default scenario({ id: 'a/b', title: 't', workers: 1, run: async ({ pods 
 `;
 
 /** Loads the scenarios as the installed `run` does, and performs the one that skips. */
-const SKIPPING = `import { selectScenarios } from './node_modules/kube-teardown/dist/harness/scenario/catalogue.js';
+const SKIPPING = `import { selectScenarios } from './node_modules/kube-teardown/dist/harness/input/catalogue.js';
 import './node_modules/kube-teardown/dist/harness/cli/live.js';
 import { Skip } from 'kube-teardown';
 const selected = await selectScenarios(['./my-scenario.ts'], { slow: false });
@@ -28,14 +28,14 @@ test('serves a project of either module type', async ({ folder }) => {
     const installed = await unpackInto(project, tarball);
     const inProject = execa({ cwd: project });
     for (const file of ['dist/agent.cjs', 'LICENSE']) assert.ok(existsSync(join(installed, file)), file);
-    assert.match((await inProject`${installed}/dist/harness/cli/main.js list`).stdout, 'volumes/busy-mount');
+    assert.ok((await inProject`${installed}/dist/harness/cli/main.js list`).stdout.includes('volumes/busy-mount'));
 
     await writeFile(join(project, 'skipping.mjs'), SKIPPING);
-    assert.is((await inProject`${process.execPath} skipping.mjs`).stdout, 'ours/delete,ours/skipped true');
+    assert.equal((await inProject`${process.execPath} skipping.mjs`).stdout, 'ours/delete,ours/skipped true');
 
     await writeFile(join(project, 'misuse.ts'), MISUSE);
     const errors = (await typeCheck(project)).stdout.split('\n').filter((line) => line.includes('error'));
-    assert.is(errors.length, 1, errors.join('\n'));
+    assert.equal(errors.length, 1, errors.join('\n'));
     assert.match(errors[0]!, /misuse\.ts.*'strat' does not exist on type 'Pods'/);
   }
 });

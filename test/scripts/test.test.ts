@@ -1,7 +1,7 @@
+import assert from 'node:assert/strict';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import * as assert from 'uvu/assert';
 import { packageRoot } from '../../harness/package.ts';
 import { suite } from '../support/test.ts';
 
@@ -34,8 +34,8 @@ test('each way in which uvu exits 0 without success is a failure', async ({ fold
     late: `test('works', () => { process.on('beforeExit', () => { throw new Error('late'); }); }); test.run();`,
   };
   const { stdout, outcome } = await run(await folder(), traps);
-  for (const name of Object.keys(traps)) assert.match(stdout, `FAIL  test/${name}.test.ts`);
-  assert.is(outcome, '2 passed, 6 failed, 0 skipped: exit 1');
+  for (const name of Object.keys(traps)) assert.ok(stdout.includes(`FAIL  test/${name}.test.ts`), stdout);
+  assert.equal(outcome, '2 passed, 6 failed, 0 skipped: exit 1');
 });
 
 test('a file that never ends is stopped', async ({ folder }) => {
@@ -43,24 +43,24 @@ test('a file that never ends is stopped', async ({ folder }) => {
     '--timeout',
     '1',
   ]);
-  assert.match(outcome, '1 failed, 0 skipped: exit 1');
+  assert.ok(outcome.includes('1 failed, 0 skipped: exit 1'), outcome);
 });
 
 test('the interruption tests run only when they are named', async ({ folder }) => {
   const cwd = await folder();
   const files = { 'interruptions/slow': SKIPS, unit: PASSES };
-  assert.is((await run(cwd, files)).outcome, '1 passed, 0 failed, 0 skipped: exit 0');
-  assert.is((await run(cwd, {}, ['test/interruptions'])).outcome, '0 passed, 0 failed, 1 skipped: exit 1');
+  assert.equal((await run(cwd, files)).outcome, '1 passed, 0 failed, 0 skipped: exit 0');
+  assert.equal((await run(cwd, {}, ['test/interruptions'])).outcome, '0 passed, 0 failed, 1 skipped: exit 1');
 });
 
 test('cluster tests come last, and may be skipped only outside CI', async ({ folder }) => {
   const cwd = await folder();
   const { stdout, outcome } = await run(cwd, { 'e2e/real': SKIPS, unit: PASSES, 'fixtures/never': 'throw 1;' });
   assert.match(stdout, /unit.test.ts[^]*e2e\/real.test.ts[^]*skipped: s: needs an engine/);
-  assert.is(outcome, '1 passed, 0 failed, 1 skipped: exit 0');
-  assert.is((await run(cwd, {}, ['test/e2e'], 'true')).outcome, '0 passed, 1 failed, 0 skipped: exit 1');
-  assert.is((await run(cwd, {}, ['--unit', 'test/e2e'])).outcome, '0 passed, 0 failed, 0 skipped: exit 1');
-  assert.is((await run(cwd, {}, ['test/typo'])).outcome, '0 passed, 1 failed, 0 skipped: exit 1');
+  assert.equal(outcome, '1 passed, 0 failed, 1 skipped: exit 0');
+  assert.equal((await run(cwd, {}, ['test/e2e'], 'true')).outcome, '0 passed, 1 failed, 0 skipped: exit 1');
+  assert.equal((await run(cwd, {}, ['--unit', 'test/e2e'])).outcome, '0 passed, 0 failed, 0 skipped: exit 1');
+  assert.equal((await run(cwd, {}, ['test/typo'])).outcome, '0 passed, 1 failed, 0 skipped: exit 1');
 });
 
 test.run();

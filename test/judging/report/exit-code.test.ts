@@ -1,4 +1,4 @@
-import * as assert from 'uvu/assert';
+import assert from 'node:assert/strict';
 import type { Verdict } from '../../../harness/judging/judge/results.ts';
 import { exitCodeOf } from '../../../harness/judging/report/exit-code.ts';
 import { junitXml } from '../../../harness/judging/report/junit.ts';
@@ -25,15 +25,15 @@ for (const [verdicts, lenient, strictly] of table) {
       [false, lenient],
       [true, strictly],
     ] as const) {
-      assert.is(exitCodeOf(results, { strict }), code);
+      assert.equal(exitCodeOf(results, { strict }), code);
       const xml = junitXml(resultsOf(...results), { strict });
-      assert.is(xml.includes('<failure') ? 1 : xml.includes('<error') ? 3 : 0, code);
+      assert.equal(xml.includes('<failure') ? 1 : xml.includes('<error') ? 3 : 0, code);
     }
   });
 }
 
 test('a violation outside every scenario fails the run', () => {
-  assert.is(exitCodeOf([result(), result({ scenario: 'cluster', verdict: 'violated' })], { strict: false }), 1);
+  assert.equal(exitCodeOf([result(), result({ scenario: 'cluster', verdict: 'violated' })], { strict: false }), 1);
 });
 
 test.run();

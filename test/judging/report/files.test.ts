@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import * as assert from 'uvu/assert';
 import { EnvironmentError, UsageError } from '../../../harness/errors.ts';
 import { writeReports, writeResultsJson } from '../../../harness/judging/report/files.ts';
 import { readResults } from '../../../harness/judging/report/read-results.ts';
@@ -18,16 +18,16 @@ test('three files are written, and the results read back unchanged', async ({ fo
   const path = join(await folder(), 'new folder');
   const results = resultsOf(doubleMount, hostileResult('violated'));
   await writeReports(path, results, { strict: false, histories: [] });
-  assert.equal((await readdir(path)).sort(), ['junit.xml', 'report.html', 'results.json']);
-  assert.equal(await readResults(path), results);
+  assert.deepEqual((await readdir(path)).sort(), ['junit.xml', 'report.html', 'results.json']);
+  assert.deepEqual(await readResults(path), results);
 });
 
 test('a damaged history is an error, after the verdicts have been saved', async ({ folder }) => {
   const [path, history] = [await folder(), await folder()];
   await writeFile(join(history, '000001.jsonl.gz'), 'not gzip');
-  assert.instance(
-    await failureOf(writeReports(path, resultsOf(doubleMount), { strict: false, histories: [history] })),
-    UsageError,
+  assert.ok(
+    (await failureOf(writeReports(path, resultsOf(doubleMount), { strict: false, histories: [history] }))) instanceof
+      UsageError,
   );
   assert.match(await readFile(join(path, 'report.html'), 'utf8'), /Timelines are missing.*000001.jsonl.gz/);
 });
@@ -35,15 +35,15 @@ test('a damaged history is an error, after the verdicts have been saved', async 
 test('a file that cannot be written is an EnvironmentError, and leaves no draft', async ({ folder }) => {
   const path = await folder();
   await mkdir(join(path, 'results.json'));
-  assert.instance(await failureOf(writeResultsJson(path, resultsOf())), EnvironmentError);
-  assert.equal(await readdir(path), ['results.json']);
+  assert.ok((await failureOf(writeResultsJson(path, resultsOf()))) instanceof EnvironmentError);
+  assert.deepEqual(await readdir(path), ['results.json']);
 });
 
 test('a byte-order mark is tolerated, and unknown fields are kept', async ({ folder }) => {
   const path = await folder();
   const results = { ...resultsOf(), shard: '1/2', results: [{ ...result(), lifecycles: 7 }] };
   await writeFile(join(path, 'results.json'), `\ufeff${JSON.stringify(results)}\r\n`);
-  assert.equal(await readResults(path), results);
+  assert.deepEqual(await readResults(path), results);
 });
 
 const refused: [string, string | undefined, RegExp][] = [
@@ -61,7 +61,7 @@ for (const [what, text, message] of refused) {
     const path = await folder();
     if (text !== undefined) await writeFile(join(path, 'results.json'), text);
     const error = await failureOf(readResults(path));
-    assert.instance(error, UsageError);
+    assert.ok(error instanceof UsageError);
     assert.match(error.message, message);
   });
 }

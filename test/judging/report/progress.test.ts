@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { Writable } from 'node:stream';
-import * as assert from 'uvu/assert';
 import { createProgress } from '../../../harness/judging/report/progress.ts';
 import { formatResult } from '../../../harness/judging/report/terminal.ts';
 import { suite } from '../../support/test.ts';
@@ -33,7 +33,7 @@ for (const [where, isTTY, env] of [
     progress.note('::error::\u001b[2J');
     progress.finished('a', formatResult(result(), { colour: true }));
     progress.stop();
-    assert.is(
+    assert.equal(
       seen.text,
       'started  first\nat 0\nat 61000\n\\::error::\\x1b[2J\nPASSED  volumes/busy-mount on v1.34.3 (31 s)\n',
     );
@@ -52,7 +52,7 @@ test('a terminal gets live lines with elapsed times, and keeps only the colours 
   seen.text = seen.text.slice(seen.text.indexOf(line));
   progress.status('late');
   assert.ok(seen.text.startsWith(`${line}\n`));
-  assert.not.match(seen.text, /first|late/);
+  assert.doesNotMatch(seen.text, /first|late/);
 });
 
 test.run();

@@ -1,4 +1,4 @@
-import * as assert from 'uvu/assert';
+import assert from 'node:assert/strict';
 import { VERDICTS } from '../../../harness/judging/judge/results.ts';
 import { wantsColour } from '../../../harness/judging/report/colour.ts';
 import { formatResult, formatSummary } from '../../../harness/judging/report/terminal.ts';
@@ -9,7 +9,7 @@ const test = suite('terminal report');
 const plain = { colour: false };
 
 test('a finding reads like a bug report', () => {
-  assert.fixture(
+  assert.equal(
     formatResult(doubleMount, plain),
     `KNOWN  volumes/busy-mount-kubelet-restart on v1.34.3 (31 s)
   rwo-single-mount: pv/lun-0 (ReadWriteOnce) was mounted on worker and worker2 at once
@@ -21,55 +21,57 @@ test('a finding reads like a bug report', () => {
 });
 
 test('a pass is one line, and a skip or a doubt gives its reasons once', () => {
-  assert.is(formatResult(result(), plain), 'PASSED  volumes/busy-mount on v1.34.3 (31 s)');
+  assert.equal(formatResult(result(), plain), 'PASSED  volumes/busy-mount on v1.34.3 (31 s)');
   const skipped = formatResult(result({ verdict: 'skipped', reason: 'needs 1.29' }), plain);
-  assert.is(skipped, 'SKIPPED  volumes/busy-mount on v1.34.3\n  needs 1.29');
+  assert.equal(skipped, 'SKIPPED  volumes/busy-mount on v1.34.3\n  needs 1.29');
   const doubted = formatResult(
     result({ verdict: 'inconclusive', reason: 'no witness', undecided: ['no witness', 'a gap'] }),
     plain,
   );
-  assert.equal(doubted.split('\n').slice(1, -1), ['  no witness', '  a gap']);
+  assert.deepEqual(doubted.split('\n').slice(1, -1), ['  no witness', '  a gap']);
 });
 
 test('a pass that left pods undecided says how many', () => {
-  assert.match(formatResult(result({ pods: { seen: 900, undecided: 3 } }), plain), '(31 s, 3 of 900 pods undecided)');
+  assert.ok(
+    formatResult(result({ pods: { seen: 900, undecided: 3 } }), plain).includes('(31 s, 3 of 900 pods undecided)'),
+  );
 });
 
 test('repeats are counted, and a known bug is told apart from a new one', () => {
   const text = formatResult(result({ verdict: 'violated', violations: [violation({ count: 3 })] }), plain);
-  assert.match(text, 'at once (3 times) [known]\n');
+  assert.ok(text.includes('at once (3 times) [known]\n'), text);
 });
 
 test('the summary has a table only for several versions or attempts', () => {
   const unchecked = ['the ledger'];
   const single = resultsOf(result({ unchecked }), { ...doubleMount, unchecked });
-  assert.is(formatSummary(single, plain), 'Not checked:\n  the ledger\n\n1 known, 1 passed');
+  assert.equal(formatSummary(single, plain), 'Not checked:\n  the ledger\n\n1 known, 1 passed');
   const several = resultsOf(
     result(),
     result({ attempt: 2, verdict: 'known' }),
     result({ scenario: 'x', kubernetes: 'v1.9.0' }),
   );
-  assert.equal(formatSummary(several, plain).split('\n').slice(0, 3), [
+  assert.deepEqual(formatSummary(several, plain).split('\n').slice(0, 3), [
     'scenario            v1.9.0  v1.34.3',
     'volumes/busy-mount  -       known 1/2, passed 1/2',
     'x                   passed  -',
   ]);
-  assert.match(formatSummary(resultsOf(), plain), 'Nothing ran');
+  assert.ok(formatSummary(resultsOf(), plain).includes('Nothing ran'));
 });
 
 test('text from the cluster cannot drive the terminal or issue workflow commands', () => {
   const results = VERDICTS.map(hostileResult);
   const text = [...results.map((one) => formatResult(one, plain)), formatSummary(results, plain)].join('\n');
-  assert.not.match(text.replaceAll('\n', ''), /[\p{Cc}\p{Cs}\p{Bidi_Control}]/u);
-  assert.not.match(text, /^\s*::|##\[/m);
-  assert.match(text, '\\x1b[2J');
+  assert.doesNotMatch(text.replaceAll('\n', ''), /[\p{Cc}\p{Cs}\p{Bidi_Control}]/u);
+  assert.doesNotMatch(text, /^\s*::|##\[/m);
+  assert.ok(text.includes('\\x1b[2J'), text);
 });
 
 test('colour needs a terminal and no NO_COLOR', () => {
   assert.ok(wantsColour({ isTTY: true }, {}));
-  assert.not.ok(wantsColour({ isTTY: true }, { NO_COLOR: '1' }));
-  assert.not.ok(wantsColour({}, {}));
-  assert.match(formatResult(result(), { colour: true }), '\u001b[32mPASSED');
+  assert.ok(!wantsColour({ isTTY: true }, { NO_COLOR: '1' }));
+  assert.ok(!wantsColour({}, {}));
+  assert.ok(formatResult(result(), { colour: true }).includes('\u001b[32mPASSED'));
 });
 
 test.run();

@@ -1,4 +1,4 @@
-import * as assert from 'uvu/assert';
+import assert from 'node:assert/strict';
 import type { Event } from '../../../harness/history/events.ts';
 import { page } from '../../../harness/judging/report/html/page.ts';
 import { gatherEvidence } from '../../../harness/judging/report/timeline/gather.ts';
@@ -27,30 +27,30 @@ async function timelineOf(folder: string, events: Event[], judged = doubleMount)
 test('a scenario shows its own objects by node, and nobody else’s', async ({ folder }) => {
   const { rows, entries, marks } = await timelineOf(await folder(), doubleMountHistory());
   const staged = rows.filter(({ label }) => label === 'lun-0 on the node');
-  assert.equal(
+  assert.deepEqual(
     staged.map(({ node, spans }) => [node, spans[0]!.from, spans[0]!.to]),
     [
       ['kt-3f9a-worker', 2000, Infinity],
       ['kt-3f9a-worker2', 18_400, Infinity],
     ],
   );
-  assert.equal(
+  assert.deepEqual(
     new Set(rows.map(({ lane }) => lane)),
     new Set(['witness', 'fault', 'node', 'api', 'kernel', 'mount', 'attachment', 'call']),
   );
-  assert.equal(
+  assert.deepEqual(
     marks.map(({ t }) => t),
     [18_400],
   );
   assert.ok(entries.some(({ kind, text }) => kind === 'log' && text.includes('ours/writer-1')));
-  assert.not.match(JSON.stringify([rows, entries]), 'bystander');
+  assert.ok(!JSON.stringify([rows, entries]).includes('bystander'));
 });
 
 test('a census ends what it does not list', async ({ folder }) => {
   const census: Event = { t: 20_000, kind: 'census', node: 'kt-3f9a-worker', mounts: [], containers: [], holdings: [] };
   const { rows } = await timelineOf(await folder(), doubleMountHistory([census]));
   const ends = rows.filter(({ label }) => label === 'lun-0 on the node').map(({ spans }) => spans[0]!.to);
-  assert.equal(ends, [20_000, Infinity]);
+  assert.deepEqual(ends, [20_000, Infinity]);
 });
 
 test('a violation found after the scenario ended is still on its timeline', async ({ folder }) => {
@@ -61,7 +61,7 @@ test('a violation found after the scenario ended is still on its timeline', asyn
 test('the same run id from another history gets nothing', async ({ folder }) => {
   const other = result({ startedAt: at(5000) });
   const found = await gatherEvidence(await save(await folder(), doubleMountHistory()), [other, doubleMount]);
-  assert.equal([...found.keys()], [doubleMount]);
+  assert.deepEqual([...found.keys()], [doubleMount]);
 });
 
 test("another scenario's pods and faults on the same node are left out", async ({ folder }) => {
@@ -74,8 +74,8 @@ test("another scenario's pods and faults on the same node are left out", async (
   ];
   const found = await gatherEvidence(await save(await folder(), doubleMountHistory(theirs)), [doubleMount]);
   const labels = found.get(doubleMount)!.timelines[0]!.rows.map(({ label }) => label);
-  assert.match(labels.join(), 'writer');
-  assert.not.match(labels.join(), 'follower');
+  assert.ok(labels.join().includes('writer'));
+  assert.ok(!labels.join().includes('follower'));
 });
 
 test('a watch is drawn on through its wait for deadlines, and not into the next', async ({ folder }) => {
@@ -88,7 +88,7 @@ test('a watch is drawn on through its wait for deadlines, and not into the next'
   ] as Event[];
   const watch = result({ scenario: 'watch', seconds: 1 });
   const found = await gatherEvidence(await save(await folder(), events), [watch]);
-  assert.is(found.get(watch)!.timelines[0]!.to, 10_000);
+  assert.equal(found.get(watch)!.timelines[0]!.to, 10_000);
 });
 
 test('the cluster result is drawn around its violation', async ({ folder }) => {
@@ -107,25 +107,25 @@ test('a week-long soak keeps windows around its violations, with trends and perc
   const { timelines, trends } = (
     await gatherEvidence(await save(await folder(), soakHistory(pods, everyMs)), [soak])
   ).get(soak)!;
-  assert.equal(
+  assert.deepEqual(
     timelines.map(({ rows }) => rows.filter(({ lane }) => lane === 'api').map(({ label }) => label)),
     [['pod-19'], ['pod-309']],
   );
-  assert.is(trends!.deletions.count, pods);
-  assert.equal(
+  assert.equal(trends!.deletions.count, pods);
+  assert.deepEqual(
     trends!.deletions.percentiles.map(({ seconds }) => Math.round(seconds)),
     [2, 2, 9, 9, 9],
   );
-  assert.is(trends!.charts.length, 4);
+  assert.equal(trends!.charts.length, 4);
   const mounts = trends!.charts[2]!.lines.find(({ name }) => name === 'mount')!;
-  assert.equal(new Set(mounts.points.map(({ value }) => value)), new Set([1]));
+  assert.deepEqual(new Set(mounts.points.map(({ value }) => value)), new Set([1]));
 });
 
 test('downsampling keeps a lone peak', () => {
   const series = new Series();
   for (let ms = 0; ms < WEEK_MS; ms += 10_000) series.add(ms, ms === 1_230_000 ? 99 : 1);
   assert.ok(series.points().length <= 300);
-  assert.is(series.points().filter(({ value }) => value === 99).length, 1);
+  assert.equal(series.points().filter(({ value }) => value === 99).length, 1);
 });
 
 test('a flood of logs around many violations stays under 10 MB, and the nearest lines are kept', async ({ folder }) => {

@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import * as assert from 'uvu/assert';
 import { Judge } from '../../../harness/judging/judge/judge.ts';
 import { packageRoot } from '../../../harness/package.ts';
 import { owedByPods } from '../../../harness/judging/world/owing-pods.ts';
@@ -17,9 +17,9 @@ test('a pod is asked again only while it owes, or once it has changed', () => {
   const owed = owedByPods(world, (pod) => (asked.push(`${pod.uid}@${world.now}`), pod === owing ? ['debt'] : []));
   for (world.now = 1; world.now <= 4; world.now++) {
     if (world.now === 3) quiet.changedAt = 2.5;
-    assert.equal(owed(), ['debt']);
+    assert.deepEqual(owed(), ['debt']);
   }
-  assert.equal(asked, ['quiet@1', 'owing@1', 'owing@2', 'quiet@3', 'owing@3', 'owing@4']);
+  assert.deepEqual(asked, ['quiet@1', 'owing@1', 'owing@2', 'quiet@3', 'owing@3', 'owing@4']);
 });
 
 test('over a real soak, no pod changes between two ticks without saying so', async () => {

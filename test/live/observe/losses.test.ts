@@ -1,4 +1,4 @@
-import * as assert from 'uvu/assert';
+import assert from 'node:assert/strict';
 import { lossDetector } from '../../../harness/live/observe/losses.ts';
 import { suite } from '../../support/test.ts';
 
@@ -19,27 +19,27 @@ function lossIn(...events) {
 
 test('a node may be off only while a fault has killed that node', () => {
   const killed = fault('kill-node', 'worker', 'begun');
-  assert.not.ok(lossIn(killed, off));
+  assert.ok(!lossIn(killed, off));
   for (const before of [[], [killed, { ...killed, stage: 'healed' }], [{ ...killed, node: 'worker2' }]])
-    assert.match(lossIn(before, off)!, 'worker was stopped or removed');
+    assert.ok(lossIn(before, off)!.includes('worker was stopped or removed'));
   assert.ok(lossIn(fault('partition', 'worker', 'landed'), off));
 });
 
 test('an observer is lost after a minute on end', () => {
-  assert.match(lossIn(gap('api', true), ticks(61))!, 'the API server');
-  assert.match(lossIn(gap('worker', true), ticks(61))!, 'the agent on worker');
-  assert.not.ok(lossIn(gap('api', true), ticks(50), gap('api', false), ticks(50), gap('api', true), ticks(50)));
+  assert.ok(lossIn(gap('api', true), ticks(61))!.includes('the API server'));
+  assert.ok(lossIn(gap('worker', true), ticks(61))!.includes('the agent on worker'));
+  assert.ok(!lossIn(gap('api', true), ticks(50), gap('api', false), ticks(50), gap('api', true), ticks(50)));
 });
 
 test('the time does not count while a fault explains the silence', () => {
-  assert.not.ok(lossIn(fault('stop', 'control-plane', 'landed'), gap('api', true), ticks(200)));
-  assert.not.ok(lossIn(fault('kill-node', 'worker', 'landed'), gap('worker', true), ticks(200)));
+  assert.ok(!lossIn(fault('stop', 'control-plane', 'landed'), gap('api', true), ticks(200)));
+  assert.ok(!lossIn(fault('kill-node', 'worker', 'landed'), gap('worker', true), ticks(200)));
   assert.ok(lossIn(fault('stop', 'worker', 'landed'), gap('api', true), ticks(200)));
 });
 
 test('a watch and a soak go on', () => {
-  assert.not.ok(lossIn({ kind: 'begin', catchAll: true }, off, gap('api', true), ticks(200)));
-  assert.not.ok(lossIn({ kind: 'resume' }, off));
+  assert.ok(!lossIn({ kind: 'begin', catchAll: true }, off, gap('api', true), ticks(200)));
+  assert.ok(!lossIn({ kind: 'resume' }, off));
 });
 
 test.run();

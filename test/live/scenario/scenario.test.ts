@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { readdir } from 'node:fs/promises';
-import * as assert from 'uvu/assert';
 import { KNOWN_ISSUES } from '../../../suites/known-issues.ts';
 import { scenario } from '../../../harness/index.ts';
 import { affects, knownIssueSchema } from '../../../harness/judging/judge/known-issue.ts';
@@ -20,7 +20,7 @@ test("each scenario's id is the path of its file", async () => {
     file.includes('/'),
   );
   const ids = (await builtInScenarios()).map(({ id }) => `${id}.ts`);
-  assert.equal(ids.sort(), files.sort());
+  assert.deepEqual(ids.sort(), files.sort());
 });
 
 test('every mechanism has a known issue, and every known issue a mechanism that can break its invariants', () => {
@@ -41,7 +41,7 @@ test("a proof's scenario exists, its red release is affected and its green one i
   const ids = (await builtInScenarios()).map(({ id }) => id);
   for (const { issue, scenario: id, release, colour } of claimsOf(KNOWN_ISSUES)) {
     assert.ok(ids.includes(id), id);
-    assert.is(affects(issue, release), colour === 'red', `${issue.mechanism} on ${release}`);
+    assert.equal(affects(issue, release), colour === 'red', `${issue.mechanism} on ${release}`);
   }
 });
 

@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { execa } from 'execa';
-import * as assert from 'uvu/assert';
 import { UsageError } from '../../../harness/errors.ts';
 import { judgeHistory } from '../../../harness/judging/judge/check.ts';
 import { CUT_SHORT } from '../../../harness/judging/judge/judge.ts';
@@ -24,15 +24,15 @@ test('the history on disk opens before any work is done, and is no pass', async 
   await inSession(optionsFor(out), async () => {
     verdicts = (await judgeHistory(historyFolder(out), [])).results().map(({ verdict, reason }) => [verdict, reason]);
   });
-  assert.equal(verdicts, [['inconclusive', CUT_SHORT]]);
+  assert.deepEqual(verdicts, [['inconclusive', CUT_SHORT]]);
 });
 
 test('of two that start at once in one folder, one is refused', async ({ folder }) => {
   const options = optionsFor(await folder());
   const outcomes = await Promise.allSettled([1, 2].map(() => inSession(options, async () => {})));
   const refusals = outcomes.filter((outcome) => outcome.status === 'rejected');
-  assert.is(refusals.length, 1);
-  assert.instance(refusals[0]!.reason, UsageError);
+  assert.equal(refusals.length, 1);
+  assert.ok(refusals[0]!.reason instanceof UsageError);
 });
 
 test("a callback that throws asks for an orderly end, and does not exit with a violation's code", async () => {
@@ -43,7 +43,7 @@ test("a callback that throws asks for an orderly end, and does not exit with a v
     setTimeout(() => { throw new Error('oops'); });`;
   const argv = ['--import', 'tsx', '--input-type=module', '-e', script];
   const { stdout, exitCode } = await execa(process.execPath, argv, { reject: false });
-  assert.equal([stdout, exitCode], ['a callback threw: oops', 3]);
+  assert.deepEqual([stdout, exitCode], ['a callback threw: oops', 3]);
 });
 
 test.run();

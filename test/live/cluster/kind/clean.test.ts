@@ -1,8 +1,8 @@
+import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import * as assert from 'uvu/assert';
 import { claimUnused } from '../../../../harness/live/cluster/kind/claim.ts';
 import { cleanClusters } from '../../../../harness/live/cluster/kind/clean.ts';
 import { writeTree } from '../../../../harness/live/cluster/kind/host/files.ts';
@@ -32,33 +32,33 @@ test("removes kept and orphaned clusters, and leaves a live run's", async (conte
   await saveRecord(recordOf('kt-000c', { owner: { pid: process.pid, started: 'before this process had the id' } }));
   await saveRecord(recordOf('kt-000d', { owner: ownerFor() }));
 
-  assert.equal(await clean(), {
+  assert.deepEqual(await clean(), {
     'kt-000a': 'removed',
     'kt-000b': 'removed',
     'kt-000c': 'removed',
     'kt-000d': 'in use',
   });
-  assert.equal(await names(), ['kt-000d']);
+  assert.deepEqual(await names(), ['kt-000d']);
   const calls = await host.calls();
   const removals = calls.filter((call) => call.includes(' rm '));
-  assert.equal(removals, ['podman rm --force --volumes --time=0 container-a']);
-  assert.not.ok(calls.some((call) => call.includes('kt-000d')));
+  assert.deepEqual(removals, ['podman rm --force --volumes --time=0 container-a']);
+  assert.ok(!calls.some((call) => call.includes('kt-000d')));
 });
 
 test('removes a folder that never got its record, and tells of a record that is damaged', async (context) => {
   const { home } = await fakeHost(context);
   await writeTree(home, { 'state/kt-000a/cluster.json.new': '{', 'state/kt-000b/cluster.json': '{', 'state/mine': '' });
-  assert.equal(await clean(), { 'kt-000b': 'failed' });
-  assert.equal(await readdir(join(home, 'state')), ['kt-000b', 'mine']);
+  assert.deepEqual(await clean(), { 'kt-000b': 'failed' });
+  assert.deepEqual(await readdir(join(home, 'state')), ['kt-000b', 'mine']);
 });
 
 test('a cluster is claimed by one run only, and the smallest goes first', async (context) => {
   await fakeHost(context);
   await saveRecord(recordOf('kt-000a', { workers: 8 }));
   await saveRecord(recordOf('kt-000b', { workers: 2 }));
-  assert.is((await claimUnused(() => true, quiet))?.name, 'kt-000b');
+  assert.equal((await claimUnused(() => true, quiet))?.name, 'kt-000b');
   const rivals = await Promise.all([1, 2, 3].map(() => claimUnused(() => true, quiet)));
-  assert.equal(
+  assert.deepEqual(
     rivals.flatMap((record) => record?.name ?? []),
     ['kt-000a'],
   );
@@ -68,19 +68,21 @@ test('attaches to an orphan that runs, once', async (context) => {
   await fakeHost(context, { podman: 'echo true' });
   await saveRecord(recordOf('kt-000a', { owner: { pid: process.pid, started: 'long ago' } }));
   const cluster = await attachCluster('kt-000a', quiet);
-  assert.equal(
+  assert.deepEqual(
     cluster?.workers.map(({ name }) => name),
     ['kt-000a-worker', 'kt-000a-worker2'],
   );
-  assert.match((await failureOf(() => attachCluster('kt-000a', quiet))).message, `in use by process ${process.pid}`);
-  assert.is(await attachCluster('kt-ffff', quiet), undefined);
+  assert.ok(
+    (await failureOf(() => attachCluster('kt-000a', quiet))).message.includes(`in use by process ${process.pid}`),
+  );
+  assert.equal(await attachCluster('kt-ffff', quiet), undefined);
 });
 
 test('clears away an orphan whose control plane is gone', async (context) => {
   await fakeHost(context, { podman: '[ "$1" != container ] || { echo "no such container" >&2; exit 125; }' });
   await saveRecord(recordOf('kt-000a'));
-  assert.is(await attachCluster('kt-000a', quiet), undefined);
-  assert.equal(await names(), []);
+  assert.equal(await attachCluster('kt-000a', quiet), undefined);
+  assert.deepEqual(await names(), []);
 });
 
 test.run();

@@ -1,4 +1,4 @@
-import * as assert from 'uvu/assert';
+import assert from 'node:assert/strict';
 import { attachedDisks, diskPool } from '../../../../harness/live/cluster/kind/disks.ts';
 import { writeTree } from '../../../../harness/live/cluster/kind/host/files.ts';
 import { suite } from '../../../support/test.ts';
@@ -22,23 +22,23 @@ test('takes at the same time never share a disk, even one given back twice', asy
   disks.giveBack(first);
   disks.giveBack(first);
   const taken = await Promise.all(Array.from({ length: 6 }, () => disks.take()));
-  assert.is(new Set(taken.map(({ path }) => path)).size, 6);
+  assert.equal(new Set(taken.map(({ path }) => path)).size, 6);
 });
 
 test('a disk that was busy, or whose take failed, stays in the pool', async () => {
   const mounted = ['loop1'];
   const disks = pool(['loop1'], mounted);
-  assert.is((await disks.take()).path, '/dev/loop10');
+  assert.equal((await disks.take()).path, '/dev/loop10');
   mounted[0] = 'broken';
   await failureOf(() => disks.take());
   mounted.pop();
-  assert.is((await disks.take()).path, '/dev/loop1');
+  assert.equal((await disks.take()).path, '/dev/loop1');
 });
 
 test("a disk that is not the pool's is not taken in", async () => {
   const disks = pool([], []);
   disks.giveBack({ path: '/dev/loop0', device: '7:0' });
-  assert.is((await disks.take()).path, '/dev/loop10');
+  assert.equal((await disks.take()).path, '/dev/loop10');
 });
 
 test("only devices backed by the cluster's own files count as its", async ({ folder }) => {
@@ -49,7 +49,7 @@ test("only devices backed by the cluster's own files count as its", async ({ fol
     'loop2/loop/backing_file': '/lib/kube-teardown-disks/kt-000a-22-AbCdEf.img\n',
     'loop3/dev': '7:3\n',
   });
-  assert.equal(await attachedDisks('kt-000a-11', sysBlock), ['loop1']);
+  assert.deepEqual(await attachedDisks('kt-000a-11', sysBlock), ['loop1']);
 });
 
 test.run();

@@ -1,7 +1,7 @@
 // A host with scripted programs in place of an engine, for the paths that need a registry or Docker to run for real.
+import assert from 'node:assert/strict';
 import { readFile, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
-import * as assert from 'uvu/assert';
 import { onPath } from '../../../../harness/live/cluster/kind/host/facts.ts';
 import { writeTree } from '../../../../harness/live/cluster/kind/host/files.ts';
 import type { ClusterRecord } from '../../../../harness/live/cluster/kind/record.ts';
@@ -53,7 +53,7 @@ export async function failureOf(work: () => unknown): Promise<Error> {
   try {
     await work();
   } catch (error) {
-    assert.instance(error, Error);
+    assert.ok(error instanceof Error);
     return error as Error;
   }
   throw new Error('Expected a failure');

@@ -1,4 +1,4 @@
-import * as assert from 'uvu/assert';
+import assert from 'node:assert/strict';
 import { kindConfig, settingsOf } from '../../../../harness/live/cluster/kind/kind-config.ts';
 import { patchesOf, type UserConfig } from '../../../../harness/input/kind-config.ts';
 import { suite } from '../../../support/test.ts';
@@ -24,8 +24,8 @@ test("keeps the user's nodes, mounts and gates, and adds workers", () => {
     nodes: [{ role: 'worker', labels: { zone: 'a' }, extraMounts: [mount('/theirs')] }, { role: 'control-plane' }],
   };
   const { nodes, featureGates } = kindConfig(choices('v1.34.3', user), [[mount('/0')], [mount('/1')], [mount('/2')]]);
-  assert.equal(featureGates, { Theirs: false, Ours: true });
-  assert.equal(
+  assert.deepEqual(featureGates, { Theirs: false, Ours: true });
+  assert.deepEqual(
     nodes.map(({ role, labels, extraMounts }) => [role, labels, extraMounts.map(({ hostPath }) => hostPath)]),
     [
       ['control-plane', undefined, ['/0']],
@@ -42,8 +42,8 @@ test("our patches carry the lists that the user's patches set", () => {
   ];
   const [cluster, , init] = patches(choices('v1.34.3', { kubeadmConfigPatches }));
   const volumes = cluster?.apiServer?.extraVolumes?.map(({ name }) => name);
-  assert.equal(volumes, ['theirs', 'kube-teardown-policy', 'kube-teardown-audit']);
-  assert.equal(init?.skipPhases, ['preflight', 'addon/coredns', 'addon/kube-proxy', 'show-join-command']);
+  assert.deepEqual(volumes, ['theirs', 'kube-teardown-policy', 'kube-teardown-audit']);
+  assert.deepEqual(init?.skipPhases, ['preflight', 'addon/coredns', 'addon/kube-proxy', 'show-join-command']);
 });
 
 test('workers join by a file, unless the user has chosen how', () => {
@@ -52,26 +52,26 @@ test('workers join by a file, unless the user has chosen how', () => {
   };
   for (const [user, byFile] of [[{}, true] as const, [theirs, false] as const]) {
     const plan = choices('v1.34.3', user);
-    assert.is(
+    assert.equal(
       patches(plan).some(({ kind }) => kind === 'JoinConfiguration'),
       byFile,
     );
-    assert.is(settingsOf(plan).includes('kubeadm: workers discover the API server by a file'), byFile);
+    assert.equal(settingsOf(plan).includes('kubeadm: workers discover the API server by a file'), byFile);
   }
 });
 
 test('releases before 1.23 get no skipPhases, which their kubeadm lacks', () => {
-  assert.not.ok(patches(choices('v1.22.4')).some(({ skipPhases }) => skipPhases));
+  assert.ok(!patches(choices('v1.22.4')).some(({ skipPhases }) => skipPhases));
 });
 
 test('failCgroupV1 is off, and listed, only for a kubelet from 1.35 on', () => {
   for (const [kubelet, off] of [['v1.34.3', false] as const, ['v1.35.0-rc.1', true] as const]) {
     const plan = choices('v1.34.3', {}, kubelet);
-    assert.is(
+    assert.equal(
       patches(plan).some(({ failCgroupV1 }) => failCgroupV1 === false),
       off,
     );
-    assert.is(settingsOf(plan).includes('kubelet: failCgroupV1=false'), off);
+    assert.equal(settingsOf(plan).includes('kubelet: failCgroupV1=false'), off);
   }
 });
 

@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import * as assert from 'uvu/assert';
 import { exportLogs } from '../../../../harness/live/cluster/kind/logs.ts';
 import { suite } from '../../../support/test.ts';
 
@@ -15,8 +15,8 @@ test('a node that is down does not stop the rest, and tokens are left out', asyn
     ],
     root,
   );
-  assert.match(await readFile(join(root, 'down/journal.log'), 'utf8'), 'not running');
-  assert.is(await readFile(join(root, 'up/journal.log'), 'utf8'), 'token [redacted] and [redacted]\n');
+  assert.ok((await readFile(join(root, 'down/journal.log'), 'utf8')).includes('not running'));
+  assert.equal(await readFile(join(root, 'up/journal.log'), 'utf8'), 'token [redacted] and [redacted]\n');
 });
 
 test.run();

@@ -1,8 +1,8 @@
+import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { access } from 'node:fs/promises';
 import { join } from 'node:path';
 import pRetry from 'p-retry';
-import * as assert from 'uvu/assert';
 import { command } from '../../../../harness/live/cluster/kind/host/command.ts';
 import { writeTree } from '../../../../harness/live/cluster/kind/host/files.ts';
 import { stopGroup } from '../../../../harness/live/cluster/kind/host/strays.ts';
@@ -24,14 +24,14 @@ async function throughShim(folder: string, sealed: boolean, args: string[]) {
 test("a node gets its own address and the others' names, and a resolver only with egress", async ({ folder }) => {
   const run = ['run', '--name', 'kt-000a-worker2', '--volume=/a b:/c', 'image'];
   const sealed = await throughShim(await folder(), true, run);
-  assert.equal(sealed.slice(-6), ['--dns=127.0.0.1', '--ip=172.20.0.4', ...run.slice(1)]);
+  assert.deepEqual(sealed.slice(-6), ['--dns=127.0.0.1', '--ip=172.20.0.4', ...run.slice(1)]);
   assert.ok(sealed.includes('--add-host=kt-000a-control-plane:172.20.0.2'));
-  assert.not.match((await throughShim(await folder(), false, run)).join(), '--dns');
+  assert.ok(!(await throughShim(await folder(), false, run)).join().includes('--dns'));
 });
 
 test("other commands pass unchanged, but for an old kubeadm's add-ons", async ({ folder }) => {
   const exec = ['exec', 'two words', '--skip-phases=preflight'];
-  assert.equal(await throughShim(await folder(), true, [...exec, '--skip-phases=preflight,addon/kube-proxy']), [
+  assert.deepEqual(await throughShim(await folder(), true, [...exec, '--skip-phases=preflight,addon/kube-proxy']), [
     ...exec,
     '--skip-phases=preflight,addon/coredns,addon/kube-proxy',
   ]);
@@ -55,13 +55,13 @@ test('a subnet that another run took meanwhile is given up for the next', async 
     *inspect*) [ -e refused ] && echo '"Subnet": "172.21.0.0/16"' || echo '"Subnet": "172.20.0.0/16"' ;;
   esac`;
   await fakeHost(context, { docker });
-  assert.is(await createNetwork(record, true), '172.21.0.0/16');
+  assert.equal(await createNetwork(record, true), '172.21.0.0/16');
 });
 
 test('Docker is asked for the subnet that it chose', async (context) => {
   const description = '[{"IPAM": {"Config": [{"Subnet": "fd00::/64"}, {"Subnet": "172.20.0.0/16"}]}}]';
   const host = await fakeHost(context, { docker: `echo '${description}'` });
-  assert.is(await createNetwork(record, true), '172.20.0.0/16');
+  assert.equal(await createNetwork(record, true), '172.20.0.0/16');
   assert.match((await host.calls()).at(-1) ?? '', /network create .* --subnet=172.20.0.0\/16 kt-000a$/);
 });
 

@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import * as assert from 'uvu/assert';
 import { writeTree } from '../../../../harness/live/cluster/kind/host/files.ts';
 import { readBinaries } from '../../../../harness/live/cluster/kind/image/binaries.ts';
 import { checkRequest, type ClusterChoices } from '../../../../harness/live/cluster/kind/request.ts';
@@ -26,8 +26,8 @@ test('each mistake is a usage error that names its cause', async ({ folder }) =>
   ];
   for (const [choices, cause] of mistakes) {
     const error = await failureOf(() => checkRequest({ workers: 2, ...choices }));
-    assert.instance(error, UsageError, error.message);
-    assert.match(error.message, cause);
+    assert.ok(error instanceof UsageError, error.message);
+    assert.ok(error.message.includes(cause), error.message);
   }
 });
 
@@ -35,13 +35,13 @@ test('a folder with only a kubelet will do, and says its version', async ({ fold
   const binaries = join(await folder(), 'my build');
   await writeTree(binaries, { kubelet: '#!/bin/sh\necho Kubernetes v1.36.0-alpha.1.5+abc-dirty\n' });
   checkRequest({ workers: 2, binaries });
-  assert.equal((await readBinaries(binaries)).versions, { kubelet: 'v1.36.0-alpha.1.5+abc-dirty' });
+  assert.deepEqual((await readBinaries(binaries)).versions, { kubelet: 'v1.36.0-alpha.1.5+abc-dirty' });
 });
 
 test('a build that was not stamped with a version is refused', async ({ folder }) => {
   const binaries = await folder();
   await writeTree(binaries, { kubelet: '#!/bin/sh\necho Kubernetes v0.0.0-master\n' });
-  assert.match((await failureOf(() => readBinaries(binaries))).message, 'reports "Kubernetes v0.0.0-master"');
+  assert.ok((await failureOf(() => readBinaries(binaries))).message.includes('reports "Kubernetes v0.0.0-master"'));
 });
 
 test.run();

@@ -1,9 +1,9 @@
 // The official path, as far as it goes without a registry: a loopback server has kind, and the engine is a script.
+import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import * as assert from 'uvu/assert';
 import { ensureKind } from '../../../../harness/live/cluster/kind/host/kind.ts';
 import { listRecords } from '../../../../harness/live/cluster/kind/record.ts';
 import { officialImage } from '../../../../harness/live/cluster/kind/releases.ts';
@@ -48,14 +48,14 @@ async function assertNothingLeft(host: { calls: () => Promise<string[]> }) {
   const calls = await host.calls();
   assert.ok(calls.includes('docker rm --force --volumes our-node'));
   assert.ok(calls.includes('docker network rm our-network'));
-  assert.equal(await listRecords(), []);
+  assert.deepEqual(await listRecords(), []);
 }
 
 test('a kind that does not match its checksum is not kept', async (context) => {
   await fakeHost(context);
   const tampered = await serve(context, 'tampered', 'genuine');
   for (const _ of ['first', 'again']) {
-    assert.match((await failureOf(() => ensureKind(quiet, tampered))).message, 'its published checksum is');
+    assert.ok((await failureOf(() => ensureKind(quiet, tampered))).message.includes('its published checksum is'));
   }
 });
 
@@ -78,16 +78,16 @@ test('an abort stops kind and removes what was made', async (context) => {
   const host = await hostWithKind(context, 'echo " • Starting control-plane" >&2; exec sleep 600');
   const run = new AbortController();
   const progress = (line: string) => line === 'Starting control-plane' && run.abort(new Error('Ctrl-C'));
-  assert.is((await failureOf(() => startCluster({ signal: run.signal, progress, workers: 1 }))).message, 'Ctrl-C');
+  assert.equal((await failureOf(() => startCluster({ signal: run.signal, progress, workers: 1 }))).message, 'Ctrl-C');
   await assertNothingLeft(host);
 });
 
 test('an image that is absent or is no node is a usage error, before anything is made', async (context) => {
   const host = await hostWithKind(context, 'exit 1');
   for (const choice of [{ loadImages: ['absent:1'] }, { image: 'localhost/absent:1' }, { image: 'not-a-node' }]) {
-    assert.instance(await failureOf(() => startCluster({ ...quiet, workers: 1, ...choice })), UsageError);
+    assert.ok((await failureOf(() => startCluster({ ...quiet, workers: 1, ...choice }))) instanceof UsageError);
   }
-  assert.not.ok((await host.calls()).some((call) => call.includes('network create')));
+  assert.ok(!(await host.calls()).some((call) => call.includes('network create')));
 });
 
 test.run();

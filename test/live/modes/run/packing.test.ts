@@ -1,4 +1,4 @@
-import * as assert from 'uvu/assert';
+import assert from 'node:assert/strict';
 import { inStartingOrder, workersFor } from '../../../../harness/live/modes/run/packing.ts';
 import { checkScenario } from '../../../../harness/live/scenario/scenario.ts';
 import { suite } from '../../../support/test.ts';
@@ -16,7 +16,7 @@ test('the longest start first, after those that must be alone, unless these are 
     item('slow', { tags: ['slow'] }),
     item('alone', { disturbs: 'cluster' }),
   ];
-  assert.equal(
+  assert.deepEqual(
     inStartingOrder(items).map(({ scenario }) => scenario.title),
     ['alone', 'slow', 'long', 'quick', 'slow-alone'],
   );
@@ -24,10 +24,10 @@ test('the longest start first, after those that must be alone, unless these are 
 
 test('boots no more workers than can be used at once', () => {
   const pairs = (count) => Array.from({ length: count }, () => item('pair', { workers: 2, disturbs: 1 }));
-  assert.is(workersFor(pairs(3)), 4);
-  assert.is(workersFor(pairs(30)), 8);
-  assert.is(workersFor(pairs(30), 1), 2);
-  assert.is(workersFor([item('alone', { workers: 3, disturbs: 'cluster' })]), 3);
+  assert.equal(workersFor(pairs(3)), 4);
+  assert.equal(workersFor(pairs(30)), 8);
+  assert.equal(workersFor(pairs(30), 1), 2);
+  assert.equal(workersFor([item('alone', { workers: 3, disturbs: 'cluster' })]), 3);
 });
 
 test.run();

@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import * as assert from 'uvu/assert';
 import { Scheduler } from '../../../../harness/live/modes/run/scheduler.ts';
 import { suite } from '../../../support/test.ts';
 
@@ -35,11 +35,11 @@ test('never lets a fault reach another lease, and serves everyone in the end', a
           needs: { workers, disturbs },
           lease,
         } of held) {
-          assert.is(new Set(lease.workers).size, workers);
-          if (disturbs === 'cluster') assert.is(held.length, 1);
-          else assert.equal(lease.exclusive, lease.workers.slice(0, disturbs));
+          assert.equal(new Set(lease.workers).size, workers);
+          if (disturbs === 'cluster') assert.equal(held.length, 1);
+          else assert.deepEqual(lease.exclusive, lease.workers.slice(0, disturbs));
           const others = held.filter((other) => other.lease !== lease).flatMap((other) => other.lease.workers);
-          assert.not.ok(lease.exclusive.some((node) => others.includes(node)));
+          assert.ok(!lease.exclusive.some((node) => others.includes(node)));
         }
         const done = held[picks.next().value % held.length];
         done.lease.release();
@@ -57,8 +57,8 @@ test('never leases a retired worker, and fails whoever can no longer be served',
   const [big, small] = [ask(scheduler, { workers: 2, disturbs: 2 }), ask(scheduler, { workers: 1, disturbs: 1 })];
   first.release(first.exclusive);
   await turn();
-  assert.match(big.error.message, 'only 1 are in service');
-  assert.equal(small.lease.workers, ['b']);
+  assert.ok(big.error.message.includes('only 1 are in service'), big.error.message);
+  assert.deepEqual(small.lease.workers, ['b']);
 });
 
 test('holds starts back on a busy host, but not for ever', async () => {
@@ -68,7 +68,7 @@ test('holds starts back on a busy host, but not for ever', async () => {
   const next = ask(scheduler, { workers: 1, disturbs: 0 });
   scheduler.tick(9);
   await turn();
-  assert.is(next.lease, undefined);
+  assert.equal(next.lease, undefined);
   for (let ticks = 0; ticks < 15; ticks++) scheduler.tick(9);
   await turn();
   assert.ok(next.lease);
@@ -79,15 +79,15 @@ test('one that is alone keeps everyone out until it admits them, and keeps its w
   const alone = await scheduler.lease({ workers: 1, disturbs: 'cluster' });
   const [other, alsoAlone] = [1, 'cluster'].map((disturbs) => ask(scheduler, { workers: 1, disturbs }));
   await turn();
-  assert.is(other.lease, undefined);
+  assert.equal(other.lease, undefined);
   alone.admitOthers();
   await turn();
-  assert.equal(other.lease.workers, ['b']);
+  assert.deepEqual(other.lease.workers, ['b']);
   other.lease.release();
   other.lease.leave();
   scheduler.tick(0);
   await turn();
-  assert.is(alsoAlone.lease, undefined);
+  assert.equal(alsoAlone.lease, undefined);
 });
 
 test('with one job, the next starts only when the last has left nothing', async () => {
@@ -96,7 +96,7 @@ test('with one job, the next starts only when the last has left nothing', async 
   const next = ask(scheduler, { workers: 1, disturbs: 0 });
   first.release();
   await turn();
-  assert.is(next.lease, undefined);
+  assert.equal(next.lease, undefined);
   first.leave();
   await turn();
   assert.ok(next.lease);

@@ -1,4 +1,4 @@
-import * as assert from 'uvu/assert';
+import assert from 'node:assert/strict';
 import { claimsOf } from '../../../../harness/live/modes/track-record/claims.ts';
 import { exitCodeOfTrackRecord, outcomeOf } from '../../../../harness/live/modes/track-record/outcome.ts';
 import { trackRecordTable } from '../../../../harness/live/modes/track-record/table.ts';
@@ -25,33 +25,33 @@ const judged = (claim, ...results) => {
 };
 
 test('red holds only if every attempt shows that very mechanism', () => {
-  assert.equal(judged(red, result(red, 'known', ['the-bug']), result(red, 'known', ['other', 'the-bug'])), [
+  assert.deepEqual(judged(red, result(red, 'known', ['the-bug']), result(red, 'known', ['other', 'the-bug'])), [
     'holds',
     2,
     0,
   ]);
-  assert.equal(judged(red, result(red, 'known', ['the-bug']), result(red, 'passed')), ['fails', 1, 1]);
-  assert.equal(judged(red, result(red, 'known', ['other'])), ['fails', 0, 1]);
-  assert.equal(judged(red, result(red, 'violated', ['the-bug', undefined])), ['fails', 0, 1]);
+  assert.deepEqual(judged(red, result(red, 'known', ['the-bug']), result(red, 'passed')), ['fails', 1, 1]);
+  assert.deepEqual(judged(red, result(red, 'known', ['other'])), ['fails', 0, 1]);
+  assert.deepEqual(judged(red, result(red, 'violated', ['the-bug', undefined])), ['fails', 0, 1]);
 });
 
 test('green may show another known bug, but not this one, a violation or a doubt', () => {
-  assert.equal(judged(green, result(green, 'passed'), result(green, 'known', ['other'])), ['holds', 2, 0]);
-  assert.equal(judged(green, result(green, 'known', ['the-bug'])), ['fails', 0, 1]);
-  assert.equal(judged(green, result(green, 'violated', [undefined])), ['fails', 0, 1]);
-  assert.equal(judged(green, result(green, 'inconclusive')), ['undecided', 0, 3]);
-  assert.equal(judged(green, result(green, 'passed', [], false)), ['undecided', 0, 3]);
+  assert.deepEqual(judged(green, result(green, 'passed'), result(green, 'known', ['other'])), ['holds', 2, 0]);
+  assert.deepEqual(judged(green, result(green, 'known', ['the-bug'])), ['fails', 0, 1]);
+  assert.deepEqual(judged(green, result(green, 'violated', [undefined])), ['fails', 0, 1]);
+  assert.deepEqual(judged(green, result(green, 'inconclusive')), ['undecided', 0, 3]);
+  assert.deepEqual(judged(green, result(green, 'passed', [], false)), ['undecided', 0, 3]);
 });
 
 test("another release's result proves nothing, and nothing but skips is no success", () => {
-  assert.equal(judged(red, result(green, 'known', ['the-bug'])), ['skipped', 0, 3]);
-  assert.equal(judged(red, result(red, 'skipped')), ['skipped', 0, 3]);
+  assert.deepEqual(judged(red, result(green, 'known', ['the-bug'])), ['skipped', 0, 3]);
+  assert.deepEqual(judged(red, result(red, 'skipped')), ['skipped', 0, 3]);
 });
 
 test('the table has one row for a proof, with its hit rates', () => {
   const results = [result(red, 'known', ['the-bug']), result(red, 'passed'), result(green, 'passed')];
   const rows = trackRecordTable([red, green].map((claim) => outcomeOf(claim, results))).split('\n');
-  assert.equal(rows.slice(2), [
+  assert.deepEqual(rows.slice(2), [
     '| `a/b` | `the-bug` | [#7](https://example.test/issues/7) | 1.30.3: 1 of 2 (fails) | 1.31.4: 1 of 1 |',
   ]);
 });

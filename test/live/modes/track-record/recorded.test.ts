@@ -1,8 +1,8 @@
 // Real histories of each bug's red and green release, judged again by today's checker. They also pin history format 1.
+import assert from 'node:assert/strict';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import * as assert from 'uvu/assert';
 import { judgeHistory } from '../../../../harness/judging/judge/check.ts';
 import { claimsOf } from '../../../../harness/live/modes/track-record/claims.ts';
 import { outcomeOf } from '../../../../harness/live/modes/track-record/outcome.ts';
@@ -29,7 +29,7 @@ for (const claim of claimsOf(KNOWN_ISSUES)) {
   const { issue, scenario, release, colour } = claim;
   test(`${scenario} ${colour === 'red' ? 'shows' : 'lacks'} ${issue.mechanism} on ${release}`, async () => {
     const { status, problem } = outcomeOf(claim, await resultsOn(release));
-    assert.is(status, 'holds', problem);
+    assert.equal(status, 'holds', problem);
   });
 }
 
@@ -38,15 +38,15 @@ test('nothing in them goes unexplained, whether or not it belongs to a scenario'
     const unexplained = (await resultsOn(release)).filter(
       ({ verdict }) => verdict === 'violated' || verdict === 'inconclusive',
     );
-    assert.equal(unexplained, []);
+    assert.deepEqual(unexplained, []);
   }
 });
 
 test('a bug that is not listed is a violation, and still has its mechanism', async () => {
   const results = await judge('1.34.3', []);
   const { verdict, violations } = results.find(({ scenario }) => scenario === 'volumes/busy-mount-kubelet-restart');
-  assert.is(verdict, 'violated');
-  assert.is(
+  assert.equal(verdict, 'violated');
+  assert.equal(
     violations.find(({ invariant }) => invariant === 'rwo-single-mount').mechanism,
     'kubelet-restart-before-unstage',
   );
@@ -57,8 +57,8 @@ test('the ledger tells two live writers from a leftover mount', async () => {
     (await resultsOn(release))
       .find(({ scenario }) => scenario === id)
       .violations.find(({ invariant }) => invariant === 'rwo-single-mount').message;
-  assert.match(await doubleMount('1.34.3', 'volumes/busy-mount-kubelet-restart'), 'a leftover mount');
-  assert.match(await doubleMount('1.34.3', 'volumes/force-delete-node-down'), 'two live writers');
+  assert.ok((await doubleMount('1.34.3', 'volumes/busy-mount-kubelet-restart')).includes('a leftover mount'));
+  assert.ok((await doubleMount('1.34.3', 'volumes/force-delete-node-down')).includes('two live writers'));
   assert.match(
     await doubleMount('1.25.3', 'volumes/deleted-while-kubelet-stopped'),
     /two live writers.*only inside the container/,

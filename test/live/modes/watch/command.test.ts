@@ -1,8 +1,8 @@
+import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import * as assert from 'uvu/assert';
 import { checkCommand, runCommand } from '../../../../harness/live/modes/watch/command.ts';
 import { suite } from '../../../support/test.ts';
 
@@ -29,28 +29,28 @@ test('is refused, with the remedy, if it cannot be run', async ({ folder }) => {
 test('is given the variables, and its failure is described', async ({ folder }) => {
   const file = join(await folder(), 'suite.sh');
   await writeFile(file, '#!/no/such/shell\n', { mode: 0o755 });
-  assert.is(await runCommand(['sh', '-c', 'test "$KUBECONFIG" = ours'], { KUBECONFIG: 'ours' }), undefined);
-  assert.is(await runCommand(['sh', '-c', 'exit 7'], {}), 'it exited with code 7');
-  assert.is(await runCommand(['sh', '-c', 'kill -9 $$'], {}), 'it was ended by SIGKILL');
-  assert.match((await runCommand([file], {}))!, 'could not be started');
+  assert.equal(await runCommand(['sh', '-c', 'test "$KUBECONFIG" = ours'], { KUBECONFIG: 'ours' }), undefined);
+  assert.equal(await runCommand(['sh', '-c', 'exit 7'], {}), 'it exited with code 7');
+  assert.equal(await runCommand(['sh', '-c', 'kill -9 $$'], {}), 'it was ended by SIGKILL');
+  assert.ok((await runCommand([file], {}))!.includes('could not be started'));
 });
 
 test('gets the signal that the watch got, and so do its children', async () => {
   const watch = runInOwnProcess(`trap 'echo got HUP; exit 5' HUP; sh -c 'echo up; exec sleep 600'`);
   await once(watch.stdout, 'data');
   process.kill(watch.pid!, 'SIGHUP');
-  assert.is((await watch).stdout, 'up\ngot HUP\nit exited with code 5');
+  assert.equal((await watch).stdout, 'up\ngot HUP\nit exited with code 5');
 });
 
 test('is killed if it ignores the signal', async () => {
   const watch = runInOwnProcess(`trap '' TERM; echo up; sleep 600`, 100);
   await once(watch.stdout, 'data');
   process.kill(watch.pid!, 'SIGTERM');
-  assert.is((await watch).stdout, 'up\nit was ended by SIGKILL');
+  assert.equal((await watch).stdout, 'up\nit was ended by SIGKILL');
 });
 
 test('leaves nothing in the background', async () => {
-  assert.is((await runInOwnProcess('sleep 600 &')).stdout, 'undefined');
+  assert.equal((await runInOwnProcess('sleep 600 &')).stdout, 'undefined');
 });
 
 test.run();

@@ -1,4 +1,4 @@
-import * as assert from 'uvu/assert';
+import assert from 'node:assert/strict';
 import { Outages } from '../../../../harness/live/scenario/faults/outages.ts';
 import { suite } from '../../../support/test.ts';
 
@@ -14,7 +14,7 @@ test('stay below the share of unready nodes at which evictions stop', () => {
   ]) {
     const outages = new Outages(nodes);
     const ends = Array.from({ length: nodes }, (_, node) => outages.take(`node-${node}`)).filter(Boolean);
-    assert.is(ends.length, allowed, `${nodes} nodes`);
+    assert.equal(ends.length, allowed, `${nodes} nodes`);
     ends[0]();
     assert.ok(outages.take(`node-${nodes - 1}`));
   }
@@ -24,7 +24,7 @@ test('count a node once, for as long as any of its outages lasts', () => {
   const outages = new Outages(2);
   const [first, second] = [outages.take('a'), outages.take('a')];
   first();
-  assert.is(outages.take('b'), undefined);
+  assert.equal(outages.take('b'), undefined);
   second();
   assert.ok(outages.take('b'));
 });

@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import { readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import * as assert from 'uvu/assert';
 import { cached } from '../../../../../harness/live/cluster/kind/host/cache.ts';
 import { suite } from '../../../../support/test.ts';
 import { failureOf, fakeHost, quiet } from '../fake-host.ts';
@@ -12,8 +12,8 @@ test('builds once for each set of inputs, however many ask at once', async (cont
   let builds = 0;
   const ask = (inputs: number) => cached('thing', inputs, quiet, async () => builds++);
   const folders = await Promise.all([1, 1, 1, 2].map(ask));
-  assert.is(builds, 2);
-  assert.is(new Set(folders).size, 2);
+  assert.equal(builds, 2);
+  assert.equal(new Set(folders).size, 2);
 });
 
 test('a build that failed leaves nothing for the next one', async (context) => {
@@ -24,7 +24,7 @@ test('a build that failed leaves nothing for the next one', async (context) => {
   };
   await failureOf(() => cached('thing', 1, quiet, half));
   const folder = await cached('thing', 1, quiet, (folder) => writeFile(join(folder, 'whole'), ''));
-  assert.equal(await readdir(folder), ['whole']);
+  assert.deepEqual(await readdir(folder), ['whole']);
 });
 
 test.run();

@@ -1,5 +1,5 @@
+import assert from 'node:assert/strict';
 import { release } from 'node:os';
-import * as assert from 'uvu/assert';
 import { diagnose } from '../../../../../harness/live/cluster/kind/diagnosis.ts';
 import { findEngine } from '../../../../../harness/live/cluster/kind/host/engine.ts';
 import { whyNoEngine } from '../../../../../harness/live/cluster/kind/start.ts';
@@ -11,45 +11,47 @@ const CLIENT_ONLY = '[ "$1" = --version ] || { echo "Cannot connect to the Docke
 
 test('a Docker client with no daemon is not an engine, and the remedy is given', async (context) => {
   await fakeHost(context, { docker: CLIENT_ONLY });
-  assert.match((await whyNoEngine()) ?? '', 'podman: not installed; docker: Cannot connect to the Docker daemon');
+  assert.ok(
+    ((await whyNoEngine()) ?? '').includes('podman: not installed; docker: Cannot connect to the Docker daemon'),
+  );
   const check = (await diagnose()).find(({ subject }) => subject === 'engine');
-  assert.is(check?.state, 'missing');
+  assert.equal(check?.state, 'missing');
   assert.match(check?.remedy ?? '', /docker/i);
 });
 
 test('rootless Podman is passed over for Docker', async (context) => {
   pretendToBe(context, 0);
   await fakeHost(context, { podman: 'echo rootless=true', docker: 'echo "[name=seccomp]"' });
-  assert.equal(await findEngine(), { engine: 'docker' });
+  assert.deepEqual(await findEngine(), { engine: 'docker' });
 });
 
 test('a user outside the docker group is told so, although `docker info` exits 0', async (context) => {
   const docker = '[ "$1" = --version ] || echo "permission denied" >&2; [ "$1" != version ]';
   await fakeHost(context, { docker });
-  assert.equal(await findEngine(), { problems: ['podman: not installed', 'docker: permission denied'] });
+  assert.deepEqual(await findEngine(), { problems: ['podman: not installed', 'docker: permission denied'] });
 });
 
 test("Docker must run on this host's kernel", async (context) => {
   await fakeHost(context, { docker: 'echo "kernel=$KERNEL [name=seccomp]"' });
   process.env.KERNEL = release();
-  assert.equal(await findEngine(), { engine: 'docker' });
+  assert.deepEqual(await findEngine(), { engine: 'docker' });
   process.env.KERNEL = '6.10.0-linuxkit';
-  assert.match((await whyNoEngine()) ?? '', 'docker: it runs on another machine, with Linux 6.10.0-linuxkit');
+  assert.ok(((await whyNoEngine()) ?? '').includes('docker: it runs on another machine, with Linux 6.10.0-linuxkit'));
 });
 
 test('Podman is not even asked for a user who is not root', async (context) => {
   const host = await fakeHost(context, { podman: 'echo rootless=false', docker: '' });
   pretendToBe(context, 1000);
-  assert.equal(await findEngine(), { engine: 'docker' });
-  assert.not.match((await host.calls()).join('\n'), 'podman');
+  assert.deepEqual(await findEngine(), { engine: 'docker' });
+  assert.ok(!(await host.calls()).join('\n').includes('podman'));
 });
 
 test('the user may choose the engine', async (context) => {
   pretendToBe(context, 0);
   await fakeHost(context, { podman: 'echo rootless=false', docker: '' });
-  assert.equal(await findEngine(), { engine: 'podman' });
+  assert.deepEqual(await findEngine(), { engine: 'podman' });
   process.env.KUBE_TEARDOWN_ENGINE = 'docker';
-  assert.equal(await findEngine(), { engine: 'docker' });
+  assert.deepEqual(await findEngine(), { engine: 'docker' });
 });
 
 test.run();

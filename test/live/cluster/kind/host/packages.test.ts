@@ -1,4 +1,4 @@
-import * as assert from 'uvu/assert';
+import assert from 'node:assert/strict';
 import { installPackages } from '../../../../../harness/live/cluster/kind/host/packages.ts';
 import { suite } from '../../../../support/test.ts';
 import { fakeHost, quiet } from '../fake-host.ts';
@@ -15,7 +15,7 @@ test('updates first, gets past a dead source, installs only what is missing, and
   await installPackages(['runc', 'podman'], { ...quiet, progress: (line) => lines.push(line) });
   const calls = (await host.calls()).filter((call) => call.startsWith('apt-get'));
   assert.match(calls.join('\n'), /^apt-get update -q\napt-get install .*=300 podman$/);
-  assert.equal(lines, ['Installing on this host, with apt-get: podman']);
+  assert.deepEqual(lines, ['Installing on this host, with apt-get: podman']);
 });
 
 test.run();

@@ -1,10 +1,10 @@
 // Real processes: a harness that is killed in the middle of a build whose program has a child.
+import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import * as assert from 'uvu/assert';
 import { cached, discardAbandonedBuilds } from '../../../../../harness/live/cluster/kind/host/cache.ts';
 import { command } from '../../../../../harness/live/cluster/kind/host/command.ts';
 import { writeTree } from '../../../../../harness/live/cluster/kind/host/files.ts';
@@ -35,18 +35,18 @@ async function building(context: Context) {
 
 test('a build is left alone while its harness lives, and is stopped and removed once it has died', async (context) => {
   const { cache, kill, isRunning } = await building(context);
-  assert.equal([await stopStrays(), await discardAbandonedBuilds(), isRunning()], [0, [], true]);
+  assert.deepEqual([await stopStrays(), await discardAbandonedBuilds(), isRunning()], [0, [], true]);
   await kill();
   assert.ok(isRunning());
   assert.match((await discardAbandonedBuilds()).join(), /^thing-\w+$/);
-  assert.equal([await readdir(cache), isRunning()], [[], false]);
+  assert.deepEqual([await readdir(cache), isRunning()], [[], false]);
 });
 
 test('a run that waited for a build that was killed stops it, and builds afresh', async (context) => {
   const { kill, isRunning } = await building(context);
   const setUp = { ...quiet, progress: () => void kill() };
   const folder = await cached('thing', 1, setUp, (folder) => writeFile(join(folder, 'whole'), ''));
-  assert.equal([await readdir(folder), isRunning()], [['whole'], false]);
+  assert.deepEqual([await readdir(folder), isRunning()], [['whole'], false]);
 });
 
 test("a group that has come to have a dead command's id is not touched", async (context) => {
@@ -55,9 +55,9 @@ test("a group that has come to have a dead command's id is not touched", async (
   context.defer(() => other.kill());
   const note = { owner: { pid: process.pid, started: 'long ago' }, group: other.pid };
   await writeTree(home, { 'state/commands/1-2': JSON.stringify(note) });
-  assert.is(await stopStrays(), 0);
+  assert.equal(await stopStrays(), 0);
   assert.ok(statusOf(other.pid!));
-  assert.equal(await readdir(join(home, 'state/commands')), []);
+  assert.deepEqual(await readdir(join(home, 'state/commands')), []);
 });
 
 test("an abort returns once the program's children have ended too", async (context) => {
@@ -66,7 +66,7 @@ test("an abort returns once the program's children have ended too", async (conte
   let child = 0;
   const onErrorLine = (line: string) => line && ((child = Number(line)), run.abort(new Error('Ctrl-C')));
   const { message } = await failureOf(() => command('sh', ['-c', WITH_CHILD], { signal: run.signal, onErrorLine }));
-  assert.equal([message, statusOf(child)], ['Ctrl-C', undefined]);
+  assert.deepEqual([message, statusOf(child)], ['Ctrl-C', undefined]);
 });
 
 test('a group that ignores SIGTERM is killed', async () => {
@@ -74,7 +74,7 @@ test('a group that ignores SIGTERM is killed', async () => {
   const exited = once(stubborn, 'exit');
   await once(stubborn.stdout, 'data');
   await stopGroup(stubborn.pid!, 100);
-  assert.equal(await exited, [null, 'SIGKILL']);
+  assert.deepEqual(await exited, [null, 'SIGKILL']);
 });
 
 test.run();

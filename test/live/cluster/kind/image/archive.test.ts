@@ -1,6 +1,6 @@
+import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import * as assert from 'uvu/assert';
 import { sha256Of } from '../../../../../harness/live/cluster/kind/host/cache.ts';
 import { command } from '../../../../../harness/live/cluster/kind/host/command.ts';
 import { writeImageArchive } from '../../../../../harness/live/cluster/kind/image/archive.ts';
@@ -15,10 +15,10 @@ test("holds the program and its loader, under the layer's true digest", async ({
   await command('tar', ['-xf', archive, '-C', root]);
   const read = async (name: string) => JSON.parse(await readFile(join(root, name), 'utf8'));
   const [{ Config, Layers, RepoTags }] = await read('manifest.json');
-  assert.equal(RepoTags, ['localhost/sh:1']);
-  assert.equal((await read(Config)).rootfs.diff_ids, [`sha256:${await sha256Of(join(root, Layers[0]))}`]);
+  assert.deepEqual(RepoTags, ['localhost/sh:1']);
+  assert.deepEqual((await read(Config)).rootfs.diff_ids, [`sha256:${await sha256Of(join(root, Layers[0]))}`]);
   const listing = await command('tar', ['-tvf', join(root, Layers[0])]);
-  assert.match(listing, 'bin/ash -> /usr/local/bin/sh');
+  assert.ok(listing.includes('bin/ash -> /usr/local/bin/sh'), listing);
   assert.match(listing, /\/ld-/);
 });
 
@@ -29,7 +29,7 @@ test('two images share no name for their layers', async ({ folder }) => {
     await writeImageArchive(archive, { name: `localhost/image:${index}`, program, command: [] });
     return JSON.parse(await command('tar', ['-xOf', archive, 'manifest.json']))[0].Layers[0];
   });
-  assert.is(new Set(await Promise.all(layers)).size, 2);
+  assert.equal(new Set(await Promise.all(layers)).size, 2);
 });
 
 test.run();

@@ -1,4 +1,4 @@
-import * as assert from 'uvu/assert';
+import assert from 'node:assert/strict';
 import { failingUnit, fatalLine } from '../../../../../harness/live/cluster/kind/node/crash-loop.ts';
 import { suite } from '../../../../support/test.ts';
 
@@ -7,9 +7,9 @@ const state = (unit: string, restarts: number, active = 'active') =>
   `NRestarts=${restarts}\nId=${unit}\nActiveState=${active}\n`;
 
 test('one restart is not a loop, and the first unit that fails is the cause', () => {
-  assert.is(failingUnit(''), undefined);
-  assert.is(failingUnit([state('a', 0), state('b', 1)].join('\n')), undefined);
-  assert.is(failingUnit([state('a', 0), state('b', 0, 'failed'), state('c', 9)].join('\n')), 'b');
+  assert.equal(failingUnit(''), undefined);
+  assert.equal(failingUnit([state('a', 0), state('b', 1)].join('\n')), undefined);
+  assert.equal(failingUnit([state('a', 0), state('b', 0, 'failed'), state('c', 9)].join('\n')), 'b');
 });
 
 test('finds the fatal line above a stack trace or a page of usage', () => {
@@ -19,8 +19,8 @@ test('finds the fatal line above a stack trace or a page of usage', () => {
     'E0101 10:00:00.000000 212 run.go:72] "command failed" err="failed to parse kubelet flag"',
     "Error: Cannot find module 'x'",
   ];
-  for (const fatal of fatals) assert.is(fatalLine(`starting\n${fatal}\n\ngoroutine 1 [running]:\n`), fatal);
-  assert.is(fatalLine('one\ntwo\n'), 'two');
+  for (const fatal of fatals) assert.equal(fatalLine(`starting\n${fatal}\n\ngoroutine 1 [running]:\n`), fatal);
+  assert.equal(fatalLine('one\ntwo\n'), 'two');
 });
 
 test.run();
