@@ -16,6 +16,13 @@ const fromNode = <Kind extends string, Shape extends z.ZodRawShape>(kind: Kind, 
 
 const daemon = z.enum(['kubelet', 'containerd', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'etcd']);
 
+/** What a mount or a process holds: a device (`major:minor`), and the folder of its file system. */
+const backing = {
+  device: z.string(),
+  /** As in mountinfo: `/` for a whole file system or a raw device. Absent if the agent did not say. */
+  root: z.string().optional(),
+};
+
 const harnessEvents = [
   /** A cluster is under observation from here on. Nothing known about an earlier one carries over. */
   event('cluster', {
@@ -123,8 +130,25 @@ const nodeEvents = [
     /** How long before `t` the server received it. */
     tookMs: z.number(),
   }),
-  /** An entry of the node's own mount table: under the kubelet's folder, or of a loop device anywhere. */
-  fromNode('mount', { id: z.string(), path: z.string(), device: z.string(), fs: z.string(), gone }),
+  /** An entry of the node's own mount table: under the kubelet's folder, or of what may be a volume anywhere. */
+  fromNode('mount', { id: z.string(), path: z.string(), ...backing, fs: z.string(), gone }),
+  /**
+   * Processes hold what may be a volume, apart from the node's own table: mounted in another mount namespace, a
+   * container's included, or open. `pid` and `command` are one of them, and `pod` is whose cgroup that one is in.
+   */
+  fromNode('use', {
+    id: z.string(),
+    how: z.enum(['mounted', 'open']),
+    ...backing,
+    pid: z.number(),
+    command: z.string(),
+    pod: z.string().optional(),
+    gone,
+  }),
+  /** The node can, or can no longer, connect to the API server. */
+  fromNode('reachability', { reachable: z.boolean() }),
+  /** One of the agent's observers, named by the kind of its events, has lost its source or has it again. */
+  fromNode('observer', { source: z.string(), sees: z.boolean(), reason: z.string().optional() }),
   /**
    * A container has processes or, with `gone`, has none left. It is sent again when its devices change.
    * `pod` is the uid on the node, which for a static pod is not its mirror's. A sandbox has no `name`.
@@ -140,10 +164,11 @@ const nodeEvents = [
   }),
   /**
    * Something that a node keeps for a pod. `id` is the pod's uid for a folder, log folder or cgroup, the short id
-   * for a sandbox, and the address for an address. `pod` is absent where the node does not say whose it is.
+   * for a sandbox or a root file system, the address for an address, and the name of a network namespace. `pod` is
+   * absent where the node does not say whose it is.
    */
   fromNode('holding', {
-    what: z.enum(['folder', 'logs', 'cgroup', 'sandbox', 'address']),
+    what: z.enum(['folder', 'logs', 'cgroup', 'sandbox', 'address', 'rootfs', 'netns']),
     id: z.string(),
     pod: z.string().optional(),
     sandbox: z.string().optional(),
@@ -157,6 +182,7 @@ const nodeEvents = [
     containers: strings,
     /** As `what/id`. */
     holdings: strings,
+    uses: strings.optional(),
   }),
   /** A journal line. `systemd` lines are those about the kubelet's and containerd's units. */
   fromNode('log', { unit: z.enum(['kubelet', 'containerd', 'systemd']), line: z.string() }),
@@ -167,7 +193,7 @@ const nodeEvents = [
     holders: z.array(z.object({ pid: z.number(), command: z.string() })),
   }),
   /** The pods (by uid) now appending to a volume's write ledger. Two or more means that their lines alternate. */
-  fromNode('ledger', { device: z.string(), writers: strings }),
+  fromNode('ledger', { ...backing, writers: strings }),
   /**
    * A CRI or CSI call. One that changes something is recorded at its `begin` and its `end`; one that only reads, just
    * at its `end`, and only if it failed. A call that a rule caught also has a `caught` stage at that moment.
@@ -192,6 +218,8 @@ const nodeEvents = [
     effect: z.boolean().optional(),
     /** The id of the fault whose rule caught it. */
     rule: z.string().optional(),
+    /** When it is caught: the longest that the rule will keep it waiting. Absent if that is until it is disarmed. */
+    heldMs: z.number().optional(),
   }),
   /** Every ten seconds, for each daemon and for the agent itself. */
   fromNode('usage', {

@@ -34,6 +34,8 @@ export const podRecord = z.object({
   mirrorOf: z.string().optional(),
   /** Names of the PersistentVolumeClaims that it declares. */
   claims: strings.optional(),
+  /** Those of them that no container uses, which the kubelet does not mount. */
+  unusedClaims: strings.optional(),
   restartPolicy: z.string(),
   containers: z.array(container),
 });
