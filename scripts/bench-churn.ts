@@ -10,13 +10,13 @@ import { DEFAULT_RELEASE } from '../harness/live/cluster/kind/releases.ts';
 import { startCluster } from '../harness/live/cluster/kind/start.ts';
 import { newClock } from '../harness/live/observe/clock.ts';
 import { interruptions } from '../harness/live/session/interruption.ts';
-import { Journal } from '../harness/live/session/journal.ts';
+import { Journal } from '../harness/live/session/recorder.ts';
 import { claimOutFolder } from '../harness/live/session/out-folder.ts';
-import { openStage, type Stage } from '../harness/live/session/stage.ts';
+import { openStage, type Stage } from '../harness/live/session/observed-cluster.ts';
 import { churn } from '../harness/live/modes/soak/churn.ts';
 import { Concurrency } from '../harness/live/modes/soak/concurrency.ts';
 import type { Recipe } from '../harness/live/modes/soak/plan.ts';
-import { turns } from '../harness/live/modes/soak/shift.ts';
+import { turns } from '../harness/live/modes/soak/running-soak.ts';
 import { podSpec } from '../harness/live/scenario/workloads/pod-spec.ts';
 
 const PODS = ['pod-1', 'pod-2', 'pod-3'];

@@ -3,7 +3,7 @@ import type { Results } from '../judging/judge/results.ts';
 import { createProgress } from '../judging/report/progress.ts';
 import { interruptions } from '../live/session/interruption.ts';
 import { inSession } from '../live/session/session.ts';
-import type { Setting } from '../live/session/with-stage.ts';
+import type { Setting } from '../live/session/with-cluster.ts';
 import type { ClusterFlags, JudgingFlags } from './flags.ts';
 import { knownIssuesFor } from '../input/known-issues.ts';
 import { printResults } from './print.ts';

@@ -2,7 +2,7 @@
 import { randomInt } from 'node:crypto';
 import { resolve } from 'node:path';
 import { UsageError } from '../errors.ts';
-import type { Target } from '../live/session/with-stage.ts';
+import type { Target } from '../live/session/with-cluster.ts';
 import type { ClusterFlags, JudgingFlags } from './flags.ts';
 import { targetsOf } from './targets.ts';
 

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { DEFAULT_RELEASE, resolveRelease } from '../live/cluster/kind/releases.ts';
 import { checkRequest } from '../live/cluster/kind/request.ts';
 import { UsageError } from '../errors.ts';
-import type { Target } from '../live/session/with-stage.ts';
+import type { Target } from '../live/session/with-cluster.ts';
 import type { ClusterFlags } from './flags.ts';
 
 /** The clusters that the flags ask for, checked before anything starts. */

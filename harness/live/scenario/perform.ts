@@ -11,8 +11,8 @@ import { Namespace } from './workloads/namespace.ts';
 import { Nodes } from './workloads/nodes.ts';
 import { Skip, type Scenario, type ScenarioContext } from './scenario.ts';
 import type { Lease } from '../modes/run/scheduler.ts';
-import { LONG_PATIENCE, Scope, type ScopeOptions } from './scope.ts';
-import type { Stage } from '../session/stage.ts';
+import { LONG_PATIENCE, Scope, type ScopeOptions } from './running-script.ts';
+import type { Stage } from '../session/observed-cluster.ts';
 
 /** Every wait in the harness ends by itself. This is for a script that awaits something else. */
 const LONGEST_SCRIPT = 30 * 60 * SECOND;

@@ -1,6 +1,6 @@
 import { NOT_FOUND, CONFLICT } from '../scenario/workloads/api.ts';
 import { OURS } from '../scenario/workloads/labels.ts';
-import type { Scope } from '../scenario/scope.ts';
+import type { Scope } from '../scenario/running-script.ts';
 
 const labelSelector = Object.entries(OURS)
   .map(([key, value]) => `${key}=${value}`)

@@ -4,9 +4,9 @@ import type { KnownIssue } from '../../judging/judge/known-issue.ts';
 import type { Results } from '../../judging/judge/results.ts';
 import { newClock } from '../observe/clock.ts';
 import { writeReports } from '../../judging/report/files.ts';
-import { historyFolder, Journal } from './journal.ts';
+import { historyFolder, Journal } from './recorder.ts';
 import { claimRunFolder } from './out-folder.ts';
-import type { Setting } from './with-stage.ts';
+import type { Setting } from './with-cluster.ts';
 
 export interface SessionOptions extends Pick<Setting, 'progress' | 'signal' | 'keep'> {
   out?: string;

@@ -1,4 +1,4 @@
-import type { Journal } from './journal.ts';
+import type { Journal } from './recorder.ts';
 
 /** Gives something other than `undefined` or `false` once its condition holds. */
 export type Condition<Value> = () => Value | undefined | false;

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { Trend } from '../../../harness/judging/invariants/trend.ts';
-import { diceFor } from '../../../harness/live/modes/dice.ts';
+import { diceFor } from '../../../harness/live/modes/random.ts';
 import { suite } from '../../support/test.ts';
 
 const test = suite('the trend test');

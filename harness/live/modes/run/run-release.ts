@@ -3,11 +3,11 @@ import { workersThatFit } from '../../cluster/kind/host/inotify.ts';
 import { whyHostCannotRun } from '../../cluster/kind/releases.ts';
 import { messageOf, UsageError } from '../../../errors.ts';
 import type { Attempt } from '../../../input/catalogue.ts';
-import type { Journal } from '../../session/journal.ts';
+import type { Journal } from '../../session/recorder.ts';
 import { inStartingOrder, workersFor } from './packing.ts';
 import type { Outcome } from '../../scenario/perform.ts';
 import { beginOf, openRunner, whyTooOld, type Runner } from './runner.ts';
-import { withStage, type Setting, type Target } from '../../session/with-stage.ts';
+import { withStage, type Setting, type Target } from '../../session/with-cluster.ts';
 
 export async function runRelease(
   setting: Setting,

@@ -6,8 +6,8 @@ import type { Attempt } from '../../../input/catalogue.ts';
 import { perform, type Outcome } from '../../scenario/perform.ts';
 import type { Scenario } from '../../scenario/scenario.ts';
 import { Scheduler } from './scheduler.ts';
-import type { Stage } from '../../session/stage.ts';
-import type { Setting } from '../../session/with-stage.ts';
+import type { Stage } from '../../session/observed-cluster.ts';
+import type { Setting } from '../../session/with-cluster.ts';
 
 export interface Submission extends Attempt {
   /** Asked once, when its workers are ready. After a no, nothing is recorded of it. */

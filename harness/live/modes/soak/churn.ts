@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../errors.ts';
 import type { Concurrency } from './concurrency.ts';
 import type { Recipe } from './plan.ts';
-import type { Shift } from './shift.ts';
+import type { Shift } from './running-soak.ts';
 import { liveThrough, NAMESPACE_PREFIX } from './work.ts';
 
 /** Work that fails at once, as while a node is off, must not spin. */

@@ -6,7 +6,7 @@ import { checkScenario, type Scenario, type ScenarioContext } from '../../scenar
 import { ROUND, type PlannedFault, type SafeFault } from './plan.ts';
 import { healOutstanding } from './repair.ts';
 import { SAFE_SCRIPTS } from './safe-faults.ts';
-import { RUN, type Shift } from './shift.ts';
+import { RUN, type Shift } from './running-soak.ts';
 
 /** Rejects if a fault cannot be healed, as nothing could be judged on that node again. */
 export async function disturb(shift: Shift, plan: Iterable<PlannedFault>): Promise<void> {

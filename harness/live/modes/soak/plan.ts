@@ -3,7 +3,7 @@
 // Faults come in bursts, each followed by a calm. A fault starts afresh every deadline that it suspends, so without the
 // calm a pod that is stuck for good would never be overdue.
 import { SECOND } from '../../../judging/kubernetes/timers.ts';
-import { diceFor, type Dice } from '../dice.ts';
+import { diceFor, type Dice } from '../random.ts';
 import type { Settings } from './folder.ts';
 
 export const ROUND = 480 * SECOND;

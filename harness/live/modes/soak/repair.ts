@@ -4,10 +4,10 @@ import { healFault } from '../../scenario/faults/inject.ts';
 import type { FaultRecord } from '../../scenario/faults/remedies.ts';
 import { restoreNode } from '../../scenario/faults/restore.ts';
 import { removeLeftovers } from '../../session/leftovers.ts';
-import { Scope } from '../../scenario/scope.ts';
+import { Scope } from '../../scenario/running-script.ts';
 import { liveContainers } from '../../../judging/world/queries.ts';
 import type { PodState, VolumeState } from '../../../judging/world/state.ts';
-import { RUN, type Shift } from './shift.ts';
+import { RUN, type Shift } from './running-soak.ts';
 
 const WWN = /^kubernetes\.io\/fc\/\[(\w+)\]/;
 

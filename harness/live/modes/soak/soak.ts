@@ -10,14 +10,14 @@ import type { Results } from '../../../judging/judge/results.ts';
 import { spelledDuration } from '../../../judging/judge/span.ts';
 import { writeReports } from '../../../judging/report/files.ts';
 import type { Progress } from '../../../judging/report/progress.ts';
-import { historyFolder, type Journal } from '../../session/journal.ts';
-import { openJournal, type Past } from '../../session/reopen-journal.ts';
+import { historyFolder, type Journal } from '../../session/recorder.ts';
+import { openJournal, type Past } from '../../session/reopen-recorder.ts';
 import { noteNoCluster } from '../run/run-release.ts';
-import { openStage } from '../../session/stage.ts';
+import { openStage } from '../../session/observed-cluster.ts';
 import { reserveRoom } from './disk.ts';
 import type { Settings, SoakFolder } from './folder.ts';
-import { runShift } from './run-shift.ts';
-import { RUN } from './shift.ts';
+import { runShift } from './run-plan.ts';
+import { RUN } from './running-soak.ts';
 
 /** Each resume leaves undecided the pods that were alive across it, which in a short soak is many. The share is reported. */
 const UNDECIDED_SHARE = 0.25;

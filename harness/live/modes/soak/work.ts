@@ -1,7 +1,7 @@
 // One namespace, from its making to the removal of its volumes.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { atLeast } from '../../../judging/kubernetes/version.ts';
-import { LONG_PATIENCE, type Scope } from '../../scenario/scope.ts';
+import { LONG_PATIENCE, type Scope } from '../../scenario/running-script.ts';
 import { Namespace } from '../../scenario/workloads/namespace.ts';
 import type { PodShape } from '../../scenario/workloads/pod-spec.ts';
 import { isRunning, Pod } from '../../scenario/workloads/pod.ts';
@@ -10,7 +10,7 @@ import { isTerminal } from '../../../judging/world/queries.ts';
 import type { PodState } from '../../../judging/world/state.ts';
 import type { MANNERS, Recipe, Workload } from './plan.ts';
 import { inScope, restoreNodes } from './repair.ts';
-import type { Shift } from './shift.ts';
+import type { Shift } from './running-soak.ts';
 
 export const NAMESPACE_PREFIX = 'soak';
 const SIDECARS_SINCE = '1.29';

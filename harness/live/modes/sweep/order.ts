@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { parseCell } from '../../../judging/grid/cell.ts';
-import { diceFor } from '../dice.ts';
+import { diceFor } from '../random.ts';
 
 /** Shuffled by the seed, and then dealt from each workload in turn, so that a short budget reaches them all. */
 export function inSeededOrder(ids: string[], seed: number): string[] {

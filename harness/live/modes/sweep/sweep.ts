@@ -5,10 +5,10 @@ import { cellOf } from '../../../judging/grid/cell.ts';
 import type { KnownIssue } from '../../../judging/judge/known-issue.ts';
 import type { Results } from '../../../judging/judge/results.ts';
 import { writeReports } from '../../../judging/report/files.ts';
-import { historyFolder, type Journal } from '../../session/journal.ts';
-import { openJournal } from '../../session/reopen-journal.ts';
+import { historyFolder, type Journal } from '../../session/recorder.ts';
+import { openJournal } from '../../session/reopen-recorder.ts';
 import { noteNoCluster } from '../run/run-release.ts';
-import { withStage, type Setting } from '../../session/with-stage.ts';
+import { withStage, type Setting } from '../../session/with-cluster.ts';
 import type { SweepFolder } from './folder.ts';
 import { runGrid } from './run-grid.ts';
 

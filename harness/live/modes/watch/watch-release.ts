@@ -3,9 +3,9 @@ import { resolve } from 'node:path';
 import { messageOf, UsageError } from '../../../errors.ts';
 import type { Untimed } from '../../../history/events.ts';
 import { COMMAND_FAILED } from '../../../judging/report/exit-code.ts';
-import type { Journal } from '../../session/journal.ts';
-import type { Stage } from '../../session/stage.ts';
-import { withStage, type Setting, type Target } from '../../session/with-stage.ts';
+import type { Journal } from '../../session/recorder.ts';
+import type { Stage } from '../../session/observed-cluster.ts';
+import { withStage, type Setting, type Target } from '../../session/with-cluster.ts';
 import { runCommand } from './command.ts';
 
 const DEFAULT_WORKERS = 2;

@@ -1,7 +1,7 @@
 // Faults inside CRI, CSI and CNI calls.
 import type { CallAction, CallRule, CniRule } from '../../../agent/protocol.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
-import type { Scope } from '../scope.ts';
+import type { Scope } from '../running-script.ts';
 import type { Call } from '../../../judging/world/state.ts';
 import { isControllerCall } from '../storage/attacher.ts';
 import type { Volume } from '../storage/volume.ts';

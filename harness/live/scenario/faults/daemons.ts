@@ -3,7 +3,7 @@ import { previousMinor } from '../../cluster/kind/releases.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
 import type { Daemon } from '../../../history/events.ts';
 import { Skip } from '../scenario.ts';
-import type { Scope } from '../scope.ts';
+import type { Scope } from '../running-script.ts';
 import { inject, type Fault } from './inject.ts';
 import { daemonRuns, restartDaemon } from './remedies.ts';
 

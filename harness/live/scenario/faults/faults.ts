@@ -1,4 +1,4 @@
-import type { Scope } from '../scope.ts';
+import type { Scope } from '../running-script.ts';
 import { callFaults } from './calls.ts';
 import { daemonFaults } from './daemons.ts';
 import { mountFaults } from './mounts.ts';

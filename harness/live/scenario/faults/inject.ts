@@ -1,7 +1,7 @@
 import type { ClusterNode } from '../../cluster/types.ts';
 import { EnvironmentError, messageOf } from '../../../errors.ts';
 import type { EventOf } from '../../../history/events.ts';
-import { LONG_PATIENCE, type Scope } from '../scope.ts';
+import { LONG_PATIENCE, type Scope } from '../running-script.ts';
 import { REMEDIES, type FaultName, type FaultRecord } from './remedies.ts';
 
 export interface Fault {

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { deviceNumber } from '../../../agent/device-number.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
 import { STATUS_PERIOD } from '../../../judging/kubernetes/timers.ts';
-import type { Scope } from '../scope.ts';
+import type { Scope } from '../running-script.ts';
 import { mountsOf } from '../../../judging/world/queries.ts';
 import { API_LAG } from '../../../judging/world/tolerances.ts';
 import type { Pod } from '../workloads/pod.ts';

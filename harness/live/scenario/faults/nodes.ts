@@ -1,7 +1,7 @@
 // Faults on a whole node, on a pod's sandbox, and on the API.
 import type { ClusterNode } from '../../cluster/types.ts';
 import { OUT_OF_SERVICE } from '../../../judging/kubernetes/taints.ts';
-import type { Scope } from '../scope.ts';
+import type { Scope } from '../running-script.ts';
 import type { Pod } from '../workloads/pod.ts';
 import { inject, type Fault } from './inject.ts';
 import { CUT_OFF } from './partition.ts';

@@ -4,7 +4,7 @@ import pRetry from 'p-retry';
 import type { ClusterNode } from '../../cluster/types.ts';
 import type { Daemon, EventOf } from '../../../history/events.ts';
 import { OUT_OF_SERVICE } from '../../../judging/kubernetes/taints.ts';
-import { LONG_PATIENCE, type Scope } from '../scope.ts';
+import { LONG_PATIENCE, type Scope } from '../running-script.ts';
 import { CONFLICT, NOT_FOUND, send } from '../workloads/api.ts';
 import { NOT_CUT_OFF, RECONNECT } from './partition.ts';
 

@@ -1,6 +1,6 @@
 import type { ClusterNode, Disk } from '../../cluster/types.ts';
 import { FORCE_DETACH, SECOND } from '../../../judging/kubernetes/timers.ts';
-import { LONG_PATIENCE, type Scope } from '../scope.ts';
+import { LONG_PATIENCE, type Scope } from '../running-script.ts';
 import type { VolumeState } from '../../../judging/world/state.ts';
 import type { Pod } from '../workloads/pod.ts';
 

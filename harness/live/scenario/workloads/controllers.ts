@@ -1,6 +1,6 @@
 import type { V1PodTemplateSpec } from '@kubernetes/client-node';
 import type { ClusterNode } from '../../cluster/types.ts';
-import { LONG_PATIENCE } from '../scope.ts';
+import { LONG_PATIENCE } from '../running-script.ts';
 import type { PodState } from '../../../judging/world/state.ts';
 import { NOT_FOUND } from './api.ts';
 import type { Namespace } from './namespace.ts';

@@ -1,5 +1,5 @@
 import { UNREADY_TAINTS } from '../../../judging/kubernetes/taints.ts';
-import { LONG_PATIENCE, type Scope } from '../scope.ts';
+import { LONG_PATIENCE, type Scope } from '../running-script.ts';
 import type { NamespaceState, PodState } from '../../../judging/world/state.ts';
 import { CONFLICT, NOT_FOUND } from './api.ts';
 import { Controllers } from './controllers.ts';

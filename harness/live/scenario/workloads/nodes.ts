@@ -2,7 +2,7 @@ import type { ClusterNode } from '../../cluster/types.ts';
 import { inject, type Fault } from '../faults/inject.ts';
 import { LABEL, patchNode } from '../faults/remedies.ts';
 import { SECOND } from '../../../judging/kubernetes/timers.ts';
-import { PATIENCE, NeverSeen, type Scope } from '../scope.ts';
+import { PATIENCE, NeverSeen, type Scope } from '../running-script.ts';
 import { Pod } from './pod.ts';
 
 /** Nothing in the history says when a budget has room again, so a drain asks again, as kubectl does. */

@@ -1,6 +1,6 @@
 import { promises } from '../../../judging/kubernetes/promises.ts';
 import { POD_COLLECTION, SECOND, STATUS_PERIOD } from '../../../judging/kubernetes/timers.ts';
-import { LONG_PATIENCE, type Scope } from '../scope.ts';
+import { LONG_PATIENCE, type Scope } from '../running-script.ts';
 import { describeRequest } from '../../../judging/world/apply-pods.ts';
 import { causesOf, holdingsOf, isTerminal, liveContainers, volumesOf } from '../../../judging/world/queries.ts';
 import type { PodState } from '../../../judging/world/state.ts';

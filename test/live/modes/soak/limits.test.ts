@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { Concurrency } from '../../../../harness/live/modes/soak/concurrency.ts';
 import { bytesIn, forecast, reserveRoom, whyOutOfRoom } from '../../../../harness/live/modes/soak/disk.ts';
-import { turns } from '../../../../harness/live/modes/soak/shift.ts';
+import { turns } from '../../../../harness/live/modes/soak/running-soak.ts';
 import { suite } from '../../../support/test.ts';
 
 const test = suite("a soak's limits");

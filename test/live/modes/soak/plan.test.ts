@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { builtInScenarios } from '../../../../harness/input/catalogue.ts';
-import { diceFor } from '../../../../harness/live/modes/dice.ts';
+import { diceFor } from '../../../../harness/live/modes/random.ts';
 import { proofOfWork } from '../../../../harness/live/modes/soak/enough.ts';
 import * as plan from '../../../../harness/live/modes/soak/plan.ts';
 import { suite } from '../../../support/test.ts';

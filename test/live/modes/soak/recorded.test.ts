@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { cp } from 'node:fs/promises';
 import { readResults } from '../../../../harness/judging/report/read-results.ts';
 import { reopenFolder } from '../../../../harness/live/modes/soak/folder.ts';
-import { openJournal } from '../../../../harness/live/session/reopen-journal.ts';
+import { openJournal } from '../../../../harness/live/session/reopen-recorder.ts';
 import { KNOWN_ISSUES } from '../../../../suites/known-issues.ts';
 import { suite } from '../../../support/test.ts';
 

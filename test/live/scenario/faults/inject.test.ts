@@ -4,8 +4,8 @@ import { daemonFaults } from '../../../../harness/live/scenario/faults/daemons.t
 import { inject } from '../../../../harness/live/scenario/faults/inject.ts';
 import { Outages } from '../../../../harness/live/scenario/faults/outages.ts';
 import type { ClusterNode } from '../../../../harness/live/cluster/types.ts';
-import { Scope } from '../../../../harness/live/scenario/scope.ts';
-import type { Stage } from '../../../../harness/live/session/stage.ts';
+import { Scope } from '../../../../harness/live/scenario/running-script.ts';
+import type { Stage } from '../../../../harness/live/session/observed-cluster.ts';
 import { suite } from '../../../support/test.ts';
 
 const test = suite('injecting and healing');

@@ -6,7 +6,7 @@ import type { EventOf } from '../../history/events.ts';
 import { SECOND } from '../../judging/kubernetes/timers.ts';
 import type { World } from '../../judging/world/world.ts';
 import { send } from './workloads/api.ts';
-import type { Stage } from '../session/stage.ts';
+import type { Stage } from '../session/observed-cluster.ts';
 import type { Condition } from '../session/waits.ts';
 
 /**

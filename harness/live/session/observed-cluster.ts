@@ -4,7 +4,7 @@ import { Outages } from '../scenario/faults/outages.ts';
 import { startRecording, type Recording, type RecordingOptions } from '../observe/recording.ts';
 import { connect, type Api } from '../scenario/workloads/api.ts';
 import { Attacher } from '../scenario/storage/attacher.ts';
-import type { Journal } from './journal.ts';
+import type { Journal } from './recorder.ts';
 import { Waits } from './waits.ts';
 
 const FLUSH_MS = 1000;

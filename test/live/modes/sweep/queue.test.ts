@@ -3,7 +3,7 @@ import { METHODS } from '../../../../harness/judging/grid/calls.ts';
 import { cellId, parseCell } from '../../../../harness/judging/grid/cell.ts';
 import { cellsOf } from '../../../../harness/judging/grid/steps.ts';
 import { WORKLOAD_NAMES } from '../../../../harness/judging/grid/workloads.ts';
-import { Agenda } from '../../../../harness/live/modes/sweep/agenda.ts';
+import { Agenda } from '../../../../harness/live/modes/sweep/queue.ts';
 import { inSeededOrder, isInShard } from '../../../../harness/live/modes/sweep/order.ts';
 import { cell, KNOWN, recorded } from '../../../judging/grid/samples.ts';
 import { judgeEvents } from '../../../support/history-verdicts.ts';

@@ -6,12 +6,12 @@ import { SECOND } from '../../../judging/kubernetes/timers.ts';
 import { writeResultsJson } from '../../../judging/report/files.ts';
 import type { Progress } from '../../../judging/report/progress.ts';
 import { duration, findingOf } from '../../../judging/report/wording.ts';
-import type { Journal } from '../../session/journal.ts';
+import type { Journal } from '../../session/recorder.ts';
 import type { Concurrency } from './concurrency.ts';
 import { bytesIn, forecast, freeBytes, size, whyOutOfRoom } from './disk.ts';
 import { captureEvidence, evidenceFolder, type Sources } from './evidence.ts';
 import type { SoakFolder } from './folder.ts';
-import { RUN } from './shift.ts';
+import { RUN } from './running-soak.ts';
 
 const LOOK_EVERY = 5 * SECOND;
 const RESULTS_EVERY = 60 * SECOND;

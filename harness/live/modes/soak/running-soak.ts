@@ -1,4 +1,4 @@
-import type { Stage } from '../../session/stage.ts';
+import type { Stage } from '../../session/observed-cluster.ts';
 
 export const RUN = 'soak';
 

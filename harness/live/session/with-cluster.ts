@@ -5,11 +5,11 @@ import { startCluster } from '../cluster/kind/start.ts';
 import { messageOf } from '../../errors.ts';
 import { CUT_SHORT } from '../../judging/judge/judge.ts';
 import type { Progress } from '../../judging/report/progress.ts';
-import type { Journal } from './journal.ts';
+import type { Journal } from './recorder.ts';
 import { removeLeftovers } from './leftovers.ts';
-import { Scope } from '../scenario/scope.ts';
+import { Scope } from '../scenario/running-script.ts';
 import { settleWithStatus } from './settle.ts';
-import { openStage, type Stage } from './stage.ts';
+import { openStage, type Stage } from './observed-cluster.ts';
 
 /** What every mode that starts clusters is given. */
 export interface Setting {

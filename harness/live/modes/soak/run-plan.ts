@@ -4,16 +4,16 @@ import { connectToApi } from '../../observe/api/connection.ts';
 import { fails } from '../../../judging/report/exit-code.ts';
 import type { Progress } from '../../../judging/report/progress.ts';
 import { settle } from '../../session/settle.ts';
-import type { Stage } from '../../session/stage.ts';
+import type { Stage } from '../../session/observed-cluster.ts';
 import { churn } from './churn.ts';
 import { Concurrency } from './concurrency.ts';
 import { disturb } from './disturb.ts';
 import { proofOfWork } from './enough.ts';
 import type { SoakFolder } from './folder.ts';
-import { oversee } from './oversee.ts';
+import { oversee } from './monitor.ts';
 import { faultsBetween, recipesFor } from './plan.ts';
 import { clearEarlierWork, healOutstanding } from './repair.ts';
-import { RUN, turns, type Shift } from './shift.ts';
+import { RUN, turns, type Shift } from './running-soak.ts';
 
 const FAILED_FAST = new Error('--fail-fast');
 
