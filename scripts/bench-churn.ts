@@ -10,9 +10,9 @@ import { DEFAULT_RELEASE } from '../harness/live/cluster/kind/releases.ts';
 import { startCluster } from '../harness/live/cluster/kind/start.ts';
 import { newClock } from '../harness/live/observe/clock.ts';
 import { interruptions } from '../harness/live/session/interruption.ts';
-import { Journal } from '../harness/live/session/recorder.ts';
+import { Recorder } from '../harness/live/session/recorder.ts';
 import { claimOutFolder } from '../harness/live/session/out-folder.ts';
-import { openStage, type Stage } from '../harness/live/session/observed-cluster.ts';
+import { observeCluster, type ObservedCluster } from '../harness/live/session/observed-cluster.ts';
 import { churn } from '../harness/live/modes/soak/churn.ts';
 import { Concurrency } from '../harness/live/modes/soak/concurrency.ts';
 import type { Recipe } from '../harness/live/modes/soak/plan.ts';
@@ -45,22 +45,22 @@ const { signal } = interruptions();
 const out = await claimOutFolder(options.out);
 const cluster = await startCluster({ kubernetes: DEFAULT_RELEASE, workers: 2, signal, progress: console.log });
 try {
-  const journal = new Journal(out, newClock(), []);
-  const stage = await openStage(cluster, journal, {});
+  const recorder = new Recorder(out, newClock(), []);
+  const observed = await observeCluster(cluster, recorder, {});
   try {
     console.log(`${cluster.kubernetes}, 2 workers, on ${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}`);
-    const serial = await serialPace(stage);
-    await measureIdle(stage);
-    await measureChurn(stage, serial);
+    const serial = await serialPace(observed);
+    await measureIdle(observed);
+    await measureChurn(observed, serial);
   } finally {
-    await stage.close();
-    await journal.history.close();
+    await observed.close();
+    await recorder.history.close();
   }
 } finally {
   await (options.keep ? cluster.keep() : cluster.remove());
 }
 
-async function serialPace({ recording }: Stage): Promise<number> {
+async function serialPace({ recording }: ObservedCluster): Promise<number> {
   async function kubectl(words: string, input?: string) {
     const argv = ['kubectl', '--kubeconfig=/etc/kubernetes/admin.conf', ...words.split(' ')];
     const { exitCode, stderr } = await recording.agent(cluster.controlPlane.name).run({ argv, input });
@@ -87,22 +87,22 @@ async function serialPace({ recording }: Stage): Promise<number> {
   return pace;
 }
 
-async function measureIdle(stage: Stage): Promise<void> {
-  const before = await reading(stage, 0);
+async function measureIdle(observed: ObservedCluster): Promise<void> {
+  const before = await reading(observed, 0);
   await sleep(IDLE_MS, undefined, { signal });
-  const after = await reading(stage, 0);
+  const after = await reading(observed, 0);
   const share = (name: 'agents' | 'harness', among: number) =>
     `${((100 * (after[name] - before[name])) / (after.ms - before.ms) / among).toFixed(2)}%`;
   const agents = share('agents', cluster.workers.length + 1);
   console.log(`idle                  ${agents} of a processor for each agent, ${share('harness', 1)} for the harness`);
 }
 
-async function measureChurn(stage: Stage, serial: number): Promise<void> {
+async function measureChurn(observed: ObservedCluster, serial: number): Promise<void> {
   let gone = 0;
   let isOver = false;
-  stage.journal.listen((event) => (gone += event.kind === 'pod' && event.gone ? 1 : 0));
-  const shift = {
-    stage,
+  observed.recorder.listen((event) => (gone += event.kind === 'pod' && event.gone ? 1 : 0));
+  const soak = {
+    observed,
     signal,
     isWindingDown: () => isOver,
     position: () => 0,
@@ -111,13 +111,13 @@ async function measureChurn(stage: Stage, serial: number): Promise<void> {
   };
   const measure = async () => {
     await sleep(WARM_UP_MS, undefined, { signal });
-    const before = await reading(stage, gone);
+    const before = await reading(observed, gone);
     await sleep(options.churn, undefined, { signal });
-    const after = await reading(stage, gone);
+    const after = await reading(observed, gone);
     isOver = true;
     return (name: keyof typeof after) => after[name] - before[name];
   };
-  const [grew] = await Promise.all([measure(), churn(shift, new Concurrency(2, options.concurrency), () => RECIPE)]);
+  const [grew] = await Promise.all([measure(), churn(soak, new Concurrency(2, options.concurrency), () => RECIPE)]);
 
   const pace = grew('pods') / (grew('ms') / 60_000);
   const all = grew('nodes') + grew('harness');
@@ -140,12 +140,12 @@ async function measureChurn(stage: Stage, serial: number): Promise<void> {
 }
 
 /** Times are in milliseconds. */
-async function reading({ recording, journal }: Stage, pods: number) {
+async function reading({ recording, recorder }: ObservedCluster, pods: number) {
   const { user, system } = process.cpuUsage();
   const found = {
     ms: performance.now(),
     pods,
-    bytes: journal.history.bytes,
+    bytes: recorder.history.bytes,
     harness: (user + system) / 1000,
     nodes: 0,
     agents: 0,

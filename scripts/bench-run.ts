@@ -32,12 +32,12 @@ const asked = command.args.length > 0 ? (command.args as Part[]) : USUAL_PARTS;
 
 const keptBefore = (await listRecords()).find(({ owner }) => !owner);
 if (keptBefore) command.error(`A run would reuse the kept cluster ${keptBefore.name}. First run kube-teardown clean.`);
-const setUp = { signal: interruptions().signal, progress: () => {} };
+const monitor = { signal: interruptions().signal, progress: () => {} };
 const out = await claimOutFolder(options.out);
 const workers = workersFor(await selectScenarios([], { slow: false }));
 let parallelSeconds: number | undefined;
 
-await prepareRelease(DEFAULT_RELEASE, { ...setUp, progress: console.log });
+await prepareRelease(DEFAULT_RELEASE, { ...monitor, progress: console.log });
 console.log(
   `${DEFAULT_RELEASE}, ${workers} workers, on ${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}`,
 );
@@ -50,7 +50,7 @@ try {
 async function boot(): Promise<void> {
   const ratios: number[] = [];
   for (let pair = 1; pair <= options.pairs; pair++) {
-    const plain = await timePlainKind({ kubernetes: DEFAULT_RELEASE, workers, ...setUp });
+    const plain = await timePlainKind({ kubernetes: DEFAULT_RELEASE, workers, ...monitor });
     const { firstStep } = await timeRun(`boot-${pair}`, [], { untilFirstStep: true });
     ratios.push(firstStep / plain);
     console.log(`boot: ${seconds(firstStep)} to the first step, and plain kind ${seconds(plain)}`);
@@ -80,7 +80,7 @@ async function steady(): Promise<void> {
   const trials: Trial[] = [];
   for (let count = 1; count <= STEADY_RUNS; count++) {
     const busy = count <= BUSY_RUNS;
-    const run = () => timedRun(join(out, `steady-${count}`), [], setUp);
+    const run = () => timedRun(join(out, `steady-${count}`), [], monitor);
     const { whole, summary, results } = await (busy ? withBusyCores(run) : run());
     trials.push({ busy, results });
     parallelSeconds = whole;
@@ -105,7 +105,7 @@ async function slow(): Promise<void> {
 
 /** A whole run that does not exit 0 is no measure of anything, so that throws. */
 async function timeRun(name: string, args: string[], { untilFirstStep = false } = {}) {
-  const run = await timedRun(join(out, name), args, { signal: setUp.signal, untilFirstStep });
+  const run = await timedRun(join(out, name), args, { signal: monitor.signal, untilFirstStep });
   if (!untilFirstStep && run.exitCode !== 0)
     throw new Error(
       `The run "${name}" exited with ${run.exitCode} after ${seconds(run.whole)}. See ${join(out, name)}.log`,

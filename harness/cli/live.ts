@@ -3,7 +3,7 @@ import type { Results } from '../judging/judge/results.ts';
 import { createProgress } from '../judging/report/progress.ts';
 import { interruptions } from '../live/session/interruption.ts';
 import { inSession } from '../live/session/session.ts';
-import type { Setting } from '../live/session/with-cluster.ts';
+import type { Session } from '../live/session/with-cluster.ts';
 import type { ClusterFlags, JudgingFlags } from './flags.ts';
 import { knownIssuesFor } from '../input/known-issues.ts';
 import { printResults } from './print.ts';
@@ -11,7 +11,7 @@ import { printResults } from './print.ts';
 /** Does the work, prints the results, and gives `conclude`'s exit code unless a signal cut the work short. */
 export async function live(
   flags: JudgingFlags & ClusterFlags,
-  work: (setting: Setting) => Promise<void>,
+  work: (session: Session) => Promise<void>,
   conclude: (results: Results, out: string) => number | Promise<number>,
 ): Promise<number> {
   const { keep = false, strict = false } = flags;

@@ -20,9 +20,9 @@ export async function run(patterns: string[], flags: RunFlags): Promise<number> 
   ]);
   return live(
     flags,
-    async (setting) => {
+    async (session) => {
       for (const target of targets) {
-        if (!setting.signal.aborted) await runRelease(setting, target, attemptsAt(selected, repeat), workers, jobs);
+        if (!session.signal.aborted) await runRelease(session, target, attemptsAt(selected, repeat), workers, jobs);
       }
     },
     ({ results }) => exitCodeOf(results, { strict }),

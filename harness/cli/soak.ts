@@ -3,7 +3,7 @@ import { exitCodeOf } from '../judging/report/exit-code.ts';
 import { createProgress } from '../judging/report/progress.ts';
 import { formatResult } from '../judging/report/terminal.ts';
 import { interruptions } from '../live/session/interruption.ts';
-import { claimFolder, reopenFolder, type Settings } from '../live/modes/soak/folder.ts';
+import { claimFolder, reopenFolder, type SoakSettings } from '../live/modes/soak/folder.ts';
 import { knownIssuesFor } from '../input/known-issues.ts';
 import { printResults } from './print.ts';
 import { changesOnResume, savedSettings } from './resume.ts';
@@ -33,7 +33,7 @@ export async function soak({ resume, ...flags }: SoakFlags): Promise<number> {
   return signal.aborted ? interruption.exitCode() : exitCodeOf(results.results, folder.settings);
 }
 
-function settingsOf(flags: SoakFlags): Settings {
+function settingsOf(flags: SoakFlags): SoakSettings {
   const { duration, faults = 'safe', from = 0, concurrency, maxDisk = DEFAULT_MAX_DISK, failFast = false } = flags;
   if (duration === undefined) throw new UsageError('soak needs --duration, such as 90m or 7d, or --resume DIR');
   const common = savedSettings('soak', { workers: DEFAULT_WORKERS, ...flags });

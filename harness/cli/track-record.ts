@@ -35,17 +35,17 @@ export async function trackRecord(patterns: string[], flags: RunFlags): Promise<
 
   return live(
     flags,
-    async (setting) => {
+    async (session) => {
       for (const kubernetes of releases) {
-        if (setting.signal.aborted) return;
+        if (session.signal.aborted) return;
         const ids = claims.filter(({ release }) => release === kubernetes).map(({ scenario }) => scenario);
         const attempts = attemptsAt(
           selected.filter(({ scenario }) => ids.includes(scenario.id)),
           flags.repeat,
         );
         const target = { choices: { kubernetes }, flags: ['--k8s', kubernetes] };
-        if (availableReleases().includes(kubernetes)) await runRelease(setting, target, attempts);
-        else skipRelease(setting, target, attempts, () => `Kubernetes ${kubernetes} cannot be had on this host`);
+        if (availableReleases().includes(kubernetes)) await runRelease(session, target, attempts);
+        else skipRelease(session, target, attempts, () => `Kubernetes ${kubernetes} cannot be had on this host`);
       }
     },
     ({ results }, out) => concludeTrackRecord(out, claims, results),

@@ -19,10 +19,10 @@ export async function watch(command: string[], flags: JudgingFlags & ClusterFlag
   ]);
   return live(
     flags,
-    async (setting) => {
+    async (session) => {
       for (const [index, target] of targets.entries()) {
-        if (!setting.signal.aborted)
-          await watchRelease(setting, target, { run: `watch-${index + 1}`, command, workers });
+        if (!session.signal.aborted)
+          await watchRelease(session, target, { run: `watch-${index + 1}`, command, workers });
       }
     },
     ({ results }) => exitCodeOf(results, { strict }),

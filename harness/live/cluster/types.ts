@@ -75,4 +75,4 @@ export interface Cluster {
 }
 
 /** What every slow step of setting up takes. */
-export type SetUp = Pick<ClusterRequest, 'signal' | 'progress'>;
+export type ProgressMonitor = Pick<ClusterRequest, 'signal' | 'progress'>;

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { uniformInt } from 'pure-rand/distribution/uniformInt';
 import { xoroshiro128plusFromState } from 'pure-rand/generator/xoroshiro128plus';
 
-export interface Dice {
+export interface Random {
   /** Both ends included. */
   between(least: number, most: number): number;
   pick<Item>(items: readonly Item[]): Item;
@@ -10,7 +10,7 @@ export interface Dice {
 }
 
 /** The choices for one place in a plan. Each place has its own, so a stretch can be drawn without what precedes it. */
-export function diceFor(seed: number, ...place: (string | number)[]): Dice {
+export function randomFor(seed: number, ...place: (string | number)[]): Random {
   // Hashed, because neighbouring seeds give this generator neighbouring first draws.
   const digest = createHash('sha256')
     .update(JSON.stringify([seed, ...place]))

@@ -11,8 +11,8 @@ import { Namespace } from './workloads/namespace.ts';
 import { Nodes } from './workloads/nodes.ts';
 import { Skip, type Scenario, type ScenarioContext } from './scenario.ts';
 import type { Lease } from '../modes/run/scheduler.ts';
-import { LONG_PATIENCE, Scope, type ScopeOptions } from './running-script.ts';
-import type { Stage } from '../session/observed-cluster.ts';
+import { LONG_PATIENCE, RunningScript, type ScriptOptions } from './running-script.ts';
+import type { ObservedCluster } from '../session/observed-cluster.ts';
 
 /** Every wait in the harness ends by itself. This is for a script that awaits something else. */
 const LONGEST_SCRIPT = 30 * 60 * SECOND;
@@ -25,108 +25,109 @@ type Held = Pick<Lease<ClusterNode>, 'workers' | 'exclusive' | 'release'> & Part
 
 /** Releases the lease's workers as soon as they are clean. */
 export async function perform(
-  stage: Stage,
+  observed: ObservedCluster,
   scenario: Scenario,
   lease: Held,
-  options: Pick<ScopeOptions, 'run' | 'signal' | 'onStep' | 'catchAll'>,
+  options: Pick<ScriptOptions, 'run' | 'signal' | 'onStep' | 'catchAll'>,
 ): Promise<Outcome> {
-  const disturbs = scenario.disturbs === 'cluster' ? [...lease.exclusive, stage.cluster.controlPlane] : lease.exclusive;
-  const scope = new Scope(stage, { ...options, workers: lease.workers, disturbs });
+  const disturbs =
+    scenario.disturbs === 'cluster' ? [...lease.exclusive, observed.cluster.controlPlane] : lease.exclusive;
+  const script = new RunningScript(observed, { ...options, workers: lease.workers, disturbs });
   const namespaces: Namespace[] = [];
   const failures: string[] = [];
   const attempt = (work: () => Promise<unknown>) =>
     work().catch(
       (error: unknown) =>
-        void failures.push(scope.signal.aborted ? messageOf(error) : `while cleaning up, ${messageOf(error)}`),
+        void failures.push(script.signal.aborted ? messageOf(error) : `while cleaning up, ${messageOf(error)}`),
     );
-  scope.lease({ nodes: disturbs.map(({ name }) => name) });
+  script.lease({ nodes: disturbs.map(({ name }) => name) });
 
-  const outcome = await runScript(scenario, scope, contextFor(scenario, scope, lease, namespaces));
-  scope.scriptEnded = true;
-  scope.restart();
+  const outcome = await runScript(scenario, script, contextFor(scenario, script, lease, namespaces));
+  script.scriptEnded = true;
+  script.restart();
   await attempt(() =>
-    scope.until('the judge has had its look', () => !isContested(scope, podsIn(namespaces), volumesIn(namespaces))),
+    script.until('the judge has had its look', () => !isContested(script, podsIn(namespaces), volumesIn(namespaces))),
   );
-  failures.push(...(await scope.healAll()));
+  failures.push(...(await script.healAll()));
   await attempt(async () => {
     await Promise.all(namespaces.map((namespace) => namespace.empty()));
-    await Promise.all(lease.workers.map((node) => handBack(scope, node, namespaces)));
+    await Promise.all(lease.workers.map((node) => handBack(script, node, namespaces)));
   });
-  failures.push(...(await scope.healAll()));
+  failures.push(...(await script.healAll()));
   lease.release(failures.length > 0 ? lease.exclusive : []);
   await attempt(() => Promise.all(namespaces.map((namespace) => namespace.dispose())));
-  scope.close();
+  script.close();
   return outcome.outcome === 'failed' || failures.length === 0 ? outcome : { outcome: 'failed', reason: failures[0] };
 }
 
-async function runScript(scenario: Scenario, scope: Scope, context: ScenarioContext): Promise<Outcome> {
+async function runScript(scenario: Scenario, script: RunningScript, context: ScenarioContext): Promise<Outcome> {
   try {
-    const hung = scope.until('the end of the script', () => false, LONGEST_SCRIPT);
+    const hung = script.until('the end of the script', () => false, LONGEST_SCRIPT);
     await Promise.race([hung, scenario.run(context)]);
-    if (!scope.witnessed) throw new Error('the script waited for no witness, so it proves nothing');
+    if (!script.witnessed) throw new Error('the script waited for no witness, so it proves nothing');
     return { outcome: 'completed' };
   } catch (error) {
     return { outcome: error instanceof Skip ? 'skipped' : 'failed', reason: messageOf(error) };
   }
 }
 
-function contextFor({ id }: Scenario, scope: Scope, lease: Held, namespaces: Namespace[]): ScenarioContext {
+function contextFor({ id }: Scenario, script: RunningScript, lease: Held, namespaces: Namespace[]): ScenarioContext {
   const newNamespace = () => {
-    const namespace = new Namespace(scope, id.split('/').at(-1)!.slice(0, LONGEST_PREFIX));
+    const namespace = new Namespace(script, id.split('/').at(-1)!.slice(0, LONGEST_PREFIX));
     namespaces.push(namespace);
     return namespace;
   };
   const namespace = newNamespace();
   const { pods, volumes, controllers } = namespace;
   return {
-    workers: scope.workers,
+    workers: script.workers,
     namespace,
     pods,
     volumes,
     controllers,
     newNamespace,
-    nodes: new Nodes(scope),
-    faults: faultsFor(scope),
+    nodes: new Nodes(script),
+    faults: faultsFor(script),
     witness: async (what, condition) => {
-      await scope.witness(what, () => {
+      await script.witness(what, () => {
         const holds: unknown = condition();
         if (holds instanceof Promise) throw new Error(`The condition of the witness "${what}" must not be async`);
         return Boolean(holds);
       });
     },
     async admitOthers() {
-      await scope.giveUpControlPlane();
+      await script.giveUpControlPlane();
       lease.admitOthers?.();
     },
     async repeat({ seconds, lanes }, step) {
-      const endsAt = scope.world.now + seconds * SECOND;
-      const { signal } = scope;
+      const endsAt = script.world.now + seconds * SECOND;
+      const { signal } = script;
       const lane = async () => {
         do await step();
-        while (scope.world.now < endsAt && !signal.aborted);
+        while (script.world.now < endsAt && !signal.aborted);
       };
       await Promise.all(Array.from({ length: lanes }, lane));
     },
   };
 }
 
-async function handBack(scope: Scope, node: ClusterNode, namespaces: Namespace[]): Promise<void> {
-  await restoreNode(scope, node, podsIn(namespaces), volumesIn(namespaces));
+async function handBack(script: RunningScript, node: ClusterNode, namespaces: Namespace[]): Promise<void> {
+  await restoreNode(script, node, podsIn(namespaces), volumesIn(namespaces));
   // The next scenario's faults could wipe a leak away before its deadline. Only collection is too slow to wait for.
   const isClean = (pod: PodState) =>
     pod.node?.name !== node.name ||
-    scope.stage.journal.breached(pod) ||
+    script.observed.recorder.breached(pod) ||
     holdingsOf(pod).every(({ what }) => what === 'sandbox' || what === 'logs');
-  await scope.until(
+  await script.until(
     `${node.name} has cleaned up after the pods`,
     () => podsIn(namespaces).every(isClean),
     LONG_PATIENCE,
   );
   const ready = () => {
-    const record = scope.world.node(node.name).record;
+    const record = script.world.node(node.name).record;
     return record?.ready && !record.taints.some((key) => key.startsWith('node.kubernetes.io/'));
   };
-  await scope.until(`${node.name} is Ready`, ready);
+  await script.until(`${node.name} is Ready`, ready);
 }
 
 const podsIn = (namespaces: Namespace[]) => namespaces.flatMap(({ everyPod }) => [...everyPod]);

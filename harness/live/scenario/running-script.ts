@@ -6,7 +6,7 @@ import type { EventOf } from '../../history/events.ts';
 import { SECOND } from '../../judging/kubernetes/timers.ts';
 import type { World } from '../../judging/world/world.ts';
 import { send } from './workloads/api.ts';
-import type { Stage } from '../session/observed-cluster.ts';
+import type { ObservedCluster } from '../session/observed-cluster.ts';
 import type { Condition } from '../session/waits.ts';
 
 /**
@@ -16,7 +16,7 @@ import type { Condition } from '../session/waits.ts';
 export const PATIENCE = 180 * SECOND;
 export const LONG_PATIENCE = 600 * SECOND;
 
-export interface ScopeOptions {
+export interface ScriptOptions {
   run: string;
   workers: ClusterNode[];
   /** The nodes on which it may inject faults. */
@@ -28,8 +28,8 @@ export interface ScopeOptions {
 }
 
 /** What one script may touch, what it waits for, and what has to be undone after it. */
-export class Scope {
-  readonly stage: Stage;
+export class RunningScript {
+  readonly observed: ObservedCluster;
   readonly run: string;
   readonly workers: ClusterNode[];
   disturbs: ClusterNode[];
@@ -38,17 +38,17 @@ export class Scope {
   /** A straggler of a failed script must not inject a fault that nobody will heal. */
   scriptEnded = false;
   witnessed = false;
-  readonly #options: ScopeOptions;
+  readonly #options: ScriptOptions;
   readonly #unlink: () => void;
   #controller = new AbortController();
 
-  constructor(stage: Stage, options: ScopeOptions) {
-    this.stage = stage;
+  constructor(observed: ObservedCluster, options: ScriptOptions) {
+    this.observed = observed;
     this.run = options.run;
     this.workers = options.workers;
     this.disturbs = options.disturbs;
     this.#options = options;
-    const sources = [options.signal, stage.broken];
+    const sources = [options.signal, observed.broken];
     const abort = () => this.#controller.abort(sources.find(({ aborted }) => aborted)?.reason);
     for (const source of sources) source.addEventListener('abort', abort);
     this.#unlink = () => sources.forEach((source) => source.removeEventListener('abort', abort));
@@ -56,19 +56,24 @@ export class Scope {
   }
 
   get world(): World {
-    return this.stage.journal.world;
+    return this.observed.recorder.world;
+  }
+
+  /** @internal `observed`, under the names that version 0.1 let a scenario reach. */
+  get stage(): ObservedCluster & { journal: ObservedCluster['recorder'] } {
+    return { ...this.observed, journal: this.observed.recorder };
   }
 
   get signal(): AbortSignal {
     return this.#controller.signal;
   }
 
-  /** Ends whatever is still waiting in this scope, so that cleaning up can begin. */
+  /** Ends whatever is still waiting in this script, so that cleaning up can begin. */
   restart(): void {
     this.#controller.abort(new Error('the script has ended'));
     this.#controller = new AbortController();
     setMaxListeners(0, this.#controller.signal);
-    const interrupted = [this.#options.signal, this.stage.broken].find(({ aborted }) => aborted);
+    const interrupted = [this.#options.signal, this.observed.broken].find(({ aborted }) => aborted);
     if (interrupted) this.#controller.abort(interrupted.reason);
   }
 
@@ -83,12 +88,12 @@ export class Scope {
   }
 
   lease(names: Pick<EventOf<'lease'>, 'nodes' | 'namespaces' | 'volumes'>): void {
-    if (!this.#options.catchAll) this.stage.recording.emit({ kind: 'lease', run: this.run, ...names });
+    if (!this.#options.catchAll) this.observed.recording.emit({ kind: 'lease', run: this.run, ...names });
   }
 
   /** Faults on the control plane are refused from here on. Throws if one of its own still stands. */
   async giveUpControlPlane(): Promise<void> {
-    const { cluster, recording } = this.stage;
+    const { cluster, recording } = this.observed;
     this.disturbs = this.disturbs.filter((node) => node !== cluster.controlPlane);
     await recording.caughtUp();
     const standing = [...this.world.faults.values()].find(
@@ -105,7 +110,7 @@ export class Scope {
     signal = this.signal,
   ): Promise<Value> {
     this.#options.onStep?.(what);
-    const value = await this.stage.waits.until(condition, withinMs, signal);
+    const value = await this.observed.waits.until(condition, withinMs, signal);
     if (value === undefined) throw new NeverSeen(what);
     return value;
   }
@@ -124,7 +129,7 @@ export class Scope {
 
   noteWitness(what: string, seen: boolean): void {
     this.witnessed = true;
-    if (!this.#options.catchAll) this.stage.recording.emit({ kind: 'witness', run: this.run, what, seen });
+    if (!this.#options.catchAll) this.observed.recording.emit({ kind: 'witness', run: this.run, what, seen });
   }
 
   send<Answer>(what: string, request: () => Promise<Answer>, expected?: number[]): Promise<Answer | number> {
@@ -133,7 +138,7 @@ export class Scope {
 
   /** Runs a program in a node and gives its output. Throws if it fails. */
   async exec(node: { name: string }, argv: string[], input?: string): Promise<string> {
-    const { exitCode, stdout, stderr } = await this.stage.recording.agent(node.name).run({ argv, input });
+    const { exitCode, stdout, stderr } = await this.observed.recording.agent(node.name).run({ argv, input });
     if (exitCode !== 0)
       throw new EnvironmentError(`On ${node.name}, ${argv.join(' ')} exited with ${exitCode}: ${stderr.trim()}`);
     return stdout;

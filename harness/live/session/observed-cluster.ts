@@ -4,15 +4,15 @@ import { Outages } from '../scenario/faults/outages.ts';
 import { startRecording, type Recording, type RecordingOptions } from '../observe/recording.ts';
 import { connect, type Api } from '../scenario/workloads/api.ts';
 import { Attacher } from '../scenario/storage/attacher.ts';
-import type { Journal } from './recorder.ts';
+import type { Recorder } from './recorder.ts';
 import { Waits } from './waits.ts';
 
 const FLUSH_MS = 1000;
 
 /** A cluster under observation, with all that is needed to act on it. */
-export interface Stage {
+export interface ObservedCluster {
   cluster: Cluster;
-  journal: Journal;
+  recorder: Recorder;
   recording: Recording;
   api: Api;
   attacher: Attacher;
@@ -24,21 +24,21 @@ export interface Stage {
   close(): Promise<void>;
 }
 
-export async function openStage(
+export async function observeCluster(
   cluster: Cluster,
-  journal: Journal,
+  recorder: Recorder,
   options: Pick<RecordingOptions, 'flags' | 'resume'>,
-): Promise<Stage> {
+): Promise<ObservedCluster> {
   const api = await connect(cluster.kubeconfig);
-  const recording = await startRecording({ cluster, clock: journal.clock, sink: journal.take, ...options });
+  const recording = await startRecording({ cluster, clock: recorder.clock, sink: recorder.take, ...options });
   const [broken, closing] = [new AbortController(), new AbortController()];
   setMaxListeners(0, broken.signal, closing.signal);
   const fail = (error: unknown) => {
     if (!closing.signal.aborted) broken.abort(error);
   };
-  const waits = new Waits(journal);
-  const attacher = new Attacher({ api, journal, recording, signal: closing.signal });
-  const flushing = setInterval(() => void journal.history.flush().then(() => recording.durable(), fail), FLUSH_MS);
+  const waits = new Waits(recorder);
+  const attacher = new Attacher({ api, recorder, recording, signal: closing.signal });
+  const flushing = setInterval(() => void recorder.history.flush().then(() => recording.durable(), fail), FLUSH_MS);
   recording.failed.catch(fail);
   attacher.serve().catch(fail);
 
@@ -51,5 +51,5 @@ export async function openStage(
   }
 
   const outages = new Outages(cluster.workers.length + 1);
-  return { cluster, journal, recording, api, attacher, waits, outages, broken: broken.signal, close };
+  return { cluster, recorder, recording, api, attacher, waits, outages, broken: broken.signal, close };
 }

@@ -13,7 +13,7 @@ import type { World } from '../../judging/world/world.ts';
 
 export const historyFolder = (out: string): string => join(out, 'history');
 
-export class Journal {
+export class Recorder {
   readonly clock: Clock;
   readonly judge: Judge;
   readonly history: HistoryWriter;

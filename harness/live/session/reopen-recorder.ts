@@ -4,7 +4,7 @@ import { UsageError } from '../../errors.ts';
 import { openHistory } from '../../history/reader.ts';
 import type { KnownIssue } from '../../judging/judge/known-issue.ts';
 import { newClock, resumeClock } from '../observe/clock.ts';
-import { historyFolder, Journal } from './recorder.ts';
+import { historyFolder, Recorder } from './recorder.ts';
 
 /** Where a history ends. */
 export interface Past {
@@ -19,20 +19,20 @@ export interface Past {
   closed: boolean;
 }
 
-export async function openJournal(
+export async function openRecorder(
   { path, begun }: { path: string; begun: boolean },
   knownIssues: readonly KnownIssue[],
-): Promise<{ journal: Journal; past?: Past }> {
+): Promise<{ recorder: Recorder; past?: Past }> {
   if (!begun) {
     await rm(historyFolder(path), { recursive: true, force: true });
-    return { journal: new Journal(path, newClock(), knownIssues) };
+    return { recorder: new Recorder(path, newClock(), knownIssues) };
   }
   const history = await openHistory(historyFolder(path));
-  const journal = new Journal(path, resumeClock(history.header), knownIssues);
+  const recorder = new Recorder(path, resumeClock(history.header), knownIssues);
   const past: Past = { t: 0, cluster: undefined, seqs: {}, blind: new Set(), completed: false, closed: false };
   for await (const batch of history.batches()) {
     for (const event of batch) {
-      journal.judge.take(event);
+      recorder.judge.take(event);
       if (event.kind === 'cluster') Object.assign(past, { cluster: event.name, seqs: {}, blind: new Set() });
       if (event.kind === 'gap') past.blind[event.open ? 'add' : 'delete'](event.source);
       if ('seq' in event && event.seq !== undefined) past.seqs[event.node] = event.seq;
@@ -41,7 +41,7 @@ export async function openJournal(
       past.t = event.t;
     }
   }
-  if (journal.clock.now() < past.t)
+  if (recorder.clock.now() < past.t)
     throw new UsageError(`Cannot resume ${path}: this host's clock is earlier than the end of its history`);
-  return { journal, past };
+  return { recorder, past };
 }

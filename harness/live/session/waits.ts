@@ -1,30 +1,30 @@
-import type { Journal } from './recorder.ts';
+import type { Recorder } from './recorder.ts';
 
 /** Gives something other than `undefined` or `false` once its condition holds. */
 export type Condition<Value> = () => Value | undefined | false;
 
 /** Waits for conditions of the world. They are looked at again after each batch of events, and there is one every second. */
 export class Waits {
-  readonly #journal: Journal;
+  readonly #recorder: Recorder;
   readonly #checks = new Set<() => void>();
   #scheduled = false;
   readonly stop: () => void;
 
-  constructor(journal: Journal) {
-    this.#journal = journal;
-    this.stop = journal.listen(() => this.#schedule());
+  constructor(recorder: Recorder) {
+    this.#recorder = recorder;
+    this.stop = recorder.listen(() => this.#schedule());
   }
 
   /** Gives `undefined` if the condition has not come to hold within that much of the history's time. */
   until<Value>(condition: Condition<Value>, withinMs: number, signal: AbortSignal): Promise<Value | undefined> {
-    const deadline = this.#journal.clock.now() + withinMs;
+    const deadline = this.#recorder.clock.now() + withinMs;
     return new Promise((resolve, reject) => {
       const check = () => {
         try {
           signal.throwIfAborted();
           const value = condition();
           const holds = value !== undefined && value !== false;
-          if (!holds && this.#journal.world.now < deadline) return;
+          if (!holds && this.#recorder.world.now < deadline) return;
           resolve(holds ? value : undefined);
         } catch (error) {
           reject(error);

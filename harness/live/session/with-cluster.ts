@@ -5,16 +5,16 @@ import { startCluster } from '../cluster/kind/start.ts';
 import { messageOf } from '../../errors.ts';
 import { CUT_SHORT } from '../../judging/judge/judge.ts';
 import type { Progress } from '../../judging/report/progress.ts';
-import type { Journal } from './recorder.ts';
+import type { Recorder } from './recorder.ts';
 import { removeLeftovers } from './leftovers.ts';
-import { Scope } from '../scenario/running-script.ts';
+import { RunningScript } from '../scenario/running-script.ts';
 import { settleWithStatus } from './settle.ts';
-import { openStage, type Stage } from './observed-cluster.ts';
+import { observeCluster, type ObservedCluster } from './observed-cluster.ts';
 
 /** What every mode that starts clusters is given. */
-export interface Setting {
+export interface Session {
   out: string;
-  journal: Journal;
+  recorder: Recorder;
   progress: Progress;
   signal: AbortSignal;
   keep: boolean;
@@ -27,13 +27,13 @@ export interface Target {
 }
 
 /** Starts a cluster, does the work under observation, waits for the open deadlines, and removes or keeps the cluster. */
-export async function withStage(
-  setting: Setting,
+export async function withCluster(
+  session: Session,
   { choices, flags }: Target,
   workers: number,
-  work: (stage: Stage) => Promise<void>,
+  work: (observed: ObservedCluster) => Promise<void>,
 ): Promise<void> {
-  const { out, journal, progress, signal, keep } = setting;
+  const { out, recorder, progress, signal, keep } = session;
   const cluster = await startCluster({
     ...choices,
     workers,
@@ -42,22 +42,23 @@ export async function withStage(
     progress: (line) => progress.note(line),
   });
   const kubeconfig = join(out, 'kubeconfig');
-  const began = journal.clock.now();
+  const began = recorder.clock.now();
   let intact = false;
   try {
     await copyFile(cluster.kubeconfig, kubeconfig);
-    const stage = await openStage(cluster, journal, { flags });
+    const observed = await observeCluster(cluster, recorder, { flags });
     try {
-      if (cluster.reused) await removeLeftovers(new Scope(stage, { run: '', workers: [], disturbs: [], signal }));
-      await work(stage);
-      await settleWithStatus(stage, signal, progress);
+      if (cluster.reused)
+        await removeLeftovers(new RunningScript(observed, { run: '', workers: [], disturbs: [], signal }));
+      await work(observed);
+      await settleWithStatus(observed, signal, progress);
     } finally {
-      await stage.recording.caughtUp().catch(() => {});
-      intact = isIntact(journal);
-      await stage.close();
+      await observed.recording.caughtUp().catch(() => {});
+      intact = isIntact(recorder);
+      await observed.close();
     }
   } finally {
-    if (!signal.aborted && needsLogs(journal, began)) {
+    if (!signal.aborted && needsLogs(recorder, began)) {
       const folder = join(out, 'logs', `${cluster.kubernetes}-${cluster.name}`);
       await cluster
         .exportLogs(folder)
@@ -78,12 +79,12 @@ export async function withStage(
 }
 
 /** No fault stands, and no node has a mount that Kubernetes is known to have lost. */
-function isIntact(journal: Journal): boolean {
-  const mounts = [...journal.world.nodes.values()].flatMap((node) => [...node.mounts.values()]);
-  return journal.world.faults.size === 0 && !mounts.some(({ volume }) => journal.breached(volume));
+function isIntact(recorder: Recorder): boolean {
+  const mounts = [...recorder.world.nodes.values()].flatMap((node) => [...node.mounts.values()]);
+  return recorder.world.faults.size === 0 && !mounts.some(({ volume }) => recorder.breached(volume));
 }
 
-function needsLogs({ judge, clock }: Journal, since: number): boolean {
+function needsLogs({ judge, clock }: Recorder, since: number): boolean {
   const from = Date.parse(clock.startedAt) + since;
   return judge
     .results()

@@ -14,7 +14,7 @@ import { writeNodeHome } from './node/home.ts';
 import type { Plan } from './plan.ts';
 import { untilUsable } from './readiness.ts';
 import { type ClusterRecord, exchangeOf, folderOf, kubeconfigOf, nodeNames } from './record.ts';
-import type { SetUp } from '../types.ts';
+import type { ProgressMonitor } from '../types.ts';
 
 const KIND_TIMEOUT_MS = 15 * 60_000;
 const PROXY_VARIABLES = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'http_proxy', 'https_proxy', 'no_proxy'];
@@ -25,27 +25,27 @@ const STEP_AFTER_NODES_BOOT = 'Writing configuration';
 const QUIET_STEP = 'Starting control-plane';
 
 /** Makes the cluster that `record` describes. Whoever calls this removes the cluster if it throws. */
-export async function boot(record: ClusterRecord, plan: Plan, setUp: SetUp): Promise<void> {
+export async function boot(record: ClusterRecord, plan: Plan, monitor: ProgressMonitor): Promise<void> {
   const workers = `${record.workers} worker${record.workers === 1 ? '' : 's'}`;
-  setUp.progress(`Starting ${record.name}: Kubernetes ${record.kubernetes} with ${workers}, on ${record.engine}`);
-  await writeInputs(record, plan, setUp.signal);
+  monitor.progress(`Starting ${record.name}: Kubernetes ${record.kubernetes} with ${workers}, on ${record.engine}`);
+  await writeInputs(record, plan, monitor.signal);
 
   const over = new AbortController();
-  const signal = AbortSignal.any([setUp.signal, over.signal]);
+  const signal = AbortSignal.any([monitor.signal, over.signal]);
   // Workers are alike, so one stands for all.
   const watched = nodeNames(record)
     .slice(0, 2)
-    .map((name) => containerNode(record, name, setUp));
+    .map((name) => containerNode(record, name, monitor));
   let watching: Promise<void> | undefined;
   const onStep = (step: string) => {
     // A failure is reported to whoever needs the library.
     if (step === QUIET_STEP) loadClient().catch(() => {});
-    if (step !== STEP_AFTER_NODES_BOOT) return setUp.progress(step);
+    if (step !== STEP_AFTER_NODES_BOOT) return monitor.progress(step);
     watching ??= watchForCrashLoops(watched, signal).catch((error: unknown) => over.abort(error));
   };
   try {
     await runKind(record, plan, { signal, progress: onStep });
-    setUp.progress('Waiting for the nodes to be Ready');
+    monitor.progress('Waiting for the nodes to be Ready');
     await untilUsable(record, signal);
   } finally {
     over.abort();
@@ -71,7 +71,7 @@ export async function writeInputs(record: ClusterRecord, plan: Plan, signal: Abo
 export async function runKind(
   record: ClusterRecord,
   plan: Plan,
-  { signal, progress }: SetUp,
+  { signal, progress }: ProgressMonitor,
   flags: string[] = [],
 ): Promise<void> {
   const folder = folderOf(record);

@@ -18,13 +18,13 @@ import {
   RECORD_FILE,
   saveRecord,
 } from './record.ts';
-import type { SetUp } from '../types.ts';
+import type { ProgressMonitor } from '../types.ts';
 
 /** Writes down a cluster that is about to be made, under a name that nothing has. */
-export async function claimNew(plan: Plan, setUp: SetUp): Promise<ClusterRecord> {
+export async function claimNew(plan: Plan, monitor: ProgressMonitor): Promise<ClusterRecord> {
   const { engine, source, workers, inputs, settings, kubernetes } = plan;
   const networks = await command(engine, ['network', 'ls', '--format={{.Name}}']);
-  return exclusively(setUp, async () => {
+  return exclusively(monitor, async () => {
     let name = newName();
     while (networks.includes(name) || existsSync(folderOf({ name }))) name = newName();
     const record: ClusterRecord = {
@@ -49,9 +49,9 @@ export async function claimNew(plan: Plan, setUp: SetUp): Promise<ClusterRecord>
 /** Takes over the smallest of the wanted clusters that no live process owns. */
 export function claimUnused(
   wanted: (record: ClusterRecord) => boolean,
-  setUp: SetUp,
+  monitor: ProgressMonitor,
 ): Promise<ClusterRecord | undefined> {
-  return exclusively(setUp, async () => {
+  return exclusively(monitor, async () => {
     const unused = (await listRecords()).filter((record) => !isInUse(record) && wanted(record));
     const [found] = unused.toSorted((a, b) => a.workers - b.workers);
     if (!found) return undefined;
@@ -62,8 +62,8 @@ export function claimUnused(
 }
 
 /** Removes the folders of clusters whose process died just before it wrote the record, or just after it removed it. */
-export function discardUnrecorded(setUp: SetUp): Promise<void> {
-  return exclusively(setUp, async () => {
+export function discardUnrecorded(monitor: ProgressMonitor): Promise<void> {
+  return exclusively(monitor, async () => {
     for (const name of await listNames()) {
       const folder = folderOf({ name });
       if (!existsSync(join(folder, RECORD_FILE))) await rm(folder, { recursive: true, force: true });
@@ -73,5 +73,5 @@ export function discardUnrecorded(setUp: SetUp): Promise<void> {
 
 export const disown = (record: ClusterRecord): Promise<void> => saveRecord({ ...record, owner: undefined });
 
-const exclusively = <T>(setUp: SetUp, work: () => Promise<T>) =>
-  locked(join(stateFolder(), 'owners'), 'the list of clusters', setUp, work);
+const exclusively = <T>(monitor: ProgressMonitor, work: () => Promise<T>) =>
+  locked(join(stateFolder(), 'owners'), 'the list of clusters', monitor, work);

@@ -4,7 +4,7 @@ import { messageOf } from '../../../errors.ts';
 import { claimUnused, discardUnrecorded } from './claim.ts';
 import { folderOf, isInUse, listNames, listRecords, RECORD_FILE } from './record.ts';
 import { removeCluster } from './remove.ts';
-import type { SetUp } from '../types.ts';
+import type { ProgressMonitor } from '../types.ts';
 
 export type Cleaned =
   | { name: string; outcome: 'removed' }
@@ -12,9 +12,9 @@ export type Cleaned =
   | { name: string; outcome: 'failed'; reason: string };
 
 /** Removes kept clusters, and those whose process died. One that cannot be removed does not stop the rest. */
-export async function* cleanClusters(setUp: SetUp): AsyncGenerator<Cleaned> {
+export async function* cleanClusters(monitor: ProgressMonitor): AsyncGenerator<Cleaned> {
   if ((await listNames()).length === 0) return;
-  await discardUnrecorded(setUp);
+  await discardUnrecorded(monitor);
   const [names, records] = [await listNames(), await listRecords()];
   for (const name of names) {
     const listed = records.find((record) => record.name === name);
@@ -24,7 +24,7 @@ export async function* cleanClusters(setUp: SetUp): AsyncGenerator<Cleaned> {
       if (isDamaged) yield { name, outcome: 'failed', reason: `its record, ${path}, cannot be read` };
       continue;
     }
-    const record = isInUse(listed) ? undefined : await claimUnused((other) => other.name === name, setUp);
+    const record = isInUse(listed) ? undefined : await claimUnused((other) => other.name === name, monitor);
     if (!record) {
       yield { name, outcome: 'in use', pid: listed.owner?.pid };
       continue;

@@ -16,7 +16,7 @@ import { untilUsable } from './readiness.ts';
 import { type ClusterRecord, kubeconfigOf, listRecords, nodeNames, saveRecord } from './record.ts';
 import { DEFAULT_RELEASE, resolveRelease } from './releases.ts';
 import { removeCluster } from './remove.ts';
-import type { Cluster, ClusterRequest, SetUp } from '../types.ts';
+import type { Cluster, ClusterRequest, ProgressMonitor } from '../types.ts';
 
 export { checkRequest } from './request.ts';
 
@@ -47,57 +47,57 @@ export async function startCluster(request: ClusterRequest): Promise<Cluster> {
 }
 
 /** Takes over a cluster whose owner died, as it is: a worker that was down stays down. Undefined if it is gone. */
-export async function attachCluster(name: string, setUp: SetUp): Promise<Cluster | undefined> {
-  const record = await claimUnused((candidate) => candidate.name === name, setUp);
+export async function attachCluster(name: string, monitor: ProgressMonitor): Promise<Cluster | undefined> {
+  const record = await claimUnused((candidate) => candidate.name === name, monitor);
   if (!record) {
     const owner = (await listRecords()).find((candidate) => candidate.name === name)?.owner;
     if (owner) throw new EnvironmentError(`The cluster ${name} is in use by process ${owner.pid}`);
     return undefined;
   }
   await command(record.engine, ['info']);
-  const cluster = await clusterOf(record, true, setUp);
+  const cluster = await clusterOf(record, true, monitor);
   if (record.booted && (await cluster.controlPlane.isRunning())) return cluster;
   await cluster.remove();
   return undefined;
 }
 
 /** Fetches and builds all that a cluster of the release needs, and boots nothing. */
-export async function prepareRelease(release: string, setUp: SetUp): Promise<void> {
+export async function prepareRelease(release: string, monitor: ProgressMonitor): Promise<void> {
   const resolved = resolveRelease(release);
-  const engine = await ensureEngine(setUp);
-  await allFinished([ensureKind(setUp), sourceOfRelease(engine, resolved, setUp)]);
+  const engine = await ensureEngine(monitor);
+  await allFinished([ensureKind(monitor), sourceOfRelease(engine, resolved, monitor)]);
 }
 
 /**
  * Sets up, and runs a privileged container. Only the engine's own failures are reasons: a download or a build that
  * fails is thrown, so that it is not taken for a host that cannot run clusters.
  */
-export async function whyNoEngine(progress: SetUp['progress'] = () => {}): Promise<string | undefined> {
-  const setUp = { signal: new AbortController().signal, progress };
-  const engine = await ensureEngine(setUp).catch((error: unknown) => ({ problem: messageOf(error) }));
+export async function whyNoEngine(progress: ProgressMonitor['progress'] = () => {}): Promise<string | undefined> {
+  const monitor = { signal: new AbortController().signal, progress };
+  const engine = await ensureEngine(monitor).catch((error: unknown) => ({ problem: messageOf(error) }));
   if (typeof engine !== 'string') return engine.problem;
-  const { image } = await sourceOfRelease(engine, DEFAULT_RELEASE, setUp);
+  const { image } = await sourceOfRelease(engine, DEFAULT_RELEASE, monitor);
   return runOnce(engine, image, ['true'], { privileged: true }).then(
     () => undefined,
     (error: unknown) => `${engine} cannot run a privileged container: ${messageOf(error)}`,
   );
 }
 
-async function reuse(plan: Plan, setUp: SetUp): Promise<Cluster | undefined> {
+async function reuse(plan: Plan, monitor: ProgressMonitor): Promise<Cluster | undefined> {
   const suits = ({ owner, booted, inputs, workers }: ClusterRecord) =>
     !owner && booted && inputs === plan.inputs && workers >= plan.workers;
-  const record = await claimUnused(suits, setUp);
+  const record = await claimUnused(suits, monitor);
   if (!record) return undefined;
-  const cluster = await clusterOf(record, true, setUp);
-  if ((await isIntact(cluster)) && (await succeeds(untilUsable(record, setUp.signal, KEPT_READY_TIMEOUT_MS)))) {
-    setUp.progress(`Reusing the kept cluster ${record.name}`);
+  const cluster = await clusterOf(record, true, monitor);
+  if ((await isIntact(cluster)) && (await succeeds(untilUsable(record, monitor.signal, KEPT_READY_TIMEOUT_MS)))) {
+    monitor.progress(`Reusing the kept cluster ${record.name}`);
     return cluster;
   }
-  if (setUp.signal.aborted) await cluster.keep();
-  setUp.signal.throwIfAborted();
-  setUp.progress(`Removing the kept cluster ${record.name}, whose nodes are not all as they should be`);
+  if (monitor.signal.aborted) await cluster.keep();
+  monitor.signal.throwIfAborted();
+  monitor.progress(`Removing the kept cluster ${record.name}, whose nodes are not all as they should be`);
   await cluster.remove();
-  return reuse(plan, setUp);
+  return reuse(plan, monitor);
 }
 
 async function isIntact({ controlPlane, workers }: Cluster) {
@@ -106,11 +106,11 @@ async function isIntact({ controlPlane, workers }: Cluster) {
   return (await Promise.all(nodes.map((node) => node.isRunning()))).every(Boolean);
 }
 
-async function clusterOf(record: ClusterRecord, reused: boolean, setUp: SetUp): Promise<Cluster> {
+async function clusterOf(record: ClusterRecord, reused: boolean, monitor: ProgressMonitor): Promise<Cluster> {
   const { name, engine, kubernetes, createdAt, settings, workloadImage } = record;
   const [first, ...rest] = nodeNames(record);
-  const controlPlane = containerNode(record, first, setUp);
-  const workers = rest.map((worker) => containerNode(record, worker, setUp));
+  const controlPlane = containerNode(record, first, monitor);
+  const workers = rest.map((worker) => containerNode(record, worker, monitor));
   let removal: Promise<void> | undefined;
   return {
     name,

@@ -6,8 +6,8 @@ import type { Attempt } from '../../../input/catalogue.ts';
 import { perform, type Outcome } from '../../scenario/perform.ts';
 import type { Scenario } from '../../scenario/scenario.ts';
 import { Scheduler } from './scheduler.ts';
-import type { Stage } from '../../session/observed-cluster.ts';
-import type { Setting } from '../../session/with-cluster.ts';
+import type { ObservedCluster } from '../../session/observed-cluster.ts';
+import type { Session } from '../../session/with-cluster.ts';
 
 export interface Submission extends Attempt {
   /** Asked once, when its workers are ready. After a no, nothing is recorded of it. */
@@ -23,7 +23,7 @@ export interface Submission extends Attempt {
 export interface Runner {
   /**
    * Gives the run's id once the judge has taken its `end` event, or `undefined` if it was no longer wanted. Throws if
-   * it could not begin: the work was interrupted, the stage broke, or too few workers are left in service.
+   * it could not begin: the work was interrupted, observing failed, or too few workers are left in service.
    */
   run(attempt: Submission): Promise<string | undefined>;
   /** Fails the attempts that have not begun. Those that have are left to end. */
@@ -31,13 +31,13 @@ export interface Runner {
 }
 
 /** Attempts start in the order in which they come, as workers allow, and at most `jobs` at once. */
-export function openRunner(stage: Stage, { progress, signal, journal }: Setting, jobs?: number): Runner {
-  const { cluster, recording } = stage;
+export function openRunner(observed: ObservedCluster, { progress, signal, recorder }: Session, jobs?: number): Runner {
+  const { cluster, recording } = observed;
   const scheduler = new Scheduler(cluster.workers, jobs);
   const closing = new AbortController();
-  const stopped = AbortSignal.any([signal, stage.broken, closing.signal]);
+  const stopped = AbortSignal.any([signal, observed.broken, closing.signal]);
   stopped.addEventListener('abort', () => scheduler.cancel(stopped.reason));
-  const stopPacing = journal.listen((event) => event.kind === 'tick' && scheduler.tick(event.load));
+  const stopPacing = recorder.listen((event) => event.kind === 'tick' && scheduler.tick(event.load));
 
   async function runOne(attempt: Submission): Promise<string | undefined> {
     stopped.throwIfAborted();
@@ -55,12 +55,12 @@ export function openRunner(stage: Stage, { progress, signal, journal }: Setting,
     progress.started(run, `${scenario.id} on ${cluster.kubernetes}`);
     const onStep = (what: string) => progress.step(run, what);
     const outcome: Outcome = lease
-      ? await perform(stage, scenario, lease, { run, signal, onStep })
+      ? await perform(observed, scenario, lease, { run, signal, onStep })
       : { outcome: 'skipped', reason: tooOld };
     recording.emit({ kind: 'end', run, ...outcome });
     lease?.leave();
     await recording.caughtUp();
-    progress.finished(run, formatResult(journal.judge.soFar(run)!).split('\n')[0]!);
+    progress.finished(run, formatResult(recorder.judge.soFar(run)!).split('\n')[0]!);
     return run;
   }
 

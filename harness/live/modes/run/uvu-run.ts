@@ -23,8 +23,8 @@ export async function runForUvu(scenarios: unknown[]): Promise<Result[]> {
     strict: false,
     knownIssues: KNOWN_ISSUES,
   };
-  const { out, results } = await inSession(options, (setting) =>
-    runRelease(setting, { choices: { kubernetes }, flags: ['--k8s', kubernetes] }, attempts),
+  const { out, results } = await inSession(options, (session) =>
+    runRelease(session, { choices: { kubernetes }, flags: ['--k8s', kubernetes] }, attempts),
   );
   progress.note(`Results are in ${out}`);
   if (interruption.signal.aborted) process.exit(interruption.exitCode());

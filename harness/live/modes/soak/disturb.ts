@@ -6,42 +6,42 @@ import { checkScenario, type Scenario, type ScenarioContext } from '../../scenar
 import { ROUND, type PlannedFault, type SafeFault } from './plan.ts';
 import { healOutstanding } from './repair.ts';
 import { SAFE_SCRIPTS } from './safe-faults.ts';
-import { RUN, type Shift } from './running-soak.ts';
+import { RUN, type RunningSoak } from './running-soak.ts';
 
 /** Rejects if a fault cannot be healed, as nothing could be judged on that node again. */
-export async function disturb(shift: Shift, plan: Iterable<PlannedFault>): Promise<void> {
-  const { stage, signal } = shift;
+export async function disturb(soak: RunningSoak, plan: Iterable<PlannedFault>): Promise<void> {
+  const { observed, signal } = soak;
   const suite = await builtInScenarios();
   for (const fault of plan) {
-    await stage.waits.until(() => shift.position() >= fault.at || shift.isWindingDown(), Infinity, signal);
-    if (shift.isWindingDown()) return;
-    const scenario = suite.find(({ id }) => id === fault.name) ?? safeScenario(shift, fault);
+    await observed.waits.until(() => soak.position() >= fault.at || soak.isWindingDown(), Infinity, signal);
+    if (soak.isWindingDown()) return;
+    const scenario = suite.find(({ id }) => id === fault.name) ?? safeScenario(soak, fault);
     // Catching up any later would eat the calm in which deadlines run out.
-    const isStale = shift.position() > fault.at + ROUND / 4;
-    if (isStale) shift.note(`Passed over the fault ${fault.name}: those before it took too long`);
-    else if (atLeast(stage.cluster.kubernetes, scenario.minimumKubernetes ?? '1.0'))
-      await shift.inTurn(() => carryOut(shift, scenario, fault));
+    const isStale = soak.position() > fault.at + ROUND / 4;
+    if (isStale) soak.note(`Passed over the fault ${fault.name}: those before it took too long`);
+    else if (atLeast(observed.cluster.kubernetes, scenario.minimumKubernetes ?? '1.0'))
+      await soak.inTurn(() => carryOut(soak, scenario, fault));
   }
 }
 
-async function carryOut(shift: Shift, scenario: Scenario, { name, worker }: PlannedFault): Promise<void> {
-  const { stage, signal } = shift;
+async function carryOut(soak: RunningSoak, scenario: Scenario, { name, worker }: PlannedFault): Promise<void> {
+  const { observed, signal } = soak;
   signal.throwIfAborted();
-  const victim = stage.cluster.workers[worker]!;
-  const workers = [victim, ...stage.cluster.workers.filter((node) => node !== victim)].slice(0, scenario.workers);
+  const victim = observed.cluster.workers[worker]!;
+  const workers = [victim, ...observed.cluster.workers.filter((node) => node !== victim)].slice(0, scenario.workers);
   const lease = { workers, exclusive: workers, release() {}, leave() {} };
-  const { outcome, reason } = await perform(stage, scenario, lease, { run: RUN, signal, catchAll: true });
+  const { outcome, reason } = await perform(observed, scenario, lease, { run: RUN, signal, catchAll: true });
   signal.throwIfAborted();
   if (outcome !== 'failed') return;
-  shift.note(`The fault ${name} on ${victim.name} did not go as planned: ${reason}`);
-  await healOutstanding(shift);
+  soak.note(`The fault ${name} on ${victim.name} did not go as planned: ${reason}`);
+  await healOutstanding(soak);
 }
 
-function safeScenario({ stage: { journal } }: Shift, { name, holdMs }: PlannedFault): Scenario {
+function safeScenario({ observed: { recorder } }: RunningSoak, { name, holdMs }: PlannedFault): Scenario {
   async function run(context: ScenarioContext<2>) {
     await SAFE_SCRIPTS[name as SafeFault](context, () => {
-      const until = journal.clock.now() + holdMs;
-      return context.witness(`${name} has had its time`, () => journal.clock.now() >= until);
+      const until = recorder.clock.now() + holdMs;
+      return context.witness(`${name} has had its time`, () => recorder.clock.now() >= until);
     });
     // A fault returns only once it has seen its effect, and that is all that this script is about.
     await context.witness(`${name} has landed`, () => true);

@@ -1,7 +1,7 @@
 // A soak in which little happened proves little, however long it lasted.
 import type { Span } from '../../../judging/judge/span.ts';
 import { SECOND } from '../../../judging/kubernetes/timers.ts';
-import type { Settings } from './folder.ts';
+import type { SoakSettings } from './folder.ts';
 import { faultsBetween } from './plan.ts';
 
 /** A single namespace at a time, on two busy cores, does about three times this. */
@@ -11,7 +11,7 @@ const SHARE_OF_FAULTS = 0.5;
 
 /** The witnesses that the soak did its work. */
 export function proofOfWork(
-  settings: Pick<Settings, 'seed' | 'faults' | 'workers' | 'from' | 'duration'>,
+  settings: Pick<SoakSettings, 'seed' | 'faults' | 'workers' | 'from' | 'duration'>,
   { lifecycles, faults }: Pick<Span, 'lifecycles' | 'faults'>,
 ): { what: string; seen: boolean }[] {
   const { from, duration } = settings;

@@ -12,7 +12,7 @@ const settingsSchema = commonSettings.extend({
   failFast: z.boolean(),
 });
 
-export type Settings = z.infer<typeof settingsSchema>;
-export type SoakFolder = ResumableFolder<Settings>;
+export type SoakSettings = z.infer<typeof settingsSchema>;
+export type SoakFolder = ResumableFolder<SoakSettings>;
 
 export const { claimFolder, reopenFolder } = resumableFolders('soak', settingsSchema);

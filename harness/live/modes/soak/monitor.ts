@@ -6,7 +6,7 @@ import { SECOND } from '../../../judging/kubernetes/timers.ts';
 import { writeResultsJson } from '../../../judging/report/files.ts';
 import type { Progress } from '../../../judging/report/progress.ts';
 import { duration, findingOf } from '../../../judging/report/wording.ts';
-import type { Journal } from '../../session/recorder.ts';
+import type { Recorder } from '../../session/recorder.ts';
 import type { Concurrency } from './concurrency.ts';
 import { bytesIn, forecast, freeBytes, size, whyOutOfRoom } from './disk.ts';
 import { captureEvidence, evidenceFolder, type Sources } from './evidence.ts';
@@ -21,7 +21,7 @@ const LONGEST_STALL = 30 * 60 * SECOND;
 
 interface Options {
   folder: SoakFolder;
-  journal: Journal;
+  recorder: Recorder;
   progress: Progress;
   sources: Sources;
   concurrency: Concurrency;
@@ -31,21 +31,29 @@ interface Options {
   onFinding: (breach: Breach) => void;
 }
 
-export interface Overseer {
+export interface SoakMonitor {
   /** Resolves once no evidence is being captured. */
   captured: () => Promise<unknown>;
   stop(): Promise<void>;
 }
 
-export function oversee({ folder, journal, progress, sources, concurrency, onLimit, onFinding }: Options): Overseer {
+export function monitorSoak({
+  folder,
+  recorder,
+  progress,
+  sources,
+  concurrency,
+  onLimit,
+  onFinding,
+}: Options): SoakMonitor {
   const { path, settings } = folder;
-  const { span } = journal.judge;
+  const { span } = recorder.judge;
   const capturing = new Set<Promise<unknown>>();
   let [writtenAt, warnedAt] = [-Infinity, -Infinity];
-  let lastProgress = { lifecycles: span.lifecycles, at: journal.clock.now() };
+  let lastProgress = { lifecycles: span.lifecycles, at: recorder.clock.now() };
   let looking: Promise<void> | undefined;
 
-  const stopListening = journal.onBreach((breach) => {
+  const stopListening = recorder.onBreach((breach) => {
     if (!breach.isFirstOfGroup) return;
     const { violation } = breach;
     progress.note(
@@ -61,12 +69,12 @@ export function oversee({ folder, journal, progress, sources, concurrency, onLim
   });
 
   async function look() {
-    const now = journal.clock.now();
-    const used = journal.history.bytes + (await bytesIn(evidenceFolder(path)));
+    const now = recorder.clock.now();
+    const used = recorder.history.bytes + (await bytesIn(evidenceFolder(path)));
     const use = { used, free: await freeBytes(path), maxDisk: settings.maxDisk };
     const outOfRoom = whyOutOfRoom(use);
     if (outOfRoom) throw new Error(outOfRoom);
-    const warning = forecast(use, journal.history.bytes, span.observedMs, settings.duration);
+    const warning = forecast(use, recorder.history.bytes, span.observedMs, settings.duration);
     if (warning && now - warnedAt >= WARN_EVERY) {
       warnedAt = now;
       progress.note(warning);
@@ -74,10 +82,10 @@ export function oversee({ folder, journal, progress, sources, concurrency, onLim
     if (span.lifecycles > lastProgress.lifecycles) lastProgress = { lifecycles: span.lifecycles, at: now };
     if (now - lastProgress.at > LONGEST_STALL)
       throw new Error(`no pod has gone for ${duration(LONGEST_STALL / SECOND)}`);
-    progress.status(statusLine(journal, settings.duration, concurrency.target, used));
+    progress.status(statusLine(recorder, settings.duration, concurrency.target, used));
     if (now - writtenAt < RESULTS_EVERY - LOOK_EVERY / 2) return;
     writtenAt = now;
-    await writeResultsJson(path, interimResults(journal));
+    await writeResultsJson(path, interimResults(recorder));
   }
 
   const timer = setInterval(() => {
@@ -97,14 +105,14 @@ export function oversee({ folder, journal, progress, sources, concurrency, onLim
 }
 
 /** This is what a SIGKILL leaves, so it never says that the soak passed. */
-export function interimResults(journal: Journal): Results {
-  const soFar = journal.judge.soFar(RUN);
+export function interimResults(recorder: Recorder): Results {
+  const soFar = recorder.judge.soFar(RUN);
   const reason = 'the soak has not ended: it is running, or can be resumed';
   const unfinished = soFar?.verdict === 'violated' ? {} : ({ verdict: 'inconclusive', reason } as const);
-  return { ...journal.results(), results: soFar ? [{ ...soFar, ...unfinished }] : [] };
+  return { ...recorder.results(), results: soFar ? [{ ...soFar, ...unfinished }] : [] };
 }
 
-function statusLine({ judge }: Journal, totalMs: number, namespaces: number, used: number): string {
+function statusLine({ judge }: Recorder, totalMs: number, namespaces: number, used: number): string {
   const { observedMs, lifecycles, faults } = judge.span;
   const violations = judge.soFar(RUN)?.violations ?? [];
   const found = (['violated', 'known', 'by-design'] as const).flatMap((kind) => {

@@ -3,8 +3,8 @@
 // Faults come in bursts, each followed by a calm. A fault starts afresh every deadline that it suspends, so without the
 // calm a pod that is stuck for good would never be overdue.
 import { SECOND } from '../../../judging/kubernetes/timers.ts';
-import { diceFor, type Dice } from '../random.ts';
-import type { Settings } from './folder.ts';
+import { randomFor, type Random } from '../random.ts';
+import type { SoakSettings } from './folder.ts';
 
 export const ROUND = 480 * SECOND;
 const FAULTS_PER_ROUND = 6;
@@ -76,7 +76,7 @@ export interface Recipe {
   ending: 'whole' | 'emptied';
 }
 
-type Choices = Pick<Settings, 'seed' | 'faults' | 'workers'>;
+type Choices = Pick<SoakSettings, 'seed' | 'faults' | 'workers'>;
 
 export function* faultsBetween(choices: Choices, from: number, to: number): Generator<PlannedFault> {
   if (choices.faults === 'none') return;
@@ -89,41 +89,42 @@ export function recipesFor({ seed, workers }: Choices): (at: number) => Recipe {
   let [slot, taken] = [-1, 0];
   return (at) => {
     if (Math.floor(at / WORK_SLOT) !== slot) [slot, taken] = [Math.floor(at / WORK_SLOT), 0];
-    const dice = diceFor(seed, 'work', slot, taken++);
-    const workloads = Array.from({ length: dice.between(2, 4) }, () => workload(dice, workers));
-    return { workloads, ending: dice.pick(['whole', 'whole', 'emptied']) };
+    const random = randomFor(seed, 'work', slot, taken++);
+    const workloads = Array.from({ length: random.between(2, 4) }, () => workload(random, workers));
+    return { workloads, ending: random.pick(['whole', 'whole', 'emptied']) };
   };
 }
 
 function faultsOfRound({ seed, faults, workers }: Choices, round: number): PlannedFault[] {
   // Dealt from a deck, so that every fault comes up once before any comes up twice.
   const roundsPerDeck = SAFE_FAULTS.length / FAULTS_PER_ROUND;
-  const deck = diceFor(seed, 'deck', Math.floor(round / roundsPerDeck)).shuffled(SAFE_FAULTS);
+  const deck = randomFor(seed, 'deck', Math.floor(round / roundsPerDeck)).shuffled(SAFE_FAULTS);
   const dealt = (round % roundsPerDeck) * FAULTS_PER_ROUND;
   const names: PlannedFault['name'][] = deck.slice(dealt, dealt + FAULTS_PER_ROUND);
-  const dice = diceFor(seed, 'faults', round);
-  if (faults === 'all') names.splice(0, 2, dice.pick(DOUBLE_MOUNT_SCENARIOS), dice.pick(HARSH_SCENARIOS));
+  const random = randomFor(seed, 'faults', round);
+  if (faults === 'all') names.splice(0, 2, random.pick(DOUBLE_MOUNT_SCENARIOS), random.pick(HARSH_SCENARIOS));
   // A restart hides a leak, so of three or more workers the last is spared.
   const lastVictim = Math.max(1, workers - 2);
   return names.map((name, index) => ({
     at: round * ROUND + FIRST_FAULT + index * FAULT_SPACING,
     name,
-    worker: dice.between(0, lastVictim),
-    holdMs: dice.between(3, 20) * SECOND,
+    worker: random.between(0, lastVictim),
+    holdMs: random.between(3, 20) * SECOND,
   }));
 }
 
-function workload(dice: Dice, workers: number): Workload {
-  const kind = dice.pick(['pod', 'deployment', 'deployment', 'stateful-set', 'stateful-set', 'job', 'starting']);
+function workload(random: Random, workers: number): Workload {
+  const kind = random.pick(['pod', 'deployment', 'deployment', 'stateful-set', 'stateful-set', 'job', 'starting']);
   if (kind === 'job') return { kind };
-  if (kind === 'pod' || kind === 'deployment') return { kind, manner: dice.pick(MANNERS) };
-  const sometimes = dice.between(1, 4) === 1;
-  if (kind === 'starting') return { kind: 'deleted-while-starting', afterMs: dice.between(0, 2500), volume: sometimes };
+  if (kind === 'pod' || kind === 'deployment') return { kind, manner: random.pick(MANNERS) };
+  const sometimes = random.between(1, 4) === 1;
+  if (kind === 'starting')
+    return { kind: 'deleted-while-starting', afterMs: random.between(0, 2500), volume: sometimes };
   return {
     kind: 'stateful-set',
     // Not a raw one: the loop device that a kubelet stacks on it is the host's, and would outlive each power cut.
-    volume: dice.pick(['fibre-channel', 'csi']),
-    workers: dice.shuffled([...Array(workers).keys()]).slice(0, dice.between(1, 2)),
+    volume: random.pick(['fibre-channel', 'csi']),
+    workers: random.shuffled([...Array(workers).keys()]).slice(0, random.between(1, 2)),
     stubborn: sometimes,
   };
 }

@@ -1,10 +1,10 @@
-import type { Stage } from '../../session/observed-cluster.ts';
+import type { ObservedCluster } from '../../session/observed-cluster.ts';
 
 export const RUN = 'soak';
 
 /** What the parts of a running soak share, from when one process has a cluster until it lets go of it. */
-export interface Shift {
-  stage: Stage;
+export interface RunningSoak {
+  observed: ObservedCluster;
   /** Drop everything. */
   signal: AbortSignal;
   /** Finish what was begun, and begin nothing more. */
@@ -17,7 +17,7 @@ export interface Shift {
 }
 
 /** `ready` is awaited before each turn. */
-export function turns(ready: () => Promise<unknown>): Shift['inTurn'] {
+export function turns(ready: () => Promise<unknown>): RunningSoak['inTurn'] {
   let last: Promise<unknown> = Promise.resolve();
   return (work) => {
     const turn = last.then(ready).then(work);

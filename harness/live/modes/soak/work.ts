@@ -1,7 +1,7 @@
 // One namespace, from its making to the removal of its volumes.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { atLeast } from '../../../judging/kubernetes/version.ts';
-import { LONG_PATIENCE, type Scope } from '../../scenario/running-script.ts';
+import { LONG_PATIENCE, type RunningScript } from '../../scenario/running-script.ts';
 import { Namespace } from '../../scenario/workloads/namespace.ts';
 import type { PodShape } from '../../scenario/workloads/pod-spec.ts';
 import { isRunning, Pod } from '../../scenario/workloads/pod.ts';
@@ -9,8 +9,8 @@ import type { Volume } from '../../scenario/storage/volume.ts';
 import { isTerminal } from '../../../judging/world/queries.ts';
 import type { PodState } from '../../../judging/world/state.ts';
 import type { MANNERS, Recipe, Workload } from './plan.ts';
-import { inScope, restoreNodes } from './repair.ts';
-import type { Shift } from './running-soak.ts';
+import { asScript, restoreNodes } from './repair.ts';
+import type { RunningSoak } from './running-soak.ts';
 
 export const NAMESPACE_PREFIX = 'soak';
 const SIDECARS_SINCE = '1.29';
@@ -24,37 +24,37 @@ const SHAPES: Record<(typeof MANNERS)[number], PodShape> = {
 };
 
 /** Cleans up whatever happens, unless the soak is dropping everything, and then rejects with the first thing that went wrong. */
-export function liveThrough(shift: Shift, { workloads, ending }: Recipe): Promise<void> {
-  return inScope(shift, { mayDisturb: false }, async (scope) => {
-    const namespace = new Namespace(scope, NAMESPACE_PREFIX);
+export function liveThrough(soak: RunningSoak, { workloads, ending }: Recipe): Promise<void> {
+  return asScript(soak, { mayDisturb: false }, async (script) => {
+    const namespace = new Namespace(script, NAMESPACE_PREFIX);
     const failures: unknown[] = [];
     const attempt = (work: Promise<unknown>) => work.catch((error: unknown) => failures.push(error));
     await Promise.all(workloads.map((workload) => attempt(bringUp(namespace, workload))));
     if (ending === 'whole') await attempt(namespace.delete().then(() => namespace.settled()));
     await attempt(namespace.empty());
     const volumes = namespace.volumes.made.map(({ state }) => state);
-    await attempt(restoreNodes(shift, [...namespace.everyPod], volumes));
+    await attempt(restoreNodes(soak, [...namespace.everyPod], volumes));
     await attempt(namespace.dispose());
     if (failures.length > 0) throw failures[0];
   });
 }
 
 async function bringUp(namespace: Namespace, workload: Workload): Promise<unknown> {
-  const { scope, pods, volumes, controllers } = namespace;
+  const { script, pods, volumes, controllers } = namespace;
   switch (workload.kind) {
     case 'pod': {
-      const { name, state } = await pods.create(shapeOf(scope, workload.manner));
+      const { name, state } = await pods.create(shapeOf(script, workload.manner));
       // A drain or a power cut may end it first.
       const hasRun = () => isRunning(state) || state.deletions.length > 0 || isTerminal(state.record?.phase);
-      return scope.until(`pod ${name} runs`, hasRun);
+      return script.until(`pod ${name} runs`, hasRun);
     }
     case 'deployment':
-      return (await controllers.deployment({ replicas: 2, ...shapeOf(scope, workload.manner) })).running();
+      return (await controllers.deployment({ replicas: 2, ...shapeOf(script, workload.manner) })).running();
     case 'job':
       return (await controllers.job({ completions: 2 })).finished();
     case 'deleted-while-starting': {
       const pod = await pods.create({ ...SHAPES.plain, volume: workload.volume ? await volumes.csi() : undefined });
-      await sleep(workload.afterMs, undefined, { signal: scope.signal });
+      await sleep(workload.afterMs, undefined, { signal: script.signal });
       return pod.delete();
     }
     case 'stateful-set':
@@ -64,26 +64,26 @@ async function bringUp(namespace: Namespace, workload: Workload): Promise<unknow
 
 /** Given two workers, its pod and volume move from the first to the second. */
 async function statefulSet(namespace: Namespace, workload: Workload & { kind: 'stateful-set' }): Promise<void> {
-  const { scope, volumes, controllers } = namespace;
-  const [first, second] = workload.workers.map((index) => scope.workers[index]!);
+  const { script, volumes, controllers } = namespace;
+  const [first, second] = workload.workers.map((index) => script.workers[index]!);
   const volume = await (workload.volume === 'fibre-channel' ? volumes.fibreChannel() : volumes.csi());
   const shape = workload.stubborn ? SHAPES.stubborn : SHAPES.plain;
   const set = await controllers.statefulSet({ ...shape, volume, among: [first!] });
   const writer = await writerOf(namespace, volume);
   if (!second) return;
   await set.placeNextOn(second);
-  await new Pod(scope, writer).delete();
+  await new Pod(script, writer).delete();
   await writerOf(namespace, volume, writer);
 }
 
 /** It outwaits the deadline for a volume, which deleting the namespace any sooner would lift. */
-function writerOf({ scope, everyPod }: Namespace, volume: Volume, earlier?: PodState): Promise<PodState> {
+function writerOf({ script, everyPod }: Namespace, volume: Volume, earlier?: PodState): Promise<PodState> {
   const hasSettled = (pod: PodState) =>
-    (isRunning(pod) && pod.deletions.length === 0) || scope.stage.journal.breached(pod, 'volume-moves');
+    (isRunning(pod) && pod.deletions.length === 0) || script.observed.recorder.breached(pod, 'volume-moves');
   const find = () =>
     [...everyPod].find((pod) => pod !== earlier && pod.record?.claims?.includes(volume.name) && hasSettled(pod));
-  return scope.until(`a pod runs with pv/${volume.name}`, find, LONG_PATIENCE);
+  return script.until(`a pod runs with pv/${volume.name}`, find, LONG_PATIENCE);
 }
 
-const shapeOf = ({ stage }: Scope, manner: keyof typeof SHAPES): PodShape =>
-  SHAPES[manner === 'sidecar' && !atLeast(stage.cluster.kubernetes, SIDECARS_SINCE) ? 'plain' : manner];
+const shapeOf = ({ observed }: RunningScript, manner: keyof typeof SHAPES): PodShape =>
+  SHAPES[manner === 'sidecar' && !atLeast(observed.cluster.kubernetes, SIDECARS_SINCE) ? 'plain' : manner];

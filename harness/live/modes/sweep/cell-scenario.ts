@@ -68,8 +68,8 @@ async function runCell(cell: Cell, context: ScenarioContext): Promise<void> {
   const createSuccessor = () => context.pods.create({ name: 'successor', on: workers.at(-1)!, volume });
   const waiting = isDeletedAt(cell) ? await seenByItsKubelet(context, await createSuccessor()) : undefined;
 
-  const isHeld = () => [...namespace.scope.world.caught.values()].some((call) => call.rule === hold.id);
-  const stillHeld = () => namespace.scope.witness(`${method} is still held`, isHeld, 0);
+  const isHeld = () => [...namespace.script.world.caught.values()].some((call) => call.rule === hold.id);
+  const stillHeld = () => namespace.script.witness(`${method} is still held`, isHeld, 0);
   await stillHeld();
   const outlast = await inject(context, cell, { node, pod, volume });
   // A partition may have had to wait for other nodes to come back.

@@ -8,7 +8,7 @@ const settingsSchema = commonSettings.extend({
   shard: z.object({ index: z.int().positive(), count: z.int().positive() }).optional(),
 });
 
-export type Settings = z.infer<typeof settingsSchema>;
-export type SweepFolder = ResumableFolder<Settings>;
+export type SweepSettings = z.infer<typeof settingsSchema>;
+export type SweepFolder = ResumableFolder<SweepSettings>;
 
 export const { claimFolder, reopenFolder } = resumableFolders('sweep', settingsSchema);

@@ -27,13 +27,13 @@ export function answerFor({ fault, step }: Cell): GrpcCode | undefined {
 
 /** For a fault that outlasts the hold, gives what waits until Kubernetes has met it, and then heals it. */
 export async function inject(
-  { faults, namespace: { scope }, witness }: ScenarioContext,
+  { faults, namespace: { script }, witness }: ScenarioContext,
   { fault, successor }: Cell,
   { node, pod, volume }: Victim,
 ): Promise<(() => Promise<void>) | undefined> {
   const forAStatusPeriod = (standing: Fault) => async () => {
-    const until = scope.world.now + STATUS_PERIOD;
-    await witness('the fault has stood for a status period', () => scope.world.now > until);
+    const until = script.world.now + STATUS_PERIOD;
+    await witness('the fault has stood for a status period', () => script.world.now > until);
     await standing.heal();
   };
   switch (fault) {
@@ -48,7 +48,7 @@ export async function inject(
     case 'partition':
       return forAStatusPeriod(await faults.partition(node));
     case 'force-delete':
-      await scope.witness(`pod ${pod.name} is still there`, () => pod.state.goneAt === undefined, 0);
+      await script.witness(`pod ${pod.name} is still there`, () => pod.state.goneAt === undefined, 0);
       await pod.forceDelete();
       await pod.gone();
       return undefined;

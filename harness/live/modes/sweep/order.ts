@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { parseCell } from '../../../judging/grid/cell.ts';
-import { diceFor } from '../random.ts';
+import { randomFor } from '../random.ts';
 
 /** Shuffled by the seed, and then dealt from each workload in turn, so that a short budget reaches them all. */
 export function inSeededOrder(ids: string[], seed: number): string[] {
   const dealt = new Map<string, number>();
-  return diceFor(seed, 'sweep')
+  return randomFor(seed, 'sweep')
     .shuffled(ids.toSorted())
     .map((id) => {
       const { workload, successor } = parseCell(id);

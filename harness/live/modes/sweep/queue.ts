@@ -14,7 +14,7 @@ export interface Task {
   repeats?: string;
 }
 
-export class Agenda {
+export class AttemptQueue {
   readonly #todo: Task[];
   readonly #repeating = new Set<string>();
   readonly #repeats = new Map<string, number>();

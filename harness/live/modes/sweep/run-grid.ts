@@ -9,11 +9,11 @@ import { SECOND } from '../../../judging/kubernetes/timers.ts';
 import { writeResultsJson } from '../../../judging/report/files.ts';
 import { openRunner } from '../run/runner.ts';
 import { settleWithStatus } from '../../session/settle.ts';
-import type { Stage } from '../../session/observed-cluster.ts';
-import type { Setting } from '../../session/with-cluster.ts';
-import { Agenda, type Task } from './queue.ts';
+import type { ObservedCluster } from '../../session/observed-cluster.ts';
+import type { Session } from '../../session/with-cluster.ts';
+import { AttemptQueue, type Task } from './queue.ts';
 import { sweepScenario } from './cell-scenario.ts';
-import type { Settings } from './folder.ts';
+import type { SweepSettings } from './folder.ts';
 import { inSeededOrder, isInShard } from './order.ts';
 
 /** Most cells share their workers, and all spend their last seconds waiting for a namespace to go. */
@@ -22,10 +22,15 @@ const LANES_PER_WORKER = 3;
 const WIND_DOWN = 180 * SECOND;
 
 /** `endsAt` is when the budget runs out, by `performance.now()`. */
-export async function runGrid(stage: Stage, setting: Setting, settings: Settings, endsAt: number): Promise<void> {
-  const { journal, progress, signal, out } = setting;
-  const runner = openRunner(stage, setting);
-  const results = () => journal.judge.results();
+export async function runGrid(
+  observed: ObservedCluster,
+  session: Session,
+  settings: SweepSettings,
+  endsAt: number,
+): Promise<void> {
+  const { recorder, progress, signal, out } = session;
+  const runner = openRunner(observed, session);
+  const results = () => recorder.judge.results();
   const hasTimeFor = ({ repeats }: Partial<Task>) => performance.now() < endsAt - (repeats ? 0 : WIND_DOWN);
 
   async function perform(task: Task, stillWanted?: () => boolean): Promise<void> {
@@ -36,32 +41,32 @@ export async function runGrid(stage: Stage, setting: Setting, settings: Settings
 
   async function record(): Promise<void> {
     const workloads = WORKLOAD_NAMES.filter((name) => mayMatch(settings.patterns, name));
-    const agenda = new Agenda(workloads.map(undisturbedId), results());
-    await allEnded(Array.from({ length: agenda.left }, () => perform(agenda.next()!)));
+    const queue = new AttemptQueue(workloads.map(undisturbedId), results());
+    await allEnded(Array.from({ length: queue.left }, () => perform(queue.next()!)));
   }
 
-  async function lane(agenda: Agenda): Promise<number> {
+  async function lane(queue: AttemptQueue): Promise<number> {
     for (let done = 0; ; done++) {
-      const repeat = hasTimeFor({ repeats: 'any' }) ? agenda.repeat(results()) : undefined;
-      const task = repeat ?? (hasTimeFor({}) ? agenda.next() : undefined);
+      const repeat = hasTimeFor({ repeats: 'any' }) ? queue.repeat(results()) : undefined;
+      const task = repeat ?? (hasTimeFor({}) ? queue.next() : undefined);
       if (!task) return done;
-      progress.status(`${agenda.left} cells to go`);
+      progress.status(`${queue.left} cells to go`);
       await perform(task, () => hasTimeFor(task));
-      agenda.done(task);
+      queue.done(task);
     }
   }
 
-  const saving = setInterval(() => void writeResultsJson(out, journal.results()).catch(() => {}), 60 * SECOND);
+  const saving = setInterval(() => void writeResultsJson(out, recorder.results()).catch(() => {}), 60 * SECOND);
   try {
     const earlier = results();
     await record();
     const chosen = chosenCells(results(), settings);
-    const agenda = new Agenda(chosen, earlier);
-    progress.note(`${agenda.left} cells to run, of the ${chosen.length} chosen`);
+    const queue = new AttemptQueue(chosen, earlier);
+    progress.note(`${queue.left} cells to run, of the ${chosen.length} chosen`);
     // What is found only once a deadline has run out is repeated too.
-    const lanes = () => Array.from({ length: stage.cluster.workers.length * LANES_PER_WORKER }, () => lane(agenda));
+    const lanes = () => Array.from({ length: observed.cluster.workers.length * LANES_PER_WORKER }, () => lane(queue));
     while ((await allEnded(lanes())).some(Boolean)) {
-      await settleWithStatus(stage, signal, progress);
+      await settleWithStatus(observed, signal, progress);
     }
   } finally {
     clearInterval(saving);
@@ -69,7 +74,7 @@ export async function runGrid(stage: Stage, setting: Setting, settings: Settings
   }
 }
 
-function chosenCells(results: Result[], { patterns, seed, shard }: Settings): string[] {
+function chosenCells(results: Result[], { patterns, seed, shard }: SweepSettings): string[] {
   // An earlier release of this tool may have recorded a cell that this one leaves out.
   const all = [...new Set(results.flatMap(({ cells = [] }) => cells))].filter((id) => !whyLeftOut(parseCell(id)));
   // A workload that was skipped or failed has no cells, and its result says so.

@@ -12,21 +12,21 @@ export function undisturbed(name: WorkloadName): Scenario {
   const workload = WORKLOADS[name];
 
   async function run(context: ScenarioContext): Promise<void> {
-    const { scope } = context.namespace;
-    const { journal, recording } = scope.stage;
+    const { script } = context.namespace;
+    const { recorder, recording } = script.observed;
     const volume = await context.volumes.csi({ block: workload.block });
     const calls: Call[] = [];
-    const stopListening = journal.listen((event) => event.kind === 'call' && calls.push(event));
+    const stopListening = recorder.listen((event) => event.kind === 'call' && calls.push(event));
     try {
       const writers = await createWriters(context, workload, context.workers[0]!, volume);
       await writers.at(-1)!.running();
       await deleteInTurn(writers);
-      const isAttached = () => [...scope.world.attachments.values()].some((each) => each.volume === volume.name);
-      await scope.witness('the volume is detached', () => !isAttached());
+      const isAttached = () => [...script.world.attachments.values()].some((each) => each.volume === volume.name);
+      await script.witness('the volume is detached', () => !isAttached());
       if (workload.sweptAt('RemovePodSandbox')) {
         const isCollected = () =>
           writers.every(({ state }) => holdingsOf(state).every(({ what }) => what !== 'sandbox'));
-        await scope.witness('the sandbox is collected', isCollected, LONG_PATIENCE);
+        await script.witness('the sandbox is collected', isCollected, LONG_PATIENCE);
         await recording.caughtUp();
       }
       const own = calls.filter(
@@ -34,7 +34,7 @@ export function undisturbed(name: WorkloadName): Scenario {
       );
       const cells = cellsOf(name, stepsIn(own)).map(cellId);
       const what = `its calls give ${cells.length} cells`;
-      recording.emit({ kind: 'witness', run: scope.run, what, seen: cells.length > 0, cells });
+      recording.emit({ kind: 'witness', run: script.run, what, seen: cells.length > 0, cells });
     } finally {
       stopListening();
     }

@@ -3,9 +3,9 @@ import { resolve } from 'node:path';
 import { messageOf, UsageError } from '../../../errors.ts';
 import type { Untimed } from '../../../history/events.ts';
 import { COMMAND_FAILED } from '../../../judging/report/exit-code.ts';
-import type { Journal } from '../../session/recorder.ts';
-import type { Stage } from '../../session/observed-cluster.ts';
-import { withStage, type Setting, type Target } from '../../session/with-cluster.ts';
+import type { Recorder } from '../../session/recorder.ts';
+import type { ObservedCluster } from '../../session/observed-cluster.ts';
+import { withCluster, type Session, type Target } from '../../session/with-cluster.ts';
 import { runCommand } from './command.ts';
 
 const DEFAULT_WORKERS = 2;
@@ -17,29 +17,33 @@ export interface Watch {
   workers?: number;
 }
 
-export async function watchRelease(setting: Setting, target: Target, watch: Watch): Promise<void> {
-  const { journal, signal } = setting;
+export async function watchRelease(session: Session, target: Target, watch: Watch): Promise<void> {
+  const { recorder, signal } = session;
   let begun = false;
   try {
-    await withStage(setting, target, watch.workers ?? DEFAULT_WORKERS, (stage) => {
+    await withCluster(session, target, watch.workers ?? DEFAULT_WORKERS, (observed) => {
       begun = true;
-      return watchCommand(stage, setting, watch);
+      return watchCommand(observed, session, watch);
     });
   } catch (error) {
     if (begun || error instanceof UsageError) throw error;
     const reason = messageOf(signal.aborted ? signal.reason : error);
     const { choices, flags } = target;
     const kubernetes = choices.kubernetes ? `v${choices.kubernetes}` : 'unknown';
-    journal.write({ kind: 'no-cluster', kubernetes, reason, flags });
-    journal.write(beginOf(watch));
-    journal.write({ kind: 'end', run: watch.run, outcome: 'failed', reason });
+    recorder.write({ kind: 'no-cluster', kubernetes, reason, flags });
+    recorder.write(beginOf(watch));
+    recorder.write({ kind: 'end', run: watch.run, outcome: 'failed', reason });
   }
 }
 
-async function watchCommand(stage: Stage, { out, progress, signal }: Setting, watch: Watch): Promise<void> {
-  const { cluster, recording, journal } = stage;
+async function watchCommand(
+  observed: ObservedCluster,
+  { out, progress, signal }: Session,
+  watch: Watch,
+): Promise<void> {
+  const { cluster, recording, recorder } = observed;
   const { run, command } = watch;
-  const pods = lookForNewPod(journal);
+  const pods = lookForNewPod(recorder);
   recording.emit(beginOf(watch));
   // Notes only: a live line would be redrawn over the command's output.
   progress.status('');
@@ -69,10 +73,10 @@ const beginOf = ({ run, command, workers }: Watch): Untimed => ({
 });
 
 /** A static pod of the cluster's own keeps its identity when its mirror is made again. */
-function lookForNewPod(journal: Journal) {
-  const earlier = new Set(journal.world.pods.keys());
+function lookForNewPod(recorder: Recorder) {
+  const earlier = new Set(recorder.world.pods.keys());
   let seen = false;
-  const stop = journal.listen((event) => {
+  const stop = recorder.listen((event) => {
     if (event.kind === 'pod') seen ||= !earlier.has(event.pod.mirrorOf ?? event.pod.uid);
   });
   return { seen: () => seen, stop };

@@ -1,7 +1,7 @@
 // Faults inside CRI, CSI and CNI calls.
 import type { CallAction, CallRule, CniRule } from '../../../agent/protocol.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
-import type { Scope } from '../running-script.ts';
+import type { RunningScript } from '../running-script.ts';
 import type { Call } from '../../../judging/world/state.ts';
 import { isControllerCall } from '../storage/attacher.ts';
 import type { Volume } from '../storage/volume.ts';
@@ -27,8 +27,8 @@ export interface CallFault extends Fault {
   caught(times?: number): Promise<void>;
 }
 
-export function callFaults(scope: Scope) {
-  const { journal, recording, attacher } = scope.stage;
+export function callFaults(script: RunningScript) {
+  const { recorder, recording, attacher } = script.observed;
 
   /** Arms a rule, and counts the calls that show it at work. */
   async function arm(
@@ -38,17 +38,17 @@ export function callFaults(scope: Scope) {
     mayCatchNothing = false,
   ): Promise<CallFault> {
     let hits = 0;
-    const fault = await inject(scope, { name: 'catch-calls', ...plan }, (id) => {
-      const stop = journal.listen((event) => {
+    const fault = await inject(script, { name: 'catch-calls', ...plan }, (id) => {
+      const stop = recorder.listen((event) => {
         if (event.kind === 'call' && isHit(event, id)) hits += 1;
         if (event.kind !== 'fault' || event.id !== id || event.stage !== 'healed') return;
         stop();
-        if (hits === 0 && !mayCatchNothing) scope.noteWitness(`${plan.detail}: caught a call`, false);
+        if (hits === 0 && !mayCatchNothing) script.noteWitness(`${plan.detail}: caught a call`, false);
       });
       return act(id);
     });
     const caught = async (times = 1) => {
-      await scope.witness(`${plan.detail}: caught ${times === 1 ? 'a call' : `${times} calls`}`, () => hits >= times);
+      await script.witness(`${plan.detail}: caught ${times === 1 ? 'a call' : `${times} calls`}`, () => hits >= times);
     };
     return { ...fault, caught };
   }
@@ -65,7 +65,7 @@ export function callFaults(scope: Scope) {
     const verb = action.do === 'answer' ? `answer ${action.code} to` : action.do;
     const detail = `${verb} ${methods.join(' and ')}${when === 'after' ? ', after it takes effect' : ''}`;
     const rule = { ...rest, when, volume: volume?.name, pod: pod && { namespace: pod.namespace, name: pod.name } };
-    const uid = pod && scope.world.podsByName.get(`${pod.namespace}/${pod.name}`)?.at(-1)?.uid;
+    const uid = pod && script.world.podsByName.get(`${pod.namespace}/${pod.name}`)?.at(-1)?.uid;
     return arm(
       { node, confined: Boolean(pod ?? volume), pod: uid, volume: volume?.name, detail },
       async (id) =>
@@ -84,8 +84,10 @@ export function callFaults(scope: Scope) {
     );
 
   const stopDriver = (node: ClusterNode): Promise<Fault> =>
-    inject(scope, { name: 'stop-driver', node, stopsDriver: true, detail: `stop the CSI driver on ${node.name}` }, () =>
-      recording.agent(node.name).setDriver({ running: false }),
+    inject(
+      script,
+      { name: 'stop-driver', node, stopsDriver: true, detail: `stop the CSI driver on ${node.name}` },
+      () => recording.agent(node.name).setDriver({ running: false }),
     );
 
   return { catchCalls, failCni, stopDriver };

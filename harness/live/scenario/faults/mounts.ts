@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { deviceNumber } from '../../../agent/device-number.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
 import { STATUS_PERIOD } from '../../../judging/kubernetes/timers.ts';
-import type { Scope } from '../running-script.ts';
+import type { RunningScript } from '../running-script.ts';
 import { mountsOf } from '../../../judging/world/queries.ts';
 import { API_LAG } from '../../../judging/world/tolerances.ts';
 import type { Pod } from '../workloads/pod.ts';
@@ -20,14 +20,14 @@ export interface BusyMount extends Fault {
   refusedAgainOrReleased(): Promise<void>;
 }
 
-export const mountFaults = (scope: Scope) => ({
+export const mountFaults = (script: RunningScript) => ({
   /** Parks a process in the volume's global mount, the one that outlives its pods, unless `innermostOf` has one of its own. */
   async holdMountBusy(
     node: ClusterNode,
     volume: Volume,
     { innermostOf }: { innermostOf?: Pod } = {},
   ): Promise<BusyMount> {
-    const placement = scope.world.placement(volume.state, scope.world.node(node.name));
+    const placement = script.world.placement(volume.state, script.world.node(node.name));
     const own = [...placement.mounts].findLast(({ of }) => of && of.pod === innermostOf?.state.uid);
     const path = (own ?? [...placement.mounts].find(({ of }) => !of))?.path;
     if (path === undefined) throw new Error(`${node.name} has no global mount of pv/${volume.name} to hold`);
@@ -39,8 +39,8 @@ export const mountFaults = (scope: Scope) => ({
       volume: volume.name,
       detail: `hold ${own ? "the pod's" : 'the global'} mount busy`,
     } as const;
-    const fault = await inject(scope, plan, async (id) => {
-      await scope.exec(node, [
+    const fault = await inject(script, plan, async (id) => {
+      await script.exec(node, [
         'systemd-run',
         `--unit=${id}`,
         '--collect',
@@ -49,9 +49,9 @@ export const mountFaults = (scope: Scope) => ({
         'sleep',
         'infinity',
       ]);
-      const pid = (await scope.exec(node, ['systemctl', 'show', '--property=MainPID', '--value', id])).trim();
+      const pid = (await script.exec(node, ['systemctl', 'show', '--property=MainPID', '--value', id])).trim();
       // The `stat` of the official images before 1.29 cannot split the number itself.
-      const packed = await scope.exec(node, ['stat', '--dereference', '--format=%d', `/proc/${pid}/cwd`]);
+      const packed = await script.exec(node, ['stat', '--dereference', '--format=%d', `/proc/${pid}/cwd`]);
       const device = deviceNumber(BigInt(packed));
       if (device !== volume.disk.device)
         throw new Error(`the holder is on device ${device}, not ${volume.disk.device}`);
@@ -59,23 +59,23 @@ export const mountFaults = (scope: Scope) => ({
 
     const lastRefusal = () => (placement.busy === earlier ? undefined : placement.busy?.t);
     const refusedAfter = (t: number) => (lastRefusal() ?? -Infinity) > t;
-    const refused = () => scope.witness(`${node.name} is refused an unmount`, lastRefusal);
+    const refused = () => script.witness(`${node.name} is refused an unmount`, lastRefusal);
     async function keptRefusing() {
       const first = await refused();
       const happened = () => refusedAfter(first + STATUS_PERIOD) || placement.releasedAt !== undefined;
-      await scope.witness(`${node.name} is still refused a status period later, or releases the volume`, happened);
+      await script.witness(`${node.name} is still refused a status period later, or releases the volume`, happened);
     }
     async function refusedAgainOrReleased() {
       // A journal line is dated when it is read, so the old kubelet's last refusal can trail the new one's start.
       const happened = () =>
         refusedAfter(placement.node.kubeletRestartedAt + API_LAG) || placement.releasedAt !== undefined;
-      await scope.witness(`${node.name} is refused again, or releases the volume`, happened);
+      await script.witness(`${node.name} is refused again, or releases the volume`, happened);
     }
     return {
       ...fault,
       async heal() {
         // Letting go could end a contradiction that the judge has yet to see last.
-        await scope.until('the judge has had its look', () => !isContested(scope, [], [volume.state]));
+        await script.until('the judge has had its look', () => !isContested(script, [], [volume.state]));
         await fault.heal();
       },
       refusedAnUnmount: async () => {
@@ -92,10 +92,10 @@ export const mountFaults = (scope: Scope) => ({
   /** Mounts the volume's device where Kubernetes does not know of it. This breaks a promise on purpose, to test the checker. */
   mountBehindKubernetes: (node: ClusterNode, volume: Volume): Promise<Fault> =>
     inject(
-      scope,
+      script,
       { name: 'stray-mount', node, confined: true, volume: volume.name, detail: 'mount the device by hand' },
       async (id) => {
-        await scope.exec(node, ['mount', '-o', 'X-mount.mkdir', volume.disk.path, strayMountPath(id)]);
+        await script.exec(node, ['mount', '-o', 'X-mount.mkdir', volume.disk.path, strayMountPath(id)]);
         await volume.mountedOn(node);
       },
     ),
@@ -112,9 +112,9 @@ export const mountFaults = (scope: Scope) => ({
       volume: volume.name,
       detail: "truncate the pod's vol_data.json",
     } as const;
-    const fault = await inject(scope, plan, async () => {
-      await scope.exec(node, ['test', '-s', file]);
-      await scope.exec(node, ['truncate', '--size=0', file]);
+    const fault = await inject(script, plan, async () => {
+      await script.exec(node, ['test', '-s', file]);
+      await script.exec(node, ['truncate', '--size=0', file]);
     });
     await fault.heal();
   },

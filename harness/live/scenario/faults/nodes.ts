@@ -1,61 +1,61 @@
 // Faults on a whole node, on a pod's sandbox, and on the API.
 import type { ClusterNode } from '../../cluster/types.ts';
 import { OUT_OF_SERVICE } from '../../../judging/kubernetes/taints.ts';
-import type { Scope } from '../running-script.ts';
+import type { RunningScript } from '../running-script.ts';
 import type { Pod } from '../workloads/pod.ts';
 import { inject, type Fault } from './inject.ts';
 import { CUT_OFF } from './partition.ts';
 import { DEAD_API_GROUP, editTaints, reachesApi } from './remedies.ts';
 
-export const nodeFaults = (scope: Scope) => ({
+export const nodeFaults = (script: RunningScript) => ({
   /** Drops every packet to and from the node. Its agent goes on recording. */
   partition: (node: ClusterNode): Promise<Fault> =>
     inject(
-      scope,
+      script,
       { name: 'partition', node, partitions: true, outage: true, detail: `cut ${node.name} off` },
       async () => {
-        await scope.exec(node, CUT_OFF);
-        if (await reachesApi(scope, node.name)) throw new Error('it still reaches the API server');
+        await script.exec(node, CUT_OFF);
+        if (await reachesApi(script, node.name)) throw new Error('it still reaches the API server');
       },
     ),
 
   /** Cuts the power. Healing boots the node again. */
   killNode: (node: ClusterNode): Promise<Fault> =>
     inject(
-      scope,
+      script,
       { name: 'kill-node', node, daemons: ['kubelet', 'containerd'], outage: true, detail: `kill ${node.name}` },
       async () => {
         await node.kill();
-        await scope.until(
+        await script.until(
           `${node.name} is off`,
-          () => scope.world.node(node.name).conditions.until('node-off') === Infinity,
+          () => script.world.node(node.name).conditions.until('node-off') === Infinity,
         );
       },
     ),
 
   markOutOfService: (node: ClusterNode): Promise<Fault> =>
-    inject(scope, { name: 'out-of-service', node, detail: `taint ${node.name} out of service` }, async () => {
-      await editTaints(scope, node.name, (taints) => [
+    inject(script, { name: 'out-of-service', node, detail: `taint ${node.name} out of service` }, async () => {
+      await editTaints(script, node.name, (taints) => [
         ...taints,
         { key: OUT_OF_SERVICE, value: 'nodeshutdown', effect: 'NoExecute' },
       ]);
-      await scope.until(`${node.name} has the taint`, () =>
-        scope.world.node(node.name).record?.taints.includes(OUT_OF_SERVICE),
+      await script.until(`${node.name} has the taint`, () =>
+        script.world.node(node.name).record?.taints.includes(OUT_OF_SERVICE),
       );
     }),
 
   async killSandbox(pod: Pod): Promise<void> {
     const sandbox = pod.state.containers.find(({ name, diedAt }) => name === undefined && diedAt === undefined);
-    const node = scope.workers.find(({ name }) => name === sandbox?.node.name);
+    const node = script.workers.find(({ name }) => name === sandbox?.node.name);
     if (!sandbox || !node) throw new Error(`Pod ${pod.name} has no live sandbox to kill`);
     const detail = `kill the sandbox of ${pod.name}`;
     const fault = await inject(
-      scope,
+      script,
       { name: 'kill-sandbox', node, confined: true, pod: pod.state.uid, detail },
       async () => {
         if (sandbox.diedAt !== undefined) throw new Error('it had ended already');
-        await scope.exec(node, ['kill', '-KILL', String(sandbox.pid)]);
-        await scope.until(`the sandbox of ${pod.name} is dead`, () => sandbox.diedAt !== undefined);
+        await script.exec(node, ['kill', '-KILL', String(sandbox.pid)]);
+        await script.until(`the sandbox of ${pod.name} is dead`, () => sandbox.diedAt !== undefined);
       },
     );
     await fault.heal();
@@ -63,7 +63,7 @@ export const nodeFaults = (scope: Scope) => ({
 
   /** Registers an aggregated API whose service does not exist. */
   registerDeadApiService(): Promise<Fault> {
-    const { api, cluster } = scope.stage;
+    const { api, cluster } = script.observed;
     const name = `v1.${DEAD_API_GROUP}`;
     const service = { namespace: 'default', name: 'never-made' };
     const spec = {
@@ -75,13 +75,13 @@ export const nodeFaults = (scope: Scope) => ({
       insecureSkipTLSVerify: true,
     };
     const detail = `register the APIService ${name}, which has no endpoints`;
-    return inject(scope, { name: 'dead-apiservice', node: cluster.controlPlane, detail }, async () => {
-      await scope.send(detail, () => api.registration.createAPIService({ body: { metadata: { name }, spec } }));
+    return inject(script, { name: 'dead-apiservice', node: cluster.controlPlane, detail }, async () => {
+      await script.send(detail, () => api.registration.createAPIService({ body: { metadata: { name }, spec } }));
       const unavailable = async () => {
         const { status } = await api.registration.readAPIService({ name });
         if (status?.conditions?.[0]?.status !== 'False') throw new Error('it is not marked unavailable');
       };
-      await scope.send(`see ${name} unavailable`, unavailable);
+      await script.send(`see ${name} unavailable`, unavailable);
     });
   },
 });

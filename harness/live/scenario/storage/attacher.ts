@@ -6,7 +6,7 @@ import { CSI_DRIVER } from '../../../agent/paths.ts';
 import type { CallRule } from '../../../agent/protocol.ts';
 import type { Event, EventOf } from '../../../history/events.ts';
 import type { AttachmentRecord } from '../../../history/records.ts';
-import type { Journal } from '../../session/recorder.ts';
+import type { Recorder } from '../../session/recorder.ts';
 import type { Recording } from '../../observe/recording.ts';
 import { CONFLICT, NOT_FOUND, send, type Api } from '../workloads/api.ts';
 
@@ -25,19 +25,19 @@ interface Armed {
 }
 
 export class Attacher {
-  readonly #parts: { api: Api; journal: Journal; recording: Recording; signal: AbortSignal };
+  readonly #parts: { api: Api; recorder: Recorder; recording: Recording; signal: AbortSignal };
   readonly #rules = new Map<string, Armed>();
   /** The work on each VolumeAttachment, which is done in order. */
   readonly #queues = new Map<string, { detaching: boolean; done: Promise<void> }>();
   #calls = 0;
 
-  constructor(parts: { api: Api; journal: Journal; recording: Recording; signal: AbortSignal }) {
+  constructor(parts: { api: Api; recorder: Recorder; recording: Recording; signal: AbortSignal }) {
     this.#parts = parts;
   }
 
   /** Runs until the signal. It rejects if a write fails for good, as no volume of ours could move after that. */
   async serve(): Promise<void> {
-    const { api, journal, signal } = this.#parts;
+    const { api, recorder, signal } = this.#parts;
     const body = { metadata: { name: CSI_DRIVER }, spec: { attachRequired: true, podInfoOnMount: true } };
     // Before 1.18 this version of the kind does not exist, and a driver without one is attached all the same.
     await send('register the CSI driver', () => api.storage.createCSIDriver({ body }), {
@@ -45,12 +45,12 @@ export class Attacher {
       expected: [CONFLICT, NOT_FOUND],
     });
     await new Promise<void>((resolve, reject) => {
-      const stop = journal.listen((event: Event) => {
+      const stop = recorder.listen((event: Event) => {
         if (event.kind !== 'attachment') return;
         if (event.gone) this.#queues.delete(event.attachment.uid);
         else this.#consider(event.attachment).catch(reject);
       });
-      for (const attachment of journal.world.attachments.values()) this.#consider(attachment).catch(reject);
+      for (const attachment of recorder.world.attachments.values()) this.#consider(attachment).catch(reject);
       signal.addEventListener('abort', () => resolve(stop()));
     });
   }
@@ -100,12 +100,12 @@ export class Attacher {
 
   /** Repeats the call until it succeeds. An attach is given up, with `false`, once the detach has been asked for. */
   async #call(method: string, { uid, node, volume }: AttachmentRecord): Promise<boolean> {
-    const { recording, journal, signal } = this.#parts;
+    const { recording, recorder, signal } = this.#parts;
     for (;;) {
       const call = {
         kind: 'call',
         api: 'csi',
-        id: `attach-${journal.clock.now()}-${++this.#calls}`,
+        id: `attach-${recorder.clock.now()}-${++this.#calls}`,
         method,
         node,
         volume,

@@ -1,6 +1,6 @@
 import type { ClusterNode, Disk } from '../../cluster/types.ts';
 import { FORCE_DETACH, SECOND } from '../../../judging/kubernetes/timers.ts';
-import { LONG_PATIENCE, type Scope } from '../running-script.ts';
+import { LONG_PATIENCE, type RunningScript } from '../running-script.ts';
 import type { VolumeState } from '../../../judging/world/state.ts';
 import type { Pod } from '../workloads/pod.ts';
 
@@ -14,10 +14,10 @@ export class Volume {
   readonly disk: Disk;
   /** What the history shows of it. */
   readonly state: VolumeState;
-  readonly #scope: Scope;
+  readonly #script: RunningScript;
 
-  constructor(scope: Scope, state: VolumeState, disk: Disk) {
-    this.#scope = scope;
+  constructor(script: RunningScript, state: VolumeState, disk: Disk) {
+    this.#script = script;
     this.state = state;
     this.name = state.name;
     this.block = state.record?.block ?? false;
@@ -25,13 +25,13 @@ export class Volume {
   }
 
   async writtenBy(pod: Pod): Promise<void> {
-    await this.#scope.witness(`pod ${pod.name} writes to the volume`, () =>
+    await this.#script.witness(`pod ${pod.name} writes to the volume`, () =>
       this.state.ledger?.writers.includes(pod.state.uid),
     );
   }
 
   async mountedOn(node: ClusterNode): Promise<void> {
-    await this.#scope.witness(`${node.name} has the volume mounted`, () =>
+    await this.#script.witness(`${node.name} has the volume mounted`, () =>
       Boolean(this.state.placements.get(node.name)?.mounts.size),
     );
   }
@@ -39,13 +39,13 @@ export class Volume {
   /** Gives the controller its chance at a force detach, six minutes after the last pod left. Says whether it took it. */
   async forceDetachedFrom(node: ClusterNode): Promise<boolean> {
     const placement = () => this.state.placements.get(node.name);
-    const { world } = this.#scope;
+    const { world } = this.#script;
     const chancePassed = () => {
       const dueAt = (placement()?.abandonedAt ?? Infinity) + FORCE_DETACH;
       return world.now > dueAt + FORCE_DETACH_MARGIN + world.starvation.since(dueAt);
     };
     const what = `the volume is detached from ${node.name}, or the time for a force detach has passed`;
-    await this.#scope.witness(what, () => placement()?.detached !== undefined || chancePassed(), LONG_PATIENCE);
+    await this.#script.witness(what, () => placement()?.detached !== undefined || chancePassed(), LONG_PATIENCE);
     return placement()?.detached !== undefined;
   }
 }

@@ -52,15 +52,15 @@ export class Volumes {
     { accessMode = 'ReadWriteOnce', block, wwn }: VolumeOptions & { block?: boolean; wwn?: string },
     source: (name: string, disk: Disk) => Partial<V1PersistentVolumeSpec>,
   ): Promise<Volume> {
-    const { scope, name: namespace } = this.#namespace;
-    const { api, cluster, recording } = scope.stage;
-    const name = scope.uniqueName(prefix);
+    const { script, name: namespace } = this.#namespace;
+    const { api, cluster, recording } = script.observed;
+    const name = script.uniqueName(prefix);
     const [disk] = await Promise.all([cluster.disks.take(), this.#namespace.made()]);
-    const agents = scope.workers.map((worker) => recording.agent(worker.name));
-    scope.lease({ volumes: [name] });
+    const agents = script.workers.map((worker) => recording.agent(worker.name));
+    script.lease({ volumes: [name] });
     recording.emit({ kind: 'disk', volume: name, device: disk.device });
     this.#removals.push(async () => {
-      await scope.send(`delete pv/${name}`, () => api.core.deletePersistentVolume({ name }), [NOT_FOUND]);
+      await script.send(`delete pv/${name}`, () => api.core.deletePersistentVolume({ name }), [NOT_FOUND]);
       // A node that is off keeps a link that nothing refers to any more.
       if (wwn) await Promise.allSettled(agents.map((agent) => agent.withdrawDisk({ wwn })));
       cluster.disks.giveBack(disk);
@@ -71,27 +71,27 @@ export class Volumes {
     // If the claim named its volume too, the controller's two workers would collide, and bind it only at their next resync.
     const claim = { metadata: { name }, spec: { ...shared, resources: { requests: SIZE } } };
     const spec = { ...shared, ...source(name, disk), capacity: SIZE, claimRef: { namespace, name } };
-    await scope.send(`create pv/${name}`, () =>
+    await script.send(`create pv/${name}`, () =>
       api.core.createPersistentVolume({ body: { metadata: { name, labels: OURS }, spec } }),
     );
-    const state = await scope.until(
+    const state = await script.until(
       `pv/${name} in the API`,
-      () => scope.world.volumes.get(name)?.record && scope.world.volume(name),
+      () => script.world.volumes.get(name)?.record && script.world.volume(name),
     );
     // A claim that races the controller's first look at the volume would wait up to 15 s for its next.
-    await scope.send(`see pv/${name} available`, async () => {
+    await script.send(`see pv/${name} available`, async () => {
       const { status } = await api.core.readPersistentVolume({ name });
       if (status?.phase !== 'Available') throw new Error(`it is ${status?.phase}`);
     });
-    await scope.send(`claim pv/${name}`, () =>
+    await script.send(`claim pv/${name}`, () =>
       api.core.createNamespacedPersistentVolumeClaim({ namespace, body: claim }),
     );
     // A kubelet that finds a claim unbound leaves the pod alone for ten seconds.
-    await scope.send(`bind pv/${name}`, async () => {
+    await script.send(`bind pv/${name}`, async () => {
       const { status } = await api.core.readNamespacedPersistentVolumeClaim({ name, namespace });
       if (status?.phase !== 'Bound') throw new Error(`its claim is ${status?.phase}`);
     });
-    const volume = new Volume(scope, state, disk);
+    const volume = new Volume(script, state, disk);
     this.made.push(volume);
     return volume;
   }

@@ -37,18 +37,18 @@ export class Controllers {
   }
 
   async deployment({ replicas = 1, ...options }: ControllerOptions & { replicas?: number } = {}): Promise<Deployment> {
-    const { scope, name: namespace } = this.#namespace;
-    const { apps, policy } = scope.stage.api;
+    const { script, name: namespace } = this.#namespace;
+    const { apps, policy } = script.observed.api;
     const { name, selector, template } = await this.#prepare('deployment', options, (name) =>
       apps.deleteNamespacedDeployment({ name, namespace }),
     );
     const body = { metadata: { name }, spec: { replicas, selector, template } };
-    await scope.send(`create ${name}`, () => apps.createNamespacedDeployment({ namespace, body }));
+    await script.send(`create ${name}`, () => apps.createNamespacedDeployment({ namespace, body }));
     return {
       running: () => this.#running(name, replicas),
       async limitDisruptions(maxUnavailable) {
         const budget = { metadata: { name }, spec: { maxUnavailable, selector } };
-        await scope.send(`limit disruptions of ${name}`, () =>
+        await script.send(`limit disruptions of ${name}`, () =>
           policy.createNamespacedPodDisruptionBudget({ namespace, body: budget }),
         );
       },
@@ -57,8 +57,8 @@ export class Controllers {
 
   /** With one replica. */
   async statefulSet(options: ControllerOptions = {}): Promise<StatefulSet> {
-    const { scope, name: namespace } = this.#namespace;
-    const { apps, mergePatch } = scope.stage.api;
+    const { script, name: namespace } = this.#namespace;
+    const { apps, mergePatch } = script.observed.api;
     const { name, selector, template } = await this.#prepare('set', options, (name) =>
       apps.deleteNamespacedStatefulSet({ name, namespace }),
     );
@@ -66,18 +66,18 @@ export class Controllers {
       metadata: { name },
       spec: { serviceName: name, selector, template, updateStrategy: { type: 'OnDelete' } },
     };
-    await scope.send(`create ${name}`, () => apps.createNamespacedStatefulSet({ namespace, body }));
+    await script.send(`create ${name}`, () => apps.createNamespacedStatefulSet({ namespace, body }));
     return {
       running: async () => (await this.#running(name, 1))[0]!,
       async placeNextOn(node) {
         const patch = { spec: { template: { spec: { affinity: affinityFor([node]) } } } };
-        await scope.send(`move ${name}`, () =>
+        await script.send(`move ${name}`, () =>
           apps.patchNamespacedStatefulSet({ name, namespace, body: patch }, mergePatch),
         );
       },
       successorOf: async (pod) => {
         const next = () => this.#podsOf(name).find((each) => each !== pod.state && each.goneAt === undefined);
-        return new Pod(scope, await scope.witness(`${name} has replaced its pod`, next, LONG_PATIENCE));
+        return new Pod(script, await script.witness(`${name} has replaced its pod`, next, LONG_PATIENCE));
       },
     };
   }
@@ -85,33 +85,33 @@ export class Controllers {
   async job({ completions = 1, ...options }: ControllerOptions & { completions?: number } = {}): Promise<{
     finished(): Promise<void>;
   }> {
-    const { scope, name: namespace } = this.#namespace;
-    const { batch } = scope.stage.api;
+    const { script, name: namespace } = this.#namespace;
+    const { batch } = script.observed.api;
     const remove = (name: string) =>
       batch.deleteNamespacedJob({ name, namespace, body: { propagationPolicy: 'Background' } });
     const { name, template } = await this.#prepare('job', { behaviour: 'succeeds', ...options }, remove);
     const body = { metadata: { name }, spec: { completions, template } };
-    await scope.send(`create ${name}`, () => batch.createNamespacedJob({ namespace, body }));
+    await script.send(`create ${name}`, () => batch.createNamespacedJob({ namespace, body }));
     const finished = () =>
       this.#podsOf(name).filter(({ record }) => record?.phase === 'Succeeded').length >= completions;
     return {
       finished: async () => {
-        await scope.witness(`${name} has finished`, finished);
+        await script.witness(`${name} has finished`, finished);
       },
     };
   }
 
   async #prepare(kind: string, { among, ...shape }: ControllerOptions, remove: (name: string) => Promise<unknown>) {
-    const { scope } = this.#namespace;
+    const { script } = this.#namespace;
     const name = `${kind}-${++this.#count}`;
     const labels = { app: name };
     const template: V1PodTemplateSpec = {
       metadata: { labels },
-      spec: podSpec(shape, scope.stage.cluster.workloadImage, among ?? scope.workers),
+      spec: podSpec(shape, script.observed.cluster.workloadImage, among ?? script.workers),
     };
     await this.#namespace.readyFor(shape);
     this.#namespace.beforeEmptying.push(async () => {
-      await scope.send(`delete ${name}`, () => remove(name), [NOT_FOUND]);
+      await script.send(`delete ${name}`, () => remove(name), [NOT_FOUND]);
     });
     return { name, selector: { matchLabels: labels }, template };
   }
@@ -121,11 +121,11 @@ export class Controllers {
   }
 
   async #running(name: string, replicas: number): Promise<Pod[]> {
-    const { scope } = this.#namespace;
-    const states = await scope.witness(`${name} runs`, () => {
+    const { script } = this.#namespace;
+    const states = await script.witness(`${name} runs`, () => {
       const running = this.#podsOf(name).filter((pod) => pod.deletions.length === 0 && isRunning(pod));
       return running.length >= replicas && running;
     });
-    return states.map((state) => new Pod(scope, state));
+    return states.map((state) => new Pod(script, state));
   }
 }

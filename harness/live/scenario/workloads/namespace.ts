@@ -1,5 +1,5 @@
 import { UNREADY_TAINTS } from '../../../judging/kubernetes/taints.ts';
-import { LONG_PATIENCE, type Scope } from '../running-script.ts';
+import { LONG_PATIENCE, type RunningScript } from '../running-script.ts';
 import type { NamespaceState, PodState } from '../../../judging/world/state.ts';
 import { CONFLICT, NOT_FOUND } from './api.ts';
 import { Controllers } from './controllers.ts';
@@ -11,7 +11,8 @@ import { Volumes } from '../storage/volumes.ts';
 
 /** A namespace and what a script has put in it. It is made in the cluster when something first needs it. */
 export class Namespace {
-  readonly scope: Scope;
+  /** @internal */
+  readonly script: RunningScript;
   readonly name: string;
   readonly pods = new Pods(this);
   readonly volumes = new Volumes(this);
@@ -23,9 +24,14 @@ export class Namespace {
   #state: NamespaceState | undefined;
   #stopListening: (() => void) | undefined;
 
-  constructor(scope: Scope, prefix: string) {
-    this.scope = scope;
-    this.name = scope.uniqueName(prefix);
+  constructor(script: RunningScript, prefix: string) {
+    this.script = script;
+    this.name = script.uniqueName(prefix);
+  }
+
+  /** @internal `script`, under the name that version 0.1 let a scenario reach. */
+  get scope(): RunningScript {
+    return this.script;
   }
 
   made(): Promise<void> {
@@ -34,18 +40,18 @@ export class Namespace {
 
   /** A node keeps its not-ready taint for some seconds after it boots, which only a pod with little tolerance minds. */
   async readyFor({ tolerance }: PodShape): Promise<void> {
-    const { scope } = this;
+    const { script } = this;
     await this.made();
     if (tolerance === undefined) return;
-    const taints = () => scope.workers.flatMap(({ name }) => scope.world.node(name).record?.taints ?? []);
-    await scope.until('its workers are untainted', () => !taints().some((key) => UNREADY_TAINTS.includes(key)));
+    const taints = () => script.workers.flatMap(({ name }) => script.world.node(name).record?.taints ?? []);
+    await script.until('its workers are untainted', () => !taints().some((key) => UNREADY_TAINTS.includes(key)));
   }
 
   async delete(): Promise<void> {
-    const { name, scope } = this;
+    const { name, script } = this;
     await this.#making;
     // Old releases answer Conflict for a namespace that is already Terminating.
-    await scope.send(`delete namespace ${name}`, () => scope.stage.api.core.deleteNamespace({ name }), [
+    await script.send(`delete namespace ${name}`, () => script.observed.api.core.deleteNamespace({ name }), [
       NOT_FOUND,
       CONFLICT,
     ]);
@@ -53,8 +59,8 @@ export class Namespace {
 
   /** Returns when it has gone or its deadline has passed. */
   async settled(): Promise<void> {
-    const overdue = () => this.scope.stage.journal.breached(this.#state, 'namespace-leaves-terminating');
-    await this.scope.witness(
+    const overdue = () => this.script.observed.recorder.breached(this.#state, 'namespace-leaves-terminating');
+    await this.script.witness(
       `namespace ${this.name} has gone, or overran its deadline`,
       () => this.#isGone() || overdue(),
       LONG_PATIENCE,
@@ -68,9 +74,9 @@ export class Namespace {
     const left = this.pods.all().filter(({ state }) => state.deletions.length === 0 && !state.record?.mirrorOf);
     await Promise.all(left.map((pod) => pod.delete()));
     await this.delete();
-    await this.scope.stage.recording.caughtUp();
-    const settled = () => [...this.everyPod].every((pod) => hasSettled(this.scope, pod));
-    await this.scope.until(`the pods of ${this.name} have gone`, settled, LONG_PATIENCE);
+    await this.script.observed.recording.caughtUp();
+    const settled = () => [...this.everyPod].every((pod) => hasSettled(this.script, pod));
+    await this.script.until(`the pods of ${this.name} have gone`, settled, LONG_PATIENCE);
   }
 
   /** Waits for the deleted namespace to go, and then removes its volumes. */
@@ -79,7 +85,7 @@ export class Namespace {
       if (!this.#making) return;
       // If `empty` failed before it came to this, the wait below would be for nothing.
       if (!this.#state?.record.terminating && !this.#isGone()) await this.delete();
-      await this.scope.until(`namespace ${this.name} has gone`, () => this.#isGone(), LONG_PATIENCE);
+      await this.script.until(`namespace ${this.name} has gone`, () => this.#isGone(), LONG_PATIENCE);
       await this.volumes.remove();
     } finally {
       this.#stopListening?.();
@@ -87,18 +93,19 @@ export class Namespace {
   }
 
   #isGone(): boolean {
-    return this.#state !== undefined && this.scope.world.namespaces.get(this.name) !== this.#state;
+    return this.#state !== undefined && this.script.world.namespaces.get(this.name) !== this.#state;
   }
 
   async #make(): Promise<void> {
-    const { name, scope } = this;
-    scope.lease({ namespaces: [name] });
-    this.#stopListening = scope.stage.journal.listen((event) => {
-      if (event.kind === 'namespace' && event.namespace.name === name) this.#state ??= scope.world.namespaces.get(name);
+    const { name, script } = this;
+    script.lease({ namespaces: [name] });
+    this.#stopListening = script.observed.recorder.listen((event) => {
+      if (event.kind === 'namespace' && event.namespace.name === name)
+        this.#state ??= script.world.namespaces.get(name);
       if (event.kind === 'pod' && event.pod.namespace === name)
-        this.everyPod.add(scope.world.pod(event.pod.mirrorOf ?? event.pod.uid));
+        this.everyPod.add(script.world.pod(event.pod.mirrorOf ?? event.pod.uid));
     });
     const body = { metadata: { name, labels: OURS } };
-    await scope.send(`create namespace ${name}`, () => scope.stage.api.core.createNamespace({ body }));
+    await script.send(`create namespace ${name}`, () => script.observed.api.core.createNamespace({ body }));
   }
 }

@@ -1,6 +1,6 @@
 import { promises } from '../../../judging/kubernetes/promises.ts';
 import { POD_COLLECTION, SECOND, STATUS_PERIOD } from '../../../judging/kubernetes/timers.ts';
-import { LONG_PATIENCE, type Scope } from '../running-script.ts';
+import { LONG_PATIENCE, type RunningScript } from '../running-script.ts';
 import { describeRequest } from '../../../judging/world/apply-pods.ts';
 import { causesOf, holdingsOf, isTerminal, liveContainers, volumesOf } from '../../../judging/world/queries.ts';
 import type { PodState } from '../../../judging/world/state.ts';
@@ -17,11 +17,11 @@ export class Pod {
   readonly namespace: string;
   /** What the history shows of it. */
   readonly state: PodState;
-  readonly #scope: Scope;
+  readonly #script: RunningScript;
   #deleted = false;
 
-  constructor(scope: Scope, state: PodState) {
-    this.#scope = scope;
+  constructor(script: RunningScript, state: PodState) {
+    this.#script = script;
     this.state = state;
     this.name = state.record!.name;
     this.namespace = state.record!.namespace;
@@ -37,9 +37,9 @@ export class Pod {
       gracePeriodSeconds: grace,
       preconditions: { uid: this.state.record!.uid },
     };
-    const request = () => this.#scope.stage.api.core.deleteNamespacedPod({ name, namespace, body });
+    const request = () => this.#script.observed.api.core.deleteNamespacedPod({ name, namespace, body });
     this.#deleted = true;
-    await this.#scope.send(`delete pod ${name}`, request, [NOT_FOUND, CONFLICT]);
+    await this.#script.send(`delete pod ${name}`, request, [NOT_FOUND, CONFLICT]);
   }
 
   forceDelete(): Promise<void> {
@@ -50,15 +50,15 @@ export class Pod {
   async evict(): Promise<boolean> {
     const { name, namespace } = this;
     const request = (apiVersion: string) => () =>
-      this.#scope.stage.api.core.createNamespacedPodEviction({
+      this.#script.observed.api.core.createNamespacedPodEviction({
         name,
         namespace,
         body: { apiVersion, kind: 'Eviction', metadata: { name, namespace } },
       });
     const expected = [TOO_MANY_REQUESTS, NOT_FOUND, FORBIDDEN];
-    let answer = await this.#scope.send(`evict pod ${name}`, request('policy/v1'), [...expected, BAD_REQUEST]);
+    let answer = await this.#script.send(`evict pod ${name}`, request('policy/v1'), [...expected, BAD_REQUEST]);
     if (answer === BAD_REQUEST)
-      answer = await this.#scope.send(`evict pod ${name}`, request('policy/v1beta1'), expected);
+      answer = await this.#script.send(`evict pod ${name}`, request('policy/v1beta1'), expected);
     this.#deleted ||= answer !== TOO_MANY_REQUESTS;
     return answer !== TOO_MANY_REQUESTS;
   }
@@ -66,9 +66,9 @@ export class Pod {
   async removeFinalizers(): Promise<void> {
     const { name, namespace } = this;
     const body = { metadata: { finalizers: null } };
-    const { core, mergePatch } = this.#scope.stage.api;
+    const { core, mergePatch } = this.#script.observed.api;
     const request = () => core.patchNamespacedPod({ name, namespace, body }, mergePatch);
-    await this.#scope.send(`remove the finalizers of pod ${name}`, request, [NOT_FOUND]);
+    await this.#script.send(`remove the finalizers of pod ${name}`, request, [NOT_FOUND]);
   }
 
   running(): Promise<void> {
@@ -88,7 +88,7 @@ export class Pod {
    * wait on a release that gives such a pod no terminal phase.
    */
   async reportedFinished(): Promise<void> {
-    const kubelet = this.#scope.world.kubeletOf(this.state.node);
+    const kubelet = this.#script.world.kubeletOf(this.state.node);
     if (promises(kubelet, 'deletedPodsFinish')) await this.finished();
   }
 
@@ -130,16 +130,16 @@ export class Pod {
 
   /** Nodes have had a status period, and the controller its say, in which to give it its volume too soon. */
   keptWaiting(): Promise<void> {
-    const until = this.#scope.world.now + STATUS_PERIOD + API_LAG;
+    const until = this.#script.world.now + STATUS_PERIOD + API_LAG;
     return this.#witness(
       'has waited for a status period, or runs',
-      () => this.#scope.world.now > until || isRunning(this.state),
+      () => this.#script.world.now > until || isRunning(this.state),
     );
   }
 
   /** The pod collector has had a period in which to remove it too soon. */
   keptTerminating(): Promise<void> {
-    const passed = () => this.#scope.world.now > (this.state.deletions[0]?.t ?? Infinity) + POD_COLLECTION + API_LAG;
+    const passed = () => this.#script.world.now > (this.state.deletions[0]?.t ?? Infinity) + POD_COLLECTION + API_LAG;
     return this.#witness('has been Terminating for a collection period', passed);
   }
 
@@ -150,8 +150,8 @@ export class Pod {
 
   /** It has not started, or if it has, the judge has found against its volume. It does not wait. */
   stillWaiting(): Promise<void> {
-    const { journal } = this.#scope.stage;
-    const tooSoon = () => volumesOf(journal.world, this.state).some((volume) => journal.breached(volume));
+    const { recorder } = this.#script.observed;
+    const tooSoon = () => volumesOf(recorder.world, this.state).some((volume) => recorder.breached(volume));
     return this.#witness('still waits for its volume', () => this.state.containers.length === 0 || tooSoon(), API_LAG);
   }
 
@@ -163,7 +163,7 @@ export class Pod {
   signalled({ secondsAgo = 0 } = {}): Promise<void> {
     const since = () => Math.min(...this.state.containers.map(({ firstStop }) => firstStop?.t ?? Infinity));
     const what = secondsAgo > 0 ? `is ${secondsAgo} s into its stop` : 'is signalled';
-    return this.#witness(what, () => this.#scope.world.now >= since() + secondsAgo * SECOND);
+    return this.#witness(what, () => this.#script.world.now >= since() + secondsAgo * SECOND);
   }
 
   exited(): Promise<void> {
@@ -193,14 +193,14 @@ export class Pod {
     if (this.#deleted || this.state.deletions.length > 0) {
       return this.#witness(
         'has gone, or overran its deadline',
-        () => hasSettled(this.#scope, this.state),
+        () => hasSettled(this.#script, this.state),
         LONG_PATIENCE,
       );
     }
-    const { journal } = this.#scope.stage;
+    const { recorder } = this.#script.observed;
     const misled = () =>
-      volumesOf(journal.world, this.state).some((volume) =>
-        journal.breached(volume, 'stage-before-publish', 'NodePublishVolume'),
+      volumesOf(recorder.world, this.state).some((volume) =>
+        recorder.breached(volume, 'stage-before-publish', 'NodePublishVolume'),
       );
     const settled = () => isRunning(this.state) || this.#breached('volume-moves') || misled();
     return this.#witness('runs, or overran its deadline', settled, LONG_PATIENCE);
@@ -208,16 +208,16 @@ export class Pod {
 
   /** Records who deleted it, and how. */
   async accountedFor(): Promise<void> {
-    const request = await this.#scope.until(`who deleted pod ${this.name}`, () => causesOf(this.state)[0]);
-    await this.#scope.witness(describeRequest(request, this.name), () => true);
+    const request = await this.#script.until(`who deleted pod ${this.name}`, () => causesOf(this.state)[0]);
+    await this.#script.witness(describeRequest(request, this.name), () => true);
   }
 
   #breached(invariant: 'volume-moves' | 'nothing-outlives-pod'): boolean {
-    return this.#scope.stage.journal.breached(this.state, invariant);
+    return this.#script.observed.recorder.breached(this.state, invariant);
   }
 
   async #witness(what: string, condition: () => boolean, withinMs?: number): Promise<void> {
-    await this.#scope.witness(`pod ${this.name} ${what}`, condition, withinMs);
+    await this.#script.witness(`pod ${this.name} ${what}`, condition, withinMs);
   }
 }
 
@@ -227,8 +227,8 @@ export const isRunning = (pod: PodState): boolean =>
   pod.record.containers.every(({ role, id }) => role !== 'main' || liveContainers(pod).some((live) => live.id === id));
 
 /** A deleted pod has left both the API and the kernel, or the judge has found it overdue where it now is. */
-export function hasSettled({ stage: { journal } }: Scope, pod: PodState): boolean {
+export function hasSettled({ observed: { recorder } }: RunningScript, pod: PodState): boolean {
   const alive = liveContainers(pod).length > 0;
-  if (pod.goneAt === undefined) return journal.breached(pod, 'pod-leaves-terminating', alive ? 'stopping' : 'stopped');
-  return !alive || journal.breached(pod, 'grace-period-honoured', 'overran');
+  if (pod.goneAt === undefined) return recorder.breached(pod, 'pod-leaves-terminating', alive ? 'stopping' : 'stopped');
+  return !alive || recorder.breached(pod, 'grace-period-honoured', 'overran');
 }

@@ -25,14 +25,14 @@ export class Pods {
 
   /** Returns once the API shows the pod. */
   async create(options: PodOptions = {}): Promise<Pod> {
-    const { scope, name: namespace } = this.#namespace;
+    const { script, name: namespace } = this.#namespace;
     const { name = `${options.volume ? 'writer' : 'pod'}-${++this.#count}`, on, finalizer } = options;
-    const spec = podSpec(options, scope.stage.cluster.workloadImage, on ? [on] : scope.workers);
+    const spec = podSpec(options, script.observed.cluster.workloadImage, on ? [on] : script.workers);
     spec.nodeName = on?.name;
     const body = { metadata: { name, finalizers: finalizer ? [FINALIZER] : undefined }, spec };
-    const earlier = scope.world.podsByName.get(`${namespace}/${name}`)?.at(-1);
+    const earlier = script.world.podsByName.get(`${namespace}/${name}`)?.at(-1);
     await this.#namespace.readyFor(options);
-    await scope.send(`create pod ${name}`, () => scope.stage.api.core.createNamespacedPod({ namespace, body }));
+    await script.send(`create pod ${name}`, () => script.observed.api.core.createNamespacedPod({ namespace, body }));
     const pod = await this.#appeared(name, earlier);
     if (finalizer) this.#namespace.beforeEmptying.push(() => pod.removeFinalizers());
     return pod;
@@ -50,20 +50,20 @@ export class Pods {
     on: ClusterNode,
     shape: PodShape = {},
   ): Promise<{ mirror: Pod; removeManifest: () => Promise<void> }> {
-    const { scope, name: namespace } = this.#namespace;
+    const { script, name: namespace } = this.#namespace;
     const name = `static-${++this.#count}`;
     const path = `${STATIC_POD_FOLDER}/${namespace}-${name}.json`;
-    const spec = podSpec(shape, scope.stage.cluster.workloadImage, [on]);
+    const spec = podSpec(shape, script.observed.cluster.workloadImage, [on]);
     const removeManifest = async () => {
-      await scope.exec(on, ['rm', '-f', path]);
+      await script.exec(on, ['rm', '-f', path]);
     };
     await this.#namespace.made();
     this.#namespace.beforeEmptying.push(removeManifest);
     const manifest = JSON.stringify({ apiVersion: 'v1', kind: 'Pod', metadata: { name, namespace }, spec });
     // The kubelet skips hidden files, so it never reads half of one.
-    await scope.exec(on, ['install', '-D', '/dev/null', `${STATIC_POD_FOLDER}/.${namespace}`]);
-    await scope.exec(on, ['tee', `${STATIC_POD_FOLDER}/.${namespace}`], manifest);
-    await scope.exec(on, ['mv', `${STATIC_POD_FOLDER}/.${namespace}`, path]);
+    await script.exec(on, ['install', '-D', '/dev/null', `${STATIC_POD_FOLDER}/.${namespace}`]);
+    await script.exec(on, ['tee', `${STATIC_POD_FOLDER}/.${namespace}`], manifest);
+    await script.exec(on, ['mv', `${STATIC_POD_FOLDER}/.${namespace}`, path]);
     const mirror = await this.#appeared(`${name}-${on.name}`);
     await mirror.running();
     return { mirror, removeManifest };
@@ -71,15 +71,15 @@ export class Pods {
 
   /** Every pod that the namespace has had, whoever made it. */
   all(): Pod[] {
-    return [...this.#namespace.everyPod].map((state) => new Pod(this.#namespace.scope, state));
+    return [...this.#namespace.everyPod].map((state) => new Pod(this.#namespace.script, state));
   }
 
   async #appeared(name: string, earlier?: object): Promise<Pod> {
-    const { scope, name: namespace } = this.#namespace;
-    const state = await scope.until(`pod ${name} in the API`, () => {
-      const newest = scope.world.podsByName.get(`${namespace}/${name}`)?.at(-1);
+    const { script, name: namespace } = this.#namespace;
+    const state = await script.until(`pod ${name} in the API`, () => {
+      const newest = script.world.podsByName.get(`${namespace}/${name}`)?.at(-1);
       return newest !== earlier && newest;
     });
-    return new Pod(scope, state);
+    return new Pod(script, state);
   }
 }

@@ -4,12 +4,12 @@ import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { readResults } from '../../../../harness/judging/report/read-results.ts';
-import { claimFolder, reopenFolder, type Settings } from '../../../../harness/live/modes/soak/folder.ts';
+import { claimFolder, reopenFolder, type SoakSettings } from '../../../../harness/live/modes/soak/folder.ts';
 import { assertRefused, onBareHost } from '../../../cli/bare-host.ts';
 import { suite } from '../../../support/test.ts';
 
 const test = suite("a soak's folder");
-const SETTINGS: Settings = {
+const SETTINGS: SoakSettings = {
   target: { choices: { kubernetes: '1.34.3' }, flags: [] },
   workers: 2,
   duration: 60_000,

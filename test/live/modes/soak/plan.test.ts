@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { builtInScenarios } from '../../../../harness/input/catalogue.ts';
-import { diceFor } from '../../../../harness/live/modes/random.ts';
+import { randomFor } from '../../../../harness/live/modes/random.ts';
 import { proofOfWork } from '../../../../harness/live/modes/soak/enough.ts';
 import * as plan from '../../../../harness/live/modes/soak/plan.ts';
 import { suite } from '../../../support/test.ts';
@@ -16,7 +16,7 @@ const faults = (changes: Partial<Parameters<typeof faultsBetween>[0]> = {}, from
 test('is the same for one seed, and another for the next', () => {
   assert.deepEqual(faults(), faults());
   assert.notDeepEqual(faults(), faults({ seed: 8 }));
-  const firstDraws = [1, 2, 3, 4].map((seed) => diceFor(seed).between(0, 1e6)).sort((a, b) => a - b);
+  const firstDraws = [1, 2, 3, 4].map((seed) => randomFor(seed).between(0, 1e6)).sort((a, b) => a - b);
   assert.ok(firstDraws.at(-1)! - firstDraws[0]! > 1000, 'neighbouring seeds are unrelated');
 });
 

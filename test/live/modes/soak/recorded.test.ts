@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { cp } from 'node:fs/promises';
 import { readResults } from '../../../../harness/judging/report/read-results.ts';
 import { reopenFolder } from '../../../../harness/live/modes/soak/folder.ts';
-import { openJournal } from '../../../../harness/live/session/reopen-recorder.ts';
+import { openRecorder } from '../../../../harness/live/session/reopen-recorder.ts';
 import { KNOWN_ISSUES } from '../../../../suites/known-issues.ts';
 import { suite } from '../../../support/test.ts';
 
@@ -21,10 +21,10 @@ test('opens whole, and is judged as it was when it ran', async ({ folder, defer 
   defer(() => soak.release());
   assert.deepEqual([soak.begun, soak.settings.seed, soak.settings.faults], [true, 1, 'all']);
 
-  const { journal, past } = await openJournal(soak, KNOWN_ISSUES);
+  const { recorder, past } = await openRecorder(soak, KNOWN_ISSUES);
   assert.deepEqual([past?.completed, past?.closed], [true, true]);
-  assert.deepEqual(findings(journal.results()), findings(await readResults(path)));
-  assert.deepEqual(findings(journal.results())[0][1][0], ['rwo-single-mount', 'kubelet-restart-before-unstage']);
+  assert.deepEqual(findings(recorder.results()), findings(await readResults(path)));
+  assert.deepEqual(findings(recorder.results())[0][1][0], ['rwo-single-mount', 'kubelet-restart-before-unstage']);
 });
 
 test.run();

@@ -5,9 +5,9 @@ import { monotonicMs } from '../../../../harness/agent/spool-format.ts';
 import { judgeHistory } from '../../../../harness/judging/judge/check.ts';
 import { newClock } from '../../../../harness/live/observe/clock.ts';
 import { formatResult } from '../../../../harness/judging/report/terminal.ts';
-import { Journal } from '../../../../harness/live/session/recorder.ts';
+import { Recorder } from '../../../../harness/live/session/recorder.ts';
 import { interimResults } from '../../../../harness/live/modes/soak/monitor.ts';
-import { openJournal } from '../../../../harness/live/session/reopen-recorder.ts';
+import { openRecorder } from '../../../../harness/live/session/reopen-recorder.ts';
 import { judged } from '../../../support/history-verdicts.ts';
 import { History } from '../../../support/history.ts';
 import { suite } from '../../../support/test.ts';
@@ -26,12 +26,12 @@ function crashKubelet(history: History): void {
 
 /** Writes the history as a harness that began an hour ago would have, flushing often and never closing it. */
 async function leftByAKill(out: string, { events }: History, agoMs = HOUR): Promise<void> {
-  const journal = new Journal(out, { ...newClock(), origin: monotonicMs() - agoMs }, []);
+  const recorder = new Recorder(out, { ...newClock(), origin: monotonicMs() - agoMs }, []);
   for (const [index, event] of events.entries()) {
-    journal.take(event);
-    if (index % 20 === 0) await journal.history.flush();
+    recorder.take(event);
+    if (index % 20 === 0) await recorder.history.flush();
   }
-  await journal.history.flush();
+  await recorder.history.flush();
 }
 
 test('rebuilds the judge up to a tear, and check agrees with what follows', async ({ folder }) => {
@@ -44,44 +44,44 @@ test('rebuilds the judge up to a tear, and check agrees with what follows', asyn
   await truncate(segment, (await stat(segment)).size - 15);
   const torn = await readFile(segment);
 
-  const { journal, past } = await openJournal({ path, begun: true }, []);
+  const { recorder, past } = await openRecorder({ path, begun: true }, []);
   assert.ok(past && past.t < history.t && past.t > history.t - 30_000);
   assert.deepEqual([past.cluster, past.seqs.worker, past.completed], ['test', 41, false]);
   assert.deepEqual(
-    [...journal.world.faults.values()].map(({ detail }) => detail),
+    [...recorder.world.faults.values()].map(({ detail }) => detail),
     ['still standing'],
   );
-  journal.write({ kind: 'resume', run: 'soak' });
-  journal.write({ kind: 'end', run: 'soak', outcome: 'completed' });
-  journal.write({ kind: 'close' });
-  await journal.history.close();
+  recorder.write({ kind: 'resume', run: 'soak' });
+  recorder.write({ kind: 'end', run: 'soak', outcome: 'completed' });
+  recorder.write({ kind: 'close' });
+  await recorder.history.close();
 
-  const { results } = journal.results();
+  const { results } = recorder.results();
   assert.deepEqual(
     results[0]?.violations.map(({ invariant }) => invariant),
     ['daemons-stay-up'],
   );
   assert.deepEqual((await judgeHistory(join(path, 'history'), [])).results(), results);
   assert.deepEqual(await readFile(segment), torn);
-  assert.equal((await openJournal({ path, begun: true }, [])).past?.completed, true);
+  assert.equal((await openRecorder({ path, begun: true }, [])).past?.completed, true);
 });
 
 test('refuses to go on from a time that has not come yet', async ({ folder }) => {
   const path = await folder();
   await leftByAKill(path, soak().wait(600), 0);
-  await assert.rejects(openJournal({ path, begun: true }, []), /clock is earlier/);
+  await assert.rejects(openRecorder({ path, begun: true }, []), /clock is earlier/);
 });
 
 test('the interim results never say passed, and do say violated', async ({ folder }) => {
-  const [journal, history] = [new Journal(await folder(), newClock(), []), soak().wait(5)];
-  for (const event of history.events.splice(0)) journal.judge.take(event);
+  const [recorder, history] = [new Recorder(await folder(), newClock(), []), soak().wait(5)];
+  for (const event of history.events.splice(0)) recorder.judge.take(event);
   assert.deepEqual(
-    interimResults(journal).results.map(({ verdict }) => verdict),
+    interimResults(recorder).results.map(({ verdict }) => verdict),
     ['inconclusive'],
   );
   crashKubelet(history);
-  for (const event of history.events) journal.judge.take(event);
-  assert.equal(interimResults(journal).results[0]?.verdict, 'violated');
+  for (const event of history.events) recorder.judge.take(event);
+  assert.equal(interimResults(recorder).results[0]?.verdict, 'violated');
 });
 
 test('a soak that was stopped carries on in another cluster, whose age is given apart', () => {

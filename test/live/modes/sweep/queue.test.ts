@@ -3,13 +3,13 @@ import { METHODS } from '../../../../harness/judging/grid/calls.ts';
 import { cellId, parseCell } from '../../../../harness/judging/grid/cell.ts';
 import { cellsOf } from '../../../../harness/judging/grid/steps.ts';
 import { WORKLOAD_NAMES } from '../../../../harness/judging/grid/workloads.ts';
-import { Agenda } from '../../../../harness/live/modes/sweep/queue.ts';
+import { AttemptQueue } from '../../../../harness/live/modes/sweep/queue.ts';
 import { inSeededOrder, isInShard } from '../../../../harness/live/modes/sweep/order.ts';
 import { cell, KNOWN, recorded } from '../../../judging/grid/samples.ts';
 import { judgeEvents } from '../../../support/history-verdicts.ts';
 import { suite } from '../../../support/test.ts';
 
-const test = suite('sweep/agenda');
+const test = suite('sweep/queue');
 
 const STEPS = METHODS.map((method) => ({ method, when: 'before', second: false }));
 const IDS = WORKLOAD_NAMES.flatMap((workload) => cellsOf(workload, STEPS)).map(cellId);
@@ -31,8 +31,8 @@ test('each cell is in exactly one shard, and no shard is starved', () => {
 
 test('a resumed sweep runs what has no verdict, and never a cell that has one', () => {
   const cut = cell('partition', { verdict: 'inconclusive' });
-  const agenda = new Agenda(recorded.cells, [cell('kill-kubelet', KNOWN), cell('restart-runtime'), cut]);
-  const tasks = Array.from({ length: agenda.left }, () => agenda.next());
+  const queue = new AttemptQueue(recorded.cells, [cell('kill-kubelet', KNOWN), cell('restart-runtime'), cut]);
+  const tasks = Array.from({ length: queue.left }, () => queue.next());
   assert.deepEqual(
     tasks.map(({ id, attempt, replaces }) => [parseCell(id).fault, attempt, replaces]),
     [
@@ -46,21 +46,21 @@ test('a resumed sweep runs what has no verdict, and never a cell that has one', 
 
 test('an attempt that proved nothing is run again even if a later one has a verdict', () => {
   const cut = cell('partition', { verdict: 'inconclusive' });
-  const agenda = new Agenda([cut.scenario], [cut, cell('partition', { ...KNOWN, attempt: 2 })]);
-  assert.deepEqual([agenda.next(), agenda.next()], [{ id: cut.scenario, attempt: 3, replaces: cut.run }, undefined]);
+  const queue = new AttemptQueue([cut.scenario], [cut, cell('partition', { ...KNOWN, attempt: 2 })]);
+  assert.deepEqual([queue.next(), queue.next()], [{ id: cut.scenario, attempt: 3, replaces: cut.run }, undefined]);
 });
 
 test('a finding is tried again, one attempt at a time, until it has come twice or three tries have failed', () => {
   const results = [cell('kill-kubelet', KNOWN)];
-  const agenda = new Agenda([], results);
+  const queue = new AttemptQueue([], results);
   for (const attempt of [2, 3, 4]) {
-    const task = agenda.repeat(results);
-    assert.deepEqual([task.id, task.attempt, agenda.repeat(results)], [results[0].scenario, attempt, undefined]);
-    agenda.done(task);
+    const task = queue.repeat(results);
+    assert.deepEqual([task.id, task.attempt, queue.repeat(results)], [results[0].scenario, attempt, undefined]);
+    queue.done(task);
   }
-  assert.equal(agenda.repeat(results), undefined);
+  assert.equal(queue.repeat(results), undefined);
   const twice = [...results, cell('kill-kubelet', { ...KNOWN, attempt: 2 })];
-  assert.equal(new Agenda([], twice).repeat(twice), undefined);
+  assert.equal(new AttemptQueue([], twice).repeat(twice), undefined);
 });
 
 test('an attempt gives way to a later one only if it proved nothing', () => {

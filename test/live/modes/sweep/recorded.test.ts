@@ -4,8 +4,8 @@ import { cp, rm, stat, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gridsOf } from '../../../../harness/judging/grid/grid.ts';
 import { readResults } from '../../../../harness/judging/report/read-results.ts';
-import { openJournal } from '../../../../harness/live/session/reopen-recorder.ts';
-import { Agenda } from '../../../../harness/live/modes/sweep/queue.ts';
+import { openRecorder } from '../../../../harness/live/session/reopen-recorder.ts';
+import { AttemptQueue } from '../../../../harness/live/modes/sweep/queue.ts';
 import { reopenFolder } from '../../../../harness/live/modes/sweep/folder.ts';
 import { KNOWN_ISSUES } from '../../../../suites/known-issues.ts';
 import { onBareHost } from '../../../cli/bare-host.ts';
@@ -25,10 +25,10 @@ test('opens whole, is judged as it was when it ran, and has only the cells that 
   context.defer(() => sweep.release());
   assert.deepEqual([sweep.begun, sweep.settings.seed, sweep.settings.patterns.length], [true, 1, 2]);
 
-  const results = (await openJournal(sweep, KNOWN_ISSUES)).journal.results();
+  const results = (await openRecorder(sweep, KNOWN_ISSUES)).recorder.results();
   assert.deepEqual(verdicts(results), verdicts(await readResults(sweep.path)));
   const { cells } = results.results.find(({ scenario }) => scenario === 'sweep/shared/undisturbed');
-  assert.equal(new Agenda(cells, results.results).left, cells.length - 2);
+  assert.equal(new AttemptQueue(cells, results.results).left, cells.length - 2);
   assert.deepEqual(
     gridsOf(results.results)[0].rows.map(({ step }) => step),
     ['before', 'after', 'before second', 'after second'].map((when) => `${when} NodeUnpublishVolume`),

@@ -5,7 +5,7 @@ import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
 import { tryLock } from '../../../session/lock.ts';
-import type { SetUp } from '../../types.ts';
+import type { ProgressMonitor } from '../../types.ts';
 import { cacheFolder } from './folders.ts';
 import { stopStrays } from './strays.ts';
 
@@ -16,12 +16,12 @@ const PARTIAL = '.partial';
 export async function cached(
   name: string,
   inputs: unknown,
-  setUp: SetUp,
+  monitor: ProgressMonitor,
   build: (folder: string) => Promise<unknown>,
 ): Promise<string> {
   const folder = join(cacheFolder(), `${name}-${digestOf(inputs)}`);
   if (existsSync(folder)) return folder;
-  await withWorkFolder(folder, name, setUp, async (partial) => {
+  await withWorkFolder(folder, name, monitor, async (partial) => {
     if (existsSync(folder)) return;
     await build(partial);
     await rename(partial, folder);
@@ -33,11 +33,11 @@ export async function cached(
 export function withWorkFolder(
   path: string,
   what: string,
-  setUp: SetUp,
+  monitor: ProgressMonitor,
   work: (folder: string) => Promise<void>,
 ): Promise<void> {
   const partial = path + PARTIAL;
-  return locked(path, what, setUp, async () => {
+  return locked(path, what, monitor, async () => {
     await discard(partial);
     await mkdir(partial);
     try {
@@ -61,9 +61,14 @@ export async function discardAbandonedBuilds(): Promise<string[]> {
 }
 
 /** Runs `work` while no other process, and no other call, holds the lock on `path`. */
-export async function locked<T>(path: string, what: string, setUp: SetUp, work: () => Promise<T>): Promise<T> {
+export async function locked<T>(
+  path: string,
+  what: string,
+  monitor: ProgressMonitor,
+  work: () => Promise<T>,
+): Promise<T> {
   await mkdir(dirname(path), { recursive: true });
-  const release = await acquire(path, what, setUp);
+  const release = await acquire(path, what, monitor);
   try {
     return await work();
   } finally {
@@ -87,7 +92,7 @@ async function discard(partial: string) {
   await rm(partial, { recursive: true, force: true });
 }
 
-async function acquire(path: string, what: string, { signal, progress }: SetUp) {
+async function acquire(path: string, what: string, { signal, progress }: ProgressMonitor) {
   for (let attempt = 0; ; attempt++) {
     signal.throwIfAborted();
     const release = await tryLockOn(path);

@@ -1,7 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { release } from 'node:os';
 import { EnvironmentError, messageOf, UsageError } from '../../../../errors.ts';
-import type { Cluster, SetUp } from '../../types.ts';
+import type { Cluster, ProgressMonitor } from '../../types.ts';
 import { command, type CommandOptions, succeeds } from './command.ts';
 import { buildsFromPackages, canRaiseLimits, hardLimit, hasCgroupV2, isDebianLike, isRoot, onPath } from './facts.ts';
 import { BUILD_PACKAGES, installPackages, PODMAN_PACKAGES } from './packages.ts';
@@ -15,12 +15,12 @@ const MAX_OPEN_FILES = 1_048_576;
 const MAX_PROCESSES = 32_768;
 
 /** A working engine. As root on Debian or Ubuntu, installs Podman if there is none. */
-export async function ensureEngine(setUp: SetUp): Promise<Engine> {
+export async function ensureEngine(monitor: ProgressMonitor): Promise<Engine> {
   if (process.platform !== 'linux') throw new EnvironmentError(`Clusters need a Linux host, not ${process.platform}`);
   let search = await findEngine();
   if (!search.engine && canInstallPodman()) {
-    setUp.progress('No container engine works here, so Podman will be installed');
-    await installPackages([...PODMAN_PACKAGES, ...(buildsFromPackages() ? BUILD_PACKAGES : [])], setUp);
+    monitor.progress('No container engine works here, so Podman will be installed');
+    await installPackages([...PODMAN_PACKAGES, ...(buildsFromPackages() ? BUILD_PACKAGES : [])], monitor);
     search = await findEngine();
   }
   if (!search.engine) {

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { EnvironmentError, messageOf } from '../../../../errors.ts';
-import type { SetUp } from '../../types.ts';
+import type { ProgressMonitor } from '../../types.ts';
 import { cached } from './cache.ts';
 import { buildsFromPackages, goArchitecture } from './facts.ts';
 import { linkInto } from './files.ts';
@@ -13,12 +13,12 @@ const RELEASE_URL = `https://github.com/kubernetes-sigs/kind/releases/download/v
 const DOWNLOAD_TIMEOUT_MS = 10 * 60_000;
 
 /** The path of kind's program. One on the PATH is not used: what kind writes for kubeadm differs between versions. */
-export async function ensureKind(setUp: SetUp, releaseUrl = RELEASE_URL): Promise<string> {
-  const folder = await cached('kind', [KIND_VERSION, goArchitecture()], setUp, async (folder) => {
-    setUp.progress(`Fetching kind ${KIND_VERSION} (once)`);
-    if (!buildsFromPackages()) return download(`${releaseUrl}/kind-linux-${goArchitecture()}`, folder, setUp.signal);
+export async function ensureKind(monitor: ProgressMonitor, releaseUrl = RELEASE_URL): Promise<string> {
+  const folder = await cached('kind', [KIND_VERSION, goArchitecture()], monitor, async (folder) => {
+    monitor.progress(`Fetching kind ${KIND_VERSION} (once)`);
+    if (!buildsFromPackages()) return download(`${releaseUrl}/kind-linux-${goArchitecture()}`, folder, monitor.signal);
     const prefix = join(folder, 'conda');
-    await installFromCondaForge(prefix, [`kubernetes-kind==${KIND_VERSION}`], setUp.signal);
+    await installFromCondaForge(prefix, [`kubernetes-kind==${KIND_VERSION}`], monitor.signal);
     await linkInto(join(prefix, 'bin/kind'), join(folder, 'kind'));
     await rm(prefix, { recursive: true });
   });

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { SetUp } from '../../types.ts';
+import type { ProgressMonitor } from '../../types.ts';
 import { locked } from './cache.ts';
 import { command, type CommandOptions, LONG_TIMEOUT_MS } from './command.ts';
 import { cacheFolder } from './folders.ts';
@@ -10,19 +10,19 @@ export const BUILD_PACKAGES = ['mmdebstrap', 'debian-archive-keyring', 'busybox-
 let listsAreFresh = false;
 
 /** Installs those of the Debian packages that the host lacks. Needs root. */
-export async function installPackages(wanted: string[], setUp: SetUp): Promise<void> {
+export async function installPackages(wanted: string[], monitor: ProgressMonitor): Promise<void> {
   if ((await missingPackages(wanted)).length === 0) return;
-  await locked(join(cacheFolder(), 'apt'), 'installing packages', setUp, async () => {
+  await locked(join(cacheFolder(), 'apt'), 'installing packages', monitor, async () => {
     const missing = await missingPackages(wanted);
     if (missing.length === 0) return;
-    setUp.progress(`Installing on this host, with apt-get: ${missing.join(' ')}`);
+    monitor.progress(`Installing on this host, with apt-get: ${missing.join(' ')}`);
     const options = { timeoutMs: LONG_TIMEOUT_MS, env: { DEBIAN_FRONTEND: 'noninteractive' } };
     if (!listsAreFresh) {
       // One unreachable source fails the update. If it was one that matters, the install says so.
-      await command('apt-get', ['update', '-q'], { ...options, signal: setUp.signal }).catch(() => {});
+      await command('apt-get', ['update', '-q'], { ...options, signal: monitor.signal }).catch(() => {});
       listsAreFresh = true;
     }
-    setUp.signal.throwIfAborted();
+    monitor.signal.throwIfAborted();
     // Not interrupted: that would leave dpkg half way.
     const flags = ['-qy', '--no-install-recommends', '-o', 'DPkg::Lock::Timeout=300'];
     await command('apt-get', ['install', ...flags, ...missing], options);

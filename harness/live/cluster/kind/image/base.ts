@@ -7,7 +7,7 @@ import { type Engine, hasImage } from '../host/engine.ts';
 import { writeTree } from '../host/files.ts';
 import { cacheFolder } from '../host/folders.ts';
 import { bootstrapDebian } from '../host/packages.ts';
-import type { SetUp } from '../../types.ts';
+import type { ProgressMonitor } from '../../types.ts';
 
 const PACKAGES = `systemd systemd-sysv dbus containerd runc containernetworking-plugins iptables nftables iproute2
   conntrack ethtool kmod procps util-linux mount e2fsprogs`.split(/\s+/);
@@ -77,12 +77,12 @@ const IMAGE_SETTINGS = [
 
 export const BASE_IMAGE = `localhost/kube-teardown/node:${digestOf([PACKAGES, FILES, CUSTOMISE, IMAGE_SETTINGS])}`;
 
-export async function ensureBaseImage(engine: Engine, setUp: SetUp): Promise<string> {
+export async function ensureBaseImage(engine: Engine, monitor: ProgressMonitor): Promise<string> {
   if (await hasImage(engine, BASE_IMAGE)) return BASE_IMAGE;
-  await withWorkFolder(join(cacheFolder(), 'node-image'), 'the node image', setUp, async (work) => {
+  await withWorkFolder(join(cacheFolder(), 'node-image'), 'the node image', monitor, async (work) => {
     if (await hasImage(engine, BASE_IMAGE)) return;
-    setUp.progress('Building the node image from Debian packages (once, about a minute)');
-    await build(engine, work, setUp.signal);
+    monitor.progress('Building the node image from Debian packages (once, about a minute)');
+    await build(engine, work, monitor.signal);
   });
   return BASE_IMAGE;
 }

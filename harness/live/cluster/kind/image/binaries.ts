@@ -6,7 +6,7 @@ import { cached, sha256Of } from '../host/cache.ts';
 import { command } from '../host/command.ts';
 import { isExecutable } from '../host/facts.ts';
 import { copyInto } from '../host/files.ts';
-import type { SetUp } from '../../types.ts';
+import type { ProgressMonitor } from '../../types.ts';
 import { CONTROL_PLANE_PROGRAMS, NODE_PROGRAMS, packProgram } from './programs.ts';
 import type { NodeSource } from './source.ts';
 
@@ -44,13 +44,17 @@ export async function readBinaries(typed: string): Promise<Binaries> {
 }
 
 /** Works from copies, so that the user may rebuild while the cluster lives. */
-export async function withBinaries(source: NodeSource, binaries: Binaries, setUp: SetUp): Promise<NodeSource> {
+export async function withBinaries(
+  source: NodeSource,
+  binaries: Binaries,
+  monitor: ProgressMonitor,
+): Promise<NodeSource> {
   const programs = { ...source.programs };
   const controlPlaneArchives = { ...source.controlPlaneArchives };
   for (const name of Object.keys(binaries.versions)) {
     const path = join(binaries.folder, name);
     const runsOnNode = NODE_PROGRAMS.includes(name);
-    const copy = await cached(`own-${name}`, await sha256Of(path), setUp, (folder) =>
+    const copy = await cached(`own-${name}`, await sha256Of(path), monitor, (folder) =>
       runsOnNode ? copyInto(path, join(folder, name)) : packProgram(binaries.folder, name, folder),
     );
     if (runsOnNode) programs[name] = join(copy, name);

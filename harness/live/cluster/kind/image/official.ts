@@ -1,11 +1,15 @@
 import { command, LONG_TIMEOUT_MS } from '../host/command.ts';
 import { type Engine, hasImage, runOnce } from '../host/engine.ts';
-import type { SetUp } from '../../types.ts';
+import type { ProgressMonitor } from '../../types.ts';
 
 /** For pods, where the host has no busybox package to make an image from. */
 export const PULLED_WORKLOAD_IMAGE = 'docker.io/library/busybox:1.36.1';
 
-export async function ensurePulled(engine: Engine, image: string, { signal, progress }: SetUp): Promise<string> {
+export async function ensurePulled(
+  engine: Engine,
+  image: string,
+  { signal, progress }: ProgressMonitor,
+): Promise<string> {
   if (await hasImage(engine, image)) return image;
   progress(`Pulling ${image} (once)`);
   await command(engine, ['pull', '--quiet', image], { signal, timeoutMs: LONG_TIMEOUT_MS });

@@ -5,7 +5,7 @@ import { cached, sha256Of } from '../host/cache.ts';
 import { allFinished, command } from '../host/command.ts';
 import { linkInto } from '../host/files.ts';
 import { bootstrapDebian, installFromCondaForge } from '../host/packages.ts';
-import type { SetUp } from '../../types.ts';
+import type { ProgressMonitor } from '../../types.ts';
 import { writeImageArchive } from './archive.ts';
 
 export const NODE_PROGRAMS = ['kubelet', 'kubeadm', 'kubectl'];
@@ -24,13 +24,13 @@ const BUSYBOX = '/bin/busybox';
 export const programImage = (program: string): string => `localhost/kube-teardown/${program}:local`;
 
 /** A folder with each of `NODE_PROGRAMS`, and a `.tar` for each of `CONTROL_PLANE_PROGRAMS`. */
-export function ensurePrograms(release: string, setUp: SetUp): Promise<string> {
-  return cached(`kubernetes-${release}`, FORMAT, setUp, async (folder) => {
-    setUp.progress(`Fetching Kubernetes ${release} from conda-forge (once)`);
+export function ensurePrograms(release: string, monitor: ProgressMonitor): Promise<string> {
+  return cached(`kubernetes-${release}`, FORMAT, monitor, async (folder) => {
+    monitor.progress(`Fetching Kubernetes ${release} from conda-forge (once)`);
     const prefix = join(folder, 'conda');
     // Not every patch release has a client package.
     const specs = [`kubernetes-server==${release}`, `kubernetes-client=${release.replace(/\.\d+$/, '')}`];
-    await installFromCondaForge(prefix, specs, setUp.signal);
+    await installFromCondaForge(prefix, specs, monitor.signal);
     await allFinished([
       ...NODE_PROGRAMS.map((name) => linkInto(join(prefix, 'bin', name), join(folder, name))),
       ...CONTROL_PLANE_PROGRAMS.map((name) => packProgram(join(prefix, 'bin'), name, folder)),
@@ -39,21 +39,21 @@ export function ensurePrograms(release: string, setUp: SetUp): Promise<string> {
   });
 }
 
-export async function ensureEtcdArchive(setUp: SetUp): Promise<string> {
-  const folder = await cached('etcd', [FORMAT, ETCD_TAG], setUp, async (folder) => {
-    setUp.progress('Fetching etcd from Debian (once)');
+export async function ensureEtcdArchive(monitor: ProgressMonitor): Promise<string> {
+  const folder = await cached('etcd', [FORMAT, ETCD_TAG], monitor, async (folder) => {
+    monitor.progress('Fetching etcd from Debian (once)');
     const root = join(folder, 'root');
     const args = ['--variant=extract', '--include=etcd-server', 'trixie', root];
-    await bootstrapDebian(folder, args, { signal: setUp.signal });
+    await bootstrapDebian(folder, args, { signal: monitor.signal });
     await packProgram(join(root, 'usr/bin'), 'etcd', folder);
     await rm(root, { recursive: true });
   });
   return join(folder, 'etcd.tar');
 }
 
-export async function ensureBusyboxArchives(setUp: SetUp): Promise<{ busybox: string; pause: string }> {
+export async function ensureBusyboxArchives(monitor: ProgressMonitor): Promise<{ busybox: string; pause: string }> {
   const archives = (folder: string) => ({ busybox: join(folder, 'busybox.tar'), pause: join(folder, 'pause.tar') });
-  const folder = await cached('busybox', [FORMAT, await sha256Of(BUSYBOX)], setUp, async (folder) => {
+  const folder = await cached('busybox', [FORMAT, await sha256Of(BUSYBOX)], monitor, async (folder) => {
     const { busybox, pause } = archives(folder);
     const recipe = { program: BUSYBOX, aliases: (await command(BUSYBOX, ['--list'])).split('\n') };
     const idle = 'trap exit TERM INT; while :; do sleep 86400 & wait; done';

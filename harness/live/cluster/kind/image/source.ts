@@ -6,7 +6,7 @@ import { type Engine, hasImage, runOnce } from '../host/engine.ts';
 import { buildsFromPackages } from '../host/facts.ts';
 import { BUILD_PACKAGES, installPackages } from '../host/packages.ts';
 import { officialImage } from '../releases.ts';
-import type { SetUp } from '../../types.ts';
+import type { ProgressMonitor } from '../../types.ts';
 import { ensureBaseImage } from './base.ts';
 import { copyOutOfImage, ensurePulled, PULLED_WORKLOAD_IMAGE, saveImage } from './official.ts';
 import {
@@ -34,14 +34,14 @@ export interface NodeSource {
   workloadImage: string;
 }
 
-export async function sourceOfRelease(engine: Engine, release: string, setUp: SetUp): Promise<NodeSource> {
-  if (!buildsFromPackages()) return sourceOfImage(engine, officialImage(release), setUp);
-  const tools = installPackages(BUILD_PACKAGES, setUp);
+export async function sourceOfRelease(engine: Engine, release: string, monitor: ProgressMonitor): Promise<NodeSource> {
+  if (!buildsFromPackages()) return sourceOfImage(engine, officialImage(release), monitor);
+  const tools = installPackages(BUILD_PACKAGES, monitor);
   const [folder, image, etcd, { busybox, pause }] = await allFinished([
-    ensurePrograms(release, setUp),
-    tools.then(() => ensureBaseImage(engine, setUp)),
-    tools.then(() => ensureEtcdArchive(setUp)),
-    tools.then(() => ensureBusyboxArchives(setUp)),
+    ensurePrograms(release, monitor),
+    tools.then(() => ensureBaseImage(engine, monitor)),
+    tools.then(() => ensureEtcdArchive(monitor)),
+    tools.then(() => ensureBusyboxArchives(monitor)),
   ]);
   const files = (names: string[], ending = '') => Object.fromEntries(names.map((n) => [n, join(folder, n + ending)]));
   return {
@@ -55,38 +55,38 @@ export async function sourceOfRelease(engine: Engine, release: string, setUp: Se
   };
 }
 
-export async function sourceOfImage(engine: Engine, image: string, setUp: SetUp): Promise<NodeSource> {
+export async function sourceOfImage(engine: Engine, image: string, monitor: ProgressMonitor): Promise<NodeSource> {
   if (image.startsWith('localhost/') && !(await hasImage(engine, image))) {
     throw new UsageError(`--image: ${engine} has no image named ${image}`);
   }
-  await ensurePulled(engine, image, setUp);
+  await ensurePulled(engine, image, monitor);
   // Not interrupted: a container that was made but never started would stay.
   const version = (await runOnce(engine, image, ['sh', '-c', 'cat /kind/version || true'])).trim();
   if (!/^v1\.\d+\.\d+/.test(version)) {
     throw new UsageError(`--image: ${image} is not a kind node image: it has no version in /kind/version`);
   }
-  return { image, built: false, version, programs: {}, controlPlaneArchives: {}, ...(await workload(engine, setUp)) };
+  return { image, built: false, version, programs: {}, controlPlaneArchives: {}, ...(await workload(engine, monitor)) };
 }
 
 /** The path, on the host, of a release's kubelet. */
-export async function kubeletOf(engine: Engine, release: string, setUp: SetUp): Promise<string> {
-  if (buildsFromPackages()) return join(await ensurePrograms(release, setUp), 'kubelet');
+export async function kubeletOf(engine: Engine, release: string, monitor: ProgressMonitor): Promise<string> {
+  if (buildsFromPackages()) return join(await ensurePrograms(release, monitor), 'kubelet');
   const image = officialImage(release);
-  const folder = await cached(`kubelet-${release}`, image, setUp, async (folder) => {
-    await ensurePulled(engine, image, setUp);
+  const folder = await cached(`kubelet-${release}`, image, monitor, async (folder) => {
+    await ensurePulled(engine, image, monitor);
     await copyOutOfImage(engine, image, '/usr/bin/kubelet', folder);
   });
   return join(folder, 'kubelet');
 }
 
-async function workload(engine: Engine, setUp: SetUp) {
+async function workload(engine: Engine, monitor: ProgressMonitor) {
   if (buildsFromPackages()) {
-    await installPackages(['busybox-static'], setUp);
-    return { archives: [(await ensureBusyboxArchives(setUp)).busybox], workloadImage: BUSYBOX_IMAGE };
+    await installPackages(['busybox-static'], monitor);
+    return { archives: [(await ensureBusyboxArchives(monitor)).busybox], workloadImage: BUSYBOX_IMAGE };
   }
-  const folder = await cached('busybox', PULLED_WORKLOAD_IMAGE, setUp, async (folder) => {
-    await ensurePulled(engine, PULLED_WORKLOAD_IMAGE, setUp);
-    await saveImage(engine, PULLED_WORKLOAD_IMAGE, join(folder, 'busybox.tar'), setUp.signal);
+  const folder = await cached('busybox', PULLED_WORKLOAD_IMAGE, monitor, async (folder) => {
+    await ensurePulled(engine, PULLED_WORKLOAD_IMAGE, monitor);
+    await saveImage(engine, PULLED_WORKLOAD_IMAGE, join(folder, 'busybox.tar'), monitor.signal);
   });
   return { archives: [join(folder, 'busybox.tar')], workloadImage: PULLED_WORKLOAD_IMAGE };
 }

@@ -6,12 +6,12 @@ import { linkInto } from '../host/files.ts';
 import { kubeletOf } from '../image/source.ts';
 import { untilRejoined } from '../readiness.ts';
 import { type ClusterRecord, exchangeOf, kubeconfigOf } from '../record.ts';
-import type { ClusterNode, SetUp } from '../../types.ts';
+import type { ClusterNode, ProgressMonitor } from '../../types.ts';
 import { OTHER_KUBELET } from './scripts.ts';
 
 const NO_SUCH_NODE = /no such (container|object)/i;
 
-export function containerNode(record: ClusterRecord, name: string, setUp: SetUp): ClusterNode {
+export function containerNode(record: ClusterRecord, name: string, monitor: ProgressMonitor): ClusterNode {
   const { engine } = record;
   const exchange = exchangeOf(record, name);
   const isRunning = () =>
@@ -36,12 +36,12 @@ export function containerNode(record: ClusterRecord, name: string, setUp: SetUp)
       if (await isRunning()) return;
       const since = new Date();
       await command(engine, ['start', name]);
-      await untilRejoined(kubeconfigOf(record), name, since, setUp.signal);
+      await untilRejoined(kubeconfigOf(record), name, since, monitor.signal);
     },
     async installKubelet(release) {
       const target = join(exchange, OTHER_KUBELET);
       if (release === undefined) return rm(target, { force: true });
-      await linkInto(await kubeletOf(engine, release, setUp), `${target}.new`);
+      await linkInto(await kubeletOf(engine, release, monitor), `${target}.new`);
       await rename(`${target}.new`, target);
       // Renaming one hard link onto another of the same file leaves both.
       await rm(`${target}.new`, { force: true });

@@ -44,8 +44,8 @@ test('a build is left alone while its harness lives, and is stopped and removed 
 
 test('a run that waited for a build that was killed stops it, and builds afresh', async (context) => {
   const { kill, isRunning } = await building(context);
-  const setUp = { ...quiet, progress: () => void kill() };
-  const folder = await cached('thing', 1, setUp, (folder) => writeFile(join(folder, 'whole'), ''));
+  const monitor = { ...quiet, progress: () => void kill() };
+  const folder = await cached('thing', 1, monitor, (folder) => writeFile(join(folder, 'whole'), ''));
   assert.deepEqual([await readdir(folder), isRunning()], [['whole'], false]);
 });
 
