@@ -8,7 +8,7 @@ import { execaNode } from 'execa';
 import { split } from 'shlex';
 import { messageOf, UsageError } from '../errors.ts';
 import { errorAnnotation } from '../judging/report/github.ts';
-import { readResults } from '../judging/report/read-results.ts';
+import { readResults } from '../input/read-results.ts';
 import { publishToGitHub } from './github.ts';
 
 const MAIN = fileURLToPath(new URL(`main${extname(import.meta.url)}`, import.meta.url));

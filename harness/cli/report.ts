@@ -7,7 +7,7 @@ import { toolVersion } from '../package.ts';
 import { exitCodeOf, NO_PROOF } from '../judging/report/exit-code.ts';
 import { writeReports } from '../judging/report/files.ts';
 import { mergeResults } from '../judging/report/merge.ts';
-import { readResults } from '../judging/report/read-results.ts';
+import { readResults } from '../input/read-results.ts';
 import { claimOutFolder } from '../live/session/out-folder.ts';
 import type { ReportFlags } from './flags.ts';
 import { publishToGitHub } from './github.ts';

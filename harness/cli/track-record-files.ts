@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { messageOf, UsageError } from '../errors.ts';
 import { knownIssueSchema } from '../judging/judge/known-issue.ts';
 import type { Result } from '../judging/judge/results.ts';
-import { statRegularFile } from '../input/regular-file.ts';
+import { statRegularFile } from '../history/regular-file.ts';
 import { plainLine, plainLines } from '../judging/report/plain-text.ts';
 import type { Claim } from '../live/modes/track-record/claims.ts';
 import { exitCodeOfTrackRecord, outcomeOf } from '../live/modes/track-record/outcome.ts';

@@ -1,7 +1,7 @@
 import { availableReleases } from '../live/cluster/kind/releases.ts';
 import { UsageError } from '../errors.ts';
 import { compareVersions } from '../judging/kubernetes/version.ts';
-import { nearest } from '../input/nearest.ts';
+import { nearest } from '../judging/nearest.ts';
 import { attemptsAt, selectScenarios } from '../input/catalogue.ts';
 import { runRelease, skipRelease } from '../live/modes/run/run-release.ts';
 import { claimsOf, type Claim } from '../live/modes/track-record/claims.ts';

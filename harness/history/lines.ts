@@ -4,7 +4,7 @@ import { open } from 'node:fs/promises';
 import { pipeline } from 'node:stream';
 import { constants, createGunzip } from 'node:zlib';
 import { messageOf, UsageError } from '../errors.ts';
-import { statRegularFile } from '../input/regular-file.ts';
+import { statRegularFile } from './regular-file.ts';
 import { MAX_LINE_LENGTH, MAX_SEGMENT_BYTES } from './segments.ts';
 
 const CHUNK_BYTES = 512 * 1024;

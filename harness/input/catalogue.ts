@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { extname, resolve } from 'node:path';
 import { messageOf, UsageError } from '../errors.ts';
-import { nearest } from './nearest.ts';
+import { nearest } from '../judging/nearest.ts';
 import { checkScenario, isSlow, Skip, type Scenario } from '../live/scenario/scenario.ts';
 import { defaultExportOf, isScript } from './user-module.ts';
 

@@ -4,7 +4,7 @@ import { type Document, LineCounter, parseAllDocuments } from 'yaml';
 import { z } from 'zod';
 import { decodeText } from './decode-text.ts';
 import { messageOf, UsageError } from '../errors.ts';
-import { nearest } from './nearest.ts';
+import { nearest } from '../judging/nearest.ts';
 import { offsetOf } from './yaml-offset.ts';
 
 const KUBEADM_KINDS = ['ClusterConfiguration', 'InitConfiguration', 'JoinConfiguration', 'KubeletConfiguration'];

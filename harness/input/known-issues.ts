@@ -5,7 +5,7 @@ import { knownIssueSchema, type KnownIssue } from '../judging/judge/known-issue.
 import { INVARIANT_IDS } from '../judging/judge/results.ts';
 import { compareVersions } from '../judging/kubernetes/version.ts';
 import { MECHANISMS } from '../judging/mechanisms/all.ts';
-import { nearest } from './nearest.ts';
+import { nearest } from '../judging/nearest.ts';
 import { plainLine } from '../judging/report/plain-text.ts';
 import { readEntries, type Entry } from './entries.ts';
 import type { JudgingFlags } from '../cli/flags.ts';

@@ -5,7 +5,7 @@ import { basename, join } from 'node:path';
 import { parse } from 'yaml';
 import { packageRoot } from '../../harness/package.ts';
 import { writeResultsJson } from '../../harness/judging/report/files.ts';
-import { readResults } from '../../harness/judging/report/read-results.ts';
+import { readResults } from '../../harness/input/read-results.ts';
 import { doubleMount, resultsOf } from '../judging/report/samples.ts';
 import { suite } from '../support/test.ts';
 import { onBareHost } from './bare-host.ts';

@@ -5,7 +5,7 @@ import { execa } from 'execa';
 import type { Event } from '../../harness/history/events.ts';
 import type { Result } from '../../harness/judging/judge/results.ts';
 import { writeResultsJson } from '../../harness/judging/report/files.ts';
-import { readResults } from '../../harness/judging/report/read-results.ts';
+import { readResults } from '../../harness/input/read-results.ts';
 import { HEADER, save, tick } from '../history/synthetic.ts';
 import { at, doubleMount, result, resultsOf } from '../judging/report/samples.ts';
 import { suite } from '../support/test.ts';

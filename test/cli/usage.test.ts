@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { readResults } from '../../harness/judging/report/read-results.ts';
+import { readResults } from '../../harness/input/read-results.ts';
 import { suite } from '../support/test.ts';
 import { assertRefused, onBareHost } from './bare-host.ts';
 

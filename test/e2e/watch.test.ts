@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { execa } from 'execa';
 import { whyNoEngine } from '../../harness/live/cluster/kind/start.ts';
 import { packageRoot } from '../../harness/package.ts';
-import { readResults } from '../../harness/judging/report/read-results.ts';
+import { readResults } from '../../harness/input/read-results.ts';
 import { suite } from '../support/test.ts';
 
 const TITLE = "judges a pod that is not ours, and takes the command's kubelet restart calmly";

@@ -13,7 +13,7 @@ import { packageRoot } from '../../harness/package.ts';
 import { exitCodeOf } from '../../harness/judging/report/exit-code.ts';
 import { writeReports } from '../../harness/judging/report/files.ts';
 import { mergeResults } from '../../harness/judging/report/merge.ts';
-import { readResults } from '../../harness/judging/report/read-results.ts';
+import { readResults } from '../../harness/input/read-results.ts';
 import { formatResult, formatSummary } from '../../harness/judging/report/terminal.ts';
 import { KNOWN_ISSUES } from '../../suites/known-issues.ts';
 import { resultsOf } from '../judging/report/samples.ts';

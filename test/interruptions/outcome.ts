@@ -5,7 +5,7 @@ import { constants } from 'node:os';
 import { join } from 'node:path';
 import type { Event } from '../../harness/history/events.ts';
 import { openHistory } from '../../harness/history/reader.ts';
-import { readResults } from '../../harness/judging/report/read-results.ts';
+import { readResults } from '../../harness/input/read-results.ts';
 import type { Home, Run } from './home.ts';
 
 export const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGKILL'] as const;

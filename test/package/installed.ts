@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { readResults } from '../../harness/judging/report/read-results.ts';
+import { readResults } from '../../harness/input/read-results.ts';
 import { suite } from '../support/test.ts';
 import { copyOfSources, gitUrlOf, newProject, tarballOf, typeCheck } from './project.ts';
 

@@ -1,6 +1,6 @@
 // A cell of the sweep's grid, and its id: `sweep/WORKLOAD/STEP/FAULT/SUCCESSOR`. The id says all that is needed to run it.
 import { UsageError } from '../../errors.ts';
-import { nearest } from '../../input/nearest.ts';
+import { nearest } from '../nearest.ts';
 import { METHODS, traitsOf, type Method } from './calls.ts';
 import { WORKLOAD_NAMES, WORKLOADS, type WorkloadName } from './workloads.ts';
 

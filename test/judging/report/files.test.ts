@@ -3,7 +3,7 @@ import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { EnvironmentError, UsageError } from '../../../harness/errors.ts';
 import { writeReports, writeResultsJson } from '../../../harness/judging/report/files.ts';
-import { readResults } from '../../../harness/judging/report/read-results.ts';
+import { readResults } from '../../../harness/input/read-results.ts';
 import { suite } from '../../support/test.ts';
 import { doubleMount, hostileResult, result, resultsOf } from './samples.ts';
 

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { readResults } from '../../../../harness/judging/report/read-results.ts';
+import { readResults } from '../../../../harness/input/read-results.ts';
 import { claimFolder, reopenFolder, type SoakSettings } from '../../../../harness/live/modes/soak/folder.ts';
 import { assertRefused, onBareHost } from '../../../cli/bare-host.ts';
 import { suite } from '../../../support/test.ts';

@@ -1,7 +1,7 @@
 // A real three-minute soak with `all` faults. It pins format 1 of the soak's state, its history and its results.
 import assert from 'node:assert/strict';
 import { cp } from 'node:fs/promises';
-import { readResults } from '../../../../harness/judging/report/read-results.ts';
+import { readResults } from '../../../../harness/input/read-results.ts';
 import { reopenFolder } from '../../../../harness/live/modes/soak/folder.ts';
 import { openRecorder } from '../../../../harness/live/session/reopen-recorder.ts';
 import { KNOWN_ISSUES } from '../../../../suites/known-issues.ts';

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { cp, rm, stat, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gridsOf } from '../../../../harness/judging/grid/grid.ts';
-import { readResults } from '../../../../harness/judging/report/read-results.ts';
+import { readResults } from '../../../../harness/input/read-results.ts';
 import { openRecorder } from '../../../../harness/live/session/reopen-recorder.ts';
 import { AttemptQueue } from '../../../../harness/live/modes/sweep/queue.ts';
 import { reopenFolder } from '../../../../harness/live/modes/sweep/folder.ts';

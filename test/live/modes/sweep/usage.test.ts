@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { readResults } from '../../../../harness/judging/report/read-results.ts';
+import { readResults } from '../../../../harness/input/read-results.ts';
 import { assertRefused, onBareHost } from '../../../cli/bare-host.ts';
 import { suite } from '../../../support/test.ts';
 

@@ -1,13 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { decodeText } from '../../input/decode-text.ts';
-import { messageOf, UsageError } from '../../errors.ts';
-import { nestsDeeper } from '../../history/nesting.ts';
-import { FIRST_PROBLEM_ONLY } from '../../history/parse-line.ts';
-import { INVARIANT_IDS, type Results, RESULTS_FORMAT, type Verdict, VERDICTS } from '../judge/results.ts';
-import { statRegularFile } from '../../input/regular-file.ts';
-import { plainLine } from './plain-text.ts';
+import { decodeText } from './decode-text.ts';
+import { messageOf, UsageError } from '../errors.ts';
+import { nestsDeeper } from '../history/nesting.ts';
+import { FIRST_PROBLEM_ONLY } from '../history/parse-line.ts';
+import { INVARIANT_IDS, type Results, RESULTS_FORMAT, type Verdict, VERDICTS } from '../judging/judge/results.ts';
+import { statRegularFile } from '../history/regular-file.ts';
+import { plainLine } from '../judging/report/plain-text.ts';
 
 const MAX_NESTING = 100;
 /** A result with several findings takes some tens of kilobytes. */
