@@ -1,4 +1,4 @@
-import { builtInScenarios } from '../input/catalogue.ts';
+import { builtInScenarios } from '../live/scenario/built-in.ts';
 
 export async function list({ json }: { json?: boolean }): Promise<number> {
   const rows = (await builtInScenarios()).map(({ id, title, tags, references }) => ({ id, title, tags, references }));

@@ -1,37 +1,12 @@
 // Finds scenarios: the suite's own by id or prefix, a sweep's cells by id, and anyone's by file.
 import { existsSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
-import { extname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { messageOf, UsageError } from '../errors.ts';
 import { nearest } from '../judging/nearest.ts';
+import type { Selected } from '../live/modes/run/attempt.ts';
+import { builtInScenarios } from '../live/scenario/built-in.ts';
 import { checkScenario, isSlow, Skip, type Scenario } from '../live/scenario/scenario.ts';
 import { defaultExportOf, isScript } from './user-module.ts';
-
-const SUITES = new URL('../../suites/', import.meta.url);
-/** `.ts` in the sources, and `.js` once built. */
-const EXTENSION = extname(import.meta.url);
-
-export interface Selected {
-  scenario: Scenario;
-  /** What selects it alone. */
-  pattern: string;
-}
-
-export interface Attempt extends Selected {
-  attempt: number;
-}
-
-export const attemptsAt = (selected: Selected[], repeat = 1): Attempt[] =>
-  Array.from({ length: repeat }).flatMap((_, index) => selected.map((each) => ({ ...each, attempt: index + 1 })));
-
-/** Every file in a topic's folder is one scenario. */
-export async function builtInScenarios(): Promise<Scenario[]> {
-  const files = (await readdir(SUITES, { recursive: true })).filter(
-    (file) => file.includes('/') && file.endsWith(EXTENSION),
-  );
-  const load = async (file: string) => ((await import(new URL(file, SUITES).href)) as { default: Scenario }).default;
-  return (await Promise.all(files.map(load))).sort((a, b) => a.id.localeCompare(b.id));
-}
 
 /** A prefix, like no pattern at all, leaves out the slow ones unless that would leave nothing. */
 export async function selectScenarios(patterns: string[], { slow }: { slow: boolean }): Promise<Selected[]> {

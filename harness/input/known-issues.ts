@@ -8,7 +8,6 @@ import { MECHANISMS } from '../judging/mechanisms/all.ts';
 import { nearest } from '../judging/nearest.ts';
 import { plainLine } from '../judging/report/plain-text.ts';
 import { readEntries, type Entry } from './entries.ts';
-import type { JudgingFlags } from '../cli/flags.ts';
 
 const PROBLEMS_SHOWN = 10;
 const MECHANISM_IDS = MECHANISMS.map(({ id }) => id);
@@ -21,7 +20,7 @@ interface Problem {
 }
 
 /** The user's lists, then the suite's own. The first entry that matches a violation is the one that is cited. */
-export async function knownIssuesFor({ knownIssues = [] }: Pick<JudgingFlags, 'knownIssues'>): Promise<KnownIssue[]> {
+export async function knownIssuesFor({ knownIssues = [] }: { knownIssues?: string[] }): Promise<KnownIssue[]> {
   const entries: Entry[] = [];
   for (const file of new Set(knownIssues)) entries.push(...(await readEntries(file)));
   const problems = entries.flatMap((entry) =>

@@ -4,7 +4,7 @@ import { KNOWN_ISSUES } from '../../../suites/known-issues.ts';
 import { scenario } from '../../../harness/index.ts';
 import { affects, knownIssueSchema } from '../../../harness/judging/judge/known-issue.ts';
 import { MECHANISMS } from '../../../harness/judging/mechanisms/all.ts';
-import { builtInScenarios } from '../../../harness/input/catalogue.ts';
+import { builtInScenarios } from '../../../harness/live/scenario/built-in.ts';
 import { claimsOf } from '../../../harness/live/modes/track-record/claims.ts';
 import { suite } from '../../support/test.ts';
 

@@ -2,7 +2,7 @@
 import { workersThatFit } from '../../cluster/kind/host/inotify.ts';
 import { whyHostCannotRun } from '../../cluster/kind/releases.ts';
 import { messageOf, UsageError } from '../../../errors.ts';
-import type { Attempt } from '../../../input/catalogue.ts';
+import type { Attempt } from './attempt.ts';
 import type { Recorder } from '../../session/recorder.ts';
 import { inStartingOrder, workersFor } from './packing.ts';
 import type { Outcome } from '../../scenario/perform.ts';

@@ -2,7 +2,7 @@
 import type { Untimed } from '../../../history/events.ts';
 import { atLeast } from '../../../judging/kubernetes/version.ts';
 import { formatResult } from '../../../judging/report/terminal.ts';
-import type { Attempt } from '../../../input/catalogue.ts';
+import type { Attempt } from './attempt.ts';
 import { perform, type Outcome } from '../../scenario/perform.ts';
 import type { Scenario } from '../../scenario/scenario.ts';
 import { Scheduler } from './scheduler.ts';

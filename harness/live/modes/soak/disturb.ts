@@ -1,6 +1,6 @@
 // Carries out the plan's faults, in order. One that is due while another still stands comes late.
 import { atLeast } from '../../../judging/kubernetes/version.ts';
-import { builtInScenarios } from '../../../input/catalogue.ts';
+import { builtInScenarios } from '../../scenario/built-in.ts';
 import { perform } from '../../scenario/perform.ts';
 import { checkScenario, type Scenario, type ScenarioContext } from '../../scenario/scenario.ts';
 import { ROUND, type PlannedFault, type SafeFault } from './plan.ts';

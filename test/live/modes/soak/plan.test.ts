@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { builtInScenarios } from '../../../../harness/input/catalogue.ts';
+import { builtInScenarios } from '../../../../harness/live/scenario/built-in.ts';
 import { randomFor } from '../../../../harness/live/modes/random.ts';
 import { proofOfWork } from '../../../../harness/live/modes/soak/enough.ts';
 import * as plan from '../../../../harness/live/modes/soak/plan.ts';
