@@ -1,16 +1,18 @@
 import { isAscii } from 'node:buffer';
 import { createReadStream } from 'node:fs';
-import { open } from 'node:fs/promises';
-import { pipeline } from 'node:stream';
-import { constants, createGunzip } from 'node:zlib';
+import { createGunzip } from 'node:zlib';
 import { messageOf, UsageError } from '../errors.ts';
 import { statRegularFile } from './regular-file.ts';
 import { MAX_LINE_LENGTH, MAX_SEGMENT_BYTES } from './segments.ts';
+import { stepwise } from './stepwise.ts';
 
+/** At worst, this much unzips to a thousand times its size. */
+const READ_BYTES = 32 * 1024;
 const CHUNK_BYTES = 512 * 1024;
 /** Strings this small stay out of V8's space for large objects, and most have only ASCII, which parses faster. */
 const PIECE_BYTES = 32 * 1024;
 const MOST_BYTES_PER_CHARACTER = 3;
+const ENDS_EARLY = 'Z_BUF_ERROR';
 const NEWLINE = 0x0a;
 const NOTHING = Buffer.alloc(0);
 const HEADER_OPENING = '{"history":"kube-teardown"';
@@ -32,7 +34,7 @@ export class SegmentText {
     const tooLong = () =>
       badLine(path, count + 1, `the line is longer than the limit of ${MAX_LINE_LENGTH} characters`);
     try {
-      for await (const chunk of await unzipped(path)) {
+      for await (const chunk of unzipped(path)) {
         bytes += chunk.length;
         if (bytes > MAX_SEGMENT_BYTES)
           throw badLine(path, count + 1, `the segment unzips to more than the limit of ${MAX_SEGMENT_BYTES} bytes`);
@@ -48,9 +50,11 @@ export class SegmentText {
         rest = Buffer.concat([rest, unread]);
         if (rest.length > MOST_BYTES_PER_CHARACTER * MAX_LINE_LENGTH) throw tooLong();
       }
-      this.isTorn = rest.length > 0 || !(await endsWithLength(path, bytes));
+      this.isTorn = rest.length > 0;
     } catch (error) {
-      throw error instanceof UsageError ? error : unreadable(path, count + 1, error);
+      if ((error as NodeJS.ErrnoException).code !== ENDS_EARLY)
+        throw error instanceof UsageError ? error : unreadable(path, count + 1, error);
+      this.isTorn = true;
     }
     if (rest.toString().length > MAX_LINE_LENGTH) throw tooLong();
     if (count === 0 && !HEADER_OPENING.startsWith(rest.toString('utf8', 0, HEADER_OPENING.length)))
@@ -61,30 +65,17 @@ export class SegmentText {
 export const badLine = (path: string, line: number, cause: string): UsageError =>
   new UsageError(`${path}, line ${line}: ${cause}`);
 
-async function unzipped(path: string): Promise<AsyncIterable<Buffer>> {
+async function* unzipped(path: string) {
   await statRegularFile(path);
-  // With this finishFlush, input that ends early is not an error. Bad data and a bad checksum still are.
-  const gunzip = createGunzip({ finishFlush: constants.Z_SYNC_FLUSH, chunkSize: CHUNK_BYTES });
-  // The pipeline's errors surface through the iteration.
-  return pipeline(createReadStream(path), gunzip, () => {});
+  const gunzip = stepwise(createGunzip({ chunkSize: CHUNK_BYTES }));
+  for await (const input of createReadStream(path, { highWaterMark: READ_BYTES })) yield* await gunzip(input);
+  yield* await gunzip();
 }
 
 /** A line that is longer than a piece is a piece of its own. */
 function endOfPiece(text: Buffer): number {
   const within = text.lastIndexOf(NEWLINE, PIECE_BYTES);
   return within >= 0 ? within : text.indexOf(NEWLINE);
-}
-
-/** RFC 1952: the last four bytes of a whole file are the length of its text. */
-async function endsWithLength(path: string, length: number): Promise<boolean> {
-  const file = await open(path);
-  try {
-    const { size } = await file.stat();
-    const { buffer } = await file.read(Buffer.alloc(4), 0, 4, Math.max(0, size - 4));
-    return length > 0 && buffer.readUInt32LE() === length;
-  } finally {
-    await file.close();
-  }
 }
 
 function unreadable(path: string, line: number, error: unknown) {
