@@ -8,3 +8,4 @@ const manifest = createRequire(import.meta.url).resolve('kube-teardown/package.j
 export const packageRoot = dirname(manifest);
 export const toolVersion = (JSON.parse(readFileSync(manifest, 'utf8')) as { version: string }).version;
 export const agentBundle = join(packageRoot, 'dist', 'agent.cjs');
+export const pageScriptBundle = join(packageRoot, 'dist', 'report-page.js');

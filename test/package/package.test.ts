@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { packageRoot } from '../../harness/package.ts';
 import { suite } from '../support/test.ts';
 import { copyOfSources, newProject, tarballOf, typeCheck, unpackInto } from './project.ts';
 
@@ -29,6 +30,10 @@ test('serves a project of either module type', async ({ folder }) => {
     const inProject = execa({ cwd: project });
     for (const file of ['dist/agent.cjs', 'LICENSE']) assert.ok(existsSync(join(installed, file)), file);
     assert.ok((await inProject`${installed}/dist/harness/cli/main.js list`).stdout.includes('volumes/busy-mount'));
+
+    const history = join(packageRoot, 'test/fixtures/track-record/v1.18.2');
+    await inProject`${installed}/dist/harness/cli/main.js check ${history} --out checked`;
+    assert.match(await readFile(join(project, 'checked/report.html'), 'utf8'), /<script>[^]*new ResizeObserver/);
 
     await writeFile(join(project, 'skipping.mjs'), SKIPPING);
     assert.equal((await inProject`${process.execPath} skipping.mjs`).stdout, 'ours/delete,ours/skipped true');

@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { pageScriptBundle } from '../../../package.ts';
 import { gridsOf, outsideGrids } from '../../grid/grid.ts';
 import type { Result, Results } from '../../judge/results.ts';
 import { anythingRan } from '../exit-code.ts';
 import { matrixOf } from '../matrix.ts';
 import type { Evidence } from '../timeline/types.ts';
 import { countsOf, NOTHING_RAN, uncheckedOf, worstFirst } from '../wording.ts';
-import { enhance } from './browser.ts';
 import { gridSection } from './grid.ts';
 import { Markup, markup } from './markup.ts';
 import { resultSection } from './result.ts';
@@ -13,12 +14,12 @@ import { STYLE } from './style.ts';
 
 /** Sections that start open. Each costs layout time. */
 const MAX_OPEN = 8;
-// tsx wraps every function in a call to `__name`, which tsc's output does not have.
-const SCRIPT = `const __name = (f) => f; (${enhance.toString()})(window);`;
-const POLICY = `default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-${createHash('sha256').update(SCRIPT).digest('base64')}'`;
 
 /** The whole of report.html. It loads nothing, and without its script it lacks only zooming and filtering. */
 export function page({ tool, results }: Results, evidence: Map<Result, Evidence>, problems: string[]): string {
+  const script = readFileSync(pageScriptBundle, 'utf8');
+  const digest = createHash('sha256').update(script).digest('base64');
+  const policy = `default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-${digest}'`;
   const ordered = worstFirst(results);
   const anchors = new Map(ordered.map((result, index) => [result, `result-${index + 1}`]));
   const counts = countsOf(results);
@@ -38,7 +39,7 @@ export function page({ tool, results }: Results, evidence: Map<Result, Evidence>
     <head>
       <meta charset="utf-8">
       <meta name="viewport" content="width=device-width, initial-scale=1">
-      <meta http-equiv="Content-Security-Policy" content="${POLICY}">
+      <meta http-equiv="Content-Security-Policy" content="${policy}">
       <link rel="icon" href="data:,">
       <title>kube-teardown: ${counts.map(({ verdict, count }) => `${count} ${verdict}`).join(', ') || 'no results'}</title>
       <style>${new Markup(STYLE)}</style>
@@ -57,7 +58,7 @@ export function page({ tool, results }: Results, evidence: Map<Result, Evidence>
         ${results.length > 0 && markup`<h2>Results</h2>`}
         ${sections}
       </main>
-      <script>${new Markup(SCRIPT)}</script>
+      <script>${new Markup(script)}</script>
     </body>
     </html>`.text;
 }
