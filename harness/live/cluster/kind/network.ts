@@ -1,6 +1,7 @@
 // kind cannot give a node a fixed address or do without the engine's resolver, and a node needs both: Podman gives a
 // restarted container a new address, and either engine's resolver forwards outside names past the seal. So kind finds,
 // first on its PATH, a script that adds the flags and then runs the engine.
+import { isIPv4 } from 'node:net';
 import pRetry from 'p-retry';
 import { EnvironmentError } from '../../../errors.ts';
 import { command, shellQuote } from './host/command.ts';
@@ -22,8 +23,7 @@ async function createOnce({ engine, name, id }: ClusterRecord, sealed: boolean) 
   const create = (...flags: string[]) =>
     command(engine, ['network', 'create', '--driver=bridge', `--label=${ID_LABEL}=${id}`, ...flags, name]);
   await create(...(engine === 'podman' && sealed ? ['--disable-dns'] : []));
-  const description = await command(engine, ['network', 'inspect', name]);
-  const subnet = /"subnet":\s*"([\d.]+\/\d+)"/i.exec(description)?.[1];
+  const subnet = ipv4SubnetIn(await command(engine, ['network', 'inspect', name]));
   if (!subnet) throw new EnvironmentError(`${engine} gave the network ${name} no IPv4 subnet`);
   if (engine === 'docker') {
     // Docker finds a free subnet, but allows fixed addresses only in one that was asked for.
@@ -31,6 +31,15 @@ async function createOnce({ engine, name, id }: ClusterRecord, sealed: boolean) 
     await create(`--subnet=${subnet}`);
   }
   return subnet;
+}
+
+/** Docker, Podman with CNI and Podman with netavark each keep the field in another place. */
+function ipv4SubnetIn(description: string) {
+  const subnets: string[] = [];
+  JSON.parse(description, (key, value: unknown) => {
+    if (key.toLowerCase() === 'subnet' && typeof value === 'string') subnets.push(value);
+  });
+  return subnets.find((subnet) => isIPv4(subnet.split('/')[0]!));
 }
 
 export function engineShim(record: ClusterRecord, program: string, subnet: string, sealed: boolean): string {

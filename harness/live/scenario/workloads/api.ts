@@ -82,5 +82,10 @@ const isPassing = (error: Error): boolean =>
 function explain(error: unknown): string {
   if (!isRefusal(error)) return messageOf(error);
   const body = typeof error.body === 'string' ? error.body : JSON.stringify(error.body);
-  return `${error.code} ${/"message":"((?:[^"\\]|\\.)*)"/.exec(body)?.[1]?.replaceAll('\\"', '"') ?? body}`;
+  try {
+    return `${error.code} ${(JSON.parse(body) as { message?: string }).message ?? body}`;
+  } catch {
+    // A proxy answers in plain text.
+    return `${error.code} ${body}`;
+  }
 }

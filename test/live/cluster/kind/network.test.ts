@@ -52,7 +52,7 @@ test('a stop waits for the engine to finish making a node', async ({ folder }) =
 test('a subnet that another run took meanwhile is given up for the next', async (context) => {
   const docker = `case "$*" in
     *--subnet*) [ -e refused ] || { touch refused; echo Pool overlaps with other one >&2; exit 1; } ;;
-    *inspect*) [ -e refused ] && echo '"Subnet": "172.21.0.0/16"' || echo '"Subnet": "172.20.0.0/16"' ;;
+    *inspect*) [ -e refused ] && echo '{"Subnet": "172.21.0.0/16"}' || echo '{"Subnet": "172.20.0.0/16"}' ;;
   esac`;
   await fakeHost(context, { docker });
   assert.equal(await createNetwork(record, true), '172.21.0.0/16');

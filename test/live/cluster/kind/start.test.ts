@@ -22,7 +22,7 @@ const DOCKER = `case "$*" in
   run*not-a-node*) ;;
   run*) echo v1.34.3 ;;
   save*) touch "$3" ;;
-  "network inspect"*) echo '"Subnet": "172.20.0.0/16"' ;;
+  "network inspect"*) echo '{"Subnet": "172.20.0.0/16"}' ;;
   "network ls --quiet"*) echo our-network ;;
   ps*) echo our-node ;;
   *"systemctl show"*) printf 'Id=kubelet.service\\nNRestarts=5\\n' ;;

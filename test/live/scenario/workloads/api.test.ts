@@ -15,6 +15,14 @@ test("knows the library's refusals, and does not repeat them", async () => {
   assert.equal(tries, 2);
 });
 
+test("a refusal is told in its Status's own message, or else as it came", async () => {
+  const refusedWith = (body: string) =>
+    send('make it', () => Promise.reject(new ApiException(422, 'refused', body, {})), { signal });
+  const status = '{"details": {"causes": [{"message":"a cause"}]}, "message": "must be \\u003e 0"}';
+  await assert.rejects(refusedWith(status), /: 422 must be > 0$/);
+  await assert.rejects(refusedWith('no such thing'), /: 422 no such thing$/);
+});
+
 test('repeats a request that did not get through', async () => {
   const failures = [
     Object.assign(new Error('reset'), { code: 'ECONNRESET' }),
