@@ -21,3 +21,7 @@ export const AUDIT_LOG = '/var/log/kubernetes/audit.log';
 /** The file at the root of a volume to which each of our pods appends its uid, a line at a time. */
 export const LEDGER_FILE = 'kube-teardown.ledger';
 export const CSI_DRIVER = 'loop.kube-teardown.test';
+export const driverSockets = (kubeletRoot: string) => ({
+  endpoint: `${kubeletRoot}/plugins/${CSI_DRIVER}/csi.sock`,
+  registration: `${kubeletRoot}/plugins_registry/${CSI_DRIVER}-reg.sock`,
+});

@@ -1,14 +1,14 @@
 // One attempt at one scenario: its script, and the cleaning up after it.
 import type { ClusterNode } from '../cluster/types.ts';
 import { messageOf } from '../../errors.ts';
-import { faultsFor } from './faults/faults.ts';
+import { faultsFor } from './faults/table.ts';
 import { isContested, restoreNode } from './faults/restore.ts';
 import type { EventOf } from '../../history/events.ts';
 import { SECOND } from '../../judging/kubernetes/timers.ts';
 import { holdingsOf } from '../../judging/world/queries.ts';
 import type { PodState } from '../../judging/world/state.ts';
 import { Namespace } from './workloads/namespace.ts';
-import { Nodes } from './workloads/nodes.ts';
+import { Nodes } from './nodes.ts';
 import { Skip, type Scenario, type ScenarioContext } from './scenario.ts';
 import type { Lease } from '../modes/run/scheduler.ts';
 import { LONG_PATIENCE, RunningScript, type ScriptOptions } from './running-script.ts';

@@ -1,10 +1,10 @@
 // What suites call. It imports nothing heavy, as `list` loads every scenario.
 import type { ClusterNode } from '../cluster/types.ts';
 import { UsageError } from '../../errors.ts';
-import type { Faults } from './faults/faults.ts';
+import type { Faults } from './faults/table.ts';
 import type { Controllers } from './workloads/controllers.ts';
 import type { Namespace } from './workloads/namespace.ts';
-import type { Nodes } from './workloads/nodes.ts';
+import type { Nodes } from './nodes.ts';
 import type { Pods } from './workloads/pods.ts';
 import type { Volumes } from './storage/volumes.ts';
 import { registerIfUnderUvu } from '../modes/run/uvu.ts';

@@ -1,6 +1,5 @@
 // The driver's two sockets: its own, and the one by which the kubelet finds it.
-import { join } from 'node:path';
-import { CSI_DRIVER } from '../../paths.ts';
+import { CSI_DRIVER, driverSockets } from '../../paths.ts';
 import { type Incoming, listen, type Listener, receive, send } from '../grpc/listen.ts';
 import { field, numberAt, stringAt } from '../grpc/protobuf.ts';
 import { GrpcError, success, unframe } from '../grpc/reply.ts';
@@ -10,11 +9,6 @@ import { createServices, type ServiceOptions } from './services.ts';
 const INFO = { type: 1, name: 2, endpoint: 3, supportedVersions: 4 };
 const STATUS = { registered: 1, error: 2 };
 const REGISTER_AGAIN_MS = 1000;
-
-export const driverSockets = (kubeletRoot: string) => ({
-  endpoint: join(kubeletRoot, 'plugins', CSI_DRIVER, 'csi.sock'),
-  registration: join(kubeletRoot, 'plugins_registry', `${CSI_DRIVER}-reg.sock`),
-});
 
 /** Gives the switch that starts and stops the driver. It begins stopped. */
 export function createDriver(kubeletRoot: string, options: ServiceOptions): (running: boolean) => Promise<void> {

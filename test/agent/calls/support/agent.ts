@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { driverSockets } from '../../../../harness/agent/calls/csi/driver.ts';
+import { driverSockets } from '../../../../harness/agent/paths.ts';
 import type { Mounter } from '../../../../harness/agent/calls/csi/mounter.ts';
 import { startCalls } from '../../../../harness/agent/calls/start.ts';
 import { eventSchema, type EventOf } from '../../../../harness/history/events.ts';

@@ -1,9 +1,9 @@
-import type { ClusterNode } from '../../cluster/types.ts';
-import { inject, type Fault } from '../faults/inject.ts';
-import { LABEL, patchNode } from '../faults/remedies.ts';
-import { SECOND } from '../../../judging/kubernetes/timers.ts';
-import { PATIENCE, NeverSeen, type RunningScript } from '../running-script.ts';
-import { Pod } from './pod.ts';
+import type { ClusterNode } from '../cluster/types.ts';
+import { inject, type Fault } from './faults/inject.ts';
+import { LABEL, patchNode } from './faults/remedies.ts';
+import { SECOND } from '../../judging/kubernetes/timers.ts';
+import { PATIENCE, NeverSeen, type RunningScript } from './running-script.ts';
+import { Pod } from './workloads/pod.ts';
 
 /** Nothing in the history says when a budget has room again, so a drain asks again, as kubectl does. */
 const EVICTION_RETRY = 1 * SECOND;
