@@ -2,9 +2,11 @@
 KUBE_TEARDOWN = node dist/harness/cli/main.js
 INSTALLED = node_modules/.package-lock.json
 BUILT = dist/harness/cli/main.js
+STRYKER = node_modules/.cache/stryker
+STRYKER_VERSION = 9.6.1
 SOURCES = $(shell find harness suites scripts/build.ts -type f -o -type d)
 
-.PHONY: e2e soak sweep bench test test-interruptions test-package unit check build track-record clean
+.PHONY: e2e soak sweep bench test test-interruptions test-package unit mutation check build track-record clean
 .DELETE_ON_ERROR:
 
 e2e: $(BUILT)
@@ -34,6 +36,10 @@ test-package: $(INSTALLED)
 unit: $(BUILT)
 	node --import tsx scripts/test.ts --unit $(ARGS)
 
+# As in: make mutation SAMPLE=all ARGS=harness/judging/mechanisms
+mutation: $(STRYKER)/$(STRYKER_VERSION)
+	node --import tsx scripts/mutation.ts $(if $(SAMPLE),--sample '$(SAMPLE)') $(if $(SEED),--seed '$(SEED)') $(ARGS)
+
 check: $(INSTALLED)
 	npx prettier --check --log-level warn .
 	npm run --silent lint
@@ -52,4 +58,9 @@ $(BUILT): $(INSTALLED) $(SOURCES)
 
 $(INSTALLED): package.json package-lock.json
 	npm ci --ignore-scripts --no-audit --no-fund
+	@touch $@
+
+# Not in package.json, as it is 64 MB that only `mutation` needs. Stryker 10 needs Node 22.
+$(STRYKER)/$(STRYKER_VERSION): $(INSTALLED)
+	npm install --prefix $(STRYKER) --ignore-scripts --no-audit --no-fund @stryker-mutator/core@$(STRYKER_VERSION)
 	@touch $@
