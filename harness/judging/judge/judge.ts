@@ -2,7 +2,7 @@ import type { Event } from '../../history/events.ts';
 import type { Finding, Subject } from '../invariants/invariant.ts';
 import type { World } from '../world/world.ts';
 import { Classifier } from './classify.ts';
-import { Inquiry } from './inquiry.ts';
+import { Inquiry } from './checker.ts';
 import type { KnownIssue } from './known-issue.ts';
 import type { InvariantId, Result, Violation } from './results.ts';
 import type { Run } from './run.ts';

@@ -5,7 +5,7 @@ import { SECOND } from '../kubernetes/timers.ts';
 import { Conditions } from './conditions.ts';
 import { isTerminal, volumesOf } from './queries.ts';
 import type { DeleteRequest, PodState } from './state.ts';
-import { Story } from './story.ts';
+import { Story } from './timeline.ts';
 import { API_LAG } from './tolerances.ts';
 import type { World } from './world.ts';
 

@@ -4,7 +4,7 @@ import { parseVersion } from '../kubernetes/version.ts';
 import { Conditions } from './conditions.ts';
 import { Starvation } from './starvation.ts';
 import type { DeleteRequest, NamespaceState, NodeState, Placement, PodState, VolumeState } from './state.ts';
-import { Story } from './story.ts';
+import { Story } from './timeline.ts';
 
 /** A build from an untagged tree calls itself v0.0.0-master, and is held to the newest promises. */
 const NEWEST = '1.999';
