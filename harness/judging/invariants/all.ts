@@ -16,21 +16,26 @@ import { statusTellsTruth } from './status-tells-truth.ts';
 import { volumeMoves } from './volume-moves.ts';
 import type { Invariant } from './invariant.ts';
 
-export const INVARIANTS: readonly Invariant[] = [
-  rwoSingleAttach,
-  rwoSingleMount,
-  inUseCoversMounts,
-  noUnmountUnderContainer,
-  singlePodInstance,
-  stageBeforePublish,
-  gracePeriodHonoured,
-  statusTellsTruth,
-  deletionHasACause,
-  cleanDeleteIsQuiet,
-  podLeavesTerminating,
-  namespaceLeavesTerminating,
-  volumeMoves,
-  nothingOutlivesPod,
-  daemonsStayUp,
-  noUpwardDrift,
-];
+/** By id, which is stable: known-issue lists and users' scripts match on it. */
+export const INVARIANTS = {
+  'rwo-single-attach': rwoSingleAttach,
+  'rwo-single-mount': rwoSingleMount,
+  'in-use-covers-mounts': inUseCoversMounts,
+  'no-unmount-under-container': noUnmountUnderContainer,
+  'single-pod-instance': singlePodInstance,
+  'stage-before-publish': stageBeforePublish,
+  'grace-period-honoured': gracePeriodHonoured,
+  'status-tells-truth': statusTellsTruth,
+  'deletion-has-a-cause': deletionHasACause,
+  'clean-delete-is-quiet': cleanDeleteIsQuiet,
+  'pod-leaves-terminating': podLeavesTerminating,
+  'namespace-leaves-terminating': namespaceLeavesTerminating,
+  'volume-moves': volumeMoves,
+  'nothing-outlives-pod': nothingOutlivesPod,
+  'daemons-stay-up': daemonsStayUp,
+  'no-upward-drift': noUpwardDrift,
+} satisfies Record<string, Invariant>;
+
+export type InvariantId = keyof typeof INVARIANTS;
+
+export const INVARIANT_IDS = Object.keys(INVARIANTS) as InvariantId[];

@@ -8,7 +8,6 @@ import type { Invariant } from './invariant.ts';
 const FAILED_TO_DELETE = ['Failed to delete pod', 'pod not found'];
 
 export const cleanDeleteIsQuiet: Invariant = {
-  id: 'clean-delete-is-quiet',
   needsWholeLife: true,
   watch: (world, report) => ({
     on(event) {

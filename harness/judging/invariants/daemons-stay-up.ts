@@ -29,7 +29,6 @@ interface Exit {
 }
 
 export const daemonsStayUp: Invariant = {
-  id: 'daemons-stay-up',
   watch(world) {
     const pids = new Map<string, number | undefined>();
     const orderedAt = new Map<string, number>();

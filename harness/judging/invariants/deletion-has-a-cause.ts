@@ -11,7 +11,6 @@ import type { World } from '../world/world.ts';
 import { seconds, type Invariant } from './invariant.ts';
 
 export const deletionHasACause: Invariant = {
-  id: 'deletion-has-a-cause',
   needsWholeLife: true,
   watch: (world) => ({
     obligations: owedByPods(world, function* (pod) {

@@ -15,7 +15,6 @@ import { seconds, type Invariant, type Obligation } from './invariant.ts';
 const REACTION = RUNTIME_CHECK + HOUSEKEEPING + RELIST + API_LAG;
 
 export const gracePeriodHonoured: Invariant = {
-  id: 'grace-period-honoured',
   needsWholeLife: true,
   watch: (world, report) => ({
     on(event) {

@@ -5,7 +5,6 @@ import { API_LAG } from '../world/tolerances.ts';
 import type { Invariant } from './invariant.ts';
 
 export const inUseCoversMounts: Invariant = {
-  id: 'in-use-covers-mounts',
   watch: (world, report) => ({
     on(event) {
       if (event.kind !== 'volume' || event.volume.uniqueName !== undefined) return;

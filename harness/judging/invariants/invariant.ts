@@ -1,5 +1,4 @@
 import type { Event } from '../../history/events.ts';
-import type { InvariantId } from '../judge/results.ts';
 import type { ContainerState, Deletion, NamespaceState, NodeState, PodState, VolumeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import type { Wait } from './suspensions.ts';
@@ -56,7 +55,8 @@ export interface Check {
 }
 
 export interface Invariant {
-  id: InvariantId;
+  /** Its findings take a soak's whole length to show, so no stretch of the plan repeats them. */
+  needsWholeRun?: boolean;
   /** Its findings rest on having seen a pod's whole life, so a gap in that life leaves them undecided. */
   needsWholeLife?: boolean;
   watch(world: World, report: Reporter): Check;

@@ -9,7 +9,6 @@ import { seconds, type Invariant } from './invariant.ts';
 import { removalTime } from './pod-leaves-terminating.ts';
 
 export const namespaceLeavesTerminating: Invariant = {
-  id: 'namespace-leaves-terminating',
   watch: (world) => ({
     leastNotice: 10 * SECOND,
     *obligations() {

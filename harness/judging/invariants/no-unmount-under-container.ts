@@ -7,7 +7,6 @@ import { API_LAG } from '../world/tolerances.ts';
 import type { Invariant } from './invariant.ts';
 
 export const noUnmountUnderContainer: Invariant = {
-  id: 'no-unmount-under-container',
   watch: (world) => ({
     obligations: owedByPods(world, function* (pod) {
       if (pod.unmounted.size === 0 || pod.goneAt !== undefined || !pod.record) return;

@@ -22,7 +22,7 @@ const MEASURES = {
 };
 
 export const noUpwardDrift: Invariant = {
-  id: 'no-upward-drift',
+  needsWholeRun: true,
   watch(world, report) {
     const series = new Map<string, { trend: Trend; pid?: number; reported?: boolean }>();
     const judged = new Map<string, { measure: string; daemon?: Daemon; isMature: boolean }>();

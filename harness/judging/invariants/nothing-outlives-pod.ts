@@ -10,7 +10,6 @@ import { seconds, type Invariant, type Obligation } from './invariant.ts';
 const CLEAN_UP = 2 * CONTAINER_COLLECTION + SLICE_REMOVAL;
 
 export const nothingOutlivesPod: Invariant = {
-  id: 'nothing-outlives-pod',
   watch: (world) => ({
     leastNotice: 10 * SECOND,
     *obligations() {

@@ -21,7 +21,6 @@ import { seconds, type Invariant } from './invariant.ts';
 const REMOVAL = RELIST + HOUSEKEEPING + POD_WORKER_RETRY + SLICE_REMOVAL + STATUS_PERIOD + API_LAG;
 
 export const podLeavesTerminating: Invariant = {
-  id: 'pod-leaves-terminating',
   watch: (world) => ({
     leastNotice: STATUS_PERIOD,
     *obligations() {

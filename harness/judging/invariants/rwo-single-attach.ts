@@ -8,7 +8,6 @@ import type { Placement, VolumeState } from '../world/state.ts';
 import type { Invariant } from './invariant.ts';
 
 export const rwoSingleAttach: Invariant = {
-  id: 'rwo-single-attach',
   watch(world, report) {
     const judge = (volume: VolumeState, clause: string, names: string[]) => {
       if (names.length < 2 || !isSingleNode(volume)) return;

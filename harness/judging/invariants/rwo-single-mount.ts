@@ -17,7 +17,6 @@ interface Holder {
 const NODE_LOCAL = ['hostPath', 'local'];
 
 export const rwoSingleMount: Invariant = {
-  id: 'rwo-single-mount',
   watch: (world, report) => ({
     endedBy: (event) => releasesVolume(world, event),
     *obligations() {

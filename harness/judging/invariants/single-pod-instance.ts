@@ -6,7 +6,6 @@ import { API_LAG } from '../world/tolerances.ts';
 import type { Invariant } from './invariant.ts';
 
 export const singlePodInstance: Invariant = {
-  id: 'single-pod-instance',
   watch: (world) => ({
     *obligations() {
       const groups = new Map<string, { pods: PodState[]; volumes: VolumeState[] }>();

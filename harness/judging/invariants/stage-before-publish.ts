@@ -16,7 +16,6 @@ interface Lifecycle {
 }
 
 export const stageBeforePublish: Invariant = {
-  id: 'stage-before-publish',
   watch(world, report) {
     const lifecycles = new WeakMap<Placement, Lifecycle>();
     return {

@@ -14,7 +14,6 @@ import { seconds, type Invariant, type Obligation } from './invariant.ts';
 const STATUS_DEADLINE = RELIST + POD_WORKER_RETRY + STATUS_PERIOD + API_LAG;
 
 export const statusTellsTruth: Invariant = {
-  id: 'status-tells-truth',
   needsWholeLife: true,
   watch: (world, report) => ({
     on(event) {

@@ -20,7 +20,6 @@ import { seconds, type Invariant } from './invariant.ts';
 const MOVE_DEADLINE = 2 * STATUS_PERIOD + VOLUME_BACKOFF + POD_WORKER_RETRY + API_LAG;
 
 export const volumeMoves: Invariant = {
-  id: 'volume-moves',
   watch(world) {
     const scheduledAt = new WeakMap<PodState, number>();
     return {

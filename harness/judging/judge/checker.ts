@@ -1,6 +1,6 @@
 // Every invariant, over one cluster.
 import type { Event, EventOf } from '../../history/events.ts';
-import { INVARIANTS } from '../invariants/all.ts';
+import { INVARIANT_IDS, INVARIANTS } from '../invariants/all.ts';
 import type { Check, Finding, Invariant, Subject } from '../invariants/invariant.ts';
 import { SECOND } from '../kubernetes/timers.ts';
 import { apply } from '../world/apply.ts';
@@ -14,34 +14,34 @@ import { isUnobserved } from './subject.ts';
 
 const FORGET_EVERY = 10 * SECOND;
 
-export interface Clerk {
+export interface Outcomes {
   violated(invariant: InvariantId, finding: Finding): void;
   hasProvenCause(invariant: InvariantId, finding: Omit<Finding, 'message'>): boolean;
   undecided(subject: Subject, reason: string): void;
   unchecked(subject: Subject, clause: string): void;
 }
 
-export class Inquiry {
+export class Checker {
   readonly world: World;
-  readonly #clerk: Clerk;
+  readonly #outcomes: Outcomes;
   readonly #checks: { id: InvariantId; check: Check; deadlines: Deadlines }[];
   /** Apart, since every event goes through them and few checks have one. */
   readonly #enders: { endedBy: (event: Event) => boolean; deadlines: Deadlines }[];
   readonly #listeners: ((event: Event) => void)[];
   #forgotAt = 0;
 
-  constructor(kubernetes: string, clerk: Clerk) {
+  constructor(kubernetes: string, outcomes: Outcomes) {
     this.world = new World(kubernetes);
-    this.#clerk = clerk;
-    this.#checks = INVARIANTS.map((invariant) => {
-      const { id } = invariant;
-      const violated = (finding: Finding) => this.#violated(invariant, finding);
+    this.#outcomes = outcomes;
+    this.#checks = INVARIANT_IDS.map((id) => {
+      const invariant: Invariant = INVARIANTS[id];
+      const violated = (finding: Finding) => this.#violated(id, invariant, finding);
       const check = invariant.watch(this.world, {
         violated,
-        unchecked: (subject, clause) => clerk.unchecked(subject, `${id}: ${clause}`),
+        unchecked: (subject, clause) => outcomes.unchecked(subject, `${id}: ${clause}`),
       });
-      const undecided = (subject: Subject, reason: string) => clerk.undecided(subject, `${id}: ${reason}`);
-      const hasProvenCause = (finding: Omit<Finding, 'message'>) => clerk.hasProvenCause(id, finding);
+      const undecided = (subject: Subject, reason: string) => outcomes.undecided(subject, `${id}: ${reason}`);
+      const hasProvenCause = (finding: Omit<Finding, 'message'>) => outcomes.hasProvenCause(id, finding);
       return { id, check, deadlines: new Deadlines(this.world, check, { violated, hasProvenCause, undecided }) };
     });
     this.#enders = this.#checks.flatMap(({ check, deadlines }) =>
@@ -71,12 +71,12 @@ export class Inquiry {
     return this.#checks.flatMap(({ id, deadlines }) => deadlines.open().map((open) => ({ ...open, invariant: id })));
   }
 
-  #violated({ id, needsWholeLife }: Invariant, finding: Finding): void {
+  #violated(id: InvariantId, { needsWholeLife }: Invariant, finding: Finding): void {
     const { subject } = finding;
     const blind = isUnobserved(this.world, subject) || (needsWholeLife && subject.pods?.some((pod) => pod.blind));
     const doubt = blind ? ACROSS_A_GAP : finding.doubt;
-    if (doubt) this.#clerk.undecided(subject, `${id}: ${doubt}, ${finding.message}`);
-    else this.#clerk.violated(id, finding);
+    if (doubt) this.#outcomes.undecided(subject, `${id}: ${doubt}, ${finding.message}`);
+    else this.#outcomes.violated(id, finding);
   }
 
   /** A gap leaves undecided the pods that were alive across it, and no others. */
@@ -86,7 +86,7 @@ export class Inquiry {
       // The API has nothing more to say of a pod that has gone, though its node may have.
       if ((pod.goneAt ?? Infinity) < since && (source === 'api' || holdingsOf(pod).length === 0)) continue;
       pod.blind = true;
-      this.#clerk.undecided(
+      this.#outcomes.undecided(
         { pods: [pod] },
         `${podLabel(pod)} was alive across a gap in the record of ${source}: ${reason}`,
       );

@@ -1,8 +1,9 @@
 import type { Event } from '../../history/events.ts';
+import { INVARIANTS } from '../invariants/all.ts';
 import type { Finding, Subject } from '../invariants/invariant.ts';
 import type { World } from '../world/world.ts';
 import { Classifier } from './classify.ts';
-import { Inquiry } from './checker.ts';
+import { Checker } from './checker.ts';
 import type { KnownIssue } from './known-issue.ts';
 import type { InvariantId, Result, Violation } from './results.ts';
 import type { Run } from './run.ts';
@@ -36,7 +37,7 @@ export class Judge {
   readonly span = new Span();
   readonly #options: JudgeOptions;
   readonly #runs = new Runs();
-  #inquiry!: Inquiry;
+  #checker!: Checker;
   #classifier!: Classifier;
   #closed = false;
 
@@ -46,21 +47,21 @@ export class Judge {
   }
 
   get world(): World {
-    return this.#inquiry.world;
+    return this.#checker.world;
   }
 
   take(event: Event): void {
     // Events come in dozens of shapes, which makes each read of a field slow.
     const { kind } = event;
     if (kind === 'cluster' || kind === 'no-cluster') {
-      for (const { subject, invariant, reason } of this.#inquiry.open())
+      for (const { subject, invariant, reason } of this.#checker.open())
         this.#doubt(subject, `${invariant}: ${reason}`);
       this.#open(kind === 'cluster' ? event.kubernetes : '1.0');
     }
     const isNewPod = kind === 'pod' && !this.world.pods.get(event.pod.mirrorOf ?? event.pod.uid)?.record;
     this.span.take(event);
     this.#runs.take(event);
-    this.#inquiry.take(event);
+    this.#checker.take(event);
     if (isNewPod) this.#runs.ownerOf({ pods: [this.world.pod(event.pod.mirrorOf ?? event.pod.uid)] }).podsSeen += 1;
     this.#closed = kind === 'close';
     if (kind === 'close' && event.interrupted) this.#doubt({}, event.interrupted);
@@ -68,7 +69,7 @@ export class Judge {
 
   /** The deadlines that are neither met nor missed yet. */
   open() {
-    return this.#inquiry.open();
+    return this.#checker.open();
   }
 
   /** The verdict on one run as far as it has got. Its open deadlines do not count against it yet. */
@@ -105,7 +106,7 @@ export class Judge {
   }
 
   #open(kubernetes: string): void {
-    this.#inquiry = new Inquiry(kubernetes, {
+    this.#checker = new Checker(kubernetes, {
       violated: (invariant, finding) => this.#violated(invariant, finding),
       hasProvenCause: (invariant, finding) => this.#classifier.hasProvenCause(invariant, finding),
       undecided: (subject, reason) => this.#doubt(subject, reason),
@@ -126,8 +127,7 @@ export class Judge {
       timeline: timelineOf(this.world, subject, run.begin.t),
       count: 1,
     };
-    // No stretch of a plan is long enough to show a drift.
-    const stretch = invariant === 'no-upward-drift' ? undefined : this.span.stretch(run.begin);
+    const stretch = INVARIANTS[invariant].needsWholeRun ? undefined : this.span.stretch(run.begin);
     if (stretch) violation.again = run.command(stretch);
     const group = [invariant, clause, violation.class, violation.mechanism].join('/');
     const isFirstOfGroup = !run.violations.has(group);

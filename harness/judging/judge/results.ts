@@ -1,26 +1,9 @@
 // The shape of results.json. A released field keeps its name and meaning.
+import type { InvariantId } from '../invariants/all.ts';
+
+export { INVARIANT_IDS, type InvariantId } from '../invariants/all.ts';
+
 export const RESULTS_FORMAT = 1;
-
-export const INVARIANT_IDS = [
-  'rwo-single-attach',
-  'rwo-single-mount',
-  'in-use-covers-mounts',
-  'no-unmount-under-container',
-  'single-pod-instance',
-  'stage-before-publish',
-  'grace-period-honoured',
-  'status-tells-truth',
-  'deletion-has-a-cause',
-  'clean-delete-is-quiet',
-  'pod-leaves-terminating',
-  'namespace-leaves-terminating',
-  'volume-moves',
-  'nothing-outlives-pod',
-  'daemons-stay-up',
-  'no-upward-drift',
-] as const;
-
-export type InvariantId = (typeof INVARIANT_IDS)[number];
 
 /** From the one that wins when several apply. */
 export const VERDICTS = ['violated', 'inconclusive', 'known', 'by-design', 'passed', 'skipped'] as const;

@@ -20,10 +20,10 @@ export function timelineOf(world: World, subject: Subject, runBeganAt: number): 
     ...volumes,
     ...(pods.length === 0 ? users : []),
   ]);
-  const own = [...objects].flatMap(({ story }) => story.notes);
+  const own = [...objects].flatMap(({ timeline }) => timeline.notes);
   const from =
     own.length > 0 ? own.reduce((least, { t }) => Math.min(least, t), Infinity) : world.now - LOOK_BACK_FOR_A_NODE;
-  const around = [world, ...nodesOf(subject)].flatMap(({ story }) => story.notes).filter(({ t }) => t >= from);
+  const around = [world, ...nodesOf(subject)].flatMap(({ timeline }) => timeline.notes).filter(({ t }) => t >= from);
   return [...own, ...around]
     .sort((a, b) => a.t - b.t)
     .slice(-LONGEST)

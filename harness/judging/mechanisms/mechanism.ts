@@ -1,5 +1,5 @@
 import type { Finding } from '../invariants/invariant.ts';
-import type { InvariantId } from '../judge/results.ts';
+import type { InvariantId } from '../invariants/all.ts';
 import type { World } from '../world/world.ts';
 
 /** A mechanism goes by what happened, never by the wording. */

@@ -1,5 +1,5 @@
 // Why a volume was taken from a node that still had it.
-import type { InvariantId } from '../judge/results.ts';
+import type { InvariantId } from '../invariants/all.ts';
 import { OUT_OF_SERVICE } from '../kubernetes/taints.ts';
 import { FORCE_DETACH } from '../kubernetes/timers.ts';
 import type { Placement, VolumeState } from '../world/state.ts';

@@ -42,7 +42,7 @@ export function applyCall(world: World, call: Call): void {
   if (!pod && !volume) node.failedCalls.set(call.method, call);
   // The kubelet asks after every container that it has just removed.
   const routine = call.code === 'NotFound' && call.rule === undefined && pod?.calls.has('RemoveContainer');
-  if (!routine) (volume ?? pod ?? node).story.add(call.t, node.name, describeFailure(call));
+  if (!routine) (volume ?? pod ?? node).timeline.add(call.t, node.name, describeFailure(call));
   // NotFound says that the thing is already gone, which stops no correct caller.
   const condition = call.code === 'NotFound' && call.api === 'cri' ? undefined : CONDITION_WHEN_FAILING[call.method];
   if (condition) for (const each of [pod, volume]) each?.conditions.touch(condition, call.t);
@@ -67,7 +67,7 @@ function noteForPod(pod: PodState, call: Call, failed: boolean): void {
   if (!container) return void (pod.earlyStops = [...(pod.earlyStops ?? []), call].slice(-KEPT_EARLY_STOPS));
   container.firstStop ??= call;
   container.lastStop = call;
-  pod.story.add(
+  pod.timeline.add(
     call.t,
     call.node,
     `kubelet stops container ${container.name} of ${podName(pod)}, allowing ${call.timeout ?? 0} s`,
@@ -81,7 +81,7 @@ function noteFailedStops(pod: PodState, call: Call): void {
       if (call.container === container.id) container.stopFailed = failed;
     } else if (call.stage === 'begin' && container.stopFailed && container.diedAt === undefined) {
       container.sandboxStop = call;
-      pod.story.add(
+      pod.timeline.add(
         call.t,
         call.node,
         `kubelet stops the sandbox of ${podName(pod)}, with ${container.name} still in it`,

@@ -48,7 +48,7 @@ export function applyContainer(world: World, event: EventOf<'container'>): void 
   pod.changedAt = t;
   node.containers.set(id, container);
   if (name === undefined) node.sandboxOwners.set(id, pod.uid);
-  else pod.story.add(t, node.name, `container ${name} of ${podName(pod)} started`);
+  else pod.timeline.add(t, node.name, `container ${name} of ${podName(pod)} started`);
 }
 
 function bury(container: ContainerState, t: number): void {
@@ -56,8 +56,8 @@ function bury(container: ContainerState, t: number): void {
   container.diedAt = pod.changedAt = t;
   container.lost = node.conditions.until('node-off') === Infinity;
   node.containers.delete(container.id);
-  if (name !== undefined) pod.story.add(t, node.name, `container ${name} of ${podName(pod)} ended`);
-  else if (pod.deletions.length === 0) pod.story.add(t, node.name, `the sandbox of ${podName(pod)} ended`);
+  if (name !== undefined) pod.timeline.add(t, node.name, `container ${name} of ${podName(pod)} ended`);
+  else if (pod.deletions.length === 0) pod.timeline.add(t, node.name, `the sandbox of ${podName(pod)} ended`);
   const dead = pod.containers.filter(({ diedAt }) => diedAt !== undefined);
   if (dead.length > KEPT_DEAD_CONTAINERS) pod.containers.splice(pod.containers.indexOf(dead[0]!), 1);
 }
@@ -86,7 +86,7 @@ export function applyDaemon(world: World, { t, daemon, state, pid, ...event }: E
   if (condition) affected.conditions.set(condition.name, daemon, state !== 'running', t);
   if (condition && restarted) affected.conditions.touch(condition.name, t);
   const change = restarted ? 'restarted' : { running: 'resumed', paused: 'paused', down: 'stopped' }[state];
-  if (before) affected.story.add(t, node.name, `${daemon} ${change}`);
+  if (before) affected.timeline.add(t, node.name, `${daemon} ${change}`);
   if (restarted && daemon === 'kubelet') noteKubeletRestart(node, world);
 }
 
@@ -105,7 +105,7 @@ function noteKubeletRestart(node: NodeState, world: World): void {
 export function applyPower(world: World, { t, on, ...event }: EventOf<'power'>): void {
   const node = world.node(event.node);
   node.conditions.set('node-off', 'power', !on, t);
-  node.story.add(t, node.name, on ? 'booted' : 'lost power');
+  node.timeline.add(t, node.name, on ? 'booted' : 'lost power');
   if (on) node.bootedAt = t;
 }
 
@@ -120,7 +120,7 @@ export function applyFault(world: World, fault: EventOf<'fault'>): void {
   // A daemon's own events tell of the faults on it.
   if (stage === 'begun' || fault.daemons) return;
   const target = world.volumes.get(fault.volume ?? '') ?? world.pods.get(fault.pod ?? '') ?? node ?? world;
-  target.story.add(t, fault.node ?? 'api', `${stage === 'landed' ? 'fault' : 'healed'}: ${fault.detail}`);
+  target.timeline.add(t, fault.node ?? 'api', `${stage === 'landed' ? 'fault' : 'healed'}: ${fault.detail}`);
 }
 
 export function applyLog(world: World, event: EventOf<'log'>): void {
@@ -128,7 +128,7 @@ export function applyLog(world: World, event: EventOf<'log'>): void {
   if (!RECONSTRUCTION_FAILED.test(line)) return;
   const node = world.node(event.node);
   node.reconstructionFailedAt = t;
-  node.story.add(t, node.name, 'kubelet could not reconstruct a volume');
+  node.timeline.add(t, node.name, 'kubelet could not reconstruct a volume');
 }
 
 export function applyGap(world: World, { t, source, open }: EventOf<'gap'>): void {

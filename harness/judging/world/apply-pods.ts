@@ -5,7 +5,7 @@ import { SECOND } from '../kubernetes/timers.ts';
 import { Conditions } from './conditions.ts';
 import { isTerminal, volumesOf } from './queries.ts';
 import type { DeleteRequest, PodState } from './state.ts';
-import { Story } from './timeline.ts';
+import { Timeline } from './timeline.ts';
 import { API_LAG } from './tolerances.ts';
 import type { World } from './world.ts';
 
@@ -23,14 +23,14 @@ export function applyPod(world: World, { t, pod: record, gone, unseen }: EventOf
   if (unseen) pod.blind = true;
   if (record.node !== undefined) pod.node = world.node(record.node);
   if (pod.previous && pod.previous.phase !== record.phase) {
-    pod.story.add(t, 'api', `pod ${record.name} is ${record.phase}${record.reason ? ` (${record.reason})` : ''}`);
+    pod.timeline.add(t, 'api', `pod ${record.name} is ${record.phase}${record.reason ? ` (${record.reason})` : ''}`);
   }
 
   const grace = gone ? 0 : record.deletionGrace;
   if (grace !== undefined && grace * SECOND < (pod.deletions.at(-1)?.graceMs ?? Infinity)) {
     pod.deletions.push({ t, graceMs: grace * SECOND, exempt: isTerminal(record.phase) || record.node === undefined });
     // A step to no grace is the kubelet's last word, or a force delete, of which the audit log tells.
-    if (grace > 0) pod.story.add(t, 'api', `pod ${record.name} is Terminating, with ${grace} s of grace`);
+    if (grace > 0) pod.timeline.add(t, 'api', `pod ${record.name} is Terminating, with ${grace} s of grace`);
   }
 
   explainDeletion(pod, record);
@@ -43,7 +43,7 @@ export function applyPod(world: World, { t, pod: record, gone, unseen }: EventOf
   if (namespace) namespace.longestGraceMs = Math.max(namespace.longestGraceMs, longestGrace(record));
   if (!gone) return void namespace?.pods.add(pod);
   pod.goneAt = t;
-  pod.story.add(t, 'api', `pod ${record.name} is gone`);
+  pod.timeline.add(t, 'api', `pod ${record.name} is gone`);
   if (namespace?.pods.delete(pod)) namespace.lastPodGoneAt = t;
 }
 
@@ -56,7 +56,7 @@ export function applyNamespace(world: World, { t, namespace: record, gone }: Eve
     namespace = {
       record,
       conditions: new Conditions(),
-      story: new Story(),
+      timeline: new Timeline(),
       pods: new Set(pods),
       terminatingAt: undefined,
       lastPodGoneAt: -Infinity,
@@ -67,7 +67,7 @@ export function applyNamespace(world: World, { t, namespace: record, gone }: Eve
   namespace.record = record;
   if (record.terminating && namespace.terminatingAt === undefined) {
     namespace.terminatingAt = t;
-    namespace.story.add(t, 'api', `namespace ${record.name} is Terminating`);
+    namespace.timeline.add(t, 'api', `namespace ${record.name} is Terminating`);
   }
 }
 
@@ -75,7 +75,7 @@ export function applyAudit(world: World, event: EventOf<'audit'>): void {
   if (event.code >= 400 && event.verb !== 'deletecollection') return;
   const request = requestOf(event);
   if (request.resource === 'namespaces') {
-    world.namespaces.get(request.name ?? '')?.story.add(request.t, 'api', `${request.user} deleted the namespace`);
+    world.namespaces.get(request.name ?? '')?.timeline.add(request.t, 'api', `${request.user} deleted the namespace`);
     return;
   }
   world.recentRequests.push(request);
@@ -138,7 +138,7 @@ function attach(pod: PodState, record: PodRecord, request: DeleteRequest): void 
   pod.changedAt = Math.max(pod.changedAt, request.t);
   explainDeletion(pod, record);
   if (request.fromKubelet) return;
-  pod.story.add(request.t, 'api', describeRequest(request, record.name));
+  pod.timeline.add(request.t, 'api', describeRequest(request, record.name));
 }
 
 function explainDeletion(pod: PodState, record: PodRecord): void {

@@ -48,7 +48,7 @@ export function applyNodeRecord(world: World, { t, record, gone }: EventOf<'node
   }
   const { ready, inUse, attached } = node.record;
   node.conditions.set('node-unready', 'api', !ready, t);
-  if (before && before.ready !== ready) node.story.add(t, 'api', `${node.name} is ${ready ? 'Ready' : 'not Ready'}`);
+  if (before && before.ready !== ready) node.timeline.add(t, 'api', `${node.name} is ${ready ? 'Ready' : 'not Ready'}`);
 
   for (const volume of world.volumes.values()) {
     const name = volume.record?.uniqueName;
@@ -60,14 +60,14 @@ export function applyNodeRecord(world: World, { t, record, gone }: EventOf<'node
     else if (!gone && before?.inUse.includes(name)) {
       placement.releasedAt = t;
       const yet = placement.mounts.size > 0 ? ' while it was still mounted' : '';
-      volume.story.add(t, node.name, `dropped the volume from volumesInUse${yet}`);
+      volume.timeline.add(t, node.name, `dropped the volume from volumesInUse${yet}`);
     }
     if (isAttached && placement.attachedAt === undefined) {
       Object.assign(placement, { attachedAt: t, detached: undefined });
-      volume.story.add(t, 'api', `attached the volume to ${node.name}`);
+      volume.timeline.add(t, 'api', `attached the volume to ${node.name}`);
     } else if (!isAttached && placement.attachedAt !== undefined) {
       Object.assign(placement, { attachedAt: undefined, detached: { t, inUse: isInUse, nodeReady: ready } });
-      volume.story.add(
+      volume.timeline.add(
         t,
         'api',
         `detached the volume from ${node.name}${isInUse ? ', which still had it in use' : ''}`,
@@ -112,7 +112,7 @@ export function applyBusy(world: World, event: EventOf<'busy'>): void {
   pod?.conditions.touch('unpublish-failing', event.t);
   volume?.conditions.touch('unstage-failing', event.t);
   if (volume) world.placement(volume, node).busy = event;
-  (volume ?? pod)?.story.add(event.t, node.name, `unmount refused: ${describeBusy(event)}`);
+  (volume ?? pod)?.timeline.add(event.t, node.name, `unmount refused: ${describeBusy(event)}`);
 }
 
 export function describeBusy({ holders }: EventOf<'busy'>): string {
@@ -126,7 +126,7 @@ export function applyLedger(world: World, event: EventOf<'ledger'>): void {
   volume.ledger = event;
   if (event.writers.length < 2) return;
   const names = event.writers.map((uid) => (world.pods.has(uid) ? podName(world.pod(uid)) : uid)).sort();
-  volume.story.add(event.t, 'ledger', `${names.join(' and ')} write to the volume in turn`);
+  volume.timeline.add(event.t, 'ledger', `${names.join(' and ')} write to the volume in turn`);
 }
 
 function place(world: World, node: NodeState, mount: MountState, volume: VolumeState): void {
@@ -134,7 +134,8 @@ function place(world: World, node: NodeState, mount: MountState, volume: VolumeS
   const placement = world.placement(volume, node);
   if (placement.mounts.size === 0) placement.mountedAt = mount.since;
   placement.mounts.add(mount);
-  if (mount.of?.primary !== false) volume.story.add(world.now, node.name, `mounted the volume${purpose(world, mount)}`);
+  if (mount.of?.primary !== false)
+    volume.timeline.add(world.now, node.name, `mounted the volume${purpose(world, mount)}`);
 }
 
 function unmount(world: World, node: NodeState, mount: MountState): void {
@@ -152,7 +153,7 @@ function unmount(world: World, node: NodeState, mount: MountState): void {
   placement.unmountedAt = world.now;
   if (mount.of) placement.unpublishedAt = world.now;
   if (mount.of?.primary !== false && node.conditions.until('node-off') !== Infinity) {
-    mount.volume.story.add(world.now, node.name, `unmounted the volume${purpose(world, mount)}`);
+    mount.volume.timeline.add(world.now, node.name, `unmounted the volume${purpose(world, mount)}`);
   }
 }
 

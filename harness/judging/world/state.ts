@@ -3,14 +3,14 @@ import type { Daemon, EventOf } from '../../history/events.ts';
 import type { ContainerRecord, NamespaceRecord, NodeRecord, PodRecord, VolumeRecord } from '../../history/records.ts';
 import type { PodPath } from '../kubernetes/kubelet-paths.ts';
 import type { Conditions } from './conditions.ts';
-import type { Story } from './timeline.ts';
+import type { Timeline } from './timeline.ts';
 
 export type Call = EventOf<'call'>;
 export type DeleteRequest = EventOf<'audit'> & { fromKubelet: boolean };
 
 interface Tracked {
   conditions: Conditions;
-  story: Story;
+  timeline: Timeline;
 }
 
 export interface ContainerState {

@@ -9,7 +9,7 @@ export interface Note {
 }
 
 /** The last things that happened to one object, in the words that a finding's timeline uses. */
-export class Story {
+export class Timeline {
   readonly notes: Note[] = [];
 
   add(t: number, where: string, text: string): void {

@@ -4,7 +4,7 @@ import { parseVersion } from '../kubernetes/version.ts';
 import { Conditions } from './conditions.ts';
 import { Starvation } from './starvation.ts';
 import type { DeleteRequest, NamespaceState, NodeState, Placement, PodState, VolumeState } from './state.ts';
-import { Story } from './timeline.ts';
+import { Timeline } from './timeline.ts';
 
 /** A build from an untagged tree calls itself v0.0.0-master, and is held to the newest promises. */
 const NEWEST = '1.999';
@@ -33,7 +33,7 @@ export class World {
   /** The audit log can be ahead of the watch, so a new pod looks back over these. */
   recentRequests: DeleteRequest[] = [];
   readonly conditions = new Conditions();
-  readonly story = new Story();
+  readonly timeline = new Timeline();
   readonly starvation = new Starvation();
 
   constructor(kubernetes: string) {
@@ -84,7 +84,7 @@ const newNode = (name: string): NodeState => ({
   record: undefined,
   release: undefined,
   conditions: new Conditions(),
-  story: new Story(),
+  timeline: new Timeline(),
   bootedAt: -Infinity,
   daemons: new Map(),
   kubeletRestartedAt: -Infinity,
@@ -107,7 +107,7 @@ const newPod = (uid: string, now: number, preexisting: boolean): PodState => ({
   goneAt: undefined,
   earlyStops: undefined,
   conditions: new Conditions(),
-  story: new Story(),
+  timeline: new Timeline(),
   firstSeenAt: now,
   updatedAt: now,
   changedAt: now,
@@ -131,7 +131,7 @@ const newVolume = (name: string, now: number, preexisting: boolean): VolumeState
   ledger: undefined,
   firstSeenAt: now,
   conditions: new Conditions(),
-  story: new Story(),
+  timeline: new Timeline(),
   preexisting,
   placements: new Map(),
 });
