@@ -2,6 +2,8 @@
 import { randomInt } from 'node:crypto';
 import { resolve } from 'node:path';
 import { UsageError } from '../errors.ts';
+import { readUserConfig } from '../input/kind-config.ts';
+import { type Piped, pipedAmong } from '../input/user-file.ts';
 import type { Target } from '../live/session/with-cluster.ts';
 import type { ClusterFlags, JudgingFlags } from './flags.ts';
 import { targetsOf } from './targets.ts';
@@ -14,7 +16,19 @@ export function savedSettings(kind: string, flags: JudgingFlags & ClusterFlags &
   checkWorkers(kind, flags);
   const [target, another]: (Target | undefined)[] = targetsOf(flags);
   if (!target || another) throw new UsageError(`A ${kind} runs on one release, and --k8s is "${flags.k8s}"`);
-  return { target, workers, seed, strict, keep, knownIssues: flags.knownIssues?.map((file) => resolve(file)) };
+  const { userConfig: _, ...choices } = target.choices;
+  const files = { ...savedKnownIssues(flags), pipedKindConfig: pipedAmong([choices.kindConfig]) };
+  return { target: { ...target, choices }, workers, seed, strict, keep, ...files };
+}
+
+/** The folder names the kind configuration's file, and does not hold what is in it. */
+export function withUserConfig<Folder extends { settings: { target: Target; pipedKindConfig?: Piped } }>(
+  folder: Folder,
+): Folder {
+  const { target, pipedKindConfig } = folder.settings;
+  if (target.choices.kindConfig === undefined) return folder;
+  const choices = { ...target.choices, userConfig: readUserConfig(target.choices.kindConfig, pipedKindConfig) };
+  return { ...folder, settings: { ...folder.settings, target: { ...target, choices } } };
 }
 
 export function checkWorkers(kind: string, { workers = 2 }: ClusterFlags): void {
@@ -26,8 +40,12 @@ export function changesOnResume<Flags extends JudgingFlags>(path: string, flags:
   const fixed = Object.keys(flags).filter((name) => !changeable.includes(name));
   if (fixed.length > 0)
     throw new UsageError(`--resume takes ${spelled(fixed)} from ${path}. It accepts only ${spelled(changeable)}.`);
+  return { ...flags, ...savedKnownIssues(flags) };
+}
+
+function savedKnownIssues(flags: JudgingFlags) {
   const knownIssues = flags.knownIssues?.map((file) => resolve(file));
-  return { ...flags, ...(knownIssues && { knownIssues }) };
+  return knownIssues && { knownIssues, pipedKnownIssues: pipedAmong(knownIssues) };
 }
 
 const spelled = (names: string[]): string =>

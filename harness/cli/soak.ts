@@ -6,7 +6,7 @@ import { interruptions } from '../live/session/interruption.ts';
 import { claimFolder, reopenFolder, type SoakSettings } from '../live/modes/soak/folder.ts';
 import { knownIssuesFor } from '../input/known-issues.ts';
 import { printResults } from './print.ts';
-import { changesOnResume, savedSettings } from './resume.ts';
+import { changesOnResume, savedSettings, withUserConfig } from './resume.ts';
 import type { SoakFlags } from './soak-flags.ts';
 
 /** Two for faults, and one whose daemons are left to age. */
@@ -26,7 +26,11 @@ export async function soak({ resume, ...flags }: SoakFlags): Promise<number> {
   const { runSoak } = await import('../live/modes/soak/soak.ts');
   const interruption = interruptions();
   const { signal } = interruption;
-  const results = await runSoak(folder, { knownIssues, progress: createProgress(process.stdout), signal });
+  const results = await runSoak(withUserConfig(folder), {
+    knownIssues,
+    progress: createProgress(process.stdout),
+    signal,
+  });
   // A pass is not printed with the findings, and a soak's says how much it covered.
   for (const result of results.results) if (result.verdict === 'passed') console.log(`\n${formatResult(result)}`);
   printResults(results, folder.path);

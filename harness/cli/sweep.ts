@@ -7,7 +7,7 @@ import { interruptions } from '../live/session/interruption.ts';
 import { claimFolder, reopenFolder, type SweepFolder } from '../live/modes/sweep/folder.ts';
 import { knownIssuesFor } from '../input/known-issues.ts';
 import { printResults } from './print.ts';
-import { changesOnResume, checkWorkers, savedSettings } from './resume.ts';
+import { changesOnResume, checkWorkers, savedSettings, withUserConfig } from './resume.ts';
 import type { SweepFlags } from './sweep-flags.ts';
 
 const WORKERS = { wanted: 7, needed: 2 };
@@ -27,7 +27,7 @@ export async function sweep(patterns: string[], { resume, ...flags }: SweepFlags
   const interruption = interruptions();
   const { signal } = interruption;
   const progress = createProgress(process.stdout);
-  const results = await runSweep(folder, { knownIssues, progress, signal, endsAt: budget });
+  const results = await runSweep(withUserConfig(folder), { knownIssues, progress, signal, endsAt: budget });
   printResults(results, folder.path);
   return signal.aborted ? interruption.exitCode() : exitCodeOf(results.results, folder.settings);
 }

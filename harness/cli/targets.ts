@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { DEFAULT_RELEASE, resolveRelease } from '../live/cluster/kind/releases.ts';
 import { checkRequest } from '../live/cluster/kind/request.ts';
 import { UsageError } from '../errors.ts';
+import { readUserConfig } from '../input/kind-config.ts';
 import type { Target } from '../live/session/with-cluster.ts';
 import type { ClusterFlags } from './flags.ts';
 
@@ -21,6 +22,7 @@ export function targetsOf(flags: ClusterFlags): Target[] {
     ...loadImage.flatMap((name) => ['--load-image', name]),
     ...(allowEgress ? ['--allow-egress'] : []),
   ];
+  const userConfig = kindConfig === undefined ? undefined : readUserConfig(kindConfig);
   return releases.map((kubernetes) => {
     const choices = {
       kubernetes,
@@ -30,6 +32,7 @@ export function targetsOf(flags: ClusterFlags): Target[] {
       loadImages: loadImage,
       allowEgress,
       kindConfig: kindConfig && resolve(kindConfig),
+      userConfig,
     };
     checkRequest({ ...choices, workers: flags.workers ?? 1 });
     return { choices, flags: [...(kubernetes ? ['--k8s', kubernetes] : []), ...others] };

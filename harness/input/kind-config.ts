@@ -1,135 +1,140 @@
-// Reads the user's kind configuration, and refuses what cannot be merged with ours.
-import { existsSync, readFileSync } from 'node:fs';
-import { type Document, LineCounter, parseAllDocuments } from 'yaml';
+// Reads the user's kind configuration as kind would, and refuses what cannot be merged with ours.
+// kind lets the field decide what a word means, so `1.10` and `007` are text in a label, and `yes` is true in a gate.
+import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { decodeText } from './decode-text.ts';
 import { messageOf, UsageError } from '../errors.ts';
 import { nearest } from '../judging/nearest.ts';
-import { offsetOf } from './yaml-offset.ts';
+import { plainLine } from '../judging/report/plain-text.ts';
+import type { KubeadmPatch, UserConfig } from '../live/cluster/kind/user-config.ts';
+import { type Piped, readUserFile } from './user-file.ts';
+import { type Located, parseYaml } from './yaml.ts';
 
 const KUBEADM_KINDS = ['ClusterConfiguration', 'InitConfiguration', 'JoinConfiguration', 'KubeletConfiguration'];
 
-const patchSchema = z.looseObject({
-  kind: z.string(),
-  skipPhases: z.array(z.string()).optional(),
-  apiServer: z.looseObject({ extraVolumes: z.array(z.looseObject({ mountPath: z.string() })).optional() }).optional(),
-});
-
-const patches = z.array(
-  z.string().superRefine((text, context) => {
-    try {
-      patchesOf(text);
-    } catch (error) {
-      context.addIssue({ code: 'custom', message: messageOf(error) });
-    }
-  }),
+const text = z.string();
+const textByName = z.record(
+  text,
+  text.nullable().transform((value) => value ?? ''),
 );
+const boolean = z.stringbool({ truthy: ['true', 'yes', 'y', 'on'], falsy: ['false', 'no', 'n', 'off'] });
+/** A leading zero makes it octal. */
+const integer = text
+  .regex(/^[-+]?\d/, 'expected a whole number')
+  .transform((typed) => Number(typed.replaceAll('_', '').replace(/^0(?=[0-7]+$)/, '0o')))
+  .pipe(z.int('expected a whole number'));
 
-const mountSchema = z.looseObject({
-  hostPath: z.string().refine(existsSync, { error: ({ input }) => `${String(input)} does not exist` }),
-  containerPath: z.string(),
+const patchSchema = z.looseObject({
+  kind: text,
+  skipPhases: leftOutIfNull(z.array(text)),
+  apiServer: leftOutIfNull(z.looseObject({ extraVolumes: leftOutIfNull(z.array(z.looseObject({ mountPath: text }))) })),
 });
+
+const patchFields = {
+  kubeadmConfigPatches: z.array(
+    text.transform((typed, context) => {
+      try {
+        return patchOf(typed);
+      } catch (error) {
+        context.addIssue({ code: 'custom', message: messageOf(error) });
+        return z.NEVER;
+      }
+    }),
+  ),
+  kubeadmConfigPatchesJSON6902: z.array(mapping({ group: text, version: text, kind: text, patch: text })),
+};
 
 const nodeSchema = mapping({
   role: z.enum(['control-plane', 'worker']),
   image: z.never('choose the image with --image'),
-  labels: z.record(z.string(), z.coerce.string()),
-  extraMounts: z.array(mountSchema),
-  extraPortMappings: z.array(z.looseObject({})),
-  kubeadmConfigPatches: patches,
-  kubeadmConfigPatchesJSON6902: z.array(z.looseObject({})),
+  labels: textByName,
+  extraMounts: z.array(
+    mapping(
+      { readOnly: boolean, selinuxRelabel: boolean, propagation: text },
+      {
+        hostPath: text.refine(existsSync, { error: ({ input }) => `${String(input)} does not exist` }),
+        containerPath: text,
+      },
+    ),
+  ),
+  extraPortMappings: z.array(
+    mapping({ containerPort: integer, hostPort: integer, listenAddress: text, protocol: text }),
+  ),
+  ...patchFields,
 });
 
 const clusterSchema = mapping({
   kind: z.literal('Cluster'),
   apiVersion: z.literal('kind.x-k8s.io/v1alpha4'),
-  name: z.string(),
+  name: text,
   nodes: z.array(nodeSchema).refine((nodes) => nodes.filter(({ role }) => role !== 'worker').length <= 1, {
     error: 'only one control-plane node is supported',
   }),
   networking: mapping({
     ipFamily: z.literal('ipv4', 'only ipv4 is supported'),
-    apiServerPort: z.int(),
-    apiServerAddress: z.string(),
+    apiServerPort: integer,
+    apiServerAddress: text,
     podSubnet: z.literal('10.244.0.0/16', 'pod addresses always come from 10.244.0.0/16'),
-    serviceSubnet: z.string(),
-    disableDefaultCNI: z.literal(true, "kind's default CNI is always replaced"),
+    serviceSubnet: text,
+    disableDefaultCNI: boolean.refine(Boolean, "kind's default CNI is always replaced"),
     kubeProxyMode: z.literal('none', 'these clusters have no kube-proxy'),
-    dnsSearch: z.array(z.string()),
+    dnsSearch: z.array(text),
   }),
-  featureGates: z.record(z.string(), z.boolean()),
-  runtimeConfig: z.record(z.string(), z.coerce.string()),
-  kubeadmConfigPatches: patches,
-  kubeadmConfigPatchesJSON6902: z.array(z.looseObject({})),
-  containerdConfigPatches: z.array(z.string()),
-  containerdConfigPatchesJSON6902: z.array(z.string()),
+  featureGates: z.record(text, boolean),
+  runtimeConfig: textByName,
+  ...patchFields,
+  containerdConfigPatches: z.array(text),
+  containerdConfigPatchesJSON6902: z.array(text),
 });
 
-export type UserConfig = z.infer<typeof clusterSchema>;
-export type UserNode = z.infer<typeof nodeSchema>;
-
 /** The file holds one `kind: Cluster`. A kubeadm or kubelet document beside it is taken as a patch. */
-export function readUserConfig(file: string): UserConfig {
-  const lineCounter = new LineCounter();
-  const at = (offset: number, cause: string) => `${file}:${lineCounter.linePos(offset).line}: ${cause}`;
-  const refuse = (document: Document, path: PropertyKey[], cause: string) =>
-    new UsageError(at(offsetOf(document, path), cause));
+export function readUserConfig(file: string, piped?: Piped): UserConfig {
   let config: UserConfig | undefined;
-  const beside: string[] = [];
-  for (const document of parseAllDocuments(readText(file), { lineCounter, prettyErrors: false, merge: true })) {
-    const [broken] = document.errors;
-    if (broken) throw new UsageError(at(broken.pos[0], broken.message));
-    let value: unknown;
-    try {
-      // A key with nothing after it is one that was left out.
-      value = document.toJS({ reviver: (_, child) => child ?? undefined });
-    } catch (error) {
-      throw refuse(document, [], messageOf(error));
-    }
-    if (value === undefined || value === null) continue;
-    const kind = String(document.get('kind'));
-    if (kind !== 'Cluster' && !KUBEADM_KINDS.includes(kind)) {
-      throw refuse(document, ['kind'], `expected kind: Cluster, or one of ${KUBEADM_KINDS.join(', ')}`);
-    }
-    if (kind === 'Cluster' && config) throw refuse(document, ['kind'], 'a second Cluster; the file may have one');
-    const { error } = (kind === 'Cluster' ? clusterSchema : patchSchema).safeParse(value);
-    const problems = error?.issues.map((issue) => {
-      const path = issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
-      return at(offsetOf(document, path), `${path.join('.')}: ${issue.message}`);
-    });
-    if (problems) throw new UsageError(problems.join('\n'));
-    if (kind === 'Cluster') config = clusterSchema.parse(value);
-    else beside.push(JSON.stringify(value));
+  const beside: KubeadmPatch[] = [];
+  for (const document of parseYaml(file, readUserFile(file, piped), 'as typed')) {
+    const refuse = (cause: string) => new UsageError(`${document.placeOf(['kind'])}: ${cause}`);
+    const kind = document.sourceOf(['kind']) ?? '';
+    if (KUBEADM_KINDS.includes(kind)) {
+      checked(patchSchema, document);
+      beside.push(patchOf(document.text));
+    } else if (kind !== 'Cluster') throw refuse(`expected kind: Cluster, or one of ${KUBEADM_KINDS.join(', ')}`);
+    else if (config) throw refuse('a second Cluster; the file may have one');
+    else config = checked(clusterSchema, document);
   }
   if (!config) throw new UsageError(`${file}:1: expected a document with kind: Cluster`);
   return { ...config, kubeadmConfigPatches: [...(config.kubeadmConfigPatches ?? []), ...beside] };
 }
 
-/** The parts of a kubeadm patch that ours must not overwrite. */
-export function patchesOf(text: string): z.infer<typeof patchSchema>[] {
-  return [...parseAllDocuments(text, { prettyErrors: false })].flatMap((document) => {
-    if (document.errors[0]) throw new Error(`the patch is not YAML: ${document.errors[0].message}`);
-    const { data, error } = patchSchema.nullable().safeParse(document.toJS());
-    if (error) throw new Error(error.issues.map(({ path, message }) => `${path.join('.')}: ${message}`).join('; '));
-    return data ?? [];
+export function patchOf(typed: string): KubeadmPatch {
+  const documents = parseYaml('patch', typed, 'YAML 1.1').map((document) => checked(patchSchema, document));
+  return { text: typed, documents };
+}
+
+function checked<Value>(schema: z.ZodType<Value>, document: Located): Value {
+  const { data, error } = schema.safeParse(document.value);
+  if (!error) return data;
+  const problems = error.issues.map((issue) => {
+    const path = issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
+    return plainLine(`${document.placeOf(path)}: ${path.join('.')}: ${issue.message}`);
   });
+  throw new UsageError(problems.join('\n'));
 }
 
-function mapping<Shape extends z.ZodRawShape>(shape: Shape) {
+function leftOutIfNull<Schema extends z.ZodType>(schema: Schema) {
+  return z.preprocess((value) => value ?? undefined, schema.optional()).optional();
+}
+
+/** A key with nothing after it is one that was left out. */
+function mapping<Optional extends Record<string, z.ZodType>, Required extends z.ZodRawShape = {}>(
+  optional: Optional,
+  required = {} as Required,
+) {
+  const fields = Object.entries(optional).map(([name, schema]) => [name, leftOutIfNull(schema)]);
+  const shape = {
+    ...(Object.fromEntries(fields) as { [Name in keyof Optional]: z.ZodOptional<Optional[Name]> }),
+    ...required,
+  };
   const suggest = (key = '') => `unknown field; the nearest is ${nearest(key, Object.keys(shape), 1).join()}`;
-  return z
-    .strictObject(shape, {
-      error: (issue) => (issue.code === 'unrecognized_keys' ? suggest(issue.keys[0]) : undefined),
-    })
-    .partial();
-}
-
-function readText(file: string) {
-  let bytes: Buffer;
-  try {
-    bytes = readFileSync(file);
-  } catch (error) {
-    throw new UsageError(`--kind-config: cannot read ${file}: ${messageOf(error)}`);
-  }
-  return decodeText(bytes).replaceAll('\r\n', '\n');
+  return z.strictObject(shape, {
+    error: (issue) => (issue.code === 'unrecognized_keys' ? suggest(issue.keys[0]) : undefined),
+  });
 }

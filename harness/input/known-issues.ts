@@ -7,7 +7,9 @@ import { compareVersions } from '../judging/kubernetes/version.ts';
 import { MECHANISMS } from '../judging/mechanisms/all.ts';
 import { nearest } from '../judging/nearest.ts';
 import { plainLine } from '../judging/report/plain-text.ts';
-import { readEntries, type Entry } from './entries.ts';
+import { readEntries } from './entries.ts';
+import type { Piped } from './user-file.ts';
+import type { Located } from './yaml.ts';
 
 const PROBLEMS_SHOWN = 10;
 const MECHANISM_IDS = MECHANISMS.map(({ id }) => id);
@@ -20,9 +22,12 @@ interface Problem {
 }
 
 /** The user's lists, then the suite's own. The first entry that matches a violation is the one that is cited. */
-export async function knownIssuesFor({ knownIssues = [] }: { knownIssues?: string[] }): Promise<KnownIssue[]> {
-  const entries: Entry[] = [];
-  for (const file of new Set(knownIssues)) entries.push(...(await readEntries(file)));
+export async function knownIssuesFor(files: {
+  knownIssues?: string[];
+  pipedKnownIssues?: Piped;
+}): Promise<KnownIssue[]> {
+  const entries: Located[] = [];
+  for (const file of new Set(files.knownIssues)) entries.push(...(await readEntries(file, files.pipedKnownIssues)));
   const problems = entries.flatMap((entry) =>
     problemsOf(entry).map(({ path, cause }) =>
       plainLine([entry.placeOf(path), z.core.toDotPath(path), cause].filter(Boolean).join(': ')),
@@ -33,7 +38,7 @@ export async function knownIssuesFor({ knownIssues = [] }: { knownIssues?: strin
   return [...entries.map(({ value }) => knownIssueSchema.parse(value)), ...KNOWN_ISSUES];
 }
 
-function problemsOf(entry: Entry): Problem[] {
+function problemsOf(entry: Located): Problem[] {
   const { data, error } = knownIssueSchema.safeParse(entry.value, { reportInput: true });
   const { mechanism } = (entry.value ?? {}) as { mechanism?: unknown };
   const isUnknown = typeof mechanism === 'string' && !MECHANISM_IDS.includes(mechanism);
@@ -48,7 +53,7 @@ function problemsOf(entry: Entry): Problem[] {
   ];
 }
 
-function explain(issue: z.core.$ZodIssue, entry: Entry): Problem[] {
+function explain(issue: z.core.$ZodIssue, entry: Located): Problem[] {
   const { path, input, message } = issue;
   if (issue.code === 'unrecognized_keys')
     return issue.keys.map((key) => ({ path: [...path, key], cause: unknown('field', key, FIELDS) }));

@@ -3,14 +3,21 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { packageRoot } from '../../harness/package.ts';
 
-/** Runs one of the built programs in that folder. Its PATH is empty, so it can neither install an engine nor boot a cluster. */
+/** Its PATH is empty, so a program can neither install an engine nor boot a cluster. */
+export const bareEnvironment = (cwd: string) => ({
+  PATH: join(cwd, 'nothing'),
+  KUBE_TEARDOWN_HOME: cwd,
+  KUBE_TEARDOWN_AGENT: process.execPath,
+});
+
+/** Runs one of the built programs in that folder. */
 export function onBareHost(cwd: string, words: string[], { script = 'main.js', env = {} } = {}) {
   const argv = [join(packageRoot, 'dist/harness/cli', script), ...words];
   return execa(process.execPath, argv, {
     cwd,
     reject: false,
     extendEnv: false,
-    env: { PATH: join(cwd, 'nothing'), KUBE_TEARDOWN_HOME: cwd, KUBE_TEARDOWN_AGENT: process.execPath, ...env },
+    env: { ...bareEnvironment(cwd), ...env },
   });
 }
 

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { readUserConfig } from '../../harness/input/kind-config.ts';
+import { kindConfig } from '../../harness/live/cluster/kind/kind-config.ts';
 import { UsageError } from '../../harness/errors.ts';
 import { suite } from '../support/test.ts';
 import { failureOf } from '../live/cluster/kind/fake-host.ts';
@@ -16,15 +17,69 @@ for (const encoding of ['utf8', 'utf16le'] as const) {
     await writeFile(file, text.replaceAll('\n', '\r\n'), encoding);
     const config = readUserConfig(file);
     assert.deepEqual(config.featureGates, { A: true });
-    assert.deepEqual(config.kubeadmConfigPatches, ['{"kind":"KubeletConfiguration","maxPods":9}']);
+    assert.deepEqual(
+      config.kubeadmConfigPatches?.map(({ text }) => text),
+      ['kind: KubeletConfiguration\nmaxPods: 9\n'],
+    );
   });
 }
 
+async function toldToKind(folder: string, text: string) {
+  await writeFile(join(folder, 'kind.yaml'), HEAD + text);
+  const userConfig = readUserConfig(join(folder, 'kind.yaml'));
+  const source = { image: 'node', built: true, version: 'v1.34.3' };
+  const plan = { source, kubelet: 'v1.34.3', userConfig, featureGates: {}, allowEgress: false, loadImages: [] };
+  return JSON.parse(JSON.stringify(kindConfig(plan, [[]])));
+}
+
+test('text reaches kind as it was typed, in keys and through anchors too', async ({ folder }) => {
+  const words = ['1.10', '007', '0x1F', '1e3', 'True', 'no', '.inf', '2024-01-01', '12345678901234567890'];
+  const pairs = words.map((word) => `${word}: ${word}`).join(', ');
+  const text = `runtimeConfig: &all {${pairs}}\nnetworking: {dnsSearch: [1.10]}\nnodes:\n- labels:\n    <<: *all\n    empty:\n`;
+  const { runtimeConfig, networking, nodes } = await toldToKind(await folder(), text);
+  const expected = Object.fromEntries(words.map((word) => [word, word]));
+  assert.deepEqual([runtimeConfig, networking.dnsSearch], [expected, ['1.10']]);
+  assert.deepEqual(nodes[0].labels, { ...expected, empty: '' });
+});
+
+test('booleans and numbers mean what they do to kind', async ({ folder }) => {
+  const text = `featureGates: {A: yes, B: Off, C: TRUE}
+nodes:
+- extraMounts: [{hostPath: /, containerPath: /a, readOnly: on, propagation: }]
+  extraPortMappings: [{containerPort: 010, hostPort: 30_000}, {containerPort: 0x50, hostPort: -1}]`;
+  const { featureGates, nodes } = await toldToKind(await folder(), text);
+  assert.deepEqual(featureGates, { A: true, B: false, C: true });
+  assert.deepEqual(nodes[0].extraMounts, [{ hostPath: '/', containerPath: '/a', readOnly: true }]);
+  assert.deepEqual(nodes[0].extraPortMappings, [
+    { containerPort: 8, hostPort: 30_000 },
+    { containerPort: 80, hostPort: -1 },
+  ]);
+});
+
+test('a patch goes as it was typed, and what ours repeat of it means the same', async ({ folder }) => {
+  const patch =
+    '  kind: ClusterConfiguration\n  dns: null\n  apiServer: {extraVolumes: [{mountPath: /a, readOnly: yes}]}\n';
+  const { kubeadmConfigPatches, nodes } = await toldToKind(await folder(), `---\n${patch}`);
+  assert.deepEqual(kubeadmConfigPatches, [patch]);
+  assert.deepEqual(JSON.parse(nodes[0].kubeadmConfigPatches[0]).apiServer.extraVolumes[0], {
+    mountPath: '/a',
+    readOnly: true,
+  });
+});
+
 const REFUSED: Record<string, [text: string, message: string]> = {
-  'broken YAML': [`${HEAD}nodes:\n\t- role: worker\n`, ':4: Tabs'],
-  'a repeated key': [`${HEAD}name: a\nname: b\n`, ':4: Map keys must be unique'],
+  'broken YAML': [`${HEAD}nodes:\n\t- role: worker\n`, ':4: not YAML or JSON: Tabs'],
+  'a repeated key': [`${HEAD}name: a\nname: b\n`, ':4: not YAML or JSON: Map keys must be unique'],
   'a misspelt field': [`${HEAD}featuregates: {}\n`, ':3: featuregates: unknown field; the nearest is featureGates'],
   'a gate that is not a boolean': [`${HEAD}featureGates:\n  A: maybe\n`, ':4: featureGates.A:'],
+  'a port that is no number': [
+    `${HEAD}networking:\n  apiServerPort: 80a\n`,
+    ':4: networking.apiServerPort: expected a whole',
+  ],
+  'a misspelt field of a mount': [
+    `${HEAD}nodes:\n- extraMounts:\n  - {hostPath: /, containerPath: /a, readonly: true}\n`,
+    ':5: nodes.0.extraMounts.0.readonly: unknown field; the nearest is readOnly',
+  ],
   'two clusters': [`${HEAD}---\n${HEAD}`, ':4: a second Cluster'],
   'another kind of document': [`${HEAD}---\nkind: Pod\n`, ':4: expected kind: Cluster'],
   'plain text': ['hello\n', ':1: expected kind: Cluster'],
@@ -32,7 +87,7 @@ const REFUSED: Record<string, [text: string, message: string]> = {
   'two control planes': [`${HEAD}nodes:\n- role: control-plane\n- {}\n`, ':4: nodes: only one control-plane'],
   "a node's image": [`${HEAD}nodes:\n- role: worker\n  image: x\n`, ':5: nodes.0.image: choose the image with --image'],
   'kube-proxy': [`${HEAD}networking:\n  kubeProxyMode: ipvs\n`, ':4: networking.kubeProxyMode: these clusters have no'],
-  'a broken patch': [`${HEAD}kubeadmConfigPatches:\n- "a: ["\n`, ':4: kubeadmConfigPatches.0: the patch is not YAML'],
+  'a broken patch': [`${HEAD}kubeadmConfigPatches:\n- "a: ["\n`, ':4: kubeadmConfigPatches.0: patch:1: not YAML'],
   'a mount of nothing': [
     `${HEAD}nodes:\n- extraMounts:\n  - {hostPath: /no/such, containerPath: /a}\n`,
     ':5: nodes.0.extraMounts.0.hostPath: /no/such does not exist',

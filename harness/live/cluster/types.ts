@@ -1,3 +1,5 @@
+import type { UserConfig } from './kind/user-config.ts';
+
 export interface ClusterRequest {
   /** A full version without the `v`, from `resolveRelease`. Absent when `image` or `binaries` decides it. */
   kubernetes?: string;
@@ -8,7 +10,8 @@ export interface ClusterRequest {
   featureGates?: Record<string, boolean>;
   loadImages?: string[];
   allowEgress?: boolean;
-  /** A kind configuration file to merge with ours. */
+  /** A kind configuration to merge with ours, and the file that it came from. */
+  userConfig?: UserConfig;
   kindConfig?: string;
   /** If the cluster does not boot, its nodes' logs go to a folder in this one. */
   bootLogs?: string;

@@ -11,6 +11,8 @@ import { claimOutFolder } from './out-folder.ts';
 const KEPT_OWNERS = 20;
 
 const text = z.string().optional();
+/** The text of each file that was a pipe, by its path. */
+const piped = z.record(z.string(), z.string()).optional();
 const targetSchema = z.object({
   choices: z.object({
     kubernetes: text,
@@ -31,6 +33,8 @@ export const commonSettings = z.object({
   strict: z.boolean(),
   keep: z.boolean(),
   knownIssues: z.array(z.string()).optional(),
+  pipedKnownIssues: piped,
+  pipedKindConfig: piped,
 });
 const envelopeSchema = z.object({
   format: z.literal(1),

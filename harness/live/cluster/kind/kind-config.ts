@@ -6,7 +6,7 @@ import { ETCD_TAG } from './image/programs.ts';
 import { DISCOVERY_FILE } from './node/configuration.ts';
 import type { Mount } from './node/home.ts';
 import type { Plan } from './plan.ts';
-import { patchesOf, type UserNode } from '../../../input/kind-config.ts';
+import type { KubeadmPatch, UserNode } from './user-config.ts';
 
 const AUDIT_POLICY_FILE = `${AGENT_HOME}/audit-policy.json`;
 const AUDIT_MEGABYTES = 20;
@@ -31,7 +31,7 @@ export function kindConfig(plan: Choices, mounts: Mount[][]) {
       image: plan.source.image,
       extraMounts: [...(theirs.extraMounts ?? []), ...ours],
       // A node's own patches are applied last.
-      kubeadmConfigPatches: [...(theirs.kubeadmConfigPatches ?? []), ...kubeadmPatches(plan, earlier)],
+      kubeadmConfigPatches: [...textsOf(theirs.kubeadmConfigPatches), ...kubeadmPatches(plan, earlier)],
     };
   });
   return {
@@ -41,9 +41,12 @@ export function kindConfig(plan: Choices, mounts: Mount[][]) {
     name: undefined,
     networking: { ...user.networking, disableDefaultCNI: true, kubeProxyMode: 'none' },
     featureGates: { ...user.featureGates, ...plan.featureGates },
+    kubeadmConfigPatches: textsOf(user.kubeadmConfigPatches),
     nodes,
   };
 }
+
+const textsOf = (patches: KubeadmPatch[] = []) => patches.map(({ text }) => text);
 
 /** Each way in which the cluster differs from what kind makes by default. */
 export function settingsOf(plan: Choices): string[] {
@@ -70,8 +73,8 @@ const refusesCgroupV1 = (plan: Choices) => atLeast(plan.kubelet, '1.35') || atLe
 const choosesDiscovery = ({ userConfig }: Choices) => /discovery|bootstrapTokens/.test(JSON.stringify(userConfig));
 
 /** A patch replaces a list whole, so ours repeat what the user's put there. */
-function kubeadmPatches(plan: Choices, earlier: string[]) {
-  const theirs = earlier.flatMap(patchesOf);
+function kubeadmPatches(plan: Choices, earlier: KubeadmPatch[]) {
+  const theirs = earlier.flatMap(({ documents }) => documents);
   const volumes = theirs.findLast((patch) => patch.apiServer?.extraVolumes)?.apiServer?.extraVolumes ?? [];
   const skipped = theirs.findLast((patch) => patch.kind === 'InitConfiguration' && patch.skipPhases)?.skipPhases ?? [];
   // With one control plane there is nobody to elect, and on a loaded host losing the lease is fatal.

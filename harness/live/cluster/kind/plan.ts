@@ -13,9 +13,9 @@ import { kindConfig, settingsOf } from './kind-config.ts';
 import { AUDIT_POLICY, containerdConfig, NODE_FILES } from './node/configuration.ts';
 import { NODE_SCRIPTS } from './node/scripts.ts';
 import { DEFAULT_RELEASE, releaseAround, resolveRelease, whyHostCannotRun } from './releases.ts';
-import { checkRequest, userConfigOf } from './request.ts';
+import { checkRequest } from './request.ts';
 import type { ClusterRequest } from '../types.ts';
-import type { UserConfig } from '../../../input/kind-config.ts';
+import type { UserConfig } from './user-config.ts';
 
 const MAX_SOCKET_PATH_BYTES = 107;
 
@@ -40,7 +40,7 @@ export interface Plan {
 
 export async function planCluster(request: ClusterRequest): Promise<Plan> {
   checkRequest(request);
-  const { image, featureGates = {}, loadImages = [], allowEgress = false } = request;
+  const { image, featureGates = {}, loadImages = [], allowEgress = false, userConfig = {} } = request;
   const binaries = request.binaries === undefined ? undefined : await readBinaries(request.binaries);
   const [ownVersion] = Object.values(binaries?.versions ?? {});
   const release = resolveRelease(request.kubernetes ?? (ownVersion ? releaseAround(ownVersion) : DEFAULT_RELEASE));
@@ -54,7 +54,6 @@ export async function planCluster(request: ClusterRequest): Promise<Plan> {
     image === undefined ? sourceOfRelease(engine, release, request) : sourceOfImage(engine, image, request),
   ]);
   const source = binaries ? await withBinaries(stock, binaries, request) : stock;
-  const userConfig = userConfigOf(request);
   const kubelet = binaries?.versions.kubelet ?? stock.version;
   const kubernetes = binaries?.versions['kube-apiserver'] ?? stock.version;
   if (minorOf(kubelet) > minorOf(kubernetes)) {

@@ -2,7 +2,6 @@ import { UsageError } from '../../../errors.ts';
 import { programsIn } from './image/binaries.ts';
 import { resolveRelease } from './releases.ts';
 import type { ClusterRequest } from '../types.ts';
-import { readUserConfig, type UserConfig } from '../../../input/kind-config.ts';
 
 /** A node's address and its pods' subnet are both numbered by one byte. */
 const MAX_WORKERS = 200;
@@ -24,7 +23,7 @@ export function checkRequest(request: ClusterChoices): void {
   if (binaries !== undefined) programsIn(binaries);
   const badImage = [image, ...loadImages].find((name) => name !== undefined && !IMAGE_NAME.test(name));
   if (badImage !== undefined) throw new UsageError(`Expected an image such as example.com/app:1, got "${badImage}"`);
-  const inFile = userConfigOf(request).featureGates ?? {};
+  const inFile = request.userConfig?.featureGates ?? {};
   for (const [name, enabled] of Object.entries(featureGates)) {
     if (!GATE_NAME.test(name)) {
       throw new UsageError(`--feature-gates: expected a name such as SidecarContainers, got "${name}"`);
@@ -34,6 +33,3 @@ export function checkRequest(request: ClusterChoices): void {
     }
   }
 }
-
-export const userConfigOf = ({ kindConfig }: ClusterChoices): UserConfig =>
-  kindConfig === undefined ? {} : readUserConfig(kindConfig);

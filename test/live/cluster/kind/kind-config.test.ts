@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { kindConfig, settingsOf } from '../../../../harness/live/cluster/kind/kind-config.ts';
-import { patchesOf, type UserConfig } from '../../../../harness/input/kind-config.ts';
+import type { UserConfig } from '../../../../harness/live/cluster/kind/user-config.ts';
+import { patchOf } from '../../../../harness/input/kind-config.ts';
 import { suite } from '../../../support/test.ts';
 
 const test = suite('kind configuration');
@@ -15,8 +16,15 @@ const choices = (version: string, userConfig: UserConfig = {}, kubelet = version
   loadImages: [],
 });
 
+interface Patch {
+  kind: string;
+  skipPhases?: string[];
+  failCgroupV1?: boolean;
+  apiServer?: { extraVolumes?: { name: string }[] };
+}
+
 const patches = (plan: ReturnType<typeof choices>) =>
-  kindConfig(plan, [[]]).nodes.flatMap((node) => node.kubeadmConfigPatches.flatMap(patchesOf));
+  kindConfig(plan, [[]]).nodes.flatMap((node) => node.kubeadmConfigPatches.map((text) => JSON.parse(text) as Patch));
 
 test("keeps the user's nodes, mounts and gates, and adds workers", () => {
   const user: UserConfig = {
@@ -39,7 +47,7 @@ test("our patches carry the lists that the user's patches set", () => {
   const kubeadmConfigPatches = [
     'kind: ClusterConfiguration\napiServer: {extraVolumes: [{name: theirs, mountPath: /theirs}]}',
     'kind: InitConfiguration\nskipPhases: [show-join-command]',
-  ];
+  ].map(patchOf);
   const [cluster, , init] = patches(choices('v1.34.3', { kubeadmConfigPatches }));
   const volumes = cluster?.apiServer?.extraVolumes?.map(({ name }) => name);
   assert.deepEqual(volumes, ['theirs', 'kube-teardown-policy', 'kube-teardown-audit']);
@@ -48,7 +56,7 @@ test("our patches carry the lists that the user's patches set", () => {
 
 test('workers join by a file, unless the user has chosen how', () => {
   const theirs = {
-    kubeadmConfigPatches: ['kind: InitConfiguration\nbootstrapTokens: [{token: aaaaaa.0000000000000000}]'],
+    kubeadmConfigPatches: [patchOf('kind: InitConfiguration\nbootstrapTokens: [{token: aaaaaa.0000000000000000}]')],
   };
   for (const [user, byFile] of [[{}, true] as const, [theirs, false] as const]) {
     const plan = choices('v1.34.3', user);

@@ -11,7 +11,7 @@ const test = suite('a request for a cluster');
 
 test('each mistake is a usage error that names its cause', async ({ folder }) => {
   const root = await folder();
-  await writeTree(root, { 'text/kubelet': 'text', 'kind.yaml': 'kind: Cluster\nfeatureGates: {A: true}\n' });
+  await writeTree(root, { 'text/kubelet': 'text' });
   const mistakes: [Partial<ClusterChoices>, string][] = [
     [{ workers: 1.5 }, 'workers, got 1.5'],
     [{ kubernetes: '1.34.3', image: 'node' }, 'give one of them'],
@@ -21,8 +21,7 @@ test('each mistake is a usage error that names its cause', async ({ folder }) =>
     [{ binaries: join(root, 'text') }, 'is not executable'],
     [{ loadImages: ['--all'] }, 'Expected an image'],
     [{ featureGates: { 'a b': true } }, 'got "a b"'],
-    [{ featureGates: { A: false }, kindConfig: join(root, 'kind.yaml') }, 'sets it to true'],
-    [{ kindConfig: join(root, 'nowhere') }, 'cannot read'],
+    [{ featureGates: { A: false }, userConfig: { featureGates: { A: true } } }, 'sets it to true'],
   ];
   for (const [choices, cause] of mistakes) {
     const error = await failureOf(() => checkRequest({ workers: 2, ...choices }));

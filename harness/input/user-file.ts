@@ -1,0 +1,32 @@
+import { readFileSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { messageOf, UsageError } from '../errors.ts';
+import { decodeText } from './decode-text.ts';
+
+/** What came through pipes, by absolute path. A soak or a sweep saves it, as a resume cannot ask for it again. */
+export type Piped = Record<string, string>;
+
+/** Whatever is behind these, another process finds something else there. */
+const OWN_DESCRIPTOR = /^\/(dev|proc)\//;
+const drained: Piped = {};
+
+/** The text of a file that a flag names. A pipe, such as the shell's `<(…)`, gives the same text each time. */
+export function readUserFile(file: string, saved: Piped = {}): string {
+  const path = resolve(file);
+  const known = saved[path] ?? drained[path];
+  if (known !== undefined) return known;
+  try {
+    const isPipe = OWN_DESCRIPTOR.test(path) || !statSync(path).isFile();
+    const text = decodeText(readFileSync(path));
+    if (isPipe) drained[path] = text;
+    return text;
+  } catch (error) {
+    throw new UsageError(`Cannot read ${file}: ${messageOf(error)}`);
+  }
+}
+
+/** Those of these files, already read, that were pipes. */
+export function pipedAmong(files: (string | undefined)[]): Piped | undefined {
+  const found = Object.entries(drained).filter(([path]) => files.includes(path));
+  return found.length > 0 ? Object.fromEntries(found) : undefined;
+}
