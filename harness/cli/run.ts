@@ -1,6 +1,6 @@
 import { UsageError } from '../errors.ts';
 import { exitCodeOf } from '../judging/report/exit-code.ts';
-import { attemptsAt } from '../live/modes/run/attempt.ts';
+import { attemptsAt } from '../live/session/attempt.ts';
 import { selectScenarios } from '../input/catalogue.ts';
 import { inShard, type RunFlags } from './flags.ts';
 import { targetsOf } from './targets.ts';

@@ -2,7 +2,7 @@ import { availableReleases } from '../live/cluster/kind/releases.ts';
 import { UsageError } from '../errors.ts';
 import { compareVersions } from '../judging/kubernetes/version.ts';
 import { nearest } from '../judging/nearest.ts';
-import { attemptsAt } from '../live/modes/run/attempt.ts';
+import { attemptsAt } from '../live/session/attempt.ts';
 import { selectScenarios } from '../input/catalogue.ts';
 import { runRelease, skipRelease } from '../live/modes/run/run-release.ts';
 import { claimsOf, type Claim } from '../live/modes/track-record/claims.ts';

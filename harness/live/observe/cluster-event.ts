@@ -4,7 +4,7 @@ import pRetry from 'p-retry';
 import type { Cluster } from '../cluster/types.ts';
 import { EnvironmentError, messageOf } from '../../errors.ts';
 import type { Untimed } from '../../history/events.ts';
-import type { ApiConnection } from './api/connection.ts';
+import type { ApiConnection } from '../cluster/api.ts';
 
 const DEADLINE_MS = 10_000;
 const RETRY = { retries: 4, minTimeout: 250 };

@@ -5,7 +5,7 @@ import type { Cluster } from '../cluster/types.ts';
 import { EnvironmentError } from '../../errors.ts';
 import type { Event, Untimed } from '../../history/events.ts';
 import { agentClient } from './agent-client.ts';
-import { connectToApi } from './api/connection.ts';
+import { connectToApi } from '../cluster/api.ts';
 import { observeApi } from './api/observe.ts';
 import type { Clock } from './clock.ts';
 import { describeCluster } from './cluster-event.ts';

@@ -10,9 +10,9 @@ import type { PodState } from '../../judging/world/state.ts';
 import { Namespace } from './workloads/namespace.ts';
 import { Nodes } from './nodes.ts';
 import { Skip, type Scenario, type ScenarioContext } from './scenario.ts';
-import type { Lease } from '../modes/run/scheduler.ts';
+import type { Lease } from '../session/scheduler.ts';
 import { LONG_PATIENCE, RunningScript, type ScriptOptions } from './running-script.ts';
-import type { ObservedCluster } from '../session/observed-cluster.ts';
+import type { ObservedCluster } from './observed-cluster.ts';
 
 /** Every wait in the harness ends by itself. This is for a script that awaits something else. */
 const LONGEST_SCRIPT = 30 * 60 * SECOND;

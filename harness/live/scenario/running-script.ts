@@ -6,8 +6,8 @@ import type { EventOf } from '../../history/events.ts';
 import { SECOND } from '../../judging/kubernetes/timers.ts';
 import type { World } from '../../judging/world/world.ts';
 import { send } from './workloads/api.ts';
-import type { ObservedCluster } from '../session/observed-cluster.ts';
-import type { Condition } from '../session/waits.ts';
+import type { ObservedCluster } from './observed-cluster.ts';
+import type { Condition } from '../observe/waits.ts';
 
 /**
  * How long a script waits before it gives up as inconclusive. These decide no verdict on Kubernetes: the long one only

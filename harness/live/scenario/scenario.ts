@@ -7,7 +7,7 @@ import type { Namespace } from './workloads/namespace.ts';
 import type { Nodes } from './nodes.ts';
 import type { Pods } from './workloads/pods.ts';
 import type { Volumes } from './storage/volumes.ts';
-import { registerIfUnderUvu } from '../modes/run/uvu.ts';
+import { registerIfUnderUvu } from '../../cli/uvu.ts';
 
 const MOST_WORKERS = 6;
 

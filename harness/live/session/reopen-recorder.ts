@@ -4,7 +4,7 @@ import { UsageError } from '../../errors.ts';
 import { openHistory } from '../../history/reader.ts';
 import type { KnownIssue } from '../../judging/judge/known-issue.ts';
 import { newClock, resumeClock } from '../observe/clock.ts';
-import { historyFolder, Recorder } from './recorder.ts';
+import { historyFolder, Recorder } from '../observe/recorder.ts';
 
 /** Where a history ends. */
 export interface Past {

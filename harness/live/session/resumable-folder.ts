@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { listRecords, ownerFor } from '../cluster/kind/record.ts';
 import { EnvironmentError, messageOf, UsageError } from '../../errors.ts';
-import { tryLock } from './lock.ts';
+import { tryLock } from '../host/lock.ts';
 import { claimOutFolder } from './out-folder.ts';
 
 const KEPT_OWNERS = 20;

@@ -4,7 +4,7 @@ import type { KnownIssue } from '../../judging/judge/known-issue.ts';
 import type { Results } from '../../judging/judge/results.ts';
 import { newClock } from '../observe/clock.ts';
 import { writeReports } from '../../judging/report/files.ts';
-import { historyFolder, Recorder } from './recorder.ts';
+import { historyFolder, Recorder } from '../observe/recorder.ts';
 import { claimRunFolder } from './out-folder.ts';
 import type { Session } from './with-cluster.ts';
 

@@ -5,11 +5,11 @@ import { startCluster } from '../cluster/kind/start.ts';
 import { messageOf } from '../../errors.ts';
 import { CUT_SHORT } from '../../judging/judge/judge.ts';
 import type { Progress } from '../../judging/report/progress.ts';
-import type { Recorder } from './recorder.ts';
+import type { Recorder } from '../observe/recorder.ts';
 import { removeLeftovers } from './leftovers.ts';
 import { RunningScript } from '../scenario/running-script.ts';
 import { settleWithStatus } from './settle.ts';
-import { observeCluster, type ObservedCluster } from './observed-cluster.ts';
+import { observeCluster, type ObservedCluster } from '../scenario/observed-cluster.ts';
 
 /** What every mode that starts clusters is given. */
 export interface Session {

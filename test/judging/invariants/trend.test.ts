@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { Trend } from '../../../harness/judging/invariants/trend.ts';
-import { diceFor } from '../../../harness/live/modes/random.ts';
+import { randomFor } from '../../../harness/live/modes/random.ts';
 import { suite } from '../../support/test.ts';
 
 const test = suite('the trend test');
@@ -10,10 +10,10 @@ const LIMITS = { warmUpMs: 1.5 * HOUR, shortestMs: 2 * HOUR, rise: 32, share: 0.
 
 /** The hour at which a week of this series, with 5% of noise and rare spikes and dips, is first said to drift. */
 function foundAt(series: (hours: number) => number, seed = 1): number | undefined {
-  const [trend, dice] = [new Trend(LIMITS), diceFor(seed)];
+  const [trend, random] = [new Trend(LIMITS), randomFor(seed)];
   for (let t = 0; t < WEEK_HOURS * HOUR; t += 60_000) {
-    const outlier = dice.between(0, 499) === 0 ? dice.pick([0.5, 3]) : 1;
-    if (trend.add(t, series(t / HOUR) * outlier * (1 + dice.between(-50, 50) / 1000))) return t / HOUR;
+    const outlier = random.between(0, 499) === 0 ? random.pick([0.5, 3]) : 1;
+    if (trend.add(t, series(t / HOUR) * outlier * (1 + random.between(-50, 50) / 1000))) return t / HOUR;
   }
   return undefined;
 }

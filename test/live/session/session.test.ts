@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { UsageError } from '../../../harness/errors.ts';
 import { judgeHistory } from '../../../harness/judging/judge/check.ts';
 import { CUT_SHORT } from '../../../harness/judging/judge/judge.ts';
-import { historyFolder } from '../../../harness/live/session/recorder.ts';
+import { historyFolder } from '../../../harness/live/observe/recorder.ts';
 import { inSession } from '../../../harness/live/session/session.ts';
 import { suite } from '../../support/test.ts';
 

@@ -8,7 +8,7 @@ import { allFinished, command, succeeds } from './host/command.ts';
 import { ensureEngine, runOnce } from './host/engine.ts';
 import { ensureKind } from './host/kind.ts';
 import { sourceOfRelease } from './image/source.ts';
-import { exportLogs } from './logs.ts';
+import { exportLogs } from '../logs.ts';
 import { containerNode } from './node/container.ts';
 import { OTHER_KUBELET } from './node/scripts.ts';
 import { type Plan, planCluster } from './plan.ts';

@@ -2,11 +2,11 @@
 import { workersThatFit } from '../../cluster/kind/host/inotify.ts';
 import { whyHostCannotRun } from '../../cluster/kind/releases.ts';
 import { messageOf, UsageError } from '../../../errors.ts';
-import type { Attempt } from './attempt.ts';
-import type { Recorder } from '../../session/recorder.ts';
+import type { Attempt } from '../../session/attempt.ts';
+import type { Recorder } from '../../observe/recorder.ts';
 import { inStartingOrder, workersFor } from './packing.ts';
 import type { Outcome } from '../../scenario/perform.ts';
-import { beginOf, openRunner, whyTooOld, type Runner } from './runner.ts';
+import { beginOf, openRunner, whyTooOld, type Runner } from '../../session/runner.ts';
 import { withCluster, type Session, type Target } from '../../session/with-cluster.ts';
 
 export async function runRelease(

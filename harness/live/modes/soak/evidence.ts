@@ -3,11 +3,11 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CREDENTIALS } from '../../cluster/kind/logs.ts';
+import { CREDENTIALS } from '../../cluster/logs.ts';
 import { messageOf } from '../../../errors.ts';
 import type { Breach } from '../../../judging/judge/judge.ts';
 import { nodesOf } from '../../../judging/judge/subject.ts';
-import type { ApiConnection } from '../../observe/api/connection.ts';
+import type { ApiConnection } from '../../cluster/api.ts';
 import type { Recording } from '../../observe/recording.ts';
 
 const TIMEOUT_MS = 20_000;

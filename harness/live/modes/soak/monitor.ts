@@ -6,7 +6,7 @@ import { SECOND } from '../../../judging/kubernetes/timers.ts';
 import { writeResultsJson } from '../../../judging/report/files.ts';
 import type { Progress } from '../../../judging/report/progress.ts';
 import { duration, findingOf } from '../../../judging/report/wording.ts';
-import type { Recorder } from '../../session/recorder.ts';
+import type { Recorder } from '../../observe/recorder.ts';
 import type { Concurrency } from './concurrency.ts';
 import { bytesIn, forecast, freeBytes, size, whyOutOfRoom } from './disk.ts';
 import { captureEvidence, evidenceFolder, type Sources } from './evidence.ts';

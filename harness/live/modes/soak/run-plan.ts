@@ -1,10 +1,10 @@
 // One process's time on one cluster: taking over, the work and the faults, and winding down.
 import { setMaxListeners } from 'node:events';
-import { connectToApi } from '../../observe/api/connection.ts';
+import { connectToApi } from '../../cluster/api.ts';
 import { fails } from '../../../judging/report/exit-code.ts';
 import type { Progress } from '../../../judging/report/progress.ts';
 import { settle } from '../../session/settle.ts';
-import type { ObservedCluster } from '../../session/observed-cluster.ts';
+import type { ObservedCluster } from '../../scenario/observed-cluster.ts';
 import { churn } from './churn.ts';
 import { Concurrency } from './concurrency.ts';
 import { disturb } from './disturb.ts';

@@ -5,7 +5,7 @@ import { cellOf } from '../../../judging/grid/cell.ts';
 import type { KnownIssue } from '../../../judging/judge/known-issue.ts';
 import type { Results } from '../../../judging/judge/results.ts';
 import { writeReports } from '../../../judging/report/files.ts';
-import { historyFolder, type Recorder } from '../../session/recorder.ts';
+import { historyFolder, type Recorder } from '../../observe/recorder.ts';
 import { openRecorder } from '../../session/reopen-recorder.ts';
 import { noteNoCluster } from '../run/run-release.ts';
 import { withCluster, type Session } from '../../session/with-cluster.ts';

@@ -3,8 +3,8 @@ import { resolve } from 'node:path';
 import { messageOf, UsageError } from '../../../errors.ts';
 import type { Untimed } from '../../../history/events.ts';
 import { COMMAND_FAILED } from '../../../judging/report/exit-code.ts';
-import type { Recorder } from '../../session/recorder.ts';
-import type { ObservedCluster } from '../../session/observed-cluster.ts';
+import type { Recorder } from '../../observe/recorder.ts';
+import type { ObservedCluster } from '../../scenario/observed-cluster.ts';
 import { withCluster, type Session, type Target } from '../../session/with-cluster.ts';
 import { runCommand } from './command.ts';
 

@@ -1,7 +1,7 @@
 // The client library's watch hangs on a frozen stream, drops malformed lines and hides a 410, so this one is our own.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../errors.ts';
-import { Refusal, type ApiConnection } from './connection.ts';
+import { Refusal, type ApiConnection } from '../../cluster/api.ts';
 
 export interface ApiObject {
   metadata?: { uid?: string; resourceVersion?: string };

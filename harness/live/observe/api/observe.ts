@@ -1,7 +1,7 @@
 import type { CoreV1Event } from '@kubernetes/client-node';
 import { EnvironmentError } from '../../../errors.ts';
 import type { EventOf, Untimed } from '../../../history/events.ts';
-import type { ApiConnection } from './connection.ts';
+import type { ApiConnection } from '../../cluster/api.ts';
 import { apiGap } from './gap.ts';
 import { listAndWatch, WATCH_TIMING, type ApiObject } from './list-watch.ts';
 import { toPodRecord } from './pod-record.ts';

@@ -6,7 +6,7 @@ import { CSI_DRIVER } from '../../../agent/paths.ts';
 import type { CallRule } from '../../../agent/protocol.ts';
 import type { Event, EventOf } from '../../../history/events.ts';
 import type { AttachmentRecord } from '../../../history/records.ts';
-import type { Recorder } from '../../session/recorder.ts';
+import type { Recorder } from '../../observe/recorder.ts';
 import type { Recording } from '../../observe/recording.ts';
 import { CONFLICT, NOT_FOUND, send, type Api } from '../workloads/api.ts';
 

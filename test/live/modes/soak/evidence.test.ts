@@ -4,7 +4,7 @@ import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { connectionTo } from '../../../../harness/live/observe/api/connection.ts';
+import { connectionTo } from '../../../../harness/live/cluster/api.ts';
 import { captureEvidence, type Sources } from '../../../../harness/live/modes/soak/evidence.ts';
 import { judged } from '../../../support/history-verdicts.ts';
 import { History } from '../../../support/history.ts';

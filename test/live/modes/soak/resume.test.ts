@@ -5,7 +5,7 @@ import { monotonicMs } from '../../../../harness/agent/spool-format.ts';
 import { judgeHistory } from '../../../../harness/judging/judge/check.ts';
 import { newClock } from '../../../../harness/live/observe/clock.ts';
 import { formatResult } from '../../../../harness/judging/report/terminal.ts';
-import { Recorder } from '../../../../harness/live/session/recorder.ts';
+import { Recorder } from '../../../../harness/live/observe/recorder.ts';
 import { interimResults } from '../../../../harness/live/modes/soak/monitor.ts';
 import { openRecorder } from '../../../../harness/live/session/reopen-recorder.ts';
 import { judged } from '../../../support/history-verdicts.ts';

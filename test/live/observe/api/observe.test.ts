@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { connectionTo } from '../../../../harness/live/observe/api/connection.ts';
+import { connectionTo } from '../../../../harness/live/cluster/api.ts';
 import { observeApi } from '../../../../harness/live/observe/api/observe.ts';
 import type { Untimed } from '../../../../harness/history/events.ts';
 import { suite } from '../../../support/test.ts';

@@ -5,7 +5,7 @@ import { inject } from '../../../../harness/live/scenario/faults/inject.ts';
 import { Outages } from '../../../../harness/live/scenario/faults/outages.ts';
 import type { ClusterNode } from '../../../../harness/live/cluster/types.ts';
 import { RunningScript } from '../../../../harness/live/scenario/running-script.ts';
-import type { ObservedCluster } from '../../../../harness/live/session/observed-cluster.ts';
+import type { ObservedCluster } from '../../../../harness/live/scenario/observed-cluster.ts';
 import { suite } from '../../../support/test.ts';
 
 const test = suite('injecting and healing');

@@ -4,7 +4,7 @@ import { mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as delay } from 'node:timers/promises';
-import { tryLock } from '../../../session/lock.ts';
+import { tryLock } from '../../../host/lock.ts';
 import type { ProgressMonitor } from '../../types.ts';
 import { cacheFolder } from './folders.ts';
 import { stopStrays } from './strays.ts';

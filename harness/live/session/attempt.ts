@@ -1,4 +1,4 @@
-import type { Scenario } from '../../scenario/scenario.ts';
+import type { Scenario } from '../scenario/scenario.ts';
 
 export interface Selected {
   scenario: Scenario;

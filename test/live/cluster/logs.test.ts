@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { exportLogs } from '../../../../harness/live/cluster/kind/logs.ts';
-import { suite } from '../../../support/test.ts';
+import { exportLogs } from '../../../harness/live/cluster/logs.ts';
+import { suite } from '../../support/test.ts';
 
 const test = suite('exporting logs');
 

@@ -1,13 +1,13 @@
 // Runs attempts side by side on one cluster. More may be handed in while others run.
-import type { Untimed } from '../../../history/events.ts';
-import { atLeast } from '../../../judging/kubernetes/version.ts';
-import { formatResult } from '../../../judging/report/terminal.ts';
+import type { Untimed } from '../../history/events.ts';
+import { atLeast } from '../../judging/kubernetes/version.ts';
+import { formatResult } from '../../judging/report/terminal.ts';
 import type { Attempt } from './attempt.ts';
-import { perform, type Outcome } from '../../scenario/perform.ts';
-import type { Scenario } from '../../scenario/scenario.ts';
+import { perform, type Outcome } from '../scenario/perform.ts';
+import type { Scenario } from '../scenario/scenario.ts';
 import { Scheduler } from './scheduler.ts';
-import type { ObservedCluster } from '../../session/observed-cluster.ts';
-import type { Session } from '../../session/with-cluster.ts';
+import type { ObservedCluster } from '../scenario/observed-cluster.ts';
+import type { Session } from './with-cluster.ts';
 
 export interface Submission extends Attempt {
   /** Asked once, when its workers are ready. After a no, nothing is recorded of it. */

@@ -6,8 +6,8 @@ import { createHistory, type HistoryWriter } from '../../history/writer.ts';
 import { Judge, type Breach } from '../../judging/judge/judge.ts';
 import type { KnownIssue } from '../../judging/judge/known-issue.ts';
 import { RESULTS_FORMAT, type InvariantId, type Results } from '../../judging/judge/results.ts';
-import type { Clock } from '../observe/clock.ts';
-import { loadMeter } from '../observe/load.ts';
+import type { Clock } from './clock.ts';
+import { loadMeter } from './load.ts';
 import { toolVersion } from '../../package.ts';
 import type { World } from '../../judging/world/world.ts';
 

@@ -1,11 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import type { Cluster } from '../cluster/types.ts';
-import { Outages } from '../scenario/faults/outages.ts';
+import { Outages } from './faults/outages.ts';
 import { startRecording, type Recording, type RecordingOptions } from '../observe/recording.ts';
-import { connect, type Api } from '../scenario/workloads/api.ts';
-import { Attacher } from '../scenario/storage/attacher.ts';
-import type { Recorder } from './recorder.ts';
-import { Waits } from './waits.ts';
+import { connect, type Api } from './workloads/api.ts';
+import { Attacher } from './storage/attacher.ts';
+import type { Recorder } from '../observe/recorder.ts';
+import { Waits } from '../observe/waits.ts';
 
 const FLUSH_MS = 1000;
 

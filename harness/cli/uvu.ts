@@ -1,7 +1,7 @@
 // Makes each scenario a uvu test when its file is loaded by uvu's own command. The first test to run submits them all to
 // the scheduler, so they share one cluster, and each test then awaits its own result.
 import { suite } from 'uvu';
-import type { Result } from '../../../judging/judge/results.ts';
+import type { Result } from '../judging/judge/results.ts';
 
 interface Registered {
   id: string;

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { Scheduler } from '../../../../harness/live/modes/run/scheduler.ts';
-import { suite } from '../../../support/test.ts';
+import { Scheduler } from '../../../harness/live/session/scheduler.ts';
+import { suite } from '../../support/test.ts';
 
 const test = suite('scheduler');
 const turn = () => new Promise((resolve) => setImmediate(resolve));

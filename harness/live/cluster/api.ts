@@ -1,8 +1,8 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
-import { loadClient } from '../../cluster/kind/client.ts';
-import { EnvironmentError } from '../../../errors.ts';
+import { loadClient } from './kind/client.ts';
+import { EnvironmentError } from '../../errors.ts';
 
 export interface ApiConnection {
   /** Resolves with the headers of a 200. Any other answer is a `Refusal`. */

@@ -1,13 +1,13 @@
-import { KNOWN_ISSUES } from '../../../../suites/known-issues.ts';
-import { DEFAULT_RELEASE, resolveRelease } from '../../cluster/kind/releases.ts';
-import type { Result } from '../../../judging/judge/results.ts';
-import { anythingRan, fails } from '../../../judging/report/exit-code.ts';
-import { createProgress } from '../../../judging/report/progress.ts';
-import { formatResult } from '../../../judging/report/terminal.ts';
-import { interruptions } from '../../session/interruption.ts';
-import { runRelease } from './run-release.ts';
-import { checkScenario } from '../../scenario/scenario.ts';
-import { inSession } from '../../session/session.ts';
+import { KNOWN_ISSUES } from '../../suites/known-issues.ts';
+import { DEFAULT_RELEASE, resolveRelease } from '../live/cluster/kind/releases.ts';
+import type { Result } from '../judging/judge/results.ts';
+import { anythingRan, fails } from '../judging/report/exit-code.ts';
+import { createProgress } from '../judging/report/progress.ts';
+import { formatResult } from '../judging/report/terminal.ts';
+import { interruptions } from '../live/session/interruption.ts';
+import { runRelease } from '../live/modes/run/run-release.ts';
+import { checkScenario } from '../live/scenario/scenario.ts';
+import { inSession } from '../live/session/session.ts';
 
 /** uvu takes no flags of ours, so the release comes from KUBE_TEARDOWN_K8S and the folder from KUBE_TEARDOWN_OUT. */
 export async function runForUvu(scenarios: unknown[]): Promise<Result[]> {

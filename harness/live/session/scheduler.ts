@@ -1,5 +1,5 @@
 // Leases a cluster's workers to scenarios, so that they run side by side and no fault reaches another's pods.
-import type { Scenario } from '../../scenario/scenario.ts';
+import type { Scenario } from '../scenario/scenario.ts';
 
 /** Most sharers keep one pod there, and many only at their end. More would queue up behind an old kubelet's 5 requests a second. */
 const MOST_SHARERS = 8;

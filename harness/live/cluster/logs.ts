@@ -1,9 +1,9 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { AUDIT_LOG } from '../../../agent/paths.ts';
-import { messageOf } from '../../../errors.ts';
-import { allFinished } from './host/command.ts';
-import type { ClusterNode } from '../types.ts';
+import { AUDIT_LOG } from '../../agent/paths.ts';
+import { messageOf } from '../../errors.ts';
+import { allFinished } from './kind/host/command.ts';
+import type { ClusterNode } from './types.ts';
 
 const MAX_LINES = '100000';
 const CONTROL_PLANE_PODS = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'etcd'];
