@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { UsageError } from '../errors.ts';
+import { messageOf, UsageError } from '../errors.ts';
+import { NOT_A_HISTORY } from '../history/header.ts';
 import { openHistory } from '../history/reader.ts';
 import type { Results } from '../judging/judge/results.ts';
 import { toolVersion } from '../package.ts';
@@ -49,16 +50,18 @@ export async function report(folders: string[], flags: ReportFlags): Promise<num
 async function isWholeHistory(path: string, { results }: Results): Promise<boolean> {
   if (!existsSync(path)) return true;
   // Damage costs only the timelines, so `writeReports` refuses it once it has written the rest.
-  const history = await openHistory(path).catch(() => undefined);
-  const last = await history?.lastEvent().catch(() => undefined);
-  if (!history || last?.kind !== 'close') return false;
+  const history = await openHistory(path).catch((error: unknown) => {
+    if (messageOf(error).endsWith(NOT_A_HISTORY)) throw error;
+  });
+  if (!history) return false;
+  const last = await history.lastEvent().catch(() => undefined);
   const from = Date.parse(history.header.startedAt);
+  const to = last?.kind === 'close' ? from + last.t : Infinity;
   const times = results.map(({ startedAt }) => Date.parse(startedAt));
-  if (times.length > 0 && times.every((time) => time < from || time > from + last.t))
+  if (times.length > 0 && times.every((time) => time < from || time > to))
     throw new UsageError(
       `${path} began at ${history.header.startedAt}, and is not the history of the results beside it`,
     );
   // Each process of a resumed run writes a close, so a history that has lost its last segments may still end with one.
-  const closedAt = from + last.t + ROUNDING_MS;
-  return !results.some(({ startedAt, seconds }) => Date.parse(startedAt) + seconds * 1000 > closedAt);
+  return to < Infinity && !results.some(({ seconds }, index) => times[index]! + seconds * 1000 > to + ROUNDING_MS);
 }

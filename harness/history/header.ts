@@ -1,6 +1,7 @@
 import { z } from 'zod';
 
 export const HISTORY_FORMAT = 1;
+export const NOT_A_HISTORY = 'this is not a kube-teardown history';
 
 /** The first line of every segment. */
 export const headerSchema = z.object({

@@ -3,6 +3,7 @@ import { createReadStream } from 'node:fs';
 import { createGunzip } from 'node:zlib';
 import { messageOf, UsageError } from '../errors.ts';
 import { statRegularFile } from './regular-file.ts';
+import { NOT_A_HISTORY } from './header.ts';
 import { MAX_LINE_LENGTH, MAX_SEGMENT_BYTES } from './segments.ts';
 import { stepwise } from './stepwise.ts';
 
@@ -58,7 +59,7 @@ export class SegmentText {
     }
     if (rest.toString().length > MAX_LINE_LENGTH) throw tooLong();
     if (count === 0 && !HEADER_OPENING.startsWith(rest.toString('utf8', 0, HEADER_OPENING.length)))
-      throw badLine(path, 1, 'this is not a kube-teardown history');
+      throw badLine(path, 1, NOT_A_HISTORY);
   }
 }
 

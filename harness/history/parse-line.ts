@@ -1,7 +1,7 @@
 // Each function throws an Error whose message is the cause alone. The reader adds the file and the line.
 import { z } from 'zod';
 import { type Event, eventSchema } from './events.ts';
-import { type Header, headerSchema, HISTORY_FORMAT } from './header.ts';
+import { type Header, headerSchema, HISTORY_FORMAT, NOT_A_HISTORY } from './header.ts';
 import { nestsDeeper } from './nesting.ts';
 import { MAX_NESTING } from './segments.ts';
 
@@ -23,9 +23,8 @@ export function parseEvent(line: string): Event {
 }
 
 export function parseHeader(line: string): Header {
-  const foreign = 'this is not a kube-teardown history';
-  const value = parseJson(line, foreign) as Partial<Header> | null;
-  if (value?.history !== 'kube-teardown') throw new Error(foreign);
+  const value = parseJson(line, NOT_A_HISTORY) as Partial<Header> | null;
+  if (value?.history !== 'kube-teardown') throw new Error(NOT_A_HISTORY);
   // Before the schema, since a newer format may have another header.
   if (typeof value.format === 'number' && value.format > HISTORY_FORMAT)
     throw new Error(

@@ -37,16 +37,7 @@ export function createHistory(
     finishedBytes += file?.bytes ?? 0;
     file = undefined;
     file = await SegmentFile.create(join(folder, segmentName(++segment)));
-    const { tool, startedAt, bootId, origin } = header;
-    const first: Header = {
-      history: 'kube-teardown',
-      format: HISTORY_FORMAT,
-      tool,
-      startedAt,
-      bootId,
-      origin,
-      segment,
-    };
+    const first: Header = { history: 'kube-teardown', format: HISTORY_FORMAT, ...header, segment };
     await file.write(`${JSON.stringify(first)}\n`);
     return file;
   }

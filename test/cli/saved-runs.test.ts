@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { execa } from 'execa';
 import type { Event } from '../../harness/history/events.ts';
 import type { Result } from '../../harness/judging/judge/results.ts';
@@ -83,7 +84,12 @@ test("report refuses another run's history before it writes anything", async ({ 
   await save(join(cwd, 'other/history'), [{ t: 9, kind: 'close' }], { ...HEADER, startedAt: at(5000) });
   const refusal = /^error: other\/history began at .*, and is not the history of the results beside it$/;
   await assertRefused(cwd, ['report', 'good', 'other', '--out', 'all'], refusal);
-  assert.deepEqual((await readdir(cwd)).sort(), ['good', 'other']);
+  await saveRun(cwd, 'cut', result());
+  await save(join(cwd, 'cut/history'), [tick(9)], { ...HEADER, startedAt: at(5000) });
+  await assertRefused(cwd, ['report', 'cut', '--out', 'all'], /is not the history of the results beside it$/);
+  await writeFile(join(cwd, 'other/history/000001.jsonl.gz'), gzipSync('{"level":"info"}\n'));
+  await assertRefused(cwd, ['report', 'other', '--out', 'all'], /this is not a kube-teardown history$/);
+  assert.deepEqual((await readdir(cwd)).sort(), ['cut', 'good', 'other']);
 });
 
 test('report writes its reports, without timelines, before it refuses a damaged history', async ({ folder }) => {
