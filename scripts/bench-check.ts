@@ -1,14 +1,13 @@
 // The speed and memory of `check`, against merely unzipping and parsing the same history. It needs no cluster.
 // It takes a run's folder, and repeats that real history to two sizes, one ten times the other.
 import { mkdtemp, rm } from 'node:fs/promises';
-import { cpus, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import prettyMs from 'pretty-ms';
 import type { Event } from '../harness/history/events.ts';
-import { packageRoot } from '../harness/package.ts';
 import { bytesIn, size } from '../harness/live/modes/soak/disk.ts';
 import { load, save } from '../test/history/synthetic.ts';
-import { timedNode, type Timing } from './timed-node.ts';
+import { HOST, MAIN, timedNode, type Timing } from './timed-node.ts';
 
 const EVENTS = 200_000;
 /** Ids that are this early belong to the cluster, and stay the same in each copy. */
@@ -38,9 +37,7 @@ const [folder] = process.argv.slice(2);
 if (!folder) throw new Error("Expected a run's output folder, such as that of bench-churn.ts --out DIR");
 const recorded = await load(join(folder, 'history'));
 const copies = Math.ceil(EVENTS / recorded.length);
-console.log(
-  `${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}. Processor time, the least of ${TRIES} tries.`,
-);
+console.log(`${HOST}. Processor time, the least of ${TRIES} tries.`);
 const scratch = await mkdtemp(join(tmpdir(), 'kube-teardown-bench-'));
 try {
   const empty = await save(join(scratch, '0'), repeated(0));
@@ -78,7 +75,7 @@ async function race(history: string) {
   const [parses, checks] = [[], []] as [Timing[], Timing[]];
   while (checks.length < TRIES) {
     parses.push(await timedNode(['--eval', UNZIP_AND_PARSE, history]));
-    checks.push(await timedNode([join(packageRoot, 'dist/harness/cli/main.js'), 'check', history]));
+    checks.push(await timedNode([MAIN, 'check', history]));
   }
   const least = (tries: Timing[]) => tries.sort((a, b) => a.processorMs - b.processorMs)[0]!;
   return { parsed: least(parses), checked: least(checks) };

@@ -1,6 +1,5 @@
 // Pod lifecycles a minute, by a serial kubectl loop and by the soak's churn, on one cluster with every observer on.
 // Both make a namespace with three idle pods, wait for them to run, delete it and wait for it to go.
-import { cpus } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
 import { parseDuration } from '../harness/input/duration.ts';
@@ -18,6 +17,7 @@ import { Concurrency } from '../harness/live/modes/soak/concurrency.ts';
 import type { Recipe } from '../harness/live/modes/soak/plan.ts';
 import { turns } from '../harness/live/modes/soak/running-soak.ts';
 import { podSpec } from '../harness/live/scenario/workloads/pod-spec.ts';
+import { HOST } from './timed-node.ts';
 
 const PODS = ['pod-1', 'pod-2', 'pod-3'];
 const RECIPE: Recipe = { workloads: PODS.map(() => ({ kind: 'pod', manner: 'plain' })), ending: 'whole' };
@@ -48,7 +48,7 @@ try {
   const recorder = new Recorder(out, newClock(), []);
   const observed = await observeCluster(cluster, recorder, {});
   try {
-    console.log(`${cluster.kubernetes}, 2 workers, on ${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}`);
+    console.log(`${cluster.kubernetes}, 2 workers, on ${HOST}`);
     const serial = await serialPace(observed);
     await measureIdle(observed);
     await measureChurn(observed, serial);

@@ -1,5 +1,4 @@
 // Times the built command as a user would: from starting it to its first scenario, and to its exit.
-import { cpus } from 'node:os';
 import { join } from 'node:path';
 import { Argument, Command } from 'commander';
 import { wholeNumber } from '../harness/cli/flags.ts';
@@ -13,6 +12,7 @@ import { claimOutFolder } from '../harness/live/session/out-folder.ts';
 import { workersFor } from '../harness/live/modes/run/packing.ts';
 import { timePlainKind } from './plain-kind.ts';
 import { changedVerdicts, type Trial, withBusyCores } from './steadiness.ts';
+import { HOST } from './timed-node.ts';
 import { timedRun } from './timed-run.ts';
 
 const PARTS = { boot, kept, default: inParallel, steady, serial, slow };
@@ -38,9 +38,7 @@ const workers = workersFor(await selectScenarios([], { slow: false }));
 let parallelSeconds: number | undefined;
 
 await prepareRelease(DEFAULT_RELEASE, { ...monitor, progress: console.log });
-console.log(
-  `${DEFAULT_RELEASE}, ${workers} workers, on ${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}`,
-);
+console.log(`${DEFAULT_RELEASE}, ${workers} workers, on ${HOST}`);
 try {
   for (const [name, measure] of Object.entries(PARTS)) if (asked.includes(name as Part)) await measure();
 } catch (error) {

@@ -1,17 +1,11 @@
 // How long `--help` and `list` take from the built package, beside a Node that does nothing. It needs no cluster.
-import { cpus } from 'node:os';
-import { join } from 'node:path';
-import { packageRoot } from '../harness/package.ts';
-import { timedNode, type Timing } from './timed-node.ts';
+import { HOST, MAIN, timedNode, type Timing } from './timed-node.ts';
 
 const TRIES = 11;
 const TARGET_MS = 300;
-const MAIN = join(packageRoot, 'dist/harness/cli/main.js');
 const COMMANDS = { 'node alone': ['--eval', ''], '--help': [MAIN, '--help'], list: [MAIN, 'list'] };
 
-console.log(
-  `${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}. The median of ${TRIES} tries (target: under ${TARGET_MS} ms).`,
-);
+console.log(`${HOST}. The median of ${TRIES} tries (target: under ${TARGET_MS} ms).`);
 for (const [title, argv] of Object.entries(COMMANDS)) {
   const tries: Timing[] = [];
   while (tries.length < TRIES) tries.push(await timedNode(argv));

@@ -1,5 +1,10 @@
+import { cpus } from 'node:os';
+import { join } from 'node:path';
 import { execa } from 'execa';
+import { packageRoot } from '../harness/package.ts';
 
+export const HOST = `${cpus().length} × ${cpus()[0]?.model}, Node ${process.version}`;
+export const MAIN = join(packageRoot, 'dist/harness/cli/main.js');
 const TELL_USAGE = `data:text/javascript,process.on('exit', () => console.error(JSON.stringify(process.resourceUsage())))`;
 
 export interface Timing {

@@ -1,10 +1,7 @@
-import { readFile } from 'node:fs/promises';
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
-import type { Results } from '../harness/judging/judge/results.ts';
-
-const MAIN = fileURLToPath(new URL('../dist/harness/cli/main.js', import.meta.url));
+import { readResults } from '../harness/input/read-results.ts';
+import { tallyOf } from '../harness/judging/report/wording.ts';
+import { MAIN } from './timed-node.ts';
 
 /** Runs the built `run` into `folder`, with its output in a log beside that. Times are in seconds. */
 export async function timedRun(
@@ -37,9 +34,6 @@ export async function timedRun(
   signal.throwIfAborted();
   if (firstStep === undefined)
     throw new Error(`A run exited with ${exitCode} before its first step. See ${folder}.log`);
-  const { results } = JSON.parse(await readFile(join(folder, 'results.json'), 'utf8')) as Results;
-  const verdicts = new Map<string, number>();
-  for (const { verdict } of results) verdicts.set(verdict, (verdicts.get(verdict) ?? 0) + 1);
-  const summary = [...verdicts].map(([verdict, count]) => `${count} ${verdict}`).join(', ');
-  return { firstStep, whole, reused, exitCode, results, summary };
+  const { results } = await readResults(folder);
+  return { firstStep, whole, reused, exitCode, results, summary: tallyOf(results) };
 }

@@ -55,6 +55,12 @@ export const countsOf = (results: Result[]) =>
     ({ count }) => count > 0,
   );
 
+/** Such as `1 known, 3 passed`. */
+export const tallyOf = (results: Result[]): string =>
+  countsOf(results)
+    .map(({ verdict, count }) => `${count} ${verdict}`)
+    .join(', ') || 'no results';
+
 export const uncheckedOf = (results: Result[]): string[] => [...new Set(results.flatMap(({ unchecked }) => unchecked))];
 
 /** The results worth reading in full: those that did not pass, with one cell standing for each finding of a sweep. */

@@ -6,7 +6,7 @@ import type { Result, Results } from '../../judge/results.ts';
 import { anythingRan } from '../exit-code.ts';
 import { matrixOf } from '../matrix.ts';
 import type { Evidence } from '../timeline/types.ts';
-import { countsOf, NOTHING_RAN, uncheckedOf, worstFirst } from '../wording.ts';
+import { countsOf, NOTHING_RAN, tallyOf, uncheckedOf, worstFirst } from '../wording.ts';
 import { gridSection } from './grid.ts';
 import { Markup, markup } from './markup.ts';
 import { resultSection } from './result.ts';
@@ -41,7 +41,7 @@ export function page({ tool, results }: Results, evidence: Map<Result, Evidence>
       <meta name="viewport" content="width=device-width, initial-scale=1">
       <meta http-equiv="Content-Security-Policy" content="${policy}">
       <link rel="icon" href="data:,">
-      <title>kube-teardown: ${counts.map(({ verdict, count }) => `${count} ${verdict}`).join(', ') || 'no results'}</title>
+      <title>kube-teardown: ${tallyOf(results)}</title>
       <style>${new Markup(STYLE)}</style>
     </head>
     <body>
