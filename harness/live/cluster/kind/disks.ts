@@ -12,7 +12,6 @@ const BACKING_FOLDER = '/var/lib/kube-teardown-disks';
 
 const FUNCTIONS = String.raw`set -eu
 id=$1; shift
-label=$(echo "$id" | tail -c 17)
 ours() { case $(cat "/sys/block/$1/loop/backing_file" 2>/dev/null) in */"$id"-*.img*) ;; *) return 1 ;; esac; }
 # A container has files only for the devices that existed when it started.
 present() { [ -b "/dev/$1" ] || mknod "/dev/$1" b $(tr : ' ' <"/sys/block/$1/dev") || [ -b "/dev/$1" ]; }
@@ -21,7 +20,7 @@ present() { [ -b "/dev/$1" ] || mknod "/dev/$1" b $(tr : ' ' <"/sys/block/$1/dev
 // mkfs opens the device exclusively, so it refuses one that is mounted anywhere, in any namespace.
 // The kernel refuses to attach a device that another process has just taken, and then the next one is tried.
 const TAKE = String.raw`${FUNCTIONS}
-format() { ours "$1" && present "$1" && mkfs.ext4 -q -F -m 0 -L "$label" "/dev/$1" >&2 && echo "$1 $(cat "/sys/block/$1/dev")"; }
+format() { ours "$1" && present "$1" && mkfs.ext4 -q -F -m 0 "/dev/$1" >&2 && echo "$1 $(cat "/sys/block/$1/dev")"; }
 for name; do format "$name" && exit; done
 mkdir -p ${BACKING_FOLDER}
 file=$(mktemp ${BACKING_FOLDER}/"$id"-XXXXXX.img)
@@ -32,17 +31,27 @@ for attempt in $(seq 200); do
 done
 exit 1`;
 
+// Takes a loop device, and then those that it may be stacked on. Only the ioctl LOOP_GET_STATUS64 tells which device a
+// loop device is backed by (`lo_rdevice`, its third field), and losetup does not print that. It is asked and detached
+// (LOOP_CLR_FD) through one descriptor, so it cannot become another's in between.
+const DETACH_IF_STACKED = String.raw`
+open(my $loop, "<", shift) or exit;
+ioctl($loop, 0x4C05, my $status = "\0" x 232) or exit;
+my $backing = (unpack "Q3", $status)[2];
+ioctl($loop, 0x4C01, 0) if $backing && grep { (stat)[6] == $backing } @ARGV;`;
+
 /**
- * Takes the cluster's id and then device names. Needs root, or a privileged container.
+ * Takes the cluster's id and then device names. Needs perl, and root or a privileged container.
  * A kubelet locks a raw volume by stacking a loop device on it. Once its node is gone the stacked device's backing file has
- * no name left, so it is known by the label of the file system that shows through it.
+ * no name left, and what is on the disk is the pod's to overwrite, so the kernel is asked what it is stacked on.
  */
 export const DETACH = `${FUNCTIONS}
+disks=$(for name; do if ours "$name" && present "$name"; then echo "/dev/$name"; fi; done)
 for file in $(grep -lxE '/|/ .deleted.|.*/volumeDevices/.*' /sys/block/loop*/loop/backing_file 2>/dev/null); do
   name=$(echo "$file" | cut -d/ -f4)
-  if present "$name" && [ "$(blkid -p -o value -s LABEL "/dev/$name")" = "$label" ]; then losetup --detach "/dev/$name"; fi
+  if present "$name"; then perl -e '${DETACH_IF_STACKED}' "/dev/$name" $disks; fi
 done
-for name; do if ours "$name"; then present "$name"; losetup --detach "/dev/$name" || ! ours "$name"; fi; done`;
+for name; do if ours "$name"; then losetup --detach "/dev/$name" || ! ours "$name"; fi; done`;
 
 /** `attached` names the devices that an earlier owner of the cluster left. */
 export function diskPool(controlPlane: Pick<ClusterNode, 'run'>, id: string, attached: string[]): Disks {
