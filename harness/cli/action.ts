@@ -1,6 +1,6 @@
 // What action.yml runs. Its input comes in the environment and is split into words here, so no shell ever reads it.
 import { existsSync } from 'node:fs';
-import { appendFile, mkdtemp } from 'node:fs/promises';
+import { mkdtemp } from 'node:fs/promises';
 import { constants, tmpdir } from 'node:os';
 import { extname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -9,15 +9,17 @@ import { split } from 'shlex';
 import { messageOf, UsageError } from '../errors.ts';
 import { errorAnnotation } from '../judging/report/github.ts';
 import { readResults } from '../input/read-results.ts';
-import { publishToGitHub } from './github.ts';
+import { appendToJobFile, publishToGitHub } from './github.ts';
+import { flushAndExit, watchOutput } from './output.ts';
 
 const MAIN = fileURLToPath(new URL(`main${extname(import.meta.url)}`, import.meta.url));
 
+watchOutput();
 try {
-  process.exitCode = await act(wordsOf(process.env.KUBE_TEARDOWN_ARGS ?? ''));
+  await flushAndExit(await act(wordsOf(process.env.KUBE_TEARDOWN_ARGS ?? '')));
 } catch (error) {
   console.log(errorAnnotation(messageOf(error)));
-  process.exitCode = error instanceof UsageError ? 2 : 3;
+  await flushAndExit(error instanceof UsageError ? 2 : 3);
 }
 
 async function act([command = 'run', ...words]: string[]): Promise<number> {
@@ -26,7 +28,7 @@ async function act([command = 'run', ...words]: string[]): Promise<number> {
     throw new UsageError('args: the action chooses --out itself, and gives the folder as its output "out"');
   const out = await mkdtemp(join(process.env.RUNNER_TEMP ?? tmpdir(), 'kube-teardown-'));
   // Said first, so that a cancelled job still uploads what there is.
-  if (process.env.GITHUB_OUTPUT) await appendFile(process.env.GITHUB_OUTPUT, `out=${out}\n`);
+  await appendToJobFile('GITHUB_OUTPUT', `out=${out}\n`);
 
   const child = execaNode(MAIN, [command, '--out', out, ...words], { stdio: 'inherit', ipc: false, reject: false });
   // The runner signals only the process that it started. execa's own kill would follow a SIGTERM with a SIGKILL.

@@ -1,12 +1,14 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { EnvironmentError, messageOf, UsageError } from '../errors.ts';
+import { guardProcess } from '../live/session/process-guard.ts';
+import { flushAndExit, watchOutput } from './output.ts';
 import { program } from './program.ts';
 
 const [USAGE, ENVIRONMENT] = [2, 3];
 
-// A reader that has gone, as with `| head`, must not end a run before it has cleaned up.
-for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+watchOutput();
+guardProcess();
 
 let exitCode = 0;
 try {
@@ -14,8 +16,7 @@ try {
 } catch (error) {
   exitCode = explain(error);
 }
-// A user's scenario may have left a timer or a socket behind.
-process.stdout.write('', () => process.stderr.write('', () => process.exit(exitCode)));
+await flushAndExit(exitCode);
 
 function explain(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : USAGE;

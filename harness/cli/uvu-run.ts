@@ -5,6 +5,7 @@ import { anythingRan, fails } from '../judging/report/exit-code.ts';
 import { createProgress } from '../judging/report/progress.ts';
 import { formatResult } from '../judging/report/terminal.ts';
 import { interruptions } from '../live/session/interruption.ts';
+import { exit } from '../live/session/process-guard.ts';
 import { runRelease } from '../live/modes/run/run-release.ts';
 import { checkScenario } from '../live/scenario/scenario.ts';
 import { inSession } from '../live/session/session.ts';
@@ -25,9 +26,9 @@ export async function runForUvu(scenarios: unknown[]): Promise<Result[]> {
   };
   const { out, results } = await inSession(options, (session) =>
     runRelease(session, { choices: { kubernetes }, flags: ['--k8s', kubernetes] }, attempts),
-  );
+  ).finally(interruption.release);
   progress.note(`Results are in ${out}`);
-  if (interruption.signal.aborted) process.exit(interruption.exitCode());
+  if (interruption.signal.aborted) exit(interruption.exitCode());
   return results.results;
 }
 

@@ -2,6 +2,7 @@
 // the scheduler, so they share one cluster, and each test then awaits its own result.
 import { suite } from 'uvu';
 import type { Result } from '../judging/judge/results.ts';
+import { guardUvu } from './uvu-guard.ts';
 
 interface Registered {
   id: string;
@@ -9,19 +10,24 @@ interface Registered {
   tags: string[];
 }
 
-const UVU_COMMAND = /[\\/]uvu([\\/]bin\.js)?$/;
+const IS_UNDER_UVU = /[\\/]uvu([\\/]bin\.js)?$/.test(process.argv[1] ?? '');
 const registered: Registered[] = [];
 let running: Promise<Result[]> | undefined;
 
+// On import, so that it comes before the first line of a scenario file.
+const outcome = IS_UNDER_UVU ? guardUvu() : undefined;
+
 export function registerIfUnderUvu(scenario: Registered): void {
-  if (!UVU_COMMAND.test(process.argv[1] ?? '')) return;
+  if (!outcome) return;
   const tests = suite(scenario.id);
   if (scenario.tags.includes('slow') && !process.env.KUBE_TEARDOWN_SLOW) tests.skip(scenario.title);
   else {
     registered.push(scenario);
+    outcome.unpassed += 1;
     tests(scenario.title, async () => {
       const { runForUvu, assertAcceptable } = await import('./uvu-run.ts');
       assertAcceptable(await (running ??= runForUvu(registered)), scenario.id);
+      outcome.unpassed -= 1;
     });
   }
   tests.run();

@@ -1,6 +1,8 @@
 import { pathToFileURL } from 'node:url';
 import { messageOf, UsageError } from '../errors.ts';
 import { statRegularFile } from '../history/regular-file.ts';
+import { onStrayFailure } from '../live/session/process-guard.ts';
+import { loadLimit } from './load-limit.ts';
 
 export const isScript = (file: string): boolean => /\.[cm]?[jt]s$/.test(file);
 
@@ -8,12 +10,28 @@ export const isScript = (file: string): boolean => /\.[cm]?[jt]s$/.test(file);
 export async function defaultExportOf(file: string): Promise<unknown> {
   try {
     await statRegularFile(file);
-    const { tsImport } = await import('tsx/esm/api');
-    const exported = ((await tsImport(pathToFileURL(file).href, import.meta.url)) as { default?: unknown }).default;
+    const exported = ((await load(file)) as { default?: unknown }).default;
     // In a project that is not of type module, the file is compiled to CommonJS and its default export is one level down.
     const isCompiled = typeof exported === 'object' && exported && ('default' in exported || '__esModule' in exported);
     return isCompiled ? (exported as { default?: unknown }).default : exported;
   } catch (error) {
     throw new UsageError(`Cannot load ${file}: ${messageOf(error)}`);
+  }
+}
+
+async function load(file: string): Promise<unknown> {
+  const { tsImport } = await import('tsx/esm/api');
+  const { ms, reason } = loadLimit();
+  let timer: NodeJS.Timeout | undefined;
+  let stopListening: (() => void) | undefined;
+  try {
+    return await new Promise((resolve, reject) => {
+      timer = setTimeout(() => reject(new Error(reason)), ms).unref();
+      stopListening = onStrayFailure(reject);
+      tsImport(pathToFileURL(file).href, import.meta.url).then(resolve, reject);
+    });
+  } finally {
+    clearTimeout(timer);
+    stopListening?.();
   }
 }

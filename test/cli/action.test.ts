@@ -41,6 +41,23 @@ test('reports a run that fails, and expands nothing in its input', async ({ fold
   assert.ok(!existsSync(join(cwd, 'ran')));
 });
 
+for (const variable of ['GITHUB_OUTPUT', 'GITHUB_STEP_SUMMARY']) {
+  test(`names a ${variable} that it cannot write, and loses neither results nor a violation`, async ({ folder }) => {
+    for (const [flag, code] of [
+      ['', 3],
+      ['--strict', 1],
+    ] as const) {
+      const cwd = await folder();
+      await writeResultsJson(join(cwd, 'run'), resultsOf(doubleMount));
+      const env = { [variable]: join(cwd, 'no/file'), RUNNER_TEMP: cwd, KUBE_TEARDOWN_ARGS: `report run ${flag}` };
+      const { exitCode, stdout, stderr } = await onBareHost(cwd, [], { script: 'action.js', env });
+      assert.match(stderr, new RegExp(`^error: Cannot write to ${variable} .*ENOENT.*$`));
+      assert.equal(exitCode, code);
+      assert.ok(existsSync(/^Report: (.*)$/m.exec(stdout)![1]!));
+    }
+  });
+}
+
 test('annotates bad usage', async ({ folder }) => {
   for (const args of ['run --strikt', 'run "unclosed', 'run --out=mine']) {
     const { exitCode, stdout } = await act(await folder(), args);

@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { packageRoot } from '../../harness/package.ts';
 
 /** Its PATH is empty, so a program can neither install an engine nor boot a cluster. */
-export const bareEnvironment = (cwd: string) => ({
+const bareEnvironment = (cwd: string) => ({
   PATH: join(cwd, 'nothing'),
   KUBE_TEARDOWN_HOME: cwd,
   KUBE_TEARDOWN_AGENT: process.execPath,
@@ -19,6 +19,13 @@ export function onBareHost(cwd: string, words: string[], { script = 'main.js', e
     extendEnv: false,
     env: { ...bareEnvironment(cwd), ...env },
   });
+}
+
+/** For arguments that need a shell's pipes or redirections. */
+export function inBareShell(cwd: string, line: string) {
+  const program = [process.execPath, join(packageRoot, 'dist/harness/cli/main.js')];
+  const options = { cwd, reject: false, extendEnv: false, env: bareEnvironment(cwd) };
+  return execa('/bin/bash', ['--norc', '-o', 'pipefail', '-c', `"$@" ${line}`, 'bash', ...program], options);
 }
 
 export async function assertRefused(cwd: string, words: string[], message: RegExp): Promise<void> {

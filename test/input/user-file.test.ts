@@ -1,10 +1,8 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { execa } from 'execa';
 import { readResults } from '../../harness/input/read-results.ts';
-import { packageRoot } from '../../harness/package.ts';
-import { bareEnvironment } from '../cli/bare-host.ts';
+import { inBareShell } from '../cli/bare-host.ts';
 import { suite } from '../support/test.ts';
 
 const test = suite('a file that is a pipe');
@@ -14,9 +12,7 @@ const KNOWN = `--known-issues <(echo '[]')`;
 
 /** With no engine, a command whose files were accepted ends inconclusive. */
 async function assertAccepted(cwd: string, line: string) {
-  const program = [process.execPath, join(packageRoot, 'dist/harness/cli/main.js')];
-  const options = { cwd, reject: false, extendEnv: false, env: bareEnvironment(cwd) };
-  const { exitCode, stderr } = await execa('/bin/bash', ['--norc', '-c', `"$@" ${line}`, 'bash', ...program], options);
+  const { exitCode, stderr } = await inBareShell(cwd, line);
   assert.equal(exitCode, 3, stderr);
   const { results } = await readResults(join(cwd, 'out'));
   assert.match(results.at(-1)!.reason, /No container engine/);

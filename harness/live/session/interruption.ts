@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { constants } from 'node:os';
-import { messageOf } from '../../errors.ts';
 import { NO_PROOF } from '../../judging/report/exit-code.ts';
+import { exit, onStrayFailure, printStrayFailure } from './process-guard.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 /** make and npm pass on a Ctrl-C that the terminal has already sent to the whole group. */
@@ -11,6 +11,8 @@ export interface Interruption {
   signal: AbortSignal;
   /** 128 plus the number of the signal that came, or 3 after a stray failure. */
   exitCode(): number;
+  /** Nothing is left to clean up, so from now on a stray failure exits at once. */
+  release: () => void;
 }
 
 /** The first signal asks for an orderly end. A later one exits at once, and leaves the cluster to `clean`. */
@@ -22,7 +24,7 @@ export function interruptions(): Interruption {
     process.on(name, () => {
       if (first && performance.now() - first.at > SAME_KEYPRESS_MS) {
         process.stderr.write('Stopping at once. Run kube-teardown clean to remove what is left.\n');
-        process.exit(first.code);
+        exit(first.code);
       }
       if (first) return;
       first = { code: 128 + constants.signals[name], at: performance.now() };
@@ -30,15 +32,10 @@ export function interruptions(): Interruption {
       controller.abort(new Error(`interrupted by ${name}`));
     });
   }
-  // Node would exit at once with 1, which means a violation, and leave the faults and the cluster standing.
-  const onStrayFailure = (what: string) => (error: unknown) => {
-    if (first) return;
-    first = { code: NO_PROOF, at: performance.now() };
-    const sentence = what[0]!.toUpperCase() + what.slice(1);
-    process.stderr.write(`${sentence}: ${error instanceof Error ? error.stack : String(error)}\n`);
-    controller.abort(new Error(`${what}: ${messageOf(error)}`));
-  };
-  process.on('unhandledRejection', onStrayFailure('a promise that nothing awaited failed'));
-  process.on('uncaughtException', onStrayFailure('a callback threw'));
-  return { signal: controller.signal, exitCode: () => first?.code ?? 0 };
+  const release = onStrayFailure((failure) => {
+    printStrayFailure(failure);
+    first ??= { code: NO_PROOF, at: performance.now() };
+    controller.abort(failure);
+  });
+  return { signal: controller.signal, exitCode: () => first?.code ?? 0, release };
 }
