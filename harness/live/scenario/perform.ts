@@ -13,6 +13,7 @@ import { Skip, type Scenario, type ScenarioContext } from './scenario.ts';
 import type { Lease } from '../session/scheduler.ts';
 import { LONG_PATIENCE, RunningScript, type ScriptOptions } from './running-script.ts';
 import type { ObservedCluster } from './observed-cluster.ts';
+import { warnOfUnknownFields } from './unknown-fields.ts';
 
 /** Every wait in the harness ends by itself. This is for a script that awaits something else. */
 const LONGEST_SCRIPT = 30 * 60 * SECOND;
@@ -99,7 +100,9 @@ function contextFor({ id }: Scenario, script: RunningScript, lease: Held, namesp
       await script.giveUpControlPlane();
       lease.admitOthers?.();
     },
-    async repeat({ seconds, lanes }, step) {
+    async repeat(options, step) {
+      warnOfUnknownFields('repeat', options, { seconds: true, lanes: true });
+      const { seconds, lanes } = options;
       const endsAt = script.world.now + seconds * SECOND;
       const { signal } = script;
       const lane = async () => {

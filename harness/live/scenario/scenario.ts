@@ -8,6 +8,7 @@ import type { Nodes } from './nodes.ts';
 import type { Pods } from './workloads/pods.ts';
 import type { Volumes } from './storage/volumes.ts';
 import { registerIfUnderUvu } from '../../cli/uvu.ts';
+import { type Fields, unknownFields, warnOfUnknownFields } from './unknown-fields.ts';
 
 const MOST_WORKERS = 6;
 
@@ -55,19 +56,38 @@ export interface ScenarioDefinition<Count extends number = number> {
   run(context: ScenarioContext<Count>): Promise<void>;
 }
 
+const FIELDS: Fields<ScenarioDefinition> = {
+  id: true,
+  title: true,
+  references: true,
+  tags: true,
+  workers: true,
+  disturbs: true,
+  usualSeconds: true,
+  minimumKubernetes: true,
+  run: true,
+};
+
 export type Scenario = ScenarioDefinition & Required<Pick<ScenarioDefinition, 'references' | 'tags' | 'disturbs'>>;
 
 /** Thrown by a script that finds that this release or host lacks what it needs. */
 export class Skip extends Error {}
 
 export function scenario<const Count extends number>(definition: ScenarioDefinition<Count>): Scenario {
-  const complete = checkScenario(definition);
+  const complete = withDefaults(definition);
   registerIfUnderUvu(complete);
   return complete;
 }
 
-/** Fills in the defaults, and reports every problem at once. */
+/** For whoever is about to run it. `scenario` does not warn, or a file that calls it would be warned of twice. */
 export function checkScenario(definition: unknown): Scenario {
+  const complete = withDefaults(definition);
+  warnOfUnknownFields(`Scenario ${complete.id}`, complete, FIELDS);
+  return complete;
+}
+
+/** Reports every problem at once. */
+function withDefaults(definition: unknown): Scenario {
   const given = (definition ?? {}) as Partial<ScenarioDefinition>;
   const {
     id,
@@ -105,7 +125,9 @@ export function checkScenario(definition: unknown): Scenario {
   const problems = checks
     .filter(([, ok]) => !ok)
     .map(([field, , wanted]) => `${field} must be ${wanted}, got ${JSON.stringify(given[field])}`);
-  if (problems.length > 0) throw new UsageError(`Scenario ${id ?? 'without an id'}: ${problems.join('; ')}`);
+  const misspelt = typeof given === 'object' ? unknownFields(given, FIELDS) : [];
+  if (problems.length > 0)
+    throw new UsageError(`Scenario ${id ?? 'without an id'}: ${[...problems, ...misspelt].join('; ')}`);
   return { ...(given as ScenarioDefinition), references, tags, disturbs };
 }
 

@@ -7,6 +7,7 @@ import { NOT_FOUND } from '../workloads/api.ts';
 import { OURS } from '../workloads/labels.ts';
 import type { Namespace } from '../workloads/namespace.ts';
 import { Volume } from './volume.ts';
+import { warnOfUnknownFields } from '../unknown-fields.ts';
 
 const SIZE = { storage: '16Mi' };
 
@@ -26,12 +27,14 @@ export class Volumes {
 
   /** On Kubernetes' own in-tree Fibre Channel plugin. */
   fibreChannel(options: VolumeOptions = {}): Promise<Volume> {
+    warnOfUnknownFields('volumes.fibreChannel', options, { accessMode: true });
     const wwn = `50${randomBytes(7).toString('hex')}`;
     return this.#provision('lun', { ...options, wwn }, () => ({ fc: { targetWWNs: [wwn], lun: 0, fsType: 'ext4' } }));
   }
 
   /** On the agent's CSI driver. */
   csi(options: VolumeOptions & { block?: boolean } = {}): Promise<Volume> {
+    warnOfUnknownFields('volumes.csi', options, { accessMode: true, block: true });
     return this.#provision('csi', options, (volumeHandle, { path, device }) => ({
       csi: {
         driver: CSI_DRIVER,

@@ -4,13 +4,16 @@ import { LONG_PATIENCE } from '../running-script.ts';
 import type { PodState } from '../../../judging/world/state.ts';
 import { NOT_FOUND } from './api.ts';
 import type { Namespace } from './namespace.ts';
-import { affinityFor, podSpec, type PodShape } from './pod-spec.ts';
+import { affinityFor, podSpec, SHAPE_FIELDS, type PodShape } from './pod-spec.ts';
 import { isRunning, Pod } from './pod.ts';
+import { type Fields, warnOfUnknownFields } from '../unknown-fields.ts';
 
 export interface ControllerOptions extends PodShape {
   /** The scenario's workers by default. */
   among?: ClusterNode[];
 }
+
+const FIELDS: Fields<ControllerOptions> = { ...SHAPE_FIELDS, among: true };
 
 export interface Deployment {
   /** Waits until all its replicas run, and gives them. */
@@ -37,6 +40,7 @@ export class Controllers {
   }
 
   async deployment({ replicas = 1, ...options }: ControllerOptions & { replicas?: number } = {}): Promise<Deployment> {
+    warnOfUnknownFields('controllers.deployment', { replicas, ...options }, { ...FIELDS, replicas: true });
     const { script, name: namespace } = this.#namespace;
     const { apps, policy } = script.observed.api;
     const { name, selector, template } = await this.#prepare('deployment', options, (name) =>
@@ -57,6 +61,7 @@ export class Controllers {
 
   /** With one replica. */
   async statefulSet(options: ControllerOptions = {}): Promise<StatefulSet> {
+    warnOfUnknownFields('controllers.statefulSet', options, FIELDS);
     const { script, name: namespace } = this.#namespace;
     const { apps, mergePatch } = script.observed.api;
     const { name, selector, template } = await this.#prepare('set', options, (name) =>
@@ -85,6 +90,7 @@ export class Controllers {
   async job({ completions = 1, ...options }: ControllerOptions & { completions?: number } = {}): Promise<{
     finished(): Promise<void>;
   }> {
+    warnOfUnknownFields('controllers.job', { completions, ...options }, { ...FIELDS, completions: true });
     const { script, name: namespace } = this.#namespace;
     const { batch } = script.observed.api;
     const remove = (name: string) =>

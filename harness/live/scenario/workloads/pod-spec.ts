@@ -3,6 +3,7 @@ import { LEDGER_FILE } from '../../../agent/paths.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
 import { UNREADY_TAINTS } from '../../../judging/kubernetes/taints.ts';
 import type { Volume } from '../storage/volume.ts';
+import type { Fields } from '../unknown-fields.ts';
 
 const DATA = '/data';
 const DEVICE = '/dev/volume';
@@ -25,6 +26,18 @@ export interface PodShape {
   /** For anything else. */
   edit?: (spec: V1PodSpec) => void;
 }
+
+export const SHAPE_FIELDS: Fields<PodShape> = {
+  volume: true,
+  subPath: true,
+  behaviour: true,
+  grace: true,
+  preStop: true,
+  sidecars: true,
+  nodeSelector: true,
+  tolerance: true,
+  edit: true,
+};
 
 /** `among` are the nodes that the scheduler may choose from. */
 export function podSpec(shape: PodShape, image: string, among: ClusterNode[]): V1PodSpec {

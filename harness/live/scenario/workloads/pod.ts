@@ -6,6 +6,7 @@ import { causesOf, holdingsOf, isTerminal, liveContainers, volumesOf } from '../
 import type { PodState } from '../../../judging/world/state.ts';
 import { API_LAG } from '../../../judging/world/tolerances.ts';
 import { CONFLICT, NOT_FOUND, TOO_MANY_REQUESTS } from './api.ts';
+import { warnOfUnknownFields } from '../unknown-fields.ts';
 
 const BAD_REQUEST = 400;
 /** The answer to an eviction from a Terminating namespace, whose pods are going anyway. */
@@ -28,7 +29,9 @@ export class Pod {
   }
 
   /** Without `grace`, in seconds, the pod's own applies. */
-  async delete({ grace }: { grace?: number } = {}): Promise<void> {
+  async delete(options: { grace?: number } = {}): Promise<void> {
+    warnOfUnknownFields('pod.delete', options, { grace: true });
+    const { grace } = options;
     const { name, namespace } = this;
     // From 1.22 to 1.24 the audit log loses a body that does not name its version (kubernetes#110110).
     const body = {
@@ -160,7 +163,9 @@ export class Pod {
   }
 
   /** The kubelet has told the runtime to stop it, that many seconds ago. */
-  signalled({ secondsAgo = 0 } = {}): Promise<void> {
+  signalled(options: { secondsAgo?: number } = {}): Promise<void> {
+    warnOfUnknownFields('pod.signalled', options, { secondsAgo: true });
+    const { secondsAgo = 0 } = options;
     const since = () => Math.min(...this.state.containers.map(({ firstStop }) => firstStop?.t ?? Infinity));
     const what = secondsAgo > 0 ? `is ${secondsAgo} s into its stop` : 'is signalled';
     return this.#witness(what, () => this.#script.world.now >= since() + secondsAgo * SECOND);

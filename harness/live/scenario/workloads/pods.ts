@@ -1,8 +1,9 @@
 import { STATIC_POD_FOLDER } from '../../../agent/paths.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
 import type { Namespace } from './namespace.ts';
-import { podSpec, type PodShape } from './pod-spec.ts';
+import { podSpec, SHAPE_FIELDS, type PodShape } from './pod-spec.ts';
 import { Pod } from './pod.ts';
+import { warnOfUnknownFields } from '../unknown-fields.ts';
 
 const FINALIZER = 'kube-teardown.test/hold';
 
@@ -25,6 +26,7 @@ export class Pods {
 
   /** Returns once the API shows the pod. */
   async create(options: PodOptions = {}): Promise<Pod> {
+    warnOfUnknownFields("a pod's options", options, { ...SHAPE_FIELDS, name: true, on: true, finalizer: true });
     const { script, name: namespace } = this.#namespace;
     const { name = `${options.volume ? 'writer' : 'pod'}-${++this.#count}`, on, finalizer } = options;
     const spec = podSpec(options, script.observed.cluster.workloadImage, on ? [on] : script.workers);
@@ -50,6 +52,7 @@ export class Pods {
     on: ClusterNode,
     shape: PodShape = {},
   ): Promise<{ mirror: Pod; removeManifest: () => Promise<void> }> {
+    warnOfUnknownFields('pods.startStatic', shape, SHAPE_FIELDS);
     const { script, name: namespace } = this.#namespace;
     const name = `static-${++this.#count}`;
     const path = `${STATIC_POD_FOLDER}/${namespace}-${name}.json`;
