@@ -1,6 +1,6 @@
 // Names what keeps a pod or a volume from going on, from the outermost cause inwards.
 import { describeFailure } from '../world/apply-calls.ts';
-import { describeBusy } from '../world/apply-volumes.ts';
+import { describeBusy } from '../world/apply-mounts.ts';
 import { holdingsOf, liveContainers, mountsOf } from '../world/queries.ts';
 import type { Call, MountState, NodeState, PodState, VolumeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';

@@ -1,35 +1,37 @@
-// A ReadWriteOnce volume is mounted on at most one node: in the node's own table, or inside a container that declares it.
+// A ReadWriteOnce volume is in use on at most one node: mounted, in whatever mount namespace, or open as a raw device.
 // https://kubernetes.io/docs/concepts/storage/persistent-volumes/#access-modes
-import { containersUsing, isSingleNode, podName, releasesVolume } from '../world/queries.ts';
-import type { ContainerState, NodeState, VolumeState } from '../world/state.ts';
-import { NODE_LAG } from '../world/tolerances.ts';
+import type { EventOf } from '../../history/events.ts';
+import { volumeOfLedger } from '../world/apply-mounts.ts';
+import { holdersOf, type Holder } from '../world/holders.ts';
+import { isSingleNode, podName, releasesVolume } from '../world/queries.ts';
+import type { VolumeState } from '../world/state.ts';
+import { NODE_LAG, USE_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
-import type { Invariant } from './invariant.ts';
-
-interface Holder {
-  node: NodeState;
-  since: number;
-  inTable: boolean;
-  containers: ContainerState[];
-}
+import type { Finding, Invariant } from './invariant.ts';
 
 /** The plugins whose volumes are a different thing on each node, whatever their access mode says. */
 const NODE_LOCAL = ['hostPath', 'local'];
 
 export const rwoSingleMount: Invariant = {
   watch: (world, report) => ({
+    on(event) {
+      const finding = event.kind === 'ledger' && writersInTurn(world, event);
+      if (finding) report.violated(finding);
+    },
     endedBy: (event) => releasesVolume(world, event),
     *obligations() {
-      for (const volume of world.volumes.values()) {
-        if (volume.placements.size < 2 || !isSingleNode(volume) || NODE_LOCAL.includes(volume.record!.plugin)) continue;
-        const holders = holdersOf(world, volume);
-        if (holders.length < 2) continue;
-        const since = holders[1]!.since;
-        const subject = { volumes: [volume], nodes: holders.map(({ node }) => node) };
-        const both = { clause: 'mounted', subject, since, allowed: NODE_LAG, message: () => describe(volume, holders) };
-        yield { ...both, key: volume.name };
-        if (writeInTurn(volume, holders)) yield { ...both, key: `${volume.name}/writers`, amends: true };
-        else if (volume.ledger === undefined && holders.every(({ containers }) => containers.length > 0)) {
+      for (const pair of overlaps(world)) {
+        const volumes = [...new Set(pair.map(({ volume }) => volume))];
+        const subject = { volumes, nodes: pair.map(({ node }) => node) };
+        yield {
+          key: `${pair[0].volume.name}/${pair[0].node.name}/${pair[1].node.name}`,
+          clause: 'mounted',
+          subject,
+          since: pair[1].since,
+          allowed: pair.some((holder) => sourceOf(holder) === 'use') ? USE_LAG : NODE_LAG,
+          message: () => describe(pair),
+        };
+        if (volumes.every(({ ledger }) => !ledger) && pair.every(({ containers }) => containers.length > 0)) {
           report.unchecked(subject, 'whether both nodes write to a doubly mounted volume whose pods keep no ledger');
         }
       }
@@ -37,31 +39,56 @@ export const rwoSingleMount: Invariant = {
   }),
 };
 
-/** The first to have it comes first. */
-function holdersOf(world: World, volume: VolumeState): Holder[] {
-  const holders: Holder[] = [];
-  for (const { node, mounts, mountedAt } of volume.placements.values()) {
-    const containers = containersUsing(world, volume, node);
-    const inTable = mounts.size > 0;
-    const since = Math.min(inTable ? mountedAt : Infinity, ...containers.map(({ startedAt }) => startedAt));
-    if (since < Infinity) holders.push({ node, since, inTable, containers });
+const isExclusive = (volume: VolumeState): boolean =>
+  isSingleNode(volume) && !NODE_LOCAL.includes(volume.record!.plugin);
+
+const sourceOf = ({ inTable, containers }: Holder) =>
+  inTable ? 'mount' : containers.some(({ devices }) => devices.length > 0) ? 'container' : 'use';
+
+/** Each two nodes that have one volume, the first to have it first. PersistentVolumes with one handle are one volume. */
+function* overlaps(world: World): Iterable<[Holder, Holder]> {
+  const byHandle = new Map<string, VolumeState[]>();
+  for (const volume of world.volumes.values()) {
+    if (!isExclusive(volume)) continue;
+    const handle = volume.record!.uniqueName ?? volume.name;
+    byHandle.set(handle, [...(byHandle.get(handle) ?? []), volume]);
   }
-  return holders.sort((a, b) => a.since - b.since);
+  for (const volumes of byHandle.values()) {
+    if (volumes.length === 1 && volumes[0]!.placements.size < 2) continue;
+    const holders = volumes.flatMap((volume) => holdersOf(world, volume)).sort((a, b) => a.since - b.since);
+    for (const [index, first] of holders.entries()) {
+      for (const second of holders.slice(index + 1)) if (second.node !== first.node) yield [first, second];
+    }
+  }
 }
 
-function writeInTurn({ ledger }: VolumeState, holders: Holder[]): boolean {
-  const writing = holders.filter(({ containers }) => containers.some(({ pod }) => ledger?.writers.includes(pod.uid)));
-  return writing.length > 1;
+/** Lines that alternate prove two writers, whatever the other observers saw. */
+function writersInTurn(world: World, event: EventOf<'ledger'>): Finding | undefined {
+  const pods = event.writers.flatMap((uid) => world.pods.get(uid) ?? []).sort((a, b) => a.firstSeenAt - b.firstSeenAt);
+  const nodes = [...new Set(pods.flatMap(({ node }) => node ?? []))];
+  const volume = nodes.length > 1 ? volumeOfLedger(world, event) : undefined;
+  if (!volume || !isExclusive(volume)) return undefined;
+  const holders = holdersOf(world, volume).filter(({ node }) => nodes.includes(node));
+  const first = holders.find(({ node }) => node === nodes[0]);
+  const writers = `with two live writers: ${pods.map(podName).join(' and ')}${first ? whereHeld(first) : ''}`;
+  const message = `${headline(volume, nodes)}, ${writers}`;
+  return { clause: 'mounted', subject: { volumes: [volume], nodes }, message, amends: holders.length > 1 };
 }
 
-function describe(volume: VolumeState, holders: Holder[]): string {
-  const nodes = holders.map(({ node }) => node.name).join(' and ');
-  const headline = `pv/${volume.name} (${volume.record?.accessModes.join()}) was mounted on ${nodes} at once`;
-  const { node, inTable, containers } = holders[0]!;
-  if (containers.length === 0) return `${headline}: a leftover mount on ${node.name}, with no writer there`;
-  const hidden = inTable ? '' : `; on ${node.name} the mount lives on only inside the container`;
-  if (!writeInTurn(volume, holders))
-    return `${headline}, and pod ${podName(containers[0]!.pod)} still ran on ${node.name}${hidden}`;
-  const pods = holders.flatMap((holder) => holder.containers.map(({ pod }) => podName(pod)));
-  return `${headline}, with two live writers: ${[...new Set(pods)].join(' and ')}${hidden}`;
+function describe(pair: [Holder, Holder]): string {
+  const [first] = pair;
+  const start = headline(first.volume, [first.node, pair[1].node]);
+  const [container] = first.containers;
+  if (container)
+    return `${start}, and pod ${podName(container.pod)} still ran on ${first.node.name}${whereHeld(first)}`;
+  if (first.uses.length > 0) return `${start}${whereHeld(first)}`;
+  return `${start}: a leftover mount on ${first.node.name}, with no writer there`;
+}
+
+const headline = ({ name, record }: VolumeState, nodes: { name: string }[]): string =>
+  `pv/${name} (${record?.accessModes.join()}) was mounted on ${nodes.map((node) => node.name).join(' and ')} at once`;
+
+function whereHeld({ node, inTable, containers, uses: [use] }: Holder): string {
+  if (containers.length > 0) return inTable ? '' : `; on ${node.name} the mount lives on only inside the container`;
+  return use ? `; on ${node.name} process ${use.pid} (${use.command}) has it ${use.how}` : '';
 }

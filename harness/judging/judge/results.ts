@@ -34,6 +34,17 @@ export interface Violation {
   again?: string;
 }
 
+/** A deadline that would have been missed, had a condition not suspended it. */
+export interface Excused {
+  invariant: InvariantId;
+  objects: string[];
+  condition: string;
+  /** By how long it would have been missed. */
+  seconds: number;
+  /** How many deadlines this one stands for, if more than itself. Then `seconds` is the longest. */
+  count?: number;
+}
+
 export interface Result {
   scenario: string;
   kubernetes: string;
@@ -45,6 +56,11 @@ export interface Result {
   run: string;
   startedAt: string;
   seconds: number;
+  /** How many objects each invariant judged. This and the next two are absent from the results of earlier releases. */
+  checked?: Partial<Record<InvariantId, number>>;
+  /** How many were judged by any invariant. */
+  judged?: { pods: number; volumes: number };
+  excused?: Excused[];
   /** The clauses that could not be observed. */
   unchecked: string[];
   /** Why it has no proof, one entry for each doubt. */

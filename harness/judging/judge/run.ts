@@ -41,7 +41,8 @@ export class Run {
 
   addViolation(group: string, violation: Violation, amends: boolean): void {
     const first = this.violations.get(group);
-    if (!first) return void this.violations.set(group, violation);
+    // The finding that it amends may be yet to come.
+    if (!first) return void this.violations.set(group, { ...violation, count: amends ? 0 : 1 });
     if (!amends) first.count += 1;
     else if (violation.objects[0] === first.objects[0])
       Object.assign(first, { message: violation.message, timeline: violation.timeline });
@@ -62,7 +63,10 @@ export class Run {
   /** `open` are the doubts of this moment, which a later event may still clear. */
   result(now: number, wallClock: (t: number) => string, open: string[]): Result {
     const { begin, end } = this;
-    const violations = [...this.violations.values()].map((violation) => ({ ...violation }));
+    const violations = [...this.violations.values()].map((violation) => ({
+      ...violation,
+      count: violation.count || 1,
+    }));
     const decisive = [
       ...(end?.outcome === 'failed' ? [end.reason ?? 'it failed'] : []),
       ...this.witnesses.filter(({ seen }) => !seen).map(({ what }) => `never saw: ${what}`),

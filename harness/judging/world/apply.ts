@@ -10,15 +10,8 @@ import {
   applyPower,
 } from './apply-nodes.ts';
 import { applyAudit, applyNamespace, applyPod } from './apply-pods.ts';
-import {
-  applyAttachment,
-  applyBusy,
-  applyDisk,
-  applyLedger,
-  applyMount,
-  applyNodeRecord,
-  applyVolume,
-} from './apply-volumes.ts';
+import { applyBusy, applyDisk, applyLedger, applyMount, applyUse } from './apply-mounts.ts';
+import { applyAttachment, applyNodeRecord, applyVolume } from './apply-volumes.ts';
 import type { World } from './world.ts';
 
 /** Folds one event into the world. Hearing the same state twice changes nothing. */
@@ -34,6 +27,8 @@ export function apply(world: World, event: Event): void {
       return applyContainer(world, event);
     case 'mount':
       return applyMount(world, event);
+    case 'use':
+      return applyUse(world, event);
     case 'audit':
       return applyAudit(world, event);
     case 'tick':

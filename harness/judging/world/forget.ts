@@ -1,5 +1,6 @@
 // Keeps the world bounded by the objects alive.
 import { REQUEST_TIMEOUT, SECOND } from '../kubernetes/timers.ts';
+import { releaseDisk } from './apply-mounts.ts';
 import { causesOf, ownerOf } from './queries.ts';
 import type { PodState, VolumeState } from './state.ts';
 import { API_LAG } from './tolerances.ts';
@@ -17,6 +18,10 @@ export function forget(world: World): void {
     for (const { of } of node.mounts.values()) onNodes.add(of?.pod);
     for (const { pod } of node.containers.values()) onNodes.add(pod.uid);
   }
+  // A writer that has escaped its container is known by its lines alone.
+  for (const { ledger, goneAt } of world.volumes.values()) {
+    if (goneAt === undefined) for (const uid of ledger?.writers ?? []) onNodes.add(uid);
+  }
   const claims = new Set<string>();
   for (const pod of world.pods.values()) {
     const goneAt = pod.record ? pod.goneAt : pod.firstSeenAt;
@@ -33,9 +38,9 @@ export function forget(world: World): void {
     else if (volume.record?.claim !== claim) world.volumesByClaim.delete(claim);
   }
   for (const volume of world.volumes.values()) {
-    const mounted = [...volume.placements.values()].some(({ mounts }) => mounts.size > 0);
+    const mounted = [...volume.placements.values()].some(({ mounts, uses }) => mounts.size + uses.size > 0);
     // A late call can name a volume that the API will never show again.
-    const goneAt = volume.record || volume.device !== undefined ? volume.goneAt : volume.firstSeenAt;
+    const goneAt = volume.record || volume.disk !== undefined ? volume.goneAt : volume.firstSeenAt;
     if (world.now - (goneAt ?? Infinity) > LINGER && !mounted && !declared.has(volume)) forgetVolume(world, volume);
   }
   world.recentRequests = world.recentRequests.filter(({ t }) => world.now - t <= API_LAG);
@@ -55,7 +60,7 @@ function forgetPod(world: World, pod: PodState): void {
 
 function forgetVolume(world: World, volume: VolumeState): void {
   world.volumes.delete(volume.name);
-  if (volume.device !== undefined) world.volumesByDevice.delete(volume.device);
+  releaseDisk(world, volume);
   const claim = volume.record?.claim ?? '';
   if (world.volumesByClaim.get(claim) === volume) world.volumesByClaim.delete(claim);
 }

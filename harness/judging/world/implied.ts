@@ -14,7 +14,7 @@ export function implied(world: World, event: Event): readonly Event[] {
   const { t } = event;
   const node = world.node(event.node);
   // What is on the node's disk outlasts the power cut. Its next census tells the rest.
-  const holdings = [...node.holdings.keys()].filter((key) => !key.startsWith('cgroup/'));
+  const holdings = [...node.holdings.keys()].filter((key) => !/^(cgroup|rootfs|netns)\//.test(key));
   return [
     ...missingFromNode(node, t, { mounts: [], containers: [], holdings }),
     ...[...node.daemons.keys()].map((daemon): Event => ({ t, kind: 'daemon', node: node.name, daemon, state: 'down' })),
@@ -25,9 +25,9 @@ export function implied(world: World, event: Event): readonly Event[] {
 }
 
 function missingFromNode(
-  { name: node, mounts, containers, holdings }: NodeState,
+  { name: node, mounts, containers, holdings, uses }: NodeState,
   t: number,
-  present: Pick<EventOf<'census'>, 'mounts' | 'containers' | 'holdings'>,
+  present: Pick<EventOf<'census'>, 'mounts' | 'containers' | 'holdings' | 'uses'>,
 ): Event[] {
   const base = { t, node, gone: true } as const;
   return [
@@ -45,6 +45,15 @@ function missingFromNode(
       path,
       device,
       fs: '',
+    })),
+    ...missing(uses, present.uses ?? []).map(({ id, how, device, pid, command }): Event => ({
+      ...base,
+      kind: 'use',
+      id,
+      how,
+      device,
+      pid,
+      command,
     })),
     ...missing(holdings, present.holdings).map(({ what, id }): Event => ({ ...base, kind: 'holding', what, id })),
   ];

@@ -24,17 +24,9 @@ export function lastDeath(pod: PodState): number {
 export function volumesOf(world: World, { record }: PodState): VolumeState[] {
   if (!record?.claims) return [];
   return record.claims
+    .filter((claim) => !record.unusedClaims?.includes(claim))
     .map((claim) => world.volumesByClaim.get(`${record.namespace}/${claim}`))
     .filter((volume) => volume !== undefined);
-}
-
-/** The live containers that use the volume's device, of pods that declare the volume. */
-export function containersUsing(world: World, volume: VolumeState, node: NodeState): ContainerState[] {
-  const { device } = volume;
-  if (device === undefined) return [];
-  return [...node.containers.values()].filter(
-    (container) => container.devices.includes(device) && volumesOf(world, container.pod).includes(volume),
-  );
 }
 
 /** It may be on one node only. A volume that also allows a many-node mode makes no such promise. */
@@ -65,13 +57,13 @@ export function podInLogLine(world: World, line: string): PodState | undefined {
   return world.pods.get(uid ?? '') ?? world.podsByName.get(name ?? '')?.findLast((pod) => pod.deletions.length > 0);
 }
 
-/** Asked before the world takes the event in: is a mount or a container about to let go of a volume? */
+/** Asked before the world takes the event in: is a mount, a use or a container about to let go of a volume? */
 export function releasesVolume(world: World, event: Event): boolean {
   const { kind } = event;
-  if ((kind !== 'mount' && kind !== 'container') || !event.gone) return false;
+  if ((kind !== 'mount' && kind !== 'container' && kind !== 'use') || !event.gone) return false;
   const node = world.node(event.node);
-  if (kind === 'mount') return node.mounts.get(event.id)?.volume !== undefined;
-  return (node.containers.get(event.id)?.devices.length ?? 0) > 0;
+  if (kind === 'container') return (node.containers.get(event.id)?.devices.length ?? 0) > 0;
+  return (kind === 'mount' ? node.mounts : node.uses).get(event.id)?.volume !== undefined;
 }
 
 export const specOf = (container: ContainerState) => container.spec;

@@ -80,14 +80,26 @@ export interface PodState extends Tracked {
   unmounted: Map<string, number>;
 }
 
-export interface MountState {
-  id: string;
-  path: string;
+export interface Backing {
   device: string;
+  root?: string;
+}
+
+interface OnNode extends Backing {
+  id: string;
+  node: NodeState;
   since: number;
-  of?: PodPath;
   volume?: VolumeState;
 }
+
+export interface MountState extends OnNode {
+  path: string;
+  of?: PodPath;
+  /** Its path names its volume. Otherwise that is inferred from its backing. */
+  isNamed: boolean;
+}
+
+export interface UseState extends OnNode, Pick<EventOf<'use'>, 'how' | 'pid' | 'command' | 'pod'> {}
 
 export interface HoldingState {
   what: EventOf<'holding'>['what'];
@@ -109,6 +121,7 @@ export interface NodeState extends Tracked {
   /** When the kubelet last said that it could not reconstruct a volume. */
   reconstructionFailedAt: number;
   mounts: Map<string, MountState>;
+  uses: Map<string, UseState>;
   containers: Map<string, ContainerState>;
   holdings: Map<string, HoldingState>;
   sandboxOwners: Map<string, string>;
@@ -120,8 +133,13 @@ export interface NodeState extends Tracked {
 export interface Placement {
   node: NodeState;
   mounts: Set<MountState>;
+  uses: Set<UseState>;
+  /** The device of its latest mount. */
+  device?: string;
   /** When the node went from no mount of it to one. */
   mountedAt: number;
+  /** When the kubelet last made a mount of it. */
+  remountedAt: number;
   /** When any of its mounts last went. */
   unmountedAt?: number;
   /** When its last mount for a pod went. */
@@ -146,7 +164,9 @@ export interface VolumeState extends Tracked {
   firstSeenAt: number;
   preexisting: boolean;
   goneAt?: number;
-  device?: string;
+  /** The device that the harness says backs it. */
+  disk?: string;
+  globalFolders: string[];
   placements: Map<string, Placement>;
   ledger?: EventOf<'ledger'>;
 }

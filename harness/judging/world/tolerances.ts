@@ -4,3 +4,5 @@
 export const NODE_LAG = 500;
 /** Between an API event, which has the time of its receipt, and anything else. */
 export const API_LAG = 2000;
+/** Between a `use` and anything else, as processes are searched once a second. */
+export const USE_LAG = 2000;

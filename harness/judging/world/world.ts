@@ -3,7 +3,16 @@ import type { AttachmentRecord } from '../../history/records.ts';
 import { parseVersion } from '../kubernetes/version.ts';
 import { Conditions } from './conditions.ts';
 import { Starvation } from './starvation.ts';
-import type { DeleteRequest, NamespaceState, NodeState, Placement, PodState, VolumeState } from './state.ts';
+import type {
+  DeleteRequest,
+  MountState,
+  NamespaceState,
+  NodeState,
+  Placement,
+  PodState,
+  UseState,
+  VolumeState,
+} from './state.ts';
 import { Timeline } from './timeline.ts';
 
 /** A build from an untagged tree calls itself v0.0.0-master, and is held to the newest promises. */
@@ -23,7 +32,9 @@ export class World {
   /** Those that have gone and are still remembered too. */
   readonly podsByNamespace = new Map<string, Set<PodState>>();
   readonly volumesByClaim = new Map<string, VolumeState>();
-  readonly volumesByDevice = new Map<string, VolumeState>();
+  readonly volumesByDisk = new Map<string, VolumeState>();
+  /** The mounts and uses of every node, less those of secrets and the like. */
+  readonly byDevice = new Map<string, Set<MountState | UseState>>();
   /** Faults that have begun and are not healed. */
   readonly faults = new Map<string, EventOf<'fault'>>();
   /** The kinds whose first list is complete. */
@@ -53,10 +64,7 @@ export class World {
   }
 
   placement(volume: VolumeState, node: NodeState): Placement {
-    return (
-      volume.placements.get(node.name) ??
-      insert(volume.placements, node.name, { node, mounts: new Set(), mountedAt: -Infinity, calls: new Map() })
-    );
+    return volume.placements.get(node.name) ?? insert(volume.placements, node.name, newPlacement(node));
   }
 
   /** The release that the node's kubelet runs, which during an upgrade is not the cluster's. */
@@ -90,6 +98,7 @@ const newNode = (name: string): NodeState => ({
   kubeletRestartedAt: -Infinity,
   reconstructionFailedAt: -Infinity,
   mounts: new Map(),
+  uses: new Map(),
   containers: new Map(),
   holdings: new Map(),
   sandboxOwners: new Map(),
@@ -127,11 +136,21 @@ const newVolume = (name: string, now: number, preexisting: boolean): VolumeState
   name,
   record: undefined,
   goneAt: undefined,
-  device: undefined,
+  disk: undefined,
+  globalFolders: [],
   ledger: undefined,
   firstSeenAt: now,
   conditions: new Conditions(),
   timeline: new Timeline(),
   preexisting,
   placements: new Map(),
+});
+
+const newPlacement = (node: NodeState): Placement => ({
+  node,
+  mounts: new Set(),
+  uses: new Set(),
+  mountedAt: -Infinity,
+  remountedAt: -Infinity,
+  calls: new Map(),
 });

@@ -66,7 +66,7 @@ test('a volume keeps its new device when its old one is named again', () => {
   const h = new History();
   h.volume();
   h.emit({ kind: 'disk', volume: 'lun-0', device: '7:1' }).volume({ name: 'lun-1', device: '7:0' });
-  assert.equal(worldOf(h).volume('lun-0').device, '7:1');
+  assert.equal(worldOf(h).volume('lun-0').disk, '7:1');
 });
 
 test("a released volume does not take its claim's name back", () => {

@@ -71,7 +71,7 @@ test('a deleted volume is remembered for as long as it is mounted', () => {
   volume.update({}, true);
   assert.ok(worldOf(h.wait(100)).volumes.has(volume.name));
   volume.mounted(h.worker, false);
-  assert.equal(worldOf(h.wait(10)).volumesByDevice.size, 0);
+  assert.equal(worldOf(h.wait(10)).volumesByDisk.size, 0);
 });
 
 test.run();
