@@ -3,7 +3,7 @@ export type { CallAction, GrpcCode } from './agent/protocol.ts';
 export type { ClusterNode } from './live/cluster/types.ts';
 export type { CallFault, CallFaultOptions } from './live/scenario/faults/calls.ts';
 export type { Faults } from './live/scenario/faults/table.ts';
-export type { Fault } from './live/scenario/faults/inject.ts';
+export type { Fault } from './live/scenario/faults/definition.ts';
 export type { BusyMount } from './live/scenario/faults/mounts.ts';
 export type { KnownIssue } from './judging/judge/known-issue.ts';
 export type { InvariantId, Result, Results, Verdict, Violation } from './judging/judge/results.ts';

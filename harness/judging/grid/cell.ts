@@ -6,7 +6,10 @@ import { WORKLOAD_NAMES, WORKLOADS, type WorkloadName } from './workloads.ts';
 
 const SWEEP = 'sweep/';
 
-/** Each completes "While it is held, …". */
+/**
+ * The grid's columns, which ids and saved results name. They are here so that a grid can be drawn from results alone.
+ * Each completes "While it is held, …".
+ */
 export const FAULTS = {
   'kill-kubelet': 'kill the kubelet with SIGKILL, and let systemd start it again',
   'restart-runtime': 'restart containerd',

@@ -69,7 +69,8 @@ function squareOf(cell: Cell, results: Result[], all: Finding[]): Square {
     .filter(({ scenario }) => scenario === id)
     .sort((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));
   if (result) {
-    const missed = result.verdict === 'inconclusive' && !result.witnesses.some(({ what }) => what === LANDED);
+    const missed =
+      result.verdict === 'inconclusive' && !result.witnesses.some(({ what, seen }) => what === LANDED && seen);
     return { id, state: missed ? 'did-not-land' : result.verdict, result, findings };
   }
   const omission = whyLeftOut(cell);

@@ -8,7 +8,7 @@ import { SECOND } from '../../judging/kubernetes/timers.ts';
 import { holdingsOf } from '../../judging/world/queries.ts';
 import type { PodState } from '../../judging/world/state.ts';
 import { Namespace } from './workloads/namespace.ts';
-import { Nodes } from './nodes.ts';
+import { nodesFor } from './nodes.ts';
 import { Skip, type Scenario, type ScenarioContext } from './scenario.ts';
 import type { Lease } from '../session/scheduler.ts';
 import { LONG_PATIENCE, RunningScript, type ScriptOptions } from './running-script.ts';
@@ -87,7 +87,7 @@ function contextFor({ id }: Scenario, script: RunningScript, lease: Held, namesp
     volumes,
     controllers,
     newNamespace,
-    nodes: new Nodes(script),
+    nodes: nodesFor(script),
     faults: faultsFor(script),
     witness: async (what, condition) => {
       await script.witness(what, () => {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { LANDED } from '../../../harness/judging/grid/cell.ts';
 import { findingsIn } from '../../../harness/judging/grid/findings.ts';
 import { gridsOf } from '../../../harness/judging/grid/grid.ts';
 import { draftsFor } from '../../../harness/judging/report/drafts.ts';
@@ -28,6 +29,11 @@ test('tells apart what passed, did not land, was not run and was left out, and a
   );
   assert.match(formatSummary(MIXED, { colour: false }), /before NodeUnstageVolume +K1 +\. +\? +o +- +- +_ +_ +x\n/);
   assert.match(page(resultsOf(...MIXED), new Map(), []), /Sweep of v1\.34\.3.*2 not run/s);
+});
+
+test('a cell did not land if the witness of that failed', () => {
+  const missed = cell('kill-kubelet', { verdict: 'inconclusive', witnesses: [{ what: LANDED, seen: false }] });
+  assert.equal(gridsOf([recorded, missed])[0]?.rows[0]?.squares[0]?.state, 'did-not-land');
 });
 
 test('each release has its own grid, and cells run by name have none', () => {

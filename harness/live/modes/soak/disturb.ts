@@ -1,11 +1,11 @@
 // Carries out the plan's faults, in order. One that is due while another still stands comes late.
 import { atLeast } from '../../../judging/kubernetes/version.ts';
 import { builtInScenarios } from '../../scenario/built-in.ts';
+import { faultNamed, injectNamed, standFor } from '../../scenario/faults/by-name.ts';
 import { perform } from '../../scenario/perform.ts';
 import { checkScenario, type Scenario, type ScenarioContext } from '../../scenario/scenario.ts';
-import { ROUND, type PlannedFault, type SafeFault } from './plan.ts';
+import { ROUND, type PlannedFault } from './plan.ts';
 import { healOutstanding } from './repair.ts';
-import { SAFE_SCRIPTS } from './safe-faults.ts';
 import { RUN, type RunningSoak } from './running-soak.ts';
 
 /** Rejects if a fault cannot be healed, as nothing could be judged on that node again. */
@@ -15,7 +15,7 @@ export async function disturb(soak: RunningSoak, plan: Iterable<PlannedFault>): 
   for (const fault of plan) {
     await observed.waits.until(() => soak.position() >= fault.at || soak.isWindingDown(), Infinity, signal);
     if (soak.isWindingDown()) return;
-    const scenario = suite.find(({ id }) => id === fault.name) ?? safeScenario(soak, fault);
+    const scenario = suite.find(({ id }) => id === fault.name) ?? safeScenario(fault);
     // Catching up any later would eat the calm in which deadlines run out.
     const isStale = soak.position() > fault.at + ROUND / 4;
     if (isStale) soak.note(`Passed over the fault ${fault.name}: those before it took too long`);
@@ -37,14 +37,33 @@ async function carryOut(soak: RunningSoak, scenario: Scenario, { name, worker }:
   await healOutstanding(soak);
 }
 
-function safeScenario({ observed: { recorder } }: RunningSoak, { name, holdMs }: PlannedFault): Scenario {
+/** Its first worker is the one to hit. */
+function safeScenario(fault: PlannedFault): Scenario {
+  const { name } = fault;
   async function run(context: ScenarioContext<2>) {
-    await SAFE_SCRIPTS[name as SafeFault](context, () => {
-      const until = recorder.clock.now() + holdMs;
-      return context.witness(`${name} has had its time`, () => recorder.clock.now() >= until);
+    const { recordedAs } = faultNamed(name);
+    let hasLanded = false;
+    const stopListening = context.namespace.script.observed.recorder.listen((event) => {
+      hasLanded ||= event.kind === 'fault' && event.name === recordedAs && event.stage === 'landed';
     });
-    // A fault returns only once it has seen its effect, and that is all that this script is about.
-    await context.witness(`${name} has landed`, () => true);
+    await injectSafeFault(context, fault)
+      .then(() => context.witness(`${name} has landed`, () => hasLanded))
+      .finally(stopListening);
   }
   return checkScenario({ id: `soak/${name}`, title: name, workers: 2, disturbs: 'cluster', run });
+}
+
+/** A fault on a pod or a volume gets one of its own, as those of the churn may go at any moment. */
+async function injectSafeFault(context: ScenarioContext<2>, { name, holdMs }: PlannedFault): Promise<void> {
+  const { workers, namespace, pods, volumes, faults } = context;
+  const { script } = namespace;
+  const [node] = workers;
+  if (name === 'kill-sandbox') return faults.killSandbox(await pods.start({ on: node }));
+  if (name !== 'busy-mount') return (await injectNamed(script, name, node))(holdMs);
+  const volume = await volumes.fibreChannel();
+  const writer = await pods.start({ on: node, volume });
+  const busy = await faults.holdMountBusy(node, volume);
+  await writer.delete();
+  await busy.refusedAnUnmount();
+  await standFor(script, name, holdMs);
 }

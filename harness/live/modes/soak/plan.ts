@@ -12,7 +12,7 @@ const FAULT_SPACING = 30 * SECOND;
 const FIRST_FAULT = 15 * SECOND;
 const WORK_SLOT = 30 * SECOND;
 
-/** What Kubernetes promises to survive. */
+/** The faults of the table that Kubernetes promises to survive. Any change to this list changes every seed's plan. */
 export const SAFE_FAULTS = [
   'restart-kubelet',
   'kill-kubelet',
@@ -32,14 +32,14 @@ export const SAFE_FAULTS = [
   'kill-sandbox',
   'busy-mount',
   'failing-detach',
-] as const;
+];
 
 /** Scenarios of the suite, run amid the churn. Each round of `all` opens with one that is known to mount a volume twice. */
 export const DOUBLE_MOUNT_SCENARIOS = [
   'volumes/busy-mount-kubelet-restart',
   'volumes/failed-reconstruction',
   'volumes/uncertain-stage',
-] as const;
+];
 export const HARSH_SCENARIOS = [
   'nodes/out-of-service',
   'runtime/force-delete-stop-fails',
@@ -48,13 +48,12 @@ export const HARSH_SCENARIOS = [
   'volumes/busy-mount-force-delete',
   'volumes/failed-unstage',
   'volumes/force-delete-kubelet-stopped',
-] as const;
-
-export type SafeFault = (typeof SAFE_FAULTS)[number];
+];
 
 export interface PlannedFault {
   at: number;
-  name: SafeFault | (typeof DOUBLE_MOUNT_SCENARIOS)[number] | (typeof HARSH_SCENARIOS)[number];
+  /** A fault's name, or a scenario's id. */
+  name: string;
   /** The index of the worker that it hits. */
   worker: number;
   /** How long it stands, if it is one that lasts. */
@@ -100,7 +99,7 @@ function faultsOfRound({ seed, faults, workers }: Choices, round: number): Plann
   const roundsPerDeck = SAFE_FAULTS.length / FAULTS_PER_ROUND;
   const deck = randomFor(seed, 'deck', Math.floor(round / roundsPerDeck)).shuffled(SAFE_FAULTS);
   const dealt = (round % roundsPerDeck) * FAULTS_PER_ROUND;
-  const names: PlannedFault['name'][] = deck.slice(dealt, dealt + FAULTS_PER_ROUND);
+  const names: string[] = deck.slice(dealt, dealt + FAULTS_PER_ROUND);
   const random = randomFor(seed, 'faults', round);
   if (faults === 'all') names.splice(0, 2, random.pick(DOUBLE_MOUNT_SCENARIOS), random.pick(HARSH_SCENARIOS));
   // A restart hides a leak, so of three or more workers the last is spared.

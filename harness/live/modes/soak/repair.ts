@@ -1,7 +1,7 @@
 // Brings a cluster back to where the soak can go on: after a known bug, a fault that went wrong, or a killed harness.
 import { messageOf } from '../../../errors.ts';
-import { healFault } from '../../scenario/faults/inject.ts';
-import type { FaultRecord } from '../../scenario/faults/remedies.ts';
+import { healFault } from '../../scenario/faults/by-name.ts';
+import type { FaultRecord } from '../../scenario/faults/definition.ts';
 import { restoreNode } from '../../scenario/faults/restore.ts';
 import { removeLeftovers } from '../../session/leftovers.ts';
 import { RunningScript } from '../../scenario/running-script.ts';

@@ -1,5 +1,6 @@
 // One cell as a scenario: hold the call, inject, release, heal, and see a successor run.
 import { UsageError } from '../../../errors.ts';
+import type { Event } from '../../../history/events.ts';
 import { traitsOf } from '../../../judging/grid/calls.ts';
 import {
   cellId,
@@ -15,7 +16,7 @@ import { whyLeftOut } from '../../../judging/grid/left-out.ts';
 import { WORKLOAD_NAMES, WORKLOADS } from '../../../judging/grid/workloads.ts';
 import { checkScenario, type Scenario, type ScenarioContext } from '../../scenario/scenario.ts';
 import type { Pod } from '../../scenario/workloads/pod.ts';
-import { answerFor, inject, NODE_FAULTS } from './injections.ts';
+import { answerFor, injectWhileHeld, landedAtItsStep, needsOwnNode } from './injections.ts';
 import { createWriters, deleteInTurn, writerName } from './life.ts';
 import { undisturbed } from './undisturbed.ts';
 
@@ -30,13 +31,19 @@ export function sweepScenario(id: string): Scenario {
     id: cellId(cell),
     title: `${stepLabel(cell.step)}, ${FAULTS[cell.fault]}`,
     workers: cell.successor === 'same-node' ? 1 : 2,
-    disturbs: NODE_FAULTS.includes(cell.fault) ? 1 : 0,
+    disturbs: needsOwnNode(cell) ? 1 : 0,
     minimumKubernetes: WORKLOADS[cell.workload].minimumKubernetes,
-    run: (context: ScenarioContext) => runCell(cell, context),
+    run(context: ScenarioContext) {
+      const events: Event[] = [];
+      const stopListening = context.namespace.script.observed.recorder.listen((event) => {
+        if (event.kind === 'call' || event.kind === 'fault' || event.kind === 'audit') events.push(event);
+      });
+      return runCell(cell, context, events).finally(stopListening);
+    },
   });
 }
 
-async function runCell(cell: Cell, context: ScenarioContext): Promise<void> {
+async function runCell(cell: Cell, context: ScenarioContext, events: Event[]): Promise<void> {
   const { workers, namespace, volumes, faults, witness } = context;
   const { method, when, second } = cell.step;
   const { api, phase, holdsPod } = traitsOf(method);
@@ -71,13 +78,13 @@ async function runCell(cell: Cell, context: ScenarioContext): Promise<void> {
   const isHeld = () => [...namespace.script.world.caught.values()].some((call) => call.rule === hold.id);
   const stillHeld = () => namespace.script.witness(`${method} is still held`, isHeld, 0);
   await stillHeld();
-  const outlast = await inject(context, cell, { node, pod, volume });
+  const outlast = await injectWhileHeld(context, cell, { node, pod, volume });
   // A partition may have had to wait for other nodes to come back.
   if (cell.fault === 'partition') await stillHeld();
   await hold.heal();
   await answer?.caught();
   await outlast?.();
-  await witness(LANDED, () => true);
+  await witness(LANDED, () => landedAtItsStep(cell, events, { run: namespace.script.run, hold: hold.id, pod }));
 
   if (pod.state.deletions.length === 0) await pod.running();
   await deleteInTurn(writers);

@@ -1,84 +1,111 @@
 // Faults on the kubelet, the runtime and the controller manager.
+import type { Daemon } from '../../../history/events.ts';
 import { previousMinor } from '../../cluster/kind/releases.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
-import type { Daemon } from '../../../history/events.ts';
+import { LONG_PATIENCE, type RunningScript } from '../running-script.ts';
 import { Skip } from '../scenario.ts';
-import type { RunningScript } from '../running-script.ts';
-import { inject, type Fault } from './inject.ts';
-import { daemonRuns, restartDaemon } from './remedies.ts';
+import { lasting, momentary, type FaultRecord } from './definition.ts';
 
-export type NodeDaemon = 'kubelet' | 'containerd';
+type Unit = 'kubelet' | 'containerd';
+type Verb = 'stop' | 'pause' | 'restart' | 'kill';
 
-export function daemonFaults(script: RunningScript) {
-  const seen = (node: ClusterNode, daemon: Daemon) => script.world.node(node.name).daemons.get(daemon);
-  const plan = (name: 'stop' | 'kill' | 'pause' | 'restart', node: ClusterNode, daemon: Daemon) => ({
-    name,
-    node,
-    daemons: [daemon],
-    outage: name === 'stop' || name === 'pause',
-    detail: `${name} ${daemon} on ${node.name}`,
-  });
-  const signal = (node: ClusterNode, daemon: Daemon, name: string) =>
-    script.exec(node, ['kill', `-${name}`, String(seen(node, daemon)?.pid)]);
-  const becomes = (node: ClusterNode, daemon: Daemon, state: string) =>
-    script.until(`${daemon} is ${state} on ${node.name}`, () => seen(node, daemon)?.state === state);
+export const stop = (unit: Unit) =>
+  lasting({ ...onUnit('stop', unit), summary: `Stops the ${unit} service.`, outage: true });
 
-  const stop = (node: ClusterNode, daemon: NodeDaemon): Promise<Fault> =>
-    inject(script, plan('stop', node, daemon), async () => {
-      await script.exec(node, ['systemctl', 'stop', daemon]);
-      await becomes(node, daemon, 'down');
-    });
+export const pause = (unit: Unit) =>
+  lasting({ ...onUnit('pause', unit), summary: `Freezes the ${unit} process with SIGSTOP.`, outage: true });
 
-  const pause = (node: ClusterNode, daemon: NodeDaemon): Promise<Fault> =>
-    inject(script, plan('pause', node, daemon), async () => {
-      await signal(node, daemon, 'STOP');
-      await becomes(node, daemon, 'paused');
-    });
+export const restart = (unit: Unit) =>
+  momentary({ ...onUnit('restart', unit), summary: `Restarts the ${unit} service.` });
 
-  async function restart(node: ClusterNode, daemon: NodeDaemon): Promise<void> {
-    await (await inject(script, plan('restart', node, daemon), () => restartDaemon(script, node.name, daemon))).heal();
-  }
+export const kill = (unit: Unit) =>
+  momentary({ ...onUnit('kill', unit), summary: `Sends the ${unit} process SIGKILL, and lets systemd start another.` });
 
-  /** Returns when systemd, or for the control plane its kubelet, has started a new one. */
-  async function kill(node: ClusterNode, daemon: Daemon): Promise<void> {
-    const fault = await inject(script, plan('kill', node, daemon), async () => {
-      const pid = seen(node, daemon)?.pid;
-      await signal(node, daemon, 'KILL');
-      await daemonRuns(script, node.name, daemon, pid);
-    });
-    await fault.heal();
-  }
+export const restartControllerManager = momentary({
+  summary: 'Sends the controller manager SIGKILL, and lets its kubelet start another.',
+  recordedAs: 'kill',
+  reach: 'control-plane',
+  parameters: [],
+  plan: (script) => onDaemon(script, 'kill', script.observed.cluster.controlPlane, 'kube-controller-manager'),
+  heal: startDaemons,
+});
 
-  /** Runs the kubelet of the minor release before. Healing it is an upgrade. Skips the scenario if that cannot be had. */
-  async function useOlderKubelet(node: ClusterNode): Promise<Fault> {
+export const useOlderKubelet = lasting({
+  summary:
+    'Runs the kubelet of the minor release before, or skips the scenario if that cannot be had. Healing upgrades.',
+  recordedAs: 'other-kubelet',
+  reach: 'node',
+  parameters: ['node'],
+  plan(script, node: ClusterNode) {
     const { kubernetes } = script.observed.cluster;
     const older = previousMinor(kubernetes);
     if (!older) throw new Skip(`the minor release before ${kubernetes} cannot be had on this host`);
     const reported = () => script.world.kubeletOf(script.world.node(node.name));
     const own = reported();
-    const detail = `run the kubelet of ${older} on ${node.name}`;
-    const fault = await inject(script, { name: 'other-kubelet', node, daemons: ['kubelet'], detail }, async () => {
-      await node.installKubelet(older);
-      await restartDaemon(script, node.name, 'kubelet');
-      await script.witness(`${node.name} reports the kubelet of ${older}`, () => reported() !== own);
-    });
-    async function heal() {
-      await fault.heal();
-      await script.witness(`${node.name} reports the kubelet of ${own}`, () => reported() === own);
-    }
-    return { ...fault, heal };
-  }
+    return {
+      node,
+      daemons: ['kubelet'],
+      detail: `run the kubelet of ${older} on ${node.name}`,
+      act: () => replaceKubelet(script, node, older),
+      confirm: () => script.witness(`${node.name} reports the kubelet of ${older}`, () => reported() !== own),
+      handle: (fault) => ({
+        ...fault,
+        async heal() {
+          await fault.heal();
+          await script.witness(`${node.name} reports the kubelet of ${own}`, () => reported() === own);
+        },
+      }),
+    };
+  },
+  heal: (script, { node }) => replaceKubelet(script, nodeNamed(script, node)),
+});
 
-  return {
-    stopKubelet: (node: ClusterNode) => stop(node, 'kubelet'),
-    pauseKubelet: (node: ClusterNode) => pause(node, 'kubelet'),
-    restartKubelet: (node: ClusterNode) => restart(node, 'kubelet'),
-    killKubelet: (node: ClusterNode) => kill(node, 'kubelet'),
-    stopRuntime: (node: ClusterNode) => stop(node, 'containerd'),
-    pauseRuntime: (node: ClusterNode) => pause(node, 'containerd'),
-    restartRuntime: (node: ClusterNode) => restart(node, 'containerd'),
-    killRuntime: (node: ClusterNode) => kill(node, 'containerd'),
-    restartControllerManager: () => kill(script.observed.cluster.controlPlane, 'kube-controller-manager'),
-    useOlderKubelet,
-  };
+function onUnit(verb: Verb, unit: Unit) {
+  const plan = (script: RunningScript, node: ClusterNode) => onDaemon(script, verb, node, unit);
+  return { recordedAs: verb, reach: 'node' as const, parameters: ['node'], plan, heal: startDaemons };
 }
+
+function onDaemon(script: RunningScript, verb: Verb, node: ClusterNode, daemon: Daemon) {
+  const seen = () => script.world.node(node.name).daemons.get(daemon);
+  let pid: number | undefined;
+  function act() {
+    pid = seen()?.pid;
+    const signal = { pause: '-STOP', kill: '-KILL', stop: undefined, restart: undefined }[verb];
+    return script.exec(node, signal ? ['kill', signal, String(pid)] : ['systemctl', verb, daemon]);
+  }
+  function confirm() {
+    if (verb === 'restart' || verb === 'kill') return daemonRuns(script, node.name, daemon, pid);
+    const state = verb === 'stop' ? 'down' : 'paused';
+    return script.until(`${daemon} is ${state} on ${node.name}`, () => seen()?.state === state);
+  }
+  return { node, daemons: [daemon], detail: `${verb} ${daemon} on ${node.name}`, act, confirm };
+}
+
+async function replaceKubelet(script: RunningScript, node: ClusterNode, release?: string): Promise<void> {
+  await node.installKubelet(release);
+  const { act, confirm } = onDaemon(script, 'restart', node, 'kubelet');
+  await act().then(confirm);
+}
+
+export async function startDaemons(script: RunningScript, { name, node, daemons = [] }: FaultRecord): Promise<void> {
+  for (const daemon of daemons) {
+    const { state, pid } = script.world.node(node).daemons.get(daemon) ?? {};
+    // The history trails the node, so it may not show yet a pause that was cut short.
+    const mayBePaused = state === 'paused' || (name === 'pause' && state === 'running');
+    if (mayBePaused) await script.exec({ name: node }, ['kill', '-CONT', String(pid)]);
+    if (daemon === 'kubelet' || daemon === 'containerd')
+      await script.exec({ name: node }, ['systemctl', 'start', daemon]);
+    await daemonRuns(script, node, daemon);
+  }
+}
+
+export function daemonRuns(script: RunningScript, node: string, daemon: Daemon, otherThan?: number): Promise<unknown> {
+  const runs = () => {
+    const { state, pid } = script.world.node(node).daemons.get(daemon) ?? {};
+    return state === 'running' && pid !== otherThan;
+  };
+  return script.until(`${daemon} runs on ${node}`, runs, LONG_PATIENCE, script.observed.broken);
+}
+
+export const nodeNamed = ({ observed: { cluster } }: RunningScript, name: string): ClusterNode =>
+  cluster.workers.find((worker) => worker.name === name) ?? cluster.controlPlane;

@@ -1,15 +1,15 @@
 // Faults on a volume's mounts.
 import { dirname } from 'node:path';
 import { deviceNumber } from '../../../agent/device-number.ts';
-import type { ClusterNode } from '../../cluster/types.ts';
 import { STATUS_PERIOD } from '../../../judging/kubernetes/timers.ts';
-import type { RunningScript } from '../running-script.ts';
 import { mountsOf } from '../../../judging/world/queries.ts';
+import type { Placement } from '../../../judging/world/state.ts';
 import { API_LAG } from '../../../judging/world/tolerances.ts';
-import type { Pod } from '../workloads/pod.ts';
+import type { ClusterNode } from '../../cluster/types.ts';
+import type { RunningScript } from '../running-script.ts';
 import type { Volume } from '../storage/volume.ts';
-import { inject, type Fault } from './inject.ts';
-import { strayMountPath } from './remedies.ts';
+import type { Pod } from '../workloads/pod.ts';
+import { lasting, momentary, unlessHealed, type Fault } from './definition.ts';
 import { isContested } from './restore.ts';
 
 export interface BusyMount extends Fault {
@@ -20,102 +20,104 @@ export interface BusyMount extends Fault {
   refusedAgainOrReleased(): Promise<void>;
 }
 
-export const mountFaults = (script: RunningScript) => ({
-  /** Parks a process in the volume's global mount, the one that outlives its pods, unless `innermostOf` has one of its own. */
-  async holdMountBusy(
-    node: ClusterNode,
-    volume: Volume,
-    { innermostOf }: { innermostOf?: Pod } = {},
-  ): Promise<BusyMount> {
+export const holdMountBusy = lasting({
+  summary: "Parks a process in a volume's global mount, or with `innermostOf` in that pod's mount if it has one.",
+  recordedAs: 'hold-mount',
+  alsoCalled: ['busy-mount'],
+  reach: 'volume',
+  parameters: ['node', 'volume', 'options?'],
+  plan(script, node: ClusterNode, volume: Volume, options?: { innermostOf?: Pod }) {
     const placement = script.world.placement(volume.state, script.world.node(node.name));
-    const own = [...placement.mounts].findLast(({ of }) => of && of.pod === innermostOf?.state.uid);
+    const own = [...placement.mounts].findLast(({ of }) => of && of.pod === options?.innermostOf?.state.uid);
     const path = (own ?? [...placement.mounts].find(({ of }) => !of))?.path;
     if (path === undefined) throw new Error(`${node.name} has no global mount of pv/${volume.name} to hold`);
-    const earlier = placement.busy;
-    const plan = {
-      name: 'hold-mount',
+    const holder = ['--collect', '--service-type=exec', `--working-directory=${path}`, 'sleep', 'infinity'];
+    const witnesses = refusals(script, placement);
+    return {
       node,
-      confined: true,
       volume: volume.name,
       detail: `hold ${own ? "the pod's" : 'the global'} mount busy`,
-    } as const;
-    const fault = await inject(script, plan, async (id) => {
-      await script.exec(node, [
-        'systemd-run',
-        `--unit=${id}`,
-        '--collect',
-        '--service-type=exec',
-        `--working-directory=${path}`,
-        'sleep',
-        'infinity',
-      ]);
-      const pid = (await script.exec(node, ['systemctl', 'show', '--property=MainPID', '--value', id])).trim();
-      // The `stat` of the official images before 1.29 cannot split the number itself.
-      const packed = await script.exec(node, ['stat', '--dereference', '--format=%d', `/proc/${pid}/cwd`]);
-      const device = deviceNumber(BigInt(packed));
-      if (device !== volume.disk.device)
-        throw new Error(`the holder is on device ${device}, not ${volume.disk.device}`);
-    });
-
-    const lastRefusal = () => (placement.busy === earlier ? undefined : placement.busy?.t);
-    const refusedAfter = (t: number) => (lastRefusal() ?? -Infinity) > t;
-    const refused = () => script.witness(`${node.name} is refused an unmount`, lastRefusal);
-    async function keptRefusing() {
-      const first = await refused();
-      const happened = () => refusedAfter(first + STATUS_PERIOD) || placement.releasedAt !== undefined;
-      await script.witness(`${node.name} is still refused a status period later, or releases the volume`, happened);
-    }
-    async function refusedAgainOrReleased() {
-      // A journal line is dated when it is read, so the old kubelet's last refusal can trail the new one's start.
-      const happened = () =>
-        refusedAfter(placement.node.kubeletRestartedAt + API_LAG) || placement.releasedAt !== undefined;
-      await script.witness(`${node.name} is refused again, or releases the volume`, happened);
-    }
-    return {
-      ...fault,
-      async heal() {
-        // Letting go could end a contradiction that the judge has yet to see last.
-        await script.until('the judge has had its look', () => !isContested(script, [], [volume.state]));
-        await fault.heal();
+      act: (id) => script.exec(node, ['systemd-run', `--unit=${id}`, ...holder]),
+      async confirm(id) {
+        const pid = (await script.exec(node, ['systemctl', 'show', '--property=MainPID', '--value', id])).trim();
+        // The `stat` of the official images before 1.29 cannot split the number itself.
+        const packed = await script.exec(node, ['stat', '--dereference', '--format=%d', `/proc/${pid}/cwd`]);
+        const device = deviceNumber(BigInt(packed));
+        if (device !== volume.disk.device)
+          throw new Error(`the holder is on device ${device}, not ${volume.disk.device}`);
       },
-      refusedAnUnmount: async () => {
-        await refused();
-      },
-      async keptRefusingOrReleased() {
-        await refusedAgainOrReleased();
-        if (placement.releasedAt === undefined) await keptRefusing();
-      },
-      refusedAgainOrReleased,
+      handle: (fault): BusyMount => ({
+        ...fault,
+        ...witnesses,
+        async heal() {
+          // Letting go could end a contradiction that the judge has yet to see last.
+          await script.until('the judge has had its look', () => !isContested(script, [], [volume.state]));
+          await fault.heal();
+        },
+      }),
     };
   },
+  heal: (script, { id, node }) =>
+    script.exec({ name: node }, ['systemctl', 'stop', id]).catch(unlessHealed(/not loaded/)),
+});
 
-  /** Mounts the volume's device where Kubernetes does not know of it. This breaks a promise on purpose, to test the checker. */
-  mountBehindKubernetes: (node: ClusterNode, volume: Volume): Promise<Fault> =>
-    inject(
-      script,
-      { name: 'stray-mount', node, confined: true, volume: volume.name, detail: 'mount the device by hand' },
-      async (id) => {
-        await script.exec(node, ['mount', '-o', 'X-mount.mkdir', volume.disk.path, strayMountPath(id)]);
-        await volume.mountedOn(node);
-      },
-    ),
+export const mountBehindKubernetes = lasting({
+  summary: "Mounts a volume's device unknown to Kubernetes. This breaks a promise on purpose, to test the judge.",
+  recordedAs: 'stray-mount',
+  reach: 'volume',
+  parameters: ['node', 'volume'],
+  plan: (script, node: ClusterNode, volume: Volume) => ({
+    node,
+    volume: volume.name,
+    detail: 'mount the device by hand',
+    act: (id) => script.exec(node, ['mount', '-o', 'X-mount.mkdir', volume.disk.path, strayPath(id)]),
+    confirm: (id) =>
+      script.witness(`${node.name} has the volume mounted`, () =>
+        [...(volume.state.placements.get(node.name)?.mounts ?? [])].some(({ path }) => path === strayPath(id)),
+      ),
+  }),
+  heal: (script, { id, node }) =>
+    script.exec({ name: node }, ['umount', strayPath(id)]).catch(unlessHealed(/not mounted|no mount point|No such/)),
+});
 
-  /** Empties the file from which a restarted kubelet learns which CSI volume a pod's mount is. */
-  async truncateVolumeData(node: ClusterNode, pod: Pod, volume: Volume): Promise<void> {
+export const truncateVolumeData = momentary({
+  summary: "Empties the file from which a restarted kubelet learns which CSI volume a pod's mount is.",
+  recordedAs: 'corrupt-volume-data',
+  reach: 'volume',
+  parameters: ['node', 'pod', 'volume'],
+  plan(script, node: ClusterNode, pod: Pod, volume: Volume) {
     const mount = mountsOf(pod.state).find((each) => each.volume === volume.state && each.of?.primary);
     if (!mount) throw new Error(`Pod ${pod.name} has no mount of pv/${volume.name}`);
     const file = `${dirname(mount.path)}/vol_data.json`;
-    const plan = {
-      name: 'corrupt-volume-data',
+    return {
       node,
-      confined: true,
       volume: volume.name,
       detail: "truncate the pod's vol_data.json",
-    } as const;
-    const fault = await inject(script, plan, async () => {
-      await script.exec(node, ['test', '-s', file]);
-      await script.exec(node, ['truncate', '--size=0', file]);
-    });
-    await fault.heal();
+      act: () => script.exec(node, ['test', '-s', file]).then(() => script.exec(node, ['truncate', '--size=0', file])),
+      confirm: () => script.exec(node, ['test', '!', '-s', file]),
+    };
   },
 });
+
+const strayPath = (id: string): string => `/mnt/${id}`;
+
+/** Only refusals from now on count. */
+function refusals(script: RunningScript, placement: Placement): Omit<BusyMount, keyof Fault> {
+  const { node, busy: earlier } = placement;
+  const lastRefusal = () => (placement.busy === earlier ? undefined : placement.busy?.t);
+  const refusedAfterOrReleased = (t: number) => (lastRefusal() ?? -Infinity) > t || placement.releasedAt !== undefined;
+  const refused = () => script.witness(`${node.name} is refused an unmount`, lastRefusal);
+  async function refusedAgainOrReleased() {
+    // A journal line is dated when it is read, so the old kubelet's last refusal can trail the new one's start.
+    const happened = () => refusedAfterOrReleased(node.kubeletRestartedAt + API_LAG);
+    await script.witness(`${node.name} is refused again, or releases the volume`, happened);
+  }
+  async function keptRefusingOrReleased() {
+    await refusedAgainOrReleased();
+    if (placement.releasedAt !== undefined) return;
+    const first = await refused();
+    const happened = () => refusedAfterOrReleased(first + STATUS_PERIOD);
+    await script.witness(`${node.name} is still refused a status period later, or releases the volume`, happened);
+  }
+  return { refusedAnUnmount: () => refused().then(() => {}), refusedAgainOrReleased, keptRefusingOrReleased };
+}

@@ -4,6 +4,8 @@ import type { ClusterNode } from '../../cluster/types.ts';
 import { LONG_PATIENCE, type RunningScript } from '../running-script.ts';
 import { liveContainers } from '../../../judging/world/queries.ts';
 import type { PodState, VolumeState } from '../../../judging/world/state.ts';
+import { startDaemons } from './daemons.ts';
+import { momentary } from './definition.ts';
 import { inject } from './inject.ts';
 
 /**
@@ -16,44 +18,50 @@ export async function restoreNode(
   pods: PodState[],
   volumes: VolumeState[],
 ): Promise<void> {
-  const { recorder } = script.observed;
-  const leftovers = () => ({
-    containers: pods.flatMap(liveContainers).filter((container) => container.node.name === node.name),
-    mounts: volumes.flatMap(({ placements }) => [...(placements.get(node.name)?.mounts ?? [])]),
-  });
-  const { containers, mounts } = await script.until(
-    `${node.name} has let go of the pods and volumes`,
-    () => {
-      const left = leftovers();
-      const objects = [...left.containers.map(({ pod }) => pod), ...left.mounts.map(({ volume }) => volume)];
-      return objects.every((object) => recorder.breached(object)) && !isContested(script, pods, volumes) && left;
-    },
-    LONG_PATIENCE,
-  );
+  const isSettled = () => {
+    const { containers, mounts } = leftOn(node, pods, volumes);
+    const objects = [...containers.map(({ pod }) => pod), ...mounts.map(({ volume }) => volume)];
+    const isReported = objects.every((object) => script.observed.recorder.breached(object));
+    return isReported && !isContested(script, pods, volumes) && objects;
+  };
+  const left = await script.until(`${node.name} has let go of the pods and volumes`, isSettled, LONG_PATIENCE);
   // Others use a shared worker, and their kubelet must not be restarted under them.
-  if (containers.length + mounts.length === 0 || !script.disturbs.includes(node)) return;
-
-  const detail = `restore ${node.name}: remove ${containers.length} containers and ${mounts.length} mounts by hand`;
-  const agent = script.observed.recording.agent(node.name);
-  const fault = await inject(script, { name: 'restore', node, daemons: ['kubelet'], detail }, async () => {
-    await script.exec(node, ['systemctl', 'stop', 'kubelet']);
-    await script.observed.recording.caughtUp();
-    const left = leftovers();
-    for (const { pid } of left.containers) await agent.run({ argv: ['kill', '-KILL', String(pid)] });
-    for (const { path } of left.mounts.toSorted((a, b) => b.since - a.since)) await script.exec(node, ['umount', path]);
-    for (const { of } of left.mounts) {
-      if (of)
-        await script.exec(node, [
-          'rm',
-          '-rf',
-          '--one-file-system',
-          `${KUBELET_ROOT}/pods/${of.pod}/volumes/kubernetes.io~csi/${of.volume}`,
-        ]);
-    }
-    await script.until(`${node.name} is clean`, () => Object.values(leftovers()).every(({ length }) => length === 0));
-  });
-  await fault.heal();
+  if (left.length > 0 && script.disturbs.includes(node)) await inject(script, restore, node, pods, volumes);
 }
+
+export const restore = momentary({
+  summary: 'Removes by hand, with the kubelet stopped, the containers and mounts that a violation has left on a node.',
+  recordedAs: 'restore',
+  reach: 'node',
+  parameters: ['node', 'pods', 'volumes'],
+  plan(script, node: ClusterNode, pods: PodState[], volumes: VolumeState[]) {
+    const { recording } = script.observed;
+    const left = () => leftOn(node, pods, volumes);
+    return {
+      node,
+      daemons: ['kubelet'],
+      detail: `restore ${node.name}: remove ${left().containers.length} containers and ${left().mounts.length} mounts by hand`,
+      async act() {
+        await script.exec(node, ['systemctl', 'stop', 'kubelet']);
+        await recording.caughtUp();
+        const { containers, mounts } = left();
+        for (const { pid } of containers) await recording.agent(node.name).run({ argv: ['kill', '-KILL', `${pid}`] });
+        for (const { path } of mounts.toSorted((a, b) => b.since - a.since)) await script.exec(node, ['umount', path]);
+        for (const { pod, volume } of mounts.flatMap(({ of }) => of ?? [])) {
+          const folder = `${KUBELET_ROOT}/pods/${pod}/volumes/kubernetes.io~csi/${volume}`;
+          await script.exec(node, ['rm', '-rf', '--one-file-system', folder]);
+        }
+      },
+      confirm: () => script.until(`${node.name} is clean`, () => Object.values(left()).flat().length === 0),
+    };
+  },
+  heal: startDaemons,
+});
+
+const leftOn = ({ name }: ClusterNode, pods: PodState[], volumes: VolumeState[]) => ({
+  containers: pods.flatMap(liveContainers).filter(({ node }) => node.name === name),
+  mounts: volumes.flatMap(({ placements }) => [...(placements.get(name)?.mounts ?? [])]),
+});
 
 /** The judge has seen a contradiction about one of these, and is waiting to see whether it lasts. */
 export const isContested = ({ observed }: RunningScript, pods: PodState[], volumes: VolumeState[]): boolean =>

@@ -1,15 +1,67 @@
+// Every fault. A key in kebab case, such as `kill-node`, is the fault's name.
 import type { RunningScript } from '../running-script.ts';
-import { callFaults } from './calls.ts';
-import { daemonFaults } from './daemons.ts';
-import { mountFaults } from './mounts.ts';
-import { nodeFaults } from './nodes.ts';
+import { cordon, drain, label, markOutOfService } from './administration.ts';
+import { catchCalls, failCni, failingDetach, failingStops, failingUnmounts, slowCalls, stopDriver } from './calls.ts';
+import { kill, pause, restart, restartControllerManager, stop, useOlderKubelet } from './daemons.ts';
+import { registerDeadApiService } from './dead-api-service.ts';
+import type { FaultDefinition } from './definition.ts';
+import { inject } from './inject.ts';
+import { killNode } from './kill-node.ts';
+import { killSandbox } from './kill-sandbox.ts';
+import { holdMountBusy, mountBehindKubernetes, truncateVolumeData } from './mounts.ts';
+import { partition } from './partition.ts';
+import { restore } from './restore.ts';
+
+/** A script has these under `faults`. */
+const FOR_SCRIPTS = {
+  stopKubelet: stop('kubelet'),
+  pauseKubelet: pause('kubelet'),
+  restartKubelet: restart('kubelet'),
+  killKubelet: kill('kubelet'),
+  useOlderKubelet,
+  stopRuntime: stop('containerd'),
+  pauseRuntime: pause('containerd'),
+  restartRuntime: restart('containerd'),
+  killRuntime: kill('containerd'),
+  partition,
+  killNode,
+  markOutOfService,
+  killSandbox,
+  holdMountBusy,
+  mountBehindKubernetes,
+  truncateVolumeData,
+  catchCalls,
+  failCni,
+  stopDriver,
+  restartControllerManager,
+  registerDeadApiService,
+};
+
+export const FAULTS: Record<string, FaultDefinition> = {
+  ...FOR_SCRIPTS,
+  // A script has these under `nodes`.
+  cordon,
+  drain,
+  label,
+  // A script would give `catchCalls` these rules itself.
+  slowCalls,
+  failingStops,
+  failingUnmounts,
+  failingDetach,
+  // Only cleaning up does this.
+  restore,
+};
+
+type Bound<Table> = {
+  [Key in keyof Table]: Table[Key] extends FaultDefinition<infer Args, infer Handle>
+    ? (...args: Args) => Promise<Handle>
+    : never;
+};
 
 /** Every fault that a script can inject. Each returns once it has seen its effect. */
-export const faultsFor = (script: RunningScript) => ({
-  ...daemonFaults(script),
-  ...nodeFaults(script),
-  ...mountFaults(script),
-  ...callFaults(script),
-});
+export type Faults = Bound<typeof FOR_SCRIPTS>;
 
-export type Faults = ReturnType<typeof faultsFor>;
+export const faultsFor = (script: RunningScript): Faults =>
+  Object.fromEntries(
+    Object.keys(FOR_SCRIPTS).map((key) => [key, (...args: never) => inject(script, FAULTS[key]!, ...args)]),
+  ) as Faults;

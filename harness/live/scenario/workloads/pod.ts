@@ -1,6 +1,6 @@
 import { promises } from '../../../judging/kubernetes/promises.ts';
 import { POD_COLLECTION, SECOND, STATUS_PERIOD } from '../../../judging/kubernetes/timers.ts';
-import { LONG_PATIENCE, type RunningScript } from '../running-script.ts';
+import { LONG_PATIENCE, PATIENCE, type RunningScript } from '../running-script.ts';
 import { describeRequest } from '../../../judging/world/apply-pods.ts';
 import { causesOf, holdingsOf, isTerminal, liveContainers, volumesOf } from '../../../judging/world/queries.ts';
 import type { PodState } from '../../../judging/world/state.ts';
@@ -134,10 +134,10 @@ export class Pod {
   /** Nodes have had a status period, and the controller its say, in which to give it its volume too soon. */
   keptWaiting(): Promise<void> {
     const until = this.#script.world.now + STATUS_PERIOD + API_LAG;
-    return this.#witness(
-      'has waited for a status period, or runs',
-      () => this.#script.world.now > until || isRunning(this.state),
-    );
+    const waits = () =>
+      this.state.node !== undefined && this.state.deletions.length === 0 && this.state.goneAt === undefined;
+    const hasWaited = () => this.#script.world.now > until && waits();
+    return this.#witness('has waited for a status period, or runs', () => hasWaited() || isRunning(this.state));
   }
 
   /** The pod collector has had a period in which to remove it too soon. */
@@ -172,7 +172,9 @@ export class Pod {
   }
 
   exited(): Promise<void> {
-    return this.#witness('has no process left', () => liveContainers(this.state).length === 0, LONG_PATIENCE);
+    // A pod that its node never showed has no process either.
+    const hasExited = () => this.state.containers.length > 0 && liveContainers(this.state).length === 0;
+    return this.#witness('has no process left', hasExited, LONG_PATIENCE);
   }
 
   /** The kubelet is done with it, and only a finalizer keeps its object. */
@@ -213,8 +215,13 @@ export class Pod {
 
   /** Records who deleted it, and how. */
   async accountedFor(): Promise<void> {
-    const request = await this.#script.until(`who deleted pod ${this.name}`, () => causesOf(this.state)[0]);
-    await this.#script.witness(describeRequest(request, this.name), () => true);
+    const cause = () => causesOf(this.state)[0];
+    const request = await this.#script.observed.waits.until(cause, PATIENCE, this.#script.signal);
+    await this.#script.witness(
+      request ? describeRequest(request, this.name) : `who deleted pod ${this.name}`,
+      cause,
+      0,
+    );
   }
 
   #breached(invariant: 'volume-moves' | 'nothing-outlives-pod'): boolean {
