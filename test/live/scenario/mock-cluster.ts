@@ -6,9 +6,9 @@ import { Judge } from '../../../harness/judging/judge/judge.ts';
 import type { ClusterNode } from '../../../harness/live/cluster/types.ts';
 import { Outages } from '../../../harness/live/scenario/faults/outages.ts';
 import { RunningScript } from '../../../harness/live/scenario/running-script.ts';
-import type { ObservedCluster } from '../../../harness/live/session/observed-cluster.ts';
-import type { Recorder } from '../../../harness/live/session/recorder.ts';
-import { Waits } from '../../../harness/live/session/waits.ts';
+import type { ObservedCluster } from '../../../harness/live/scenario/observed-cluster.ts';
+import type { Recorder } from '../../../harness/live/observe/recorder.ts';
+import { Waits } from '../../../harness/live/observe/waits.ts';
 
 export const DEVICE = '7:3';
 const PACKED_DEVICE = '1795';

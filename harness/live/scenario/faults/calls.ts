@@ -49,7 +49,8 @@ export const catchCalls = lasting({
     const rule = { ...rest, when, volume: volume?.name, pod: pod && { namespace: pod.namespace, name: pod.name } };
     return countingCalls(script, (call, id) => call.stage === 'caught' && call.rule === id, {
       node,
-      reach: pod ? 'pod' : volume && 'volume',
+      // An attach or a detach names no pod, so a pod does not narrow a rule for those.
+      reach: volume ? 'volume' : pod && ours === 0 ? 'pod' : 'node',
       pod: pod && script.world.podsByName.get(`${pod.namespace}/${pod.name}`)?.at(-1)?.uid,
       volume: volume?.name,
       detail: `${verb} ${methods.join(' and ')}${when === 'after' ? ', after it takes effect' : ''}`,

@@ -119,6 +119,13 @@ test('a rule for one pod or volume is allowed on a shared worker, and must catch
   );
 });
 
+test('a pod does not confine a rule on detaches, which would catch those of every volume', async ({ defer }) => {
+  const cluster = mockCluster(defer);
+  const { node, pod } = targetsIn(cluster);
+  const rule = { ...RULE, pod, methods: ['ControllerUnpublishVolume'] };
+  await assert.rejects(faultsFor(cluster.script([])).catchCalls(node, rule), /which others may be using/);
+});
+
 test('events keep their released names, and each name has one way to heal', async ({ defer }) => {
   for (const [name, keys] of Object.entries(RECORDED_AS))
     for (const key of keys) assert.equal(FAULTS[key]?.recordedAs, name, key);
