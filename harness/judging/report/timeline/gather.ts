@@ -1,7 +1,7 @@
 import type { Event, EventOf } from '../../../history/events.ts';
 import { openHistory, type Vet } from '../../../history/reader.ts';
 import type { Result } from '../../judge/results.ts';
-import { Directory } from './directory.ts';
+import { Directory } from './about.ts';
 import { OpenSpans } from './open-spans.ts';
 import { planWhole, planWindows, shareOf } from './plans.ts';
 import { track } from './track.ts';

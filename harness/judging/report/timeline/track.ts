@@ -1,7 +1,7 @@
 // Which events open and close which bars of a timeline.
 import type { Event, EventOf } from '../../../history/events.ts';
 import type { PodRecord } from '../../../history/records.ts';
-import type { Directory } from './directory.ts';
+import type { Directory } from './about.ts';
 import type { OpenSpans, State } from './open-spans.ts';
 import type { About, Lane, Tone } from './types.ts';
 

@@ -1,9 +1,9 @@
 import type { Event } from '../../../history/events.ts';
 import { escape } from '../html/markup.ts';
 import { describe } from './describe.ts';
-import type { Directory } from './directory.ts';
+import type { Directory } from './about.ts';
 import { rowsOf } from './rows.ts';
-import { Scope } from './scope.ts';
+import { Scope } from './selection.ts';
 import { Shortlist } from './shortlist.ts';
 import type { About, Entry, Span, Timeline } from './types.ts';
 
