@@ -3,6 +3,7 @@ import type { Event } from '../../../harness/history/events.ts';
 import { page } from '../../../harness/judging/report/html/page.ts';
 import { gatherEvidence } from '../../../harness/judging/report/timeline/gather.ts';
 import { Series } from '../../../harness/judging/report/timeline/series.ts';
+import type { Timeline } from '../../../harness/judging/report/timeline/types.ts';
 import { lifecycle, save } from '../../history/synthetic.ts';
 import { suite } from '../../support/test.ts';
 import {
@@ -43,7 +44,11 @@ test('a scenario shows its own objects by node, and nobody else’s', async ({ f
     [18_400],
   );
   assert.ok(entries.some(({ kind, text }) => kind === 'log' && text.includes('ours/writer-1')));
-  assert.ok(!JSON.stringify([rows, entries]).includes('bystander'));
+  assert.ok(
+    !JSON.stringify([rows.map(({ label, spans }) => [label, spans.map(({ text }) => text)]), entries]).includes(
+      'bystander',
+    ),
+  );
 });
 
 test('a census ends what it does not list', async ({ folder }) => {
@@ -51,6 +56,75 @@ test('a census ends what it does not list', async ({ folder }) => {
   const { rows } = await timelineOf(await folder(), doubleMountHistory([census]));
   const ends = rows.filter(({ label }) => label === 'lun-0 on the node').map(({ spans }) => spans[0]!.to);
   assert.deepEqual(ends, [20_000, Infinity]);
+});
+
+const NODE = 'kt-3f9a-worker';
+const spansOf = ({ rows }: Timeline, label: string) =>
+  rows.filter((row) => row.label === label).flatMap(({ spans }) => spans.map(({ from, to, text }) => [from, to, text]));
+
+test('two folders of one device are two volumes, even if mounted before the API tells of them', async ({ folder }) => {
+  const events = ['ours', 'theirs'].flatMap((namespace, index): Event[] => {
+    const [name, t] = [`pv-${namespace}`, 1000 + index];
+    const backing = { node: NODE, device: '8:1', root: `/data/${namespace}` };
+    const pod = { uid: namespace, namespace, name: 'app', node: NODE, phase: 'Running', grace: 1, claims: ['data'] };
+    const volume = { uid: name, name, accessModes: ['ReadWriteOnce'], plugin: 'csi', claim: `${namespace}/data` };
+    const mount = { kind: 'mount', ...backing, fs: 'ext4' } as const;
+    const use = { kind: 'use', id: name, how: 'open', ...backing, pid: 7, command: 'dd' } as const;
+    return [
+      { t, ...mount, id: `${name}-global`, path: `/mnt/${namespace}` },
+      { t: t + 10, kind: 'pod', pod: { ...pod, restartPolicy: 'Always', containers: [] } },
+      { t: t + 20, kind: 'volume', volume },
+      {
+        t: t + 30,
+        ...mount,
+        id: name,
+        path: `/var/lib/kubelet/pods/${namespace}/volumes/kubernetes.io~csi/${name}/mount`,
+      },
+      { t: t + 40, ...use },
+      { t: t + 50, kind: 'ledger', ...backing, writers: ['a', 'b'] },
+      { t: t + 60, ...use, gone: true },
+    ];
+  });
+  const leases: Event[] = [
+    { t: 0, kind: 'lease', run: 'r1', volumes: ['pv-ours'] },
+    { t: 0, kind: 'lease', run: 'r2', volumes: ['pv-theirs'] },
+  ];
+  const timeline = await timelineOf(await folder(), doubleMountHistory([...leases, ...events]));
+  assert.deepEqual(spansOf(timeline, 'pv-ours on the node'), [[1000, Infinity, 'mounted at /mnt/ours']]);
+  assert.equal(spansOf(timeline, 'pv-ours in app')[0]![0], 1030);
+  assert.deepEqual(spansOf(timeline, 'pv-ours used on the node'), [[1040, 1060, 'held open by pid 7 (dd)']]);
+  assert.deepEqual(spansOf(timeline, 'pv-ours ledger'), [[1050, Infinity, '2 live writers']]);
+  assert.ok(timeline.entries.some(({ text }) => text === 'pv-ours is no longer held open by pid 7 (dd)'));
+  assert.ok(!timeline.rows.some(({ label }) => label.includes('pv-theirs')));
+});
+
+test('a node that is cut off or blind says so, and a power cut ends all that it had', async ({ folder }) => {
+  const timeline = await timelineOf(
+    await folder(),
+    doubleMountHistory([
+      { t: 3000, kind: 'reachability', node: NODE, reachable: false },
+      { t: 4000, kind: 'reachability', node: NODE, reachable: true },
+      { t: 5000, kind: 'observer', node: NODE, source: 'audit', sees: false, reason: 'no log' },
+      { t: 6000, kind: 'holding', node: NODE, what: 'netns', id: 'cni-1' },
+      { t: 6000, kind: 'holding', node: NODE, what: 'rootfs', id: 'abc' },
+      { t: 20_000, kind: 'power', node: NODE, on: false },
+    ]),
+  );
+  assert.deepEqual(spansOf(timeline, 'API server'), [[3000, 4000, 'cannot connect']]);
+  assert.deepEqual(spansOf(timeline, 'audit observer'), [[5000, 20_000, 'blind: no log']]);
+  assert.equal(spansOf(timeline, 'lun-0 on the node')[0]![1], 20_000);
+  const listed = timeline.entries.map(({ text }) => text);
+  for (const text of [
+    'the node cannot connect to the API server',
+    'the audit observer is blind, no log',
+    'network namespace cni-1 exists',
+    'root file system abc exists',
+  ])
+    assert.ok(listed.includes(text), text);
+  assert.deepEqual(
+    timeline.entries.filter(({ t }) => t === 20_000).map(({ kind }) => kind),
+    ['power'],
+  );
 });
 
 test('a violation found after the scenario ended is still on its timeline', async ({ folder }) => {

@@ -16,6 +16,7 @@ export const STYLE = `
 .process, .line-4 { --tone: var(--teal) }
 .fault, .line-6 { --tone: var(--pink) }
 .skipped, .waiting, .done, .call, .line-7 { --tone: var(--faint) }
+.line-8 { --tone: light-dark(#6b7a00, #c5d65a) } .line-9 { --tone: var(--text) }
 
 * { box-sizing: border-box }
 body { max-width: 1280px; margin: 0 auto; padding: 32px 20px 64px; background: var(--page); color: var(--text);

@@ -1,9 +1,13 @@
 import type { Event, EventOf } from '../../../history/events.ts';
+import { podName } from '../../world/queries.ts';
+import type { Backing } from '../../world/state.ts';
 import type { About } from './types.ts';
+
+const HOLDING_NAMES: Record<string, string> = { rootfs: 'root file system', netns: 'network namespace' };
 
 /** An event in words, or nothing for one that is only bookkeeping. */
 export function describe(event: Event, about: About): string | undefined {
-  const pod = about.pod?.name;
+  const pod = about.pod && podName(about.pod);
   switch (event.kind) {
     case 'log':
       return `${event.unit}: ${event.line}`;
@@ -52,11 +56,20 @@ export function describe(event: Event, about: About): string | undefined {
       return list(`${event.verb} ${target} by ${event.user}`, grace, `answered ${event.code}`);
     }
     case 'mount':
-      return `${event.gone ? 'unmounted' : 'mounted'} ${about.volume ?? event.fs} (${event.device}) at ${event.path}`;
+      return `${event.gone ? 'unmounted' : 'mounted'} ${about.volume ?? event.fs} (${backingOf(event)}) at ${event.path}`;
+    case 'use':
+      return list(
+        `${about.volume ?? backingOf(event)} is ${event.gone ? 'no longer ' : ''}${holderOf(event)}`,
+        pod && `in ${pod}`,
+      );
+    case 'reachability':
+      return `the node ${event.reachable ? 'can' : 'cannot'} connect to the API server`;
+    case 'observer':
+      return list(`the ${event.source} observer ${event.sees ? 'sees' : 'is blind'}`, event.reason);
     case 'container':
       return `${pod}/${event.name ?? 'sandbox'} (${event.id}) ${event.gone ? 'has no processes left' : `runs as pid ${event.pid}`}`;
     case 'holding':
-      return `${event.what} ${event.id}${pod ? ` of ${pod}` : ''} ${event.gone ? 'is gone' : 'exists'}`;
+      return `${holdingOf(event)}${pod ? ` of ${pod}` : ''} ${event.gone ? 'is gone' : 'exists'}`;
     case 'daemon':
       return list(`${event.daemon} is ${event.state}`, event.pid !== undefined && `pid ${event.pid}`);
     case 'busy':
@@ -65,13 +78,21 @@ export function describe(event: Event, about: About): string | undefined {
         ...event.holders.map(({ pid, command }) => `held by ${pid} (${command})`),
       );
     case 'ledger':
-      return `${about.volume ?? event.device} is written by [${event.writers.join(' ')}]`;
+      return `${about.volume ?? backingOf(event)} is written by [${event.writers.join(' ')}]`;
     case 'call':
       return list(`${event.method} ${event.stage}`, pod, event.container, event.volume, event.code, event.message);
     default:
       return undefined;
   }
 }
+
+/** Such as `7:0`, or `8:1/volumes/a` for a folder. */
+export const backingOf = ({ device, root = '/' }: Backing): string => (root === '/' ? device : device + root);
+
+export const holderOf = ({ how, pid, command }: EventOf<'use'>): string =>
+  `${how === 'open' ? 'held open' : 'mounted'} by pid ${pid} (${command})`;
+
+export const holdingOf = ({ what, id }: EventOf<'holding'>): string => `${HOLDING_NAMES[what] ?? what} ${id}`;
 
 function describePod({ pod, gone, unseen }: EventOf<'pod'>) {
   const name = `${pod.namespace}/${pod.name}`;

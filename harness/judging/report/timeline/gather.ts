@@ -1,17 +1,22 @@
 import type { Event, EventOf } from '../../../history/events.ts';
 import { openHistory, type Vet } from '../../../history/reader.ts';
 import type { Result } from '../../judge/results.ts';
-import { Directory } from './about.ts';
+import { apply } from '../../world/apply.ts';
+import { forget } from '../../world/forget.ts';
+import { implied } from '../../world/implied.ts';
+import { World } from '../../world/world.ts';
+import { aboutEvent } from './about.ts';
 import { OpenSpans } from './open-spans.ts';
 import { planWhole, planWindows, shareOf } from './plans.ts';
 import { track } from './track.ts';
 import { TrendRecorder } from './trends.ts';
-import type { Evidence } from './types.ts';
+import type { About, Evidence } from './types.ts';
 import { Window } from './window.ts';
 
 /** `startedAt` is rounded to the millisecond, and `t` is not. */
 const SAME_TIME_MS = 2;
 const AFTER_END_MS = 1000;
+const FORGET_EVERY_MS = 10_000;
 
 /** Streams one history, and gives the timelines and trends of the results that came from it. */
 export async function gatherEvidence(folder: string, results: Result[], vet?: Vet): Promise<Map<Result, Evidence>> {
@@ -23,7 +28,8 @@ export async function gatherEvidence(folder: string, results: Result[], vet?: Ve
 
 class Gatherer {
   readonly #found = new Map<Result, Evidence>();
-  readonly #directory = new Directory();
+  /** The run that leased each namespace and volume, by `kind/name`. */
+  readonly #lessees = new Map<string, string>();
   readonly #spans = new OpenSpans((span) => this.#active.forEach((_, window) => window.addSpan(span)));
   readonly #waiting = new Map<Window, Evidence>();
   readonly #active = new Map<Window, Evidence>();
@@ -32,6 +38,8 @@ class Gatherer {
   readonly #startedAt: number;
   /** A soak or a watch that has ended is drawn on through its wait for open deadlines, until something else begins. */
   #settling: string | undefined;
+  #world = new World('');
+  #forgotAt = 0;
   #t = 0;
 
   constructor(results: Result[], startedAt: number) {
@@ -47,12 +55,14 @@ class Gatherer {
     if (event.kind === 'cluster') this.#beginCluster(event);
     for (const window of this.#waiting.keys()) if (window.plan.from <= event.t) this.#open(window);
 
-    this.#directory.learn(event);
-    const about = this.#directory.about(event);
+    if (event.kind === 'cluster') this.#spans.sweep('', event.t);
     if (event.kind === 'lease') this.#lease(event);
-    for (const window of this.#active.keys()) window.addEvent(event, about);
-    track(event, about, this.#spans, this.#directory);
-    for (const { recorder } of this.#recorders.values()) recorder.add(event, this.#spans);
+    this.#fold(event, [...this.#active.keys()]);
+    for (const { recorder } of this.#recorders.values()) recorder.add(event, this.#world);
+    if (event.t - this.#forgotAt >= FORGET_EVERY_MS) {
+      this.#forgotAt = event.t;
+      forget(this.#world);
+    }
     if (event.kind !== 'end') return;
     if (this.#recorders.has(event.run)) this.#settling = event.run;
     else this.#end(event.run);
@@ -64,6 +74,21 @@ class Gatherer {
     for (const { timelines } of this.#found.values()) timelines.sort((a, b) => a.from - b.from);
     return this.#found;
   }
+
+  /** What an event only implies moves the bars, and is not listed as if it had been seen. */
+  #fold(event: Event, listedIn: Window[]) {
+    const world = this.#world;
+    world.now = event.t;
+    const before = 'gone' in event && event.gone && aboutEvent(world, event);
+    apply(world, event);
+    const about = before || aboutEvent(world, event);
+    for (const window of listedIn) window.addEvent(event, about);
+    for (const each of implied(world, event)) this.#fold(each, []);
+    track(event, about, this.#spans, world);
+  }
+
+  readonly #runOf = ({ run, pod, volume, namespace = pod?.record?.namespace }: About) =>
+    run ?? this.#lessees.get(`namespace/${namespace}`) ?? this.#lessees.get(`pv/${volume}`);
 
   #beganAt(result: Result, t: number) {
     return !this.#found.has(result) && Math.abs(Date.parse(result.startedAt) - this.#startedAt - t) <= SAME_TIME_MS;
@@ -77,8 +102,10 @@ class Gatherer {
     if (catchAll) this.#recorders.set(run, { recorder: new TrendRecorder(t), evidence });
   }
 
-  /** The result named `cluster` has no `begin` of its own. */
-  #beginCluster({ t }: EventOf<'cluster'>) {
+  #beginCluster({ t, kubernetes }: EventOf<'cluster'>) {
+    this.#world = new World(kubernetes);
+    this.#lessees.clear();
+    // The result named `cluster` has no `begin` of its own.
     const result = this.#results.find((candidate) => candidate.scenario === 'cluster' && this.#beganAt(candidate, t));
     if (result && result.violations.length > 0) this.#expect(result, planWindows(result, t, shareOf(this.#results)));
   }
@@ -86,23 +113,23 @@ class Gatherer {
   #expect(result: Result, plans: Window['plan'][]) {
     const evidence: Evidence = { timelines: [] };
     this.#found.set(result, evidence);
-    for (const plan of plans) this.#waiting.set(new Window(plan, this.#directory), evidence);
+    for (const plan of plans) this.#waiting.set(new Window(plan, this.#runOf), evidence);
     return evidence;
   }
 
   #open(window: Window) {
     this.#active.set(window, this.#waiting.get(window)!);
     this.#waiting.delete(window);
-    for (const [, span] of this.#spans.entries()) window.follow(span.about);
+    for (const span of this.#spans.all()) window.follow(span.about);
   }
 
   #lease({ run, nodes = [], namespaces = [], volumes = [] }: EventOf<'lease'>) {
+    const leased = [...namespaces.map((name) => `namespace/${name}`), ...volumes.map((name) => `pv/${name}`)];
+    for (const object of leased) this.#lessees.set(object, run);
     if (this.#recorders.has(run)) return;
-    for (const { plan, scope } of this.#active.keys()) {
-      if (plan.run !== run) continue;
-      for (const name of nodes) scope.add(`node/${name}`);
-      for (const name of namespaces) scope.add(`namespace/${name}`);
-      for (const name of volumes) scope.add(`pv/${name}`);
+    for (const { plan, selection } of this.#active.keys()) {
+      if (plan.run === run)
+        for (const object of [...nodes.map((name) => `node/${name}`), ...leased]) selection.add(object);
     }
   }
 
@@ -122,7 +149,7 @@ class Gatherer {
   }
 
   #close(window: Window) {
-    for (const [, span] of this.#spans.entries()) window.addSpan(span);
+    for (const span of this.#spans.all()) window.addSpan(span);
     this.#active.get(window)!.timelines.push(window.finish(this.#t));
     this.#active.delete(window);
   }

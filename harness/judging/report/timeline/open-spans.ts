@@ -5,9 +5,9 @@ const MAX_OPEN = 50_000;
 
 export type State = Omit<Span, 'from' | 'to'>;
 
-/** The current state of each thing. A state is handed on as a span when it ends. */
+/** The bars that have begun. Each is read, and handed on as a span, when it ends. */
 export class OpenSpans {
-  readonly #open = new Map<string, Span>();
+  readonly #open = new Map<string, { state: State; from: number }>();
   readonly #ended: (span: Span) => void;
 
   constructor(ended: (span: Span) => void) {
@@ -16,11 +16,10 @@ export class OpenSpans {
 
   /** With no state, the thing is gone. */
   set(key: string, t: number, state: State | undefined | false): void {
-    const current = this.#open.get(key);
+    const current = this.#open.get(key)?.state;
     if (current && state && current.text === state.text && current.about.node === state.about.node) return;
-    if (current) this.#ended({ ...current, to: t });
-    this.#open.delete(key);
-    if (state) this.#open.set(key, { ...state, from: t, to: Infinity });
+    if (current) this.finish(key, t, current);
+    if (state) this.#open.set(key, { state, from: t });
     if (this.#open.size > MAX_OPEN) this.set(this.#open.keys().next().value!, t, undefined);
   }
 
@@ -37,11 +36,7 @@ export class OpenSpans {
     this.#open.delete(key);
   }
 
-  has(key: string): boolean {
-    return this.#open.has(key);
-  }
-
-  entries(): Iterable<[string, Span]> {
-    return this.#open.entries();
+  all(): Span[] {
+    return [...this.#open.values()].map(({ state, from }) => ({ ...state, from, to: Infinity }));
   }
 }

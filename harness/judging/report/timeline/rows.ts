@@ -1,3 +1,4 @@
+import { podName } from '../../world/queries.ts';
 import { type About, LANES, type Row, type Span } from './types.ts';
 
 /** Sorts spans into rows by node and lane. A bystander whose state never changed gets no row. */
@@ -16,10 +17,10 @@ export function rowsOf(spans: Span[], range: { from: number; to: number }, matte
   return [...rows.values()].filter((row) => row.spans.some(tells)).sort(inOrder);
 }
 
-function labelOf({ about: { pod }, lane, label }: Span) {
+export function labelOf({ about: { pod }, lane, label }: Span): string {
   if (!pod) return label;
-  if (lane === 'mount') return `${label} in ${pod.name}`;
-  return lane === 'kernel' ? `${pod.name}/${label}` : `${pod.name} ${label}`.trim();
+  if (lane === 'mount') return `${label} in ${podName(pod)}`;
+  return lane === 'kernel' ? `${podName(pod)}/${label}` : `${podName(pod)} ${label}`.trim();
 }
 
 const byName = new Intl.Collator('en', { numeric: true }).compare;
@@ -28,7 +29,9 @@ const byName = new Intl.Collator('en', { numeric: true }).compare;
 function inOrder(a: Row, b: Row) {
   const group = ({ lane }: Row) => LANES.indexOf(lane === 'kernel' ? 'api' : lane);
   const pod = ({ lane, spans: [first] }: Row) =>
-    (lane === 'api' || lane === 'kernel') && first?.about.pod ? `${first.about.pod.name} ${first.about.pod.uid}` : '';
+    (lane === 'api' || lane === 'kernel') && first?.about.pod
+      ? `${podName(first.about.pod)} ${first.about.pod.uid}`
+      : '';
   return (
     byName(a.node ?? '', b.node ?? '') ||
     group(a) - group(b) ||

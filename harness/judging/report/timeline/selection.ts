@@ -1,10 +1,11 @@
+import { podLabel } from '../../world/queries.ts';
 import type { About } from './types.ts';
 
 /** Log lines are searched for this many names at most. */
 const MAX_TERMS = 64;
 
 /** The objects that a timeline is about, named as in a violation: `pv/lun-0`, `pod/ns/writer`, `node/worker`. */
-export class Scope {
+export class Selection {
   readonly #objects = new Set<string>();
   readonly #terms = new Set<string>();
 
@@ -14,18 +15,15 @@ export class Scope {
 
   add(object: string): void {
     this.#objects.add(object);
-    if (!object.startsWith('node/')) this.addTerm(object.slice(object.indexOf('/') + 1));
+    const term = object.slice(object.indexOf('/') + 1);
+    if (term && !object.startsWith('node/') && this.#terms.size < MAX_TERMS) this.#terms.add(term);
   }
 
-  addTerm(term: string): void {
-    if (term && this.#terms.size < MAX_TERMS) this.#terms.add(term);
-  }
-
-  covers({ pod, volume, namespace = pod?.namespace }: About): boolean {
-    const volumes = volume === undefined ? (pod?.volumes ?? []) : [volume];
+  covers({ pod, claimed = [], volume, namespace = pod?.record?.namespace }: About): boolean {
+    const volumes = volume === undefined ? claimed : [volume];
     return (
       (namespace !== undefined && this.#objects.has(`namespace/${namespace}`)) ||
-      (pod !== undefined && this.#objects.has(`pod/${pod.namespace}/${pod.name}`)) ||
+      (pod !== undefined && (this.#objects.has(podLabel(pod)) || this.#objects.has(`pod/${pod.uid}`))) ||
       volumes.some((name) => this.#objects.has(`pv/${name}`))
     );
   }

@@ -1,6 +1,6 @@
 import { createHistogram } from 'node:perf_hooks';
 import type { Event, EventOf } from '../../../history/events.ts';
-import type { OpenSpans } from './open-spans.ts';
+import type { World } from '../../world/world.ts';
 import { type Point, Series } from './series.ts';
 
 const TITLES = {
@@ -10,7 +10,8 @@ const TITLES = {
   deletion: 'Slowest pod deletion, seconds',
 };
 const PERCENTILES = [50, 90, 99, 99.9];
-const MAX_LINES = 8;
+/** The page has a colour for each. */
+const MAX_LINES = 10;
 const COUNT_EVERY_MS = 10_000;
 const MIB = 1024 * 1024;
 const LONGEST_DELETION_MS = 2 ** 40;
@@ -32,19 +33,16 @@ export class TrendRecorder {
   readonly #origin: number;
   readonly #charts = new Map<string, Map<string, Series>>();
   readonly #deletions = createHistogram();
-  readonly #deletingSince = new Map<string, number>();
   #countedAt = -Infinity;
 
   constructor(origin: number) {
     this.#origin = origin;
   }
 
-  add(event: Event, spans: OpenSpans): void {
-    if (event.kind === 'pod') this.#timeDeletion(event);
-    if (event.kind === 'cluster') this.#deletingSince.clear();
-    if (event.kind === 'listed' && event.of === 'pod')
-      for (const uid of this.#deletingSince.keys()) if (!event.uids.includes(uid)) this.#deletingSince.delete(uid);
-    if (event.kind === 'tick' && event.t - this.#countedAt >= COUNT_EVERY_MS) this.#count(event.t, spans);
+  /** The world has taken the event in. */
+  add(event: Event, world: World): void {
+    if (event.kind === 'pod' && event.gone && !event.unseen) this.#timeDeletion(event, world);
+    if (event.kind === 'tick' && event.t - this.#countedAt >= COUNT_EVERY_MS) this.#count(event.t, world);
     if (event.kind !== 'usage') return;
     for (const { name, rssBytes, descriptors } of event.processes) {
       this.#record(TITLES.memory, name, event.t, rssBytes / MIB);
@@ -69,28 +67,24 @@ export class TrendRecorder {
     };
   }
 
-  #timeDeletion({ t, pod, gone, unseen }: EventOf<'pod'>) {
-    const since = this.#deletingSince.get(pod.uid);
-    if (!gone) {
-      if (pod.deletionGrace && since === undefined) this.#deletingSince.set(pod.uid, t);
-      return;
-    }
-    this.#deletingSince.delete(pod.uid);
-    if (since === undefined || unseen) return;
+  #timeDeletion({ t, pod }: EventOf<'pod'>, world: World) {
+    const { goneAt, deletions } = world.pod(pod.mirrorOf ?? pod.uid);
+    const since = deletions.find(({ graceMs }) => graceMs > 0)?.t;
+    if (since === undefined || goneAt !== t) return;
     // The histogram takes whole numbers above zero.
     this.#deletions.record(Math.min(Math.max(1, Math.round(t - since)), LONGEST_DELETION_MS));
     this.#record(TITLES.deletion, 'deletion', t, (t - since) / 1000);
   }
 
-  #count(t: number, spans: OpenSpans) {
+  #count(t: number, { pods, nodes }: World) {
     this.#countedAt = t;
-    const counts = new Map(
-      ['pod', 'container', 'mount', 'sandbox', 'folder', 'logs', 'cgroup', 'address'].map((name) => [name, 0]),
-    );
-    for (const [key] of spans.entries()) {
-      const [kind = '', , what = ''] = key.split('/', 3);
-      const name = kind === 'holding' ? what : kind;
-      if (counts.has(name)) counts.set(name, counts.get(name)! + 1);
+    const counts = new Map([...(this.#charts.get(TITLES.holdings)?.keys() ?? [])].map((name) => [name, 0]));
+    const add = (name: string, count: number) => counts.set(name, (counts.get(name) ?? 0) + count);
+    add('pod', [...pods.values()].filter(({ record, goneAt }) => record && goneAt === undefined).length);
+    for (const { containers, mounts, holdings } of nodes.values()) {
+      add('container', containers.size);
+      add('mount', mounts.size);
+      for (const { what } of holdings.values()) add(what, 1);
     }
     for (const [name, count] of counts) this.#record(TITLES.holdings, name, t, count);
   }

@@ -1,5 +1,6 @@
 // What report.html draws. Times are the history's: milliseconds since it began.
 import type { Violation } from '../../judge/results.ts';
+import type { PodState } from '../../world/state.ts';
 import type { Trends } from './trends.ts';
 
 /** In the order that they are drawn under a node. */
@@ -9,18 +10,13 @@ export type Lane = (typeof LANES)[number];
 export type Tone =
   'fault' | 'waiting' | 'running' | 'ending' | 'done' | 'process' | 'mount' | 'attached' | 'call' | 'error';
 
-/** Shared by all that mentions the pod, and filled in when the API shows it, which may be after its node does. */
-export interface Pod {
-  uid: string;
-  name: string;
-  namespace?: string;
-  volumes: string[];
-}
-
 /** What an event or a span concerns. */
 export interface About {
   node?: string;
-  pod?: Pod;
+  /** Its record is filled in when the API shows it, which may be after its node does. */
+  pod?: PodState;
+  /** The volumes that the pod's claims were bound to at the time. */
+  claimed?: string[];
   volume?: string;
   namespace?: string;
   run?: string;

@@ -1,9 +1,8 @@
 import type { Event } from '../../../history/events.ts';
 import { escape } from '../html/markup.ts';
 import { describe } from './describe.ts';
-import type { Directory } from './about.ts';
-import { rowsOf } from './rows.ts';
-import { Scope } from './selection.ts';
+import { labelOf, rowsOf } from './rows.ts';
+import { Selection } from './selection.ts';
 import { Shortlist } from './shortlist.ts';
 import type { About, Entry, Span, Timeline } from './types.ts';
 
@@ -29,32 +28,32 @@ export interface Plan extends Pick<Timeline, 'origin' | 'from' | 'to' | 'marks'>
 /** Gathers one timeline within a budget. When it is short of room, it keeps what is nearest to a violation. */
 export class Window {
   readonly plan: Plan;
-  readonly scope: Scope;
-  readonly #blamed: Scope;
-  /** Nodes on which something in scope was seen. */
+  readonly selection: Selection;
+  readonly #blamed: Selection;
+  /** Nodes on which something selected was seen. */
   readonly #nodes = new Set<string | undefined>();
   readonly #spans: Shortlist<Span>;
   readonly #entries: Shortlist<Entry & { background: boolean }>;
   readonly #showsMinor: boolean;
-  readonly #directory: Directory;
+  readonly #runOf: (about: About) => string | undefined;
 
-  constructor(plan: Plan, directory: Directory) {
+  constructor(plan: Plan, runOf: (about: About) => string | undefined) {
     const objects = plan.marks.flatMap(({ violation }) => violation.objects);
     this.plan = plan;
-    this.#directory = directory;
-    this.scope = new Scope(objects);
-    this.#blamed = new Scope(objects);
+    this.#runOf = runOf;
+    this.selection = new Selection(objects);
+    this.#blamed = new Selection(objects);
     this.#spans = new Shortlist(plan.bytes * SPANS_SHARE);
     this.#entries = new Shortlist(plan.bytes * (1 - SPANS_SHARE));
     this.#showsMinor = plan.marks.some(({ violation }) => ABOUT_LEFTOVERS.includes(violation.invariant));
   }
 
-  /** Widens the scope to the node, uid and volumes of a pod in it. */
+  /** Widens the selection to the node, uid and volumes of a pod in it. */
   follow(about: About): void {
-    if (!this.scope.covers(about)) return;
+    if (!this.selection.covers(about)) return;
     this.#nodes.add(about.node);
-    this.scope.addTerm(about.pod?.uid ?? '');
-    if (this.#blamed.covers(about)) for (const volume of about.pod?.volumes ?? []) this.scope.add(`pv/${volume}`);
+    if (about.pod) this.selection.add(`pod/${about.pod.uid}`);
+    if (this.#blamed.covers(about)) for (const volume of about.claimed ?? []) this.selection.add(`pv/${volume}`);
   }
 
   addSpan(span: Span): void {
@@ -63,7 +62,7 @@ export class Window {
     if (tier === undefined) return;
     this.follow(span.about);
     const kept = { ...span, text: clip(span.text, MAX_TEXT), label: clip(span.label, MAX_LABEL) };
-    const bytes = SPAN_BYTES + sizeOf(kept.text) + 2 * sizeOf(`${span.about.pod?.name} ${kept.label}`);
+    const bytes = SPAN_BYTES + sizeOf(kept.text) + 2 * sizeOf(labelOf(kept));
     this.#spans.add(kept, tier * TIER + this.#distance(span.from, span.to), bytes);
   }
 
@@ -72,7 +71,7 @@ export class Window {
     const text = tier === undefined ? undefined : describe(event, about);
     if (tier === undefined || text === undefined) return;
     this.follow(about);
-    const background = !this.#owns(about) && !(event.kind === 'log' && this.scope.isMentionedIn(event.line));
+    const background = !this.#owns(about) && !(event.kind === 'log' && this.selection.isMentionedIn(event.line));
     const entry = { t: event.t, node: about.node, kind: event.kind, text: clip(text, MAX_TEXT), background };
     const bytes = ENTRY_BYTES + sizeOf(entry.text + (entry.node ?? ''));
     this.#entries.add(entry, tier * TIER + this.#distance(event.t, event.t), bytes);
@@ -83,7 +82,7 @@ export class Window {
     const to = Math.max(Math.min(this.plan.to, t), from + 1, ...marks.map((mark) => mark.t));
     const spans = this.#spans.items().filter(({ about }) => this.#owns(about) || this.#involves(about.node));
     const entries = this.#entries.items().filter(({ background, node }) => !background || this.#involves(node));
-    const rows = rowsOf(spans, { from, to }, (about) => this.scope.covers(about) || about.run !== undefined);
+    const rows = rowsOf(spans, { from, to }, (about) => this.selection.covers(about) || about.run !== undefined);
     return {
       origin,
       from,
@@ -96,25 +95,25 @@ export class Window {
   }
 
   #owns(about: About) {
-    return about.everyone || about.run === this.plan.run || this.scope.covers(about);
+    return about.everyone || about.run === this.plan.run || this.selection.covers(about);
   }
 
   #involves(node: string | undefined) {
-    return this.plan.everything || this.scope.hasNode(node) || this.#nodes.has(node);
+    return this.plan.everything || this.selection.hasNode(node) || this.#nodes.has(node);
   }
 
   #tierOf(about: About) {
     // What befalls a whole node is kept for all of them, since it is known only later which ones matter.
     const wholeNode = about.node !== undefined && !about.pod && !about.volume;
     if (this.#blamed.covers(about) || about.everyone) return 0;
-    if (this.plan.ownOnly && (this.#directory.runOf(about) ?? this.plan.run) !== this.plan.run) return undefined;
+    if (this.plan.ownOnly && (this.#runOf(about) ?? this.plan.run) !== this.plan.run) return undefined;
     if (wholeNode) return this.#involves(about.node) ? 0 : 3;
     if (this.#owns(about)) return 1;
-    return this.plan.everything || this.scope.hasNode(about.node) ? 2 : undefined;
+    return this.plan.everything || this.selection.hasNode(about.node) ? 2 : undefined;
   }
 
   #tierOfLog(line: string, node: string) {
-    if (this.scope.isMentionedIn(line)) return 2;
+    if (this.selection.isMentionedIn(line)) return 2;
     return this.#involves(node) ? 3 : undefined;
   }
 
