@@ -3,7 +3,7 @@ import { DEFAULT_RELEASE, resolveRelease } from '../live/cluster/kind/releases.t
 import type { Result } from '../judging/judge/results.ts';
 import { anythingRan, fails } from '../judging/report/exit-code.ts';
 import { createProgress } from '../judging/report/progress.ts';
-import { formatResult } from '../judging/report/terminal.ts';
+import { formatProof, formatResult } from '../judging/report/terminal.ts';
 import { interruptions } from '../live/session/interruption.ts';
 import { exit } from '../live/session/process-guard.ts';
 import { runRelease } from '../live/modes/run/run-release.ts';
@@ -27,6 +27,7 @@ export async function runForUvu(scenarios: unknown[]): Promise<Result[]> {
   const { out, results } = await inSession(options, (session) =>
     runRelease(session, { choices: { kubernetes }, flags: ['--k8s', kubernetes] }, attempts),
   ).finally(interruption.release);
+  for (const line of formatProof(results.results)) progress.note(line);
   progress.note(`Results are in ${out}`);
   if (interruption.signal.aborted) exit(interruption.exitCode());
   return results.results;

@@ -15,6 +15,7 @@ const MAX_BYTES = 256 * 1024 * 1024;
 
 const strings = z.array(z.string()).default([]);
 const seconds = z.number().min(-1e9).max(1e9);
+const count = z.int().nonnegative();
 const start = z.string().refine((text) => text === '' || !Number.isNaN(Date.parse(text)), 'is not a date and time');
 
 // Fields beyond those that every results.json has are given defaults, and unknown ones are kept.
@@ -31,6 +32,14 @@ const violation = z.looseObject({
   again: z.string().optional(),
 });
 
+const excused = z.looseObject({
+  invariant: z.enum(INVARIANT_IDS),
+  objects: strings,
+  condition: z.string(),
+  seconds: seconds.nonnegative(),
+  count: count.positive().optional(),
+});
+
 const result = z.looseObject({
   scenario: z.string(),
   kubernetes: z.string(),
@@ -41,6 +50,9 @@ const result = z.looseObject({
   run: z.string().default(''),
   startedAt: start.default(''),
   seconds,
+  checked: z.record(z.string(), count).optional(),
+  judged: z.looseObject({ pods: count, volumes: count }).optional(),
+  excused: z.array(excused).optional(),
   unchecked: strings,
   undecided: strings,
   pods: z.looseObject({ seen: z.number(), undecided: z.number() }).optional(),

@@ -14,6 +14,7 @@ import {
   doubleMountHistory,
   HOSTILE,
   hostileResult,
+  proving,
   result,
   resultsOf,
   soakHistory,
@@ -123,6 +124,16 @@ browse(
     assert.equal(await lines.count(), 2);
   },
 );
+
+browse('a result shows what each invariant judged, and what was excused', [proving], [], async (page) => {
+  const checked = await page.locator('.result .checked li').allInnerTexts();
+  assert.deepEqual(checked, ['pod-leaves-terminating 1', 'rwo-single-mount 1']);
+  assert.match(
+    await page.locator('.result .proof').innerText(),
+    /Excused: pod-leaves-terminating: pod\/ns\/a, 1 s late/,
+  );
+  assert.match(await page.locator('header .proof').innerText(), /^judged 1 pod and 1 volume; /);
+});
 
 const hostileEvents: Event[] = [
   { t: 5000, kind: 'log', node: 'kt-3f9a-worker', unit: 'kubelet', line: HOSTILE },

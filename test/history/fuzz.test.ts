@@ -96,7 +96,7 @@ function refusal(error: unknown): undefined {
 
 async function render(results: Results, history: string, out: string): Promise<void> {
   await writeReports(out, results, { strict: false, histories: [history] });
-  const printed = [...results.results.map((result) => formatResult(result)), formatSummary(results)].join('\n');
+  const printed = [...results.results.map((result) => formatResult(result)), formatSummary(results.results)].join('\n');
   assert.ok(!printed.includes('\u001b[2J'), printed);
   assert.ok(!(await readFile(join(out, 'report.html'), 'utf8')).includes('<img src=x'));
 }

@@ -25,17 +25,8 @@ export interface Grid {
   findings: Finding[];
 }
 
-/** Every kind of report asks for the grids of the same list, which must not change once it has been drawn. */
-const drawn = new WeakMap<Result[], readonly Grid[]>();
-
 /** One for each release that was swept. Cells that were run by name alone make none. */
-export function gridsOf(results: Result[]): readonly Grid[] {
-  const grids = drawn.get(results) ?? drawGrids(results);
-  drawn.set(results, grids);
-  return grids;
-}
-
-function drawGrids(results: Result[]): Grid[] {
+export function gridsOf(results: Result[]): Grid[] {
   return [...sweptReleases(results)].map((kubernetes) => {
     const own = results.filter((result) => result.kubernetes === kubernetes);
     const findings = findingsIn(own);

@@ -1,9 +1,9 @@
 // Draft bug reports, under the headings of kubernetes/kubernetes' own template, for what a sweep found that is not listed.
 import { FAULTS, isDeletedAt, parseCell, stepLabel, type Cell } from '../grid/cell.ts';
 import type { Finding } from '../grid/findings.ts';
-import { gridsOf } from '../grid/grid.ts';
+import type { Grid } from '../grid/grid.ts';
 import { WORKLOADS } from '../grid/workloads.ts';
-import type { InvariantId, Result } from '../judge/results.ts';
+import type { InvariantId } from '../judge/results.ts';
 import { fenced } from './markdown.ts';
 import { plainLine } from './plain-text.ts';
 import { findingOf, offset, shortNode } from './wording.ts';
@@ -28,8 +28,8 @@ const EXPECTED: Record<InvariantId, string> = {
 };
 
 /** The name and text of a file for each finding that was repeated and is not a known issue of its release. */
-export const draftsFor = (results: Result[]): { name: string; text: string }[] =>
-  gridsOf(results).flatMap(({ kubernetes, findings }) =>
+export const draftsFor = (grids: Grid[]): { name: string; text: string }[] =>
+  grids.flatMap(({ kubernetes, findings }) =>
     findings
       .filter(({ repeated, sightings }) => repeated && sightings[0]!.violation.class === 'violated')
       .map((finding) => ({

@@ -3,6 +3,7 @@ import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { EnvironmentError, messageOf } from '../../errors.ts';
 import { coherence } from '../../history/coherence.ts';
+import { gridsOf } from '../grid/grid.ts';
 import type { Result, Results } from '../judge/results.ts';
 import { draftsFor } from './drafts.ts';
 import { page } from './html/page.ts';
@@ -21,7 +22,8 @@ export async function writeReports(
 ): Promise<void> {
   await writeResultsJson(folder, results);
   await writeAtomically(folder, 'junit.xml', junitXml(results, options));
-  for (const { name, text } of draftsFor(results.results)) await writeAtomically(join(folder, 'drafts'), name, text);
+  const grids = gridsOf(results.results);
+  for (const { name, text } of draftsFor(grids)) await writeAtomically(join(folder, 'drafts'), name, text);
   const evidence = new Map<Result, Evidence>();
   const failures: unknown[] = [];
   for (const history of options.histories) {
@@ -33,7 +35,7 @@ export async function writeReports(
     }
   }
   const problems = failures.map((error) => `Timelines are missing. ${messageOf(error)}`);
-  await writeAtomically(folder, 'report.html', page(results, evidence, problems));
+  await writeAtomically(folder, 'report.html', page(results, grids, evidence, problems));
   if (failures.length > 0) throw failures[0];
 }
 

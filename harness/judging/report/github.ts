@@ -4,31 +4,35 @@ import { anythingRan, fails } from './exit-code.ts';
 import { fenced, markdown } from './markdown.ts';
 import { matrixOf } from './matrix.ts';
 import { plainLine } from './plain-text.ts';
+import { caveatsOf, proofOf } from './proof.ts';
 import { formatGrid, formatResult } from './terminal.ts';
-import { countsOf, NOTHING_RAN, notableOf, titleOf, uncheckedOf, worstFirst } from './wording.ts';
+import { NOTHING_RAN, notableOf, tallyOf, titleOf, worstFirst } from './wording.ts';
 
 // GitHub drops a step's summary that is over 1 MiB.
 const FINDINGS_BYTES = 700_000;
 
 /** Markdown for $GITHUB_STEP_SUMMARY. */
 export function jobSummary({ results }: Results): string {
-  const counts = countsOf(results).map(({ verdict, count }) => `${count} ${verdict}`);
-  const unchecked = uncheckedOf(results).map((clause) => `- ${markdown(clause)}`);
+  const grids = gridsOf(results);
   const ungridded = outsideGrids(results);
   const blocks = [
-    `## kube-teardown: ${counts.join(', ') || 'no results'}`,
-    ...(anythingRan(results) ? [] : [NOTHING_RAN]),
-    ...(ungridded.length > 0 ? [table(ungridded)] : []),
-    ...gridsOf(results).map((grid) => fenced(formatGrid(grid, { colour: false }))),
-    ...findings(results),
-    ...(unchecked.length > 0 ? ['### Not checked', unchecked.join('\n')] : []),
+    `## kube-teardown: ${tallyOf(results)}`,
+    proofOf(results),
+    !anythingRan(results) && NOTHING_RAN,
+    ungridded.length > 0 && table(ungridded),
+    ...grids.map((grid) => fenced(formatGrid(grid, { colour: false }))),
+    ...findings(worstFirst(notableOf(results, grids))),
+    ...caveatsOf(results).flatMap(({ title, items }) => [
+      `### ${title}`,
+      items.map((item) => `- ${markdown(item)}`).join('\n'),
+    ]),
   ];
-  return `${blocks.join('\n\n')}\n`;
+  return `${blocks.filter(Boolean).join('\n\n')}\n`;
 }
 
 /** Workflow commands, a line each and worst first, since GitHub shows only the first ten of a level. */
 export function annotations({ results }: Results, { strict }: { strict: boolean }): string[] {
-  const notable = worstFirst(notableOf(results)).filter(({ verdict }) => verdict !== 'skipped');
+  const notable = worstFirst(notableOf(results, gridsOf(results))).filter(({ verdict }) => verdict !== 'skipped');
   const commands = notable.map((result) => {
     const { verdict } = result;
     const level =
@@ -61,8 +65,7 @@ function table(results: Result[]) {
     .join('\n');
 }
 
-function findings(results: Result[]) {
-  const notable = worstFirst(notableOf(results));
+function findings(notable: Result[]) {
   const blocks: string[] = [];
   let bytes = 0;
   for (const result of notable) {

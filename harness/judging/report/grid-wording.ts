@@ -1,6 +1,7 @@
 // The words and marks that every drawing of a sweep's grid shares.
 import type { Finding } from '../grid/findings.ts';
 import type { Grid, Square, SquareState } from '../grid/grid.ts';
+import { counted } from './wording.ts';
 
 const STATES: Record<SquareState, { mark: string; meaning: string }> = {
   violated: { mark: 'V', meaning: 'violated' },
@@ -31,6 +32,5 @@ export function legendOf({ rows }: Grid): { mark: string; text: string }[] {
 }
 
 export function headlineOf({ id, sightings, cells, repeated }: Finding): string {
-  const where = `${cells.length} ${cells.length === 1 ? 'cell' : 'cells'}`;
-  return `${id} (${sightings[0]!.violation.class}): ${where}, ${repeated ? 'repeated' : 'NOT repeated'}`;
+  return `${id} (${sightings[0]!.violation.class}): ${counted(cells.length, 'cell')}, ${repeated ? 'repeated' : 'NOT repeated'}`;
 }

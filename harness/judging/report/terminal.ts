@@ -1,23 +1,14 @@
 import { stripVTControlCharacters } from 'node:util';
 import { FAULT_NAMES } from '../grid/cell.ts';
 import { type Grid, gridsOf, outsideGrids } from '../grid/grid.ts';
-import type { Result, Results, Step, Violation } from '../judge/results.ts';
+import type { Result, Step, Violation } from '../judge/results.ts';
 import { type Paint, painter, wantsColour } from './colour.ts';
 import { anythingRan } from './exit-code.ts';
 import { headlineOf, legendOf, markOf } from './grid-wording.ts';
 import { type Matrix, matrixOf } from './matrix.ts';
 import { plainLine, plainLines } from './plain-text.ts';
-import {
-  countsOf,
-  extentOf,
-  findingOf,
-  NOTHING_RAN,
-  offset,
-  reasonsOf,
-  shortNode,
-  titleOf,
-  uncheckedOf,
-} from './wording.ts';
+import { caveatsOf, proofOf } from './proof.ts';
+import { countsOf, extentOf, findingOf, NOTHING_RAN, offset, reasonsOf, shortNode, titleOf } from './wording.ts';
 
 /** One line for a pass, and a bug report for anything else. There is no final newline. */
 export function formatResult(result: Result, { colour = wantsColour(process.stdout) } = {}): string {
@@ -36,19 +27,28 @@ export function formatResult(result: Result, { colour = wantsColour(process.stdo
   ].join('\n');
 }
 
-export function formatSummary(all: Results | Result[], { colour = wantsColour(process.stdout) } = {}): string {
-  const results = Array.isArray(all) ? all : all.results;
+/** Scripts read the counts from its last line. */
+export function formatSummary(
+  results: Result[],
+  { colour = wantsColour(process.stdout), grids = gridsOf(results) } = {},
+): string {
   const paint = painter(colour);
   const matrix = matrixOf(outsideGrids(results));
-  const unchecked = uncheckedOf(results);
   const counts = countsOf(results).map(({ verdict, count }) => paint(verdict, `${count} ${verdict}`));
   return [
     ...(matrix.compares ? [...formatMatrix(matrix, paint), ''] : []),
-    ...gridsOf(results).flatMap((grid) => [formatGrid(grid, { colour }), '']),
-    ...(unchecked.length > 0 ? ['Not checked:', ...unchecked.flatMap(paragraph), ''] : []),
+    ...grids.flatMap((grid) => [formatGrid(grid, { colour }), '']),
+    ...formatProof(results),
     ...(counts.length > 0 ? [counts.join(', ')] : []),
     ...(anythingRan(results) ? [] : [NOTHING_RAN]),
   ].join('\n');
+}
+
+/** What was excused or not checked, and then one line of how much was judged. */
+export function formatProof(results: Result[]): string[] {
+  const proof = proofOf(results);
+  const lists = caveatsOf(results).flatMap(({ title, items }) => [`${title}:`, ...items.flatMap(paragraph), '']);
+  return proof ? [...lists, proof] : lists;
 }
 
 /** A sweep's steps by its faults, with the legend and the findings. */

@@ -1,9 +1,11 @@
 // The phrases that every kind of report shares. They return raw text, which each report escapes in its own way.
 import prettyMs from 'pretty-ms';
-import { gridsOf, outsideGrids } from '../grid/grid.ts';
+import { type Grid, outsideGrids } from '../grid/grid.ts';
 import { type Result, VERDICTS, type Violation } from '../judge/results.ts';
 
 const SHOWN_AS_SECONDS = 1000;
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 export function titleOf({ scenario, kubernetes, attempt }: Result): string {
   return `${scenario}${kubernetes ? ` on ${kubernetes}` : ''}${attempt > 1 ? `, attempt ${attempt}` : ''}`;
@@ -61,16 +63,17 @@ export const tallyOf = (results: Result[]): string =>
     .map(({ verdict, count }) => `${count} ${verdict}`)
     .join(', ') || 'no results';
 
-export const uncheckedOf = (results: Result[]): string[] => [...new Set(results.flatMap(({ unchecked }) => unchecked))];
-
 /** The results worth reading in full: those that did not pass, with one cell standing for each finding of a sweep. */
-export function notableOf(results: Result[]): Result[] {
-  const examples = gridsOf(results).flatMap(({ findings }) => findings.map(({ sightings }) => sightings[0]!.result));
+export function notableOf(results: Result[], grids: Grid[]): Result[] {
+  const examples = grids.flatMap(({ findings }) => findings.map(({ sightings }) => sightings[0]!.result));
   const shown = new Set([...outsideGrids(results), ...examples]);
   return results.filter((each) => each.verdict === 'inconclusive' || (each.verdict !== 'passed' && shown.has(each)));
 }
 
 export const worstFirst = (results: Result[]): Result[] =>
   results.toSorted((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));
+
+export const worstViolationsOf = ({ violations }: Result): Violation[] =>
+  violations.toSorted((a, b) => VERDICTS.indexOf(a.class) - VERDICTS.indexOf(b.class));
 
 export const NOTHING_RAN = 'Nothing ran, which is not a success.';

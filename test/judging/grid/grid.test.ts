@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { LANDED } from '../../../harness/judging/grid/cell.ts';
 import { findingsIn } from '../../../harness/judging/grid/findings.ts';
 import { gridsOf } from '../../../harness/judging/grid/grid.ts';
+import type { Result } from '../../../harness/judging/judge/results.ts';
 import { draftsFor } from '../../../harness/judging/report/drafts.ts';
 import { page } from '../../../harness/judging/report/html/page.ts';
 import { formatSummary } from '../../../harness/judging/report/terminal.ts';
@@ -11,6 +12,7 @@ import { suite } from '../../support/test.ts';
 import { cell, KNOWN, recorded, UNNAMED, UNSTAGE } from './samples.ts';
 
 const test = suite('grid/grid');
+const draftsOf = (results: Result[]) => draftsFor(gridsOf(results));
 
 const MIXED = [
   recorded,
@@ -28,7 +30,7 @@ test('tells apart what passed, did not land, was not run and was left out, and a
     ['known,passed,inconclusive,did-not-land,no-use,no-use,not-run,not-run,breaks-contract'],
   );
   assert.match(formatSummary(MIXED, { colour: false }), /before NodeUnstageVolume +K1 +\. +\? +o +- +- +_ +_ +x\n/);
-  assert.match(page(resultsOf(...MIXED), new Map(), []), /Sweep of v1\.34\.3.*2 not run/s);
+  assert.match(page(resultsOf(...MIXED), gridsOf(MIXED), new Map(), []), /Sweep of v1\.34\.3.*2 not run/s);
 });
 
 test('a cell did not land if the witness of that failed', () => {
@@ -64,14 +66,14 @@ test('one cell is shown for a finding, and a known one hides no new one in the s
     findingsIn(results).map(({ id }) => id),
     ['rwo-single-mount-at-NodeUnstageVolume', 'kubelet-restart-before-unstage'],
   );
-  assert.deepEqual(notableOf(results), [results[1], results[3]]);
+  assert.deepEqual(notableOf(results, gridsOf(results)), [results[1], results[3]]);
 });
 
 test('a draft is written for what was repeated and is not listed', () => {
   const twice = (fields) => [recorded, cell('partition', fields), cell('partition', { ...fields, attempt: 2 })];
-  assert.deepEqual(draftsFor(twice(KNOWN)), []);
-  assert.deepEqual(draftsFor(twice(UNNAMED).slice(0, 2)), []);
-  const [{ name, text }] = draftsFor(twice(UNNAMED));
+  assert.deepEqual(draftsOf(twice(KNOWN)), []);
+  assert.deepEqual(draftsOf(twice(UNNAMED).slice(0, 2)), []);
+  const [{ name, text }] = draftsOf(twice(UNNAMED));
   assert.equal(name, 'v1.34.3-rwo-single-mount-at-NodeUnstageVolume.md');
   for (const part of [
     'v1.34.3, with containerd',
@@ -86,7 +88,7 @@ test('a draft is written for what was repeated and is not listed', () => {
 
 test("a draft's name stays in its folder, whatever a results file says", () => {
   const hostile = { verdict: 'violated', violations: [violation({ class: 'violated', mechanism: `/../${HOSTILE}` })] };
-  const [{ name }] = draftsFor([recorded, cell('partition', hostile), cell('partition', { ...hostile, attempt: 2 })]);
+  const [{ name }] = draftsOf([recorded, cell('partition', hostile), cell('partition', { ...hostile, attempt: 2 })]);
   assert.match(name, /^v[\w.-]+\.md$/);
 });
 

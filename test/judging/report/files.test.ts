@@ -5,7 +5,7 @@ import { EnvironmentError, UsageError } from '../../../harness/errors.ts';
 import { writeReports, writeResultsJson } from '../../../harness/judging/report/files.ts';
 import { readResults } from '../../../harness/input/read-results.ts';
 import { suite } from '../../support/test.ts';
-import { doubleMount, hostileResult, result, resultsOf } from './samples.ts';
+import { doubleMount, excusedStop, hostileResult, proving, result, resultsOf } from './samples.ts';
 
 const test = suite('report files');
 const failureOf = (work: Promise<unknown>) =>
@@ -16,7 +16,7 @@ const failureOf = (work: Promise<unknown>) =>
 
 test('three files are written, and the results read back unchanged', async ({ folder }) => {
   const path = join(await folder(), 'new folder');
-  const results = resultsOf(doubleMount, hostileResult('violated'));
+  const results = resultsOf(proving, doubleMount, hostileResult('violated'));
   await writeReports(path, results, { strict: false, histories: [] });
   assert.deepEqual((await readdir(path)).sort(), ['junit.xml', 'report.html', 'results.json']);
   assert.deepEqual(await readResults(path), results);
@@ -46,6 +46,7 @@ test('a byte-order mark is tolerated, and unknown fields are kept', async ({ fol
   assert.deepEqual(await readResults(path), results);
 });
 
+const edited = (fields: object) => JSON.stringify(resultsOf({ ...result(), ...fields }));
 const refused: [string, string | undefined, RegExp][] = [
   ['missing', undefined, /There is no results.json in/],
   ['empty', '', /results.json is empty/],
@@ -53,7 +54,10 @@ const refused: [string, string | undefined, RegExp][] = [
   ['foreign', 'null', /is not kube-teardown's/],
   ['newer', '{"format":2}', /has format 2.*use a newer release/],
   ['too deep', `{"format":1,"x":${'['.repeat(1e5)}${']'.repeat(1e5)}}`, /nests deeper/],
-  ['invalid', JSON.stringify(resultsOf({ ...result(), verdict: 'fine' as never })), /results\[0\].verdict: /],
+  ['invalid', edited({ verdict: 'fine' }), /results\[0\].verdict: /],
+  ['wrong in checked', edited({ checked: { 'volume-moves': '1' } }), /checked\["volume-moves"\]: /],
+  ['wrong in judged', edited({ judged: { pods: -1, volumes: 0 } }), /judged.pods: /],
+  ['wrong in excused', edited({ excused: [{ ...excusedStop, count: 0.5 }] }), /excused\[0\].count: /],
 ];
 
 for (const [what, text, message] of refused) {

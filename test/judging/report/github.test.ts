@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { annotations, jobSummary } from '../../../harness/judging/report/github.ts';
 import { suite } from '../../support/test.ts';
-import { doubleMount, hostileResult, result, resultsOf, violation } from './samples.ts';
+import { doubleMount, hostileResult, proving, result, resultsOf, violation } from './samples.ts';
 
 const test = suite('GitHub report');
 
@@ -10,6 +10,12 @@ test('the summary has the counts, the table and the findings', () => {
   assert.ok(text.includes('## kube-teardown: 1 known, 1 passed\n'), text);
   assert.ok(text.includes('| volumes/busy-mount | passed |\n'), text);
   assert.ok(text.includes('```text\nKNOWN  volumes/busy-mount-kubelet-restart'), text);
+});
+
+test('the summary says what was judged and excused', () => {
+  const text = jobSummary(resultsOf(proving));
+  assert.ok(text.includes('passed\n\njudged 1 pod and 1 volume; 1 deadline excused; 1 clause unchecked\n'), text);
+  assert.ok(text.includes('### Excused\n\n- pod-leaves-terminating\\: pod/ns/a, 1 s late'), text);
 });
 
 test('text from the cluster cannot leave its fence or its cell', () => {

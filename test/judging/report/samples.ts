@@ -1,6 +1,6 @@
 // Made-up results, and histories to go with them.
 import type { Event } from '../../../harness/history/events.ts';
-import type { Result, Results, Violation } from '../../../harness/judging/judge/results.ts';
+import type { Excused, Result, Results, Violation } from '../../../harness/judging/judge/results.ts';
 import { HEADER, lifecycle, tick } from '../../history/synthetic.ts';
 
 export const HOSTILE =
@@ -54,12 +54,28 @@ export const doubleMount = result({
   again: 'kube-teardown run volumes/busy-mount-kubelet-restart --k8s 1.34.3',
 });
 
+export const excusedStop: Excused = {
+  invariant: 'pod-leaves-terminating',
+  objects: ['pod/ns/a'],
+  condition: 'kubelet-down',
+  seconds: 0.3,
+};
+
+export const proving = result({
+  checked: { 'pod-leaves-terminating': 1, 'rwo-single-mount': 1 },
+  judged: { pods: 1, volumes: 1 },
+  excused: [excusedStop],
+  unchecked: ['the ledger'],
+});
+
 export const hostileResult = (verdict: Result['verdict']) =>
   result({
     ...Object.fromEntries(
       ['scenario', 'kubernetes', 'runtime', 'reason', 'again'].map((field) => [field, `::${HOSTILE}`]),
     ),
     verdict,
+    judged: { pods: 1, volumes: 1 },
+    excused: [{ ...excusedStop, objects: [HOSTILE], condition: HOSTILE }],
     unchecked: [`::${HOSTILE}`],
     undecided: [` ::${HOSTILE}`],
     witnesses: [{ what: HOSTILE, seen: false }],

@@ -3,7 +3,7 @@ import { VERDICTS } from '../../../harness/judging/judge/results.ts';
 import { wantsColour } from '../../../harness/judging/report/colour.ts';
 import { formatResult, formatSummary } from '../../../harness/judging/report/terminal.ts';
 import { suite } from '../../support/test.ts';
-import { doubleMount, hostileResult, result, resultsOf, violation } from './samples.ts';
+import { doubleMount, excusedStop, hostileResult, proving, result, resultsOf, violation } from './samples.ts';
 
 const test = suite('terminal report');
 const plain = { colour: false };
@@ -44,19 +44,40 @@ test('repeats are counted, and a known bug is told apart from a new one', () => 
 
 test('the summary has a table only for several versions or attempts', () => {
   const unchecked = ['the ledger'];
-  const single = resultsOf(result({ unchecked }), { ...doubleMount, unchecked });
+  const single = [result({ unchecked }), { ...doubleMount, unchecked }];
   assert.equal(formatSummary(single, plain), 'Not checked:\n  the ledger\n\n1 known, 1 passed');
   const several = resultsOf(
     result(),
     result({ attempt: 2, verdict: 'known' }),
     result({ scenario: 'x', kubernetes: 'v1.9.0' }),
   );
-  assert.deepEqual(formatSummary(several, plain).split('\n').slice(0, 3), [
+  assert.deepEqual(formatSummary(several.results, plain).split('\n').slice(0, 3), [
     'scenario            v1.9.0  v1.34.3',
     'volumes/busy-mount  -       known 1/2, passed 1/2',
     'x                   passed  -',
   ]);
-  assert.ok(formatSummary(resultsOf(), plain).includes('Nothing ran'));
+  assert.ok(formatSummary([], plain).includes('Nothing ran'));
+});
+
+test('the summary says what was judged, excused and not checked, and still ends with the counts', () => {
+  const again = { ...excusedStop, objects: ['pod/ns/b'], seconds: 40.2, count: 3 };
+  const results = [proving, { ...proving, judged: { pods: 40, volumes: 5 }, scenario: 'x', excused: [again] }];
+  assert.deepEqual(formatSummary(results, plain).split('\n'), [
+    'Excused:',
+    '  pod-leaves-terminating: pod/ns/b and 3 more, up to 41 s late (kubelet-down)',
+    '',
+    'Not checked:',
+    '  the ledger',
+    '',
+    'judged 41 pods and 6 volumes; 4 deadlines excused; 1 clause unchecked',
+    '2 passed',
+  ]);
+  assert.match(formatSummary([proving], plain), /a, 1 s late [^]*\njudged 1 pod and 1 volume; 1 deadline excused;/);
+});
+
+test('results without counts are not counted as having judged nothing', () => {
+  const results = [proving, result({ scenario: 'old' }), result({ scenario: 'x', verdict: 'skipped' })];
+  assert.match(formatSummary(results, plain), /unchecked; 1 older result without counts\n/);
 });
 
 test('text from the cluster cannot drive the terminal or issue workflow commands', () => {

@@ -216,7 +216,7 @@ test('a flood of logs around many violations stays under 10 MB, and the nearest 
   const { entries, marks, omitted } = found.get(soak)!.timelines[3]!;
   assert.ok(omitted.entries > 0);
   assert.ok(entries.some(({ t, text }) => t === marks[0]!.t && text.includes('"""')));
-  assert.ok(Buffer.byteLength(page(resultsOf(soak), found, [])) < 10_000_000);
+  assert.ok(Buffer.byteLength(page(resultsOf(soak), [], found, [])) < 10_000_000);
 });
 
 test.run();

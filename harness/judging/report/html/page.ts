@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { pageScriptBundle } from '../../../package.ts';
-import { gridsOf, outsideGrids } from '../../grid/grid.ts';
+import { type Grid, outsideGrids } from '../../grid/grid.ts';
 import type { Result, Results } from '../../judge/results.ts';
 import { anythingRan } from '../exit-code.ts';
 import { matrixOf } from '../matrix.ts';
+import { caveatsOf, proofOf } from '../proof.ts';
 import type { Evidence } from '../timeline/types.ts';
-import { countsOf, NOTHING_RAN, tallyOf, uncheckedOf, worstFirst } from '../wording.ts';
+import { countsOf, NOTHING_RAN, tallyOf, worstFirst } from '../wording.ts';
 import { gridSection } from './grid.ts';
 import { Markup, markup } from './markup.ts';
 import { resultSection } from './result.ts';
@@ -16,7 +17,12 @@ import { STYLE } from './style.ts';
 const MAX_OPEN = 8;
 
 /** The whole of report.html. It loads nothing, and without its script it lacks only zooming and filtering. */
-export function page({ tool, results }: Results, evidence: Map<Result, Evidence>, problems: string[]): string {
+export function page(
+  { tool, results }: Results,
+  grids: Grid[],
+  evidence: Map<Result, Evidence>,
+  problems: string[],
+): string {
   const script = readFileSync(pageScriptBundle, 'utf8');
   const digest = createHash('sha256').update(script).digest('base64');
   const policy = `default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-${digest}'`;
@@ -24,7 +30,7 @@ export function page({ tool, results }: Results, evidence: Map<Result, Evidence>
   const anchors = new Map(ordered.map((result, index) => [result, `result-${index + 1}`]));
   const counts = countsOf(results);
   const ungridded = outsideGrids(results);
-  const unchecked = uncheckedOf(results);
+  const proof = proofOf(results);
   const started = results
     .map(({ startedAt }) => startedAt)
     .filter(Boolean)
@@ -49,12 +55,13 @@ export function page({ tool, results }: Results, evidence: Map<Result, Evidence>
         <h1>kube-teardown</h1>
         <p class="faint">Pod termination and volume safety · version ${tool}${started && ` · ${started.slice(0, 16).replace('T', ' ')} UTC`}</p>
         <ul class="counts">${counts.map(({ verdict, count }) => markup`<li class="${verdict}"><b>${count}</b> ${verdict}</li>`)}</ul>
+        ${proof && markup`<p class="proof">${proof}</p>`}
       </header>
       <main>
         ${[...(anythingRan(results) ? [] : [NOTHING_RAN]), ...problems].map((text) => markup`<p class="notice">${text}</p>`)}
         ${ungridded.length > 0 && table(ungridded, anchors)}
-        ${gridsOf(results).map((grid) => gridSection(grid, anchors))}
-        ${unchecked.length > 0 && markup`<h2>Not checked</h2><ul>${unchecked.map((clause) => markup`<li>${clause}</li>`)}</ul>`}
+        ${grids.map((grid) => gridSection(grid, anchors))}
+        ${caveatsOf(results).map(({ title, items }) => markup`<h2>${title}</h2><ul>${items.map((item) => markup`<li>${item}</li>`)}</ul>`)}
         ${results.length > 0 && markup`<h2>Results</h2>`}
         ${sections}
       </main>

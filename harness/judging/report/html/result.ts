@@ -1,7 +1,8 @@
-import { type Result, VERDICTS, type Violation } from '../../judge/results.ts';
+import type { Result, Violation } from '../../judge/results.ts';
 import { plainLines, webLink } from '../plain-text.ts';
+import { excuseOf, proofOf } from '../proof.ts';
 import type { Evidence } from '../timeline/types.ts';
-import { extentOf, offset, reasonsOf, shortNode, titleOf } from '../wording.ts';
+import { extentOf, offset, reasonsOf, shortNode, titleOf, worstViolationsOf } from '../wording.ts';
 import { trendsSection } from './charts.ts';
 import { type Markup, markup } from './markup.ts';
 import { timelineFigure } from './timeline.ts';
@@ -15,7 +16,7 @@ export function resultSection(
   { id, open }: { id: string; open: boolean },
 ): Markup {
   const { verdict, runtime, witnesses, again } = result;
-  const violations = result.violations.toSorted((a, b) => VERDICTS.indexOf(a.class) - VERDICTS.indexOf(b.class));
+  const violations = worstViolationsOf(result);
   const seen = witnesses.map(
     ({ what, seen }) =>
       markup`<li><span class="${seen ? 'passed' : 'inconclusive'}">${seen ? '✓ seen' : '✗ never seen'}</span> ${what}</li>`,
@@ -33,12 +34,29 @@ export function resultSection(
       ${capped(reasons, MAX_LISTED)}
       ${capped(violations.map(finding), MAX_LISTED)}
       ${seen.length > 0 && markup`<ul class="witnesses" aria-label="Witnesses">${capped(seen, MAX_LISTED)}</ul>`}
+      ${verdict !== 'skipped' && proofSection(result)}
       ${again && markup`<p class="again"><span class="faint">Again</span> <code>${again}</code></p>`}
       ${evidence?.trends && trendsSection(evidence.trends)}
       ${evidence?.timelines.map(timelineFigure)}
       ${!evidence && expectsTimeline && markup`<p class="faint">There is no timeline: no history that was read holds this result.</p>`}
     </div>
   </details>`;
+}
+
+function proofSection(result: Result) {
+  const proof = proofOf([result]);
+  const checked = Object.entries(result.checked ?? {}).map(
+    ([invariant, count]) => markup`<li><code>${invariant}</code> <b>${count}</b></li>`,
+  );
+  const excused = (result.excused ?? []).map((each) => markup`<p class="faint">Excused: ${excuseOf(each)}</p>`);
+  return (
+    proof &&
+    markup`<section class="proof">
+      <p>${proof}</p>
+      <ul class="checked faint" aria-label="Objects that each invariant judged">${checked}</ul>
+      ${capped(excused, MAX_LISTED)}
+    </section>`
+  );
 }
 
 function finding(violation: Violation) {

@@ -41,6 +41,7 @@ a.badge:hover { text-decoration: underline }
 .counts li { min-width: 116px; padding: 8px 14px; background: var(--card); border: 1px solid var(--rule); border-radius: 8px;
   color: var(--faint); font-size: 13px }
 .counts b { display: block; font-size: 24px; line-height: 1.25; color: var(--tone, var(--text)) }
+header .proof { margin-bottom: 18px }
 
 .matrix { overflow-x: auto }
 .matrix table { width: 100% }
@@ -62,6 +63,7 @@ a.badge:hover { text-decoration: underline }
 .steps td { padding: 0 16px 0 0; vertical-align: top }
 .steps td:not(:last-child) { color: var(--faint); white-space: nowrap }
 .steps td:first-child { text-align: right }
+.checked { display: flex; flex-wrap: wrap; gap: 2px 18px; margin: 4px 0; padding: 0; list-style: none }
 .witnesses { margin: 0; padding: 0; list-style: none; font-size: 14px }
 .witnesses span { color: var(--tone) }
 .again code { margin-left: 6px; padding: 4px 8px; border-radius: 5px; background: var(--inset); user-select: all }

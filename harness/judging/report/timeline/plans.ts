@@ -1,5 +1,6 @@
 // Which stretches of a history a result shows, and how much of the page each may take.
-import { type Result, VERDICTS } from '../../judge/results.ts';
+import type { Result } from '../../judge/results.ts';
+import { worstViolationsOf } from '../wording.ts';
 import type { Plan } from './window.ts';
 
 /** For all timelines together. The rest of 10 MB is for findings and charts. */
@@ -43,10 +44,9 @@ export function planWindows(result: Result, origin: number, share: number): Plan
 }
 
 /** Where there are too many, new bugs go before known ones. */
-function marksOf({ violations, startedAt }: Result, origin: number) {
-  return violations
-    .toSorted((a, b) => VERDICTS.indexOf(a.class) - VERDICTS.indexOf(b.class))
+function marksOf(result: Result, origin: number) {
+  return worstViolationsOf(result)
     .slice(0, MAX_WINDOWS)
-    .map((violation) => ({ t: origin + Date.parse(violation.at) - Date.parse(startedAt), violation }))
+    .map((violation) => ({ t: origin + Date.parse(violation.at) - Date.parse(result.startedAt), violation }))
     .sort((a, b) => a.t - b.t);
 }
