@@ -1,4 +1,7 @@
 // The library: what a scenario or a list of known issues in another project needs.
+import { registerIfUnderUvu } from './cli/uvu.ts';
+import { type Scenario, type ScenarioDefinition, withDefaults } from './live/scenario/scenario.ts';
+
 export type { CallAction, GrpcCode } from './agent/protocol.ts';
 export type { ClusterNode } from './live/cluster/types.ts';
 export type { CallFault, CallFaultOptions } from './live/scenario/faults/calls.ts';
@@ -7,14 +10,14 @@ export type { Fault } from './live/scenario/faults/definition.ts';
 export type { BusyMount } from './live/scenario/faults/mounts.ts';
 export type { KnownIssue } from './judging/judge/known-issue.ts';
 export type { InvariantId, Result, Results, Verdict, Violation } from './judging/judge/results.ts';
-export {
-  scenario,
-  Skip,
-  type Scenario,
-  type ScenarioContext,
-  type ScenarioDefinition,
-} from './live/scenario/scenario.ts';
+export { Skip, type Scenario, type ScenarioContext, type ScenarioDefinition } from './live/scenario/scenario.ts';
 export type { Namespace } from './live/scenario/workloads/namespace.ts';
 export type { Pod } from './live/scenario/workloads/pod.ts';
 export type { PodOptions } from './live/scenario/workloads/pods.ts';
 export type { Volume } from './live/scenario/storage/volume.ts';
+
+export function scenario<const Count extends number>(definition: ScenarioDefinition<Count>): Scenario {
+  const complete = withDefaults(definition);
+  registerIfUnderUvu(complete);
+  return complete;
+}

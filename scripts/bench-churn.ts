@@ -5,19 +5,17 @@ import { Command } from 'commander';
 import { parseDuration } from '../harness/input/duration.ts';
 import { wholeNumber } from '../harness/cli/flags.ts';
 import { AGENT_UNIT } from '../harness/live/cluster/kind/node/configuration.ts';
-import { DEFAULT_RELEASE } from '../harness/live/cluster/kind/releases.ts';
-import { startCluster } from '../harness/live/cluster/kind/start.ts';
-import { newClock } from '../harness/live/observe/clock.ts';
-import { interruptions } from '../harness/live/session/interruption.ts';
-import { Recorder } from '../harness/live/observe/recorder.ts';
-import { claimOutFolder } from '../harness/live/session/out-folder.ts';
-import { observeCluster, type ObservedCluster } from '../harness/live/scenario/observed-cluster.ts';
+import type { ObservedCluster } from '../harness/live/scenario/observed-cluster.ts';
 import { churn } from '../harness/live/modes/soak/churn.ts';
 import { Concurrency } from '../harness/live/modes/soak/concurrency.ts';
 import type { Recipe } from '../harness/live/modes/soak/plan.ts';
 import { turns } from '../harness/live/modes/soak/running-soak.ts';
 import { podSpec } from '../harness/live/scenario/workloads/pod-spec.ts';
 import { HOST } from './timed-node.ts';
+import { providerOf, targetsOf } from '../harness/cli/targets.ts';
+import { interruptions } from '../harness/live/session/interruption.ts';
+import { inSession } from '../harness/live/session/session.ts';
+import { withCluster } from '../harness/live/session/with-cluster.ts';
 
 const PODS = ['pod-1', 'pod-2', 'pod-3'];
 const RECIPE: Recipe = { workloads: PODS.map(() => ({ kind: 'pod', manner: 'plain' })), ending: 'whole' };
@@ -41,26 +39,25 @@ const options = new Command('bench-churn')
   .parse()
   .opts<{ serial: number; churn: number; concurrency: number; out?: string; keep?: boolean }>();
 
-const { signal } = interruptions();
-const out = await claimOutFolder(options.out);
-const cluster = await startCluster({ kubernetes: DEFAULT_RELEASE, workers: 2, signal, progress: console.log });
-try {
-  const recorder = new Recorder(out, newClock(), []);
-  const observed = await observeCluster(cluster, recorder, {});
-  try {
-    console.log(`${cluster.kubernetes}, 2 workers, on ${HOST}`);
-    const serial = await serialPace(observed);
-    await measureIdle(observed);
-    await measureChurn(observed, serial);
-  } finally {
-    await observed.close();
-    await recorder.history.close();
-  }
-} finally {
-  await (options.keep ? cluster.keep() : cluster.remove());
+const interruption = interruptions();
+const { signal } = interruption;
+const provider = providerOf(targetsOf({})[0]!);
+await inSession({ out: options.out, keep: options.keep, knownIssues: [], interruption }, (session) =>
+  withCluster(session, provider, { workers: 2, runs: [], settlesItself: true, work }).catch((error: unknown) => {
+    console.error(error);
+    process.exitCode = 3;
+  }),
+);
+
+async function work(observed: ObservedCluster): Promise<void> {
+  const { kubernetes } = observed.cluster;
+  console.log(`${kubernetes}, 2 workers, on ${HOST}`);
+  const serial = await serialPace(observed);
+  await measureIdle(observed);
+  await measureChurn(observed, serial);
 }
 
-async function serialPace({ recording }: ObservedCluster): Promise<number> {
+async function serialPace({ cluster, recording }: ObservedCluster): Promise<number> {
   async function kubectl(words: string, input?: string) {
     const argv = ['kubectl', '--kubeconfig=/etc/kubernetes/admin.conf', ...words.split(' ')];
     const { exitCode, stderr } = await recording.agent(cluster.controlPlane.name).run({ argv, input });
@@ -93,7 +90,7 @@ async function measureIdle(observed: ObservedCluster): Promise<void> {
   const after = await reading(observed, 0);
   const share = (name: 'agents' | 'harness', among: number) =>
     `${((100 * (after[name] - before[name])) / (after.ms - before.ms) / among).toFixed(2)}%`;
-  const agents = share('agents', cluster.workers.length + 1);
+  const agents = share('agents', observed.cluster.workers.length + 1);
   console.log(`idle                  ${agents} of a processor for each agent, ${share('harness', 1)} for the harness`);
 }
 
@@ -140,7 +137,7 @@ async function measureChurn(observed: ObservedCluster, serial: number): Promise<
 }
 
 /** Times are in milliseconds. */
-async function reading({ recording, recorder }: ObservedCluster, pods: number) {
+async function reading({ cluster, recording, recorder }: ObservedCluster, pods: number) {
   const { user, system } = process.cpuUsage();
   const found = {
     ms: performance.now(),

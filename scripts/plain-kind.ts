@@ -11,7 +11,7 @@ import { AGENT_UNIT } from '../harness/live/cluster/kind/node/configuration.ts';
 import { planCluster } from '../harness/live/cluster/kind/plan.ts';
 import { folderOf } from '../harness/live/cluster/kind/record.ts';
 import { removeCluster } from '../harness/live/cluster/kind/remove.ts';
-import type { ClusterRequest } from '../harness/live/cluster/types.ts';
+import type { ClusterRequest } from '../harness/live/cluster/kind/request.ts';
 
 const NO_AGENT = '[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/bin/true\n';
 

@@ -4,31 +4,33 @@ import { resolve } from 'node:path';
 import { UsageError } from '../errors.ts';
 import { readUserConfig } from '../input/kind-config.ts';
 import { type Piped, pipedAmong } from '../input/user-file.ts';
-import type { Target } from '../live/session/with-cluster.ts';
+import type { ClusterProvider } from '../live/cluster/types.ts';
 import type { ClusterFlags, JudgingFlags } from './flags.ts';
-import { targetsOf } from './targets.ts';
+import { providerOf, targetsOf, type Target } from './targets.ts';
 
 const RANDOM_SEEDS = 1_000_000;
 
 /** The settings that a soak and a sweep both save. */
-export function savedSettings(kind: string, flags: JudgingFlags & ClusterFlags & { seed?: number; workers: number }) {
-  const { seed = randomInt(RANDOM_SEEDS), workers, strict = false, keep = false } = flags;
+export function savedSettings(
+  kind: string,
+  flags: JudgingFlags & ClusterFlags & { seed?: number },
+  usualWorkers: (provider: ClusterProvider) => number,
+) {
+  const { seed = randomInt(RANDOM_SEEDS), strict = false, keep = false } = flags;
   checkWorkers(kind, flags);
   const [target, another]: (Target | undefined)[] = targetsOf(flags);
   if (!target || another) throw new UsageError(`A ${kind} runs on one release, and --k8s is "${flags.k8s}"`);
+  const workers = flags.workers ?? usualWorkers(providerOf(target));
   const { userConfig: _, ...choices } = target.choices;
   const files = { ...savedKnownIssues(flags), pipedKindConfig: pipedAmong([choices.kindConfig]) };
   return { target: { ...target, choices }, workers, seed, strict, keep, ...files };
 }
 
 /** The folder names the kind configuration's file, and does not hold what is in it. */
-export function withUserConfig<Folder extends { settings: { target: Target; pipedKindConfig?: Piped } }>(
-  folder: Folder,
-): Folder {
-  const { target, pipedKindConfig } = folder.settings;
-  if (target.choices.kindConfig === undefined) return folder;
-  const choices = { ...target.choices, userConfig: readUserConfig(target.choices.kindConfig, pipedKindConfig) };
-  return { ...folder, settings: { ...folder.settings, target: { ...target, choices } } };
+export function savedProvider({ target, pipedKindConfig }: { target: Target; pipedKindConfig?: Piped }) {
+  const { kindConfig } = target.choices;
+  const userConfig = kindConfig === undefined ? undefined : readUserConfig(kindConfig, pipedKindConfig);
+  return providerOf({ ...target, choices: { ...target.choices, userConfig } });
 }
 
 export function checkWorkers(kind: string, { workers = 2 }: ClusterFlags): void {

@@ -1,10 +1,28 @@
+// The one place that chooses where clusters come from.
 import { resolve } from 'node:path';
-import { DEFAULT_RELEASE, resolveRelease } from '../live/cluster/kind/releases.ts';
-import { checkRequest } from '../live/cluster/kind/request.ts';
+import { availableReleases, DEFAULT_RELEASE, resolveRelease } from '../live/cluster/kind/releases.ts';
+import { checkRequest, type ClusterChoices } from '../live/cluster/kind/request.ts';
 import { UsageError } from '../errors.ts';
 import { readUserConfig } from '../input/kind-config.ts';
-import type { Target } from '../live/session/with-cluster.ts';
+import { kindProvider } from '../live/cluster/kind/start.ts';
+import type { ClusterProvider } from '../live/cluster/types.ts';
 import type { ClusterFlags } from './flags.ts';
+
+/** A cluster's description, which can be saved. */
+export interface Target {
+  choices: ClusterChoices;
+  /** The flags that would give this cluster again. */
+  flags: string[];
+}
+
+export const providerOf = (target: Target): ClusterProvider => kindProvider(target);
+
+/** Of a stock release, typed in any way. One that cannot be had stays as it is, and its provider says so. */
+export function stockProvider(typed: string): ClusterProvider & { kubernetes: string } {
+  const wanted = typed.replace(/^v/, '');
+  const kubernetes = availableReleases().find((each) => `${each}.`.startsWith(`${wanted}.`)) ?? wanted;
+  return { ...providerOf({ choices: { kubernetes }, flags: ['--k8s', kubernetes] }), kubernetes };
+}
 
 /** The clusters that the flags ask for, checked before anything starts. */
 export function targetsOf(flags: ClusterFlags): Target[] {

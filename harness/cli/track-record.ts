@@ -1,15 +1,14 @@
-import { availableReleases } from '../live/cluster/kind/releases.ts';
 import { UsageError } from '../errors.ts';
 import { compareVersions } from '../judging/kubernetes/version.ts';
 import { nearest } from '../judging/nearest.ts';
 import { attemptsAt } from '../live/session/attempt.ts';
 import { selectScenarios } from '../input/catalogue.ts';
-import { runRelease, skipRelease } from '../live/modes/run/run-release.ts';
+import { runRelease } from '../live/modes/run/run-release.ts';
 import { claimsOf, type Claim } from '../live/modes/track-record/claims.ts';
 import { inShard, type RunFlags } from './flags.ts';
 import { knownIssuesFor } from '../input/known-issues.ts';
 import { live } from './live.ts';
-import { releasesIn } from './targets.ts';
+import { releasesIn, stockProvider } from './targets.ts';
 import { concludeTrackRecord } from './track-record-files.ts';
 
 /** Boots each release once. A shard is a share of the releases. */
@@ -38,26 +37,20 @@ export async function trackRecord(patterns: string[], flags: RunFlags): Promise<
     flags,
     async (session) => {
       for (const kubernetes of releases) {
-        if (session.signal.aborted) return;
         const ids = claims.filter(({ release }) => release === kubernetes).map(({ scenario }) => scenario);
         const attempts = attemptsAt(
           selected.filter(({ scenario }) => ids.includes(scenario.id)),
           flags.repeat,
         );
-        const target = { choices: { kubernetes }, flags: ['--k8s', kubernetes] };
-        if (availableReleases().includes(kubernetes)) await runRelease(session, target, attempts);
-        else skipRelease(session, target, attempts, () => `Kubernetes ${kubernetes} cannot be had on this host`);
+        await runRelease(session, stockProvider(kubernetes), attempts);
       }
     },
     ({ results }, out) => concludeTrackRecord(out, claims, results),
   );
 }
 
-/** A user's proof may say `v1.30.3` or `1.30`. One that cannot be had stays as it is, and is skipped. */
-function onARelease(claim: Claim): Claim {
-  const typed = claim.release.replace(/^v/, '');
-  return { ...claim, release: availableReleases().find((each) => `${each}.`.startsWith(`${typed}.`)) ?? typed };
-}
+/** A user's proof may say `v1.30.3` or `1.30`. */
+const onARelease = (claim: Claim): Claim => ({ ...claim, release: stockProvider(claim.release).kubernetes });
 
 function checkScenariosExist(claims: Claim[], ids: string[]): void {
   const lost = claims.find(({ scenario }) => !ids.includes(scenario));

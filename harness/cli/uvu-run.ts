@@ -1,35 +1,27 @@
-import { KNOWN_ISSUES } from '../../suites/known-issues.ts';
-import { DEFAULT_RELEASE, resolveRelease } from '../live/cluster/kind/releases.ts';
+import { knownIssuesFor } from '../input/known-issues.ts';
 import type { Result } from '../judging/judge/results.ts';
 import { anythingRan, fails } from '../judging/report/exit-code.ts';
 import { createProgress } from '../judging/report/progress.ts';
 import { formatProof, formatResult } from '../judging/report/terminal.ts';
-import { interruptions } from '../live/session/interruption.ts';
-import { exit } from '../live/session/process-guard.ts';
 import { runRelease } from '../live/modes/run/run-release.ts';
-import { checkScenario } from '../live/scenario/scenario.ts';
+import { checkScenario, type Scenario } from '../live/scenario/scenario.ts';
+import { exit } from '../live/session/process-guard.ts';
 import { inSession } from '../live/session/session.ts';
+import { providerOf, targetsOf } from './targets.ts';
 
 /** uvu takes no flags of ours, so the release comes from KUBE_TEARDOWN_K8S and the folder from KUBE_TEARDOWN_OUT. */
-export async function runForUvu(scenarios: unknown[]): Promise<Result[]> {
-  const kubernetes = resolveRelease(process.env.KUBE_TEARDOWN_K8S || DEFAULT_RELEASE);
+export async function runForUvu(scenarios: Scenario[]): Promise<Result[]> {
+  const [target, another] = targetsOf({ k8s: process.env.KUBE_TEARDOWN_K8S || undefined });
+  if (another) throw new Error(`KUBE_TEARDOWN_K8S takes one release, and is "${process.env.KUBE_TEARDOWN_K8S}"`);
   const attempts = scenarios.map(checkScenario).map((scenario) => ({ scenario, attempt: 1, pattern: scenario.id }));
-  const interruption = interruptions();
   const progress = createProgress(process.stderr);
-  const options = {
-    out: process.env.KUBE_TEARDOWN_OUT,
-    progress,
-    signal: interruption.signal,
-    keep: false,
-    strict: false,
-    knownIssues: KNOWN_ISSUES,
-  };
-  const { out, results } = await inSession(options, (session) =>
-    runRelease(session, { choices: { kubernetes }, flags: ['--k8s', kubernetes] }, attempts),
-  ).finally(interruption.release);
+  const { out, results, interruptedWith } = await inSession(
+    { out: process.env.KUBE_TEARDOWN_OUT, progress, knownIssues: await knownIssuesFor({}) },
+    (session) => runRelease(session, providerOf(target!), attempts),
+  );
   for (const line of formatProof(results.results)) progress.note(line);
   progress.note(`Results are in ${out}`);
-  if (interruption.signal.aborted) exit(interruption.exitCode());
+  if (interruptedWith !== undefined) exit(interruptedWith);
   return results.results;
 }
 

@@ -3,21 +3,16 @@
 import { suite } from 'uvu';
 import type { Result } from '../judging/judge/results.ts';
 import { guardUvu } from './uvu-guard.ts';
-
-interface Registered {
-  id: string;
-  title: string;
-  tags: string[];
-}
+import type { Scenario } from '../live/scenario/scenario.ts';
 
 const IS_UNDER_UVU = /[\\/]uvu([\\/]bin\.js)?$/.test(process.argv[1] ?? '');
-const registered: Registered[] = [];
+const registered: Scenario[] = [];
 let running: Promise<Result[]> | undefined;
 
 // On import, so that it comes before the first line of a scenario file.
 const outcome = IS_UNDER_UVU ? guardUvu() : undefined;
 
-export function registerIfUnderUvu(scenario: Registered): void {
+export function registerIfUnderUvu(scenario: Scenario): void {
   if (!outcome) return;
   const tests = suite(scenario.id);
   if (scenario.tags.includes('slow') && !process.env.KUBE_TEARDOWN_SLOW) tests.skip(scenario.title);

@@ -2,7 +2,8 @@
 // node image, and to refuse another, so the one that other runs use stays as it is.
 import { delimiter, join } from 'node:path';
 import { shellQuote } from '../../harness/live/cluster/kind/host/command.ts';
-import { buildsFromPackages, onPath } from '../../harness/live/cluster/kind/host/facts.ts';
+import { buildsFromPackages } from '../../harness/live/cluster/kind/host/facts.ts';
+import { onPath } from '../../harness/live/host/path.ts';
 import { writeTree } from '../../harness/live/cluster/kind/host/files.ts';
 import { BASE_IMAGE } from '../../harness/live/cluster/kind/image/base.ts';
 import { engineName, read } from './leftovers.ts';

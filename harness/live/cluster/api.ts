@@ -1,13 +1,18 @@
+// The one client of a cluster's API server: the library's typed calls, and a streamed GET for watches and raw reads.
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
-import { loadClient } from './kind/client.ts';
+import type { RequestContext } from '@kubernetes/client-node';
 import { EnvironmentError } from '../../errors.ts';
+
+const REQUEST_TIMEOUT_MS = 30_000;
+
+export type Api = Awaited<ReturnType<typeof connect>>;
 
 export interface ApiConnection {
   /** Resolves with the headers of a 200. Any other answer is a `Refusal`. */
-  get(path: string, signal: AbortSignal): Promise<IncomingMessage>;
-  close(): void;
+  get: (path: string, signal: AbortSignal) => Promise<IncomingMessage>;
+  close: () => void;
 }
 
 /** A Status from the server, as an answer or within a watch. */
@@ -20,28 +25,57 @@ export class Refusal extends Error {
   }
 }
 
-export async function connectToApi(kubeconfig: string): Promise<ApiConnection> {
-  const { KubeConfig } = await loadClient();
-  const config = new KubeConfig();
+/** The library takes most of a second to load, which nothing should wait for until it has a cluster to talk to. */
+export const loadClient = () => import('@kubernetes/client-node');
+
+export async function connect(kubeconfig: string) {
+  const client = await loadClient();
+  const config = new client.KubeConfig();
   config.loadFromFile(kubeconfig);
   const server = config.getCurrentCluster()?.server;
   if (!server) throw new EnvironmentError(`${kubeconfig} names no API server`);
-  const options: https.RequestOptions = {};
-  await config.applyToHTTPSOptions(options);
-  return connectionTo(server, options);
+  const credentials: https.RequestOptions = {};
+  await config.applyToHTTPSOptions(credentials);
+  const { agent, get, close } = connectionTo(server, credentials);
+  // On its own the library shakes hands again for every request, and gives none a deadline.
+  const applySecurityAuthentication = (request: RequestContext) => {
+    request.setAgent(agent);
+    request.setSignal(AbortSignal.timeout(REQUEST_TIMEOUT_MS));
+    for (const [name, value] of Object.entries(credentials.headers ?? {})) request.setHeaderParam(name, String(value));
+  };
+  const configuration = client.createConfiguration({
+    baseServer: new client.ServerConfiguration(server, {}),
+    authMethods: { default: { getName: () => 'kubeconfig', applySecurityAuthentication } },
+  });
+  return {
+    core: new client.CoreV1Api(configuration),
+    apps: new client.AppsV1Api(configuration),
+    batch: new client.BatchV1Api(configuration),
+    policy: new client.PolicyV1Api(configuration),
+    storage: new client.StorageV1Api(configuration),
+    registration: new client.ApiregistrationV1Api(configuration),
+    mergePatch: client.setHeaderOptions('Content-Type', client.PatchStrategy.MergePatch),
+    get,
+    close,
+  };
 }
 
-export function connectionTo(server: string, options: https.RequestOptions = {}): ApiConnection {
+export function connectionTo(
+  server: string,
+  credentials: https.RequestOptions = {},
+): ApiConnection & { agent: http.Agent } {
   const transport = server.startsWith('https:') ? https : http;
-  const agent = new transport.Agent({ keepAlive: true });
+  const { ca, cert, key, servername, rejectUnauthorized = true } = credentials;
+  const agent = new transport.Agent({ ca, cert, key, servername, rejectUnauthorized, keepAlive: true });
   const headers = Object.assign(
     { accept: 'application/json, */*', 'user-agent': 'kube-teardown-recorder' },
-    options.headers,
+    credentials.headers,
   );
   return {
+    agent,
     async get(path, signal) {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
-        transport.get(server + path, { ...options, agent, headers, signal }, resolve).on('error', reject);
+        transport.get(server + path, { agent, headers, signal }, resolve).on('error', reject);
       });
       if (response.statusCode !== 200) throw new Refusal(response.statusCode ?? 0, await text(response));
       return response.setEncoding('utf8');

@@ -2,7 +2,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { AUDIT_LOG } from '../../agent/paths.ts';
 import { messageOf } from '../../errors.ts';
-import { allFinished } from './kind/host/command.ts';
+import { allFinished } from '../host/all-finished.ts';
 import type { ClusterNode } from './types.ts';
 
 const MAX_LINES = '100000';

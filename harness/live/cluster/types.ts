@@ -1,23 +1,34 @@
-import type { UserConfig } from './kind/user-config.ts';
+// What a session needs of a cluster, whoever made it.
+import type { Owner } from '../host/process.ts';
 
-export interface ClusterRequest {
-  /** A full version without the `v`, from `resolveRelease`. Absent when `image` or `binaries` decides it. */
-  kubernetes?: string;
-  image?: string;
-  /** A folder of Kubernetes programs that replace the release's own. */
-  binaries?: string;
-  workers: number;
-  featureGates?: Record<string, boolean>;
-  loadImages?: string[];
-  allowEgress?: boolean;
-  /** A kind configuration to merge with ours, and the file that it came from. */
-  userConfig?: UserConfig;
-  kindConfig?: string;
-  /** If the cluster does not boot, its nodes' logs go to a folder in this one. */
-  bootLogs?: string;
+/** What every slow step of setting up takes. */
+export interface ProgressMonitor {
   signal: AbortSignal;
   /** One line for each step that takes a while. */
   progress: (line: string) => void;
+}
+
+export interface StartOptions extends ProgressMonitor {
+  workers: number;
+  /** If the cluster does not boot, its nodes' logs go to a folder in this one. */
+  bootLogs?: string;
+  /** The cluster that this work had before. If it was kept, it will do however dirty it is. */
+  resumes?: string;
+}
+
+/** Where clusters of one description come from. */
+export interface ClusterProvider {
+  /** The release, without its `v`, if that is known before there is a cluster. */
+  kubernetes?: string;
+  /** The flags that would give such a cluster again. */
+  flags: string[];
+  whyUnavailable(): string | undefined;
+  /** As many of the `wanted` workers as there is room for, but never fewer than the work needs. */
+  workersThatFit(counts: { wanted: number; needed: number }, note: (line: string) => void): number;
+  /** Gives a cluster whose nodes are Ready. A failure leaves nothing behind. */
+  start(options: StartOptions): Promise<Cluster>;
+  /** Takes over, as they are, the clusters that these dead processes left running. */
+  takeOver(owners: Owner[], monitor: ProgressMonitor): Promise<Cluster[]>;
 }
 
 /** A named place to run a command. */
@@ -55,9 +66,12 @@ export interface Disks {
 
 export interface Cluster {
   name: string;
-  engine: 'docker' | 'podman';
+  /** What runs its nodes, if they are containers on this host. */
+  engine?: 'docker' | 'podman';
   /** As the API server's binary reports it, such as `v1.34.3`. */
   kubernetes: string;
+  /** The minor release before it, if its nodes can be given that one's kubelet. */
+  olderRelease?: string;
   createdAt: string;
   /** It was left by an earlier run, and may hold that run's objects. */
   reused: boolean;
@@ -71,11 +85,8 @@ export interface Cluster {
   disks: Disks;
   /** Writes each node's journal and the control plane's logs, and no credentials. */
   exportLogs(folder: string): Promise<void>;
-  /** Leaves it up for a later run to reuse. */
-  keep(): Promise<void>;
+  /** Leaves it up. A later run may reuse it, unless it is dirty. */
+  keep(state?: { dirty: boolean }): Promise<void>;
   /** Removes it, with its disks, network and state. */
   remove(): Promise<void>;
 }
-
-/** What every slow step of setting up takes. */
-export type ProgressMonitor = Pick<ClusterRequest, 'signal' | 'progress'>;

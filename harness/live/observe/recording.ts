@@ -5,7 +5,7 @@ import type { Cluster } from '../cluster/types.ts';
 import { EnvironmentError } from '../../errors.ts';
 import type { Event, Untimed } from '../../history/events.ts';
 import { agentClient } from './agent-client.ts';
-import { connectToApi } from '../cluster/api.ts';
+import type { ApiConnection } from '../cluster/api.ts';
 import { observeApi } from './api/observe.ts';
 import type { Clock } from './clock.ts';
 import { describeCluster } from './cluster-event.ts';
@@ -16,6 +16,7 @@ import { NodeFeed } from './node-feed.ts';
 
 export interface RecordingOptions {
   cluster: Cluster;
+  api: ApiConnection;
   clock: Clock;
   /** Gets every event, in non-decreasing `t`. */
   sink: (event: Event) => void;
@@ -48,12 +49,12 @@ const STOP_WAIT_MS = 3000;
 /** Resolves once the first lists and censuses have reached the sink. */
 export async function startRecording({
   cluster,
+  api,
   clock,
   sink,
   flags = [],
   resume,
 }: RecordingOptions): Promise<Recording> {
-  const api = await connectToApi(cluster.kubeconfig);
   // A history that is resumed may end in the middle of a fault, which the detector would not know of.
   const lossIn = resume ? undefined : lossDetector(cluster.controlPlane.name);
   const merge = new Merge(deliver, resume?.t);
@@ -110,7 +111,6 @@ export async function startRecording({
   function shutDown() {
     ending.abort();
     clearInterval(timer);
-    api.close();
     for (const { feed } of nodes) feed.close();
     for (const { resolve, reject } of waiting) {
       if (failure) reject(failure.error);

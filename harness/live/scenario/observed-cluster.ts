@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { Cluster } from '../cluster/types.ts';
 import { Outages } from './faults/outages.ts';
 import { startRecording, type Recording, type RecordingOptions } from '../observe/recording.ts';
-import { connect, type Api } from './workloads/api.ts';
+import { connect, type Api } from '../cluster/api.ts';
 import { Attacher } from './storage/attacher.ts';
 import type { Recorder } from '../observe/recorder.ts';
 import { Waits } from '../observe/waits.ts';
@@ -30,7 +30,16 @@ export async function observeCluster(
   options: Pick<RecordingOptions, 'flags' | 'resume'>,
 ): Promise<ObservedCluster> {
   const api = await connect(cluster.kubeconfig);
-  const recording = await startRecording({ cluster, clock: recorder.clock, sink: recorder.take, ...options });
+  const recording = await startRecording({
+    cluster,
+    api,
+    clock: recorder.clock,
+    sink: recorder.take,
+    ...options,
+  }).catch((error: unknown) => {
+    api.close();
+    throw error;
+  });
   const [broken, closing] = [new AbortController(), new AbortController()];
   setMaxListeners(0, broken.signal, closing.signal);
   const fail = (error: unknown) => {

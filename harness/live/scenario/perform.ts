@@ -10,7 +10,6 @@ import type { PodState } from '../../judging/world/state.ts';
 import { Namespace } from './workloads/namespace.ts';
 import { nodesFor } from './nodes.ts';
 import { Skip, type Scenario, type ScenarioContext } from './scenario.ts';
-import type { Lease } from '../session/scheduler.ts';
 import { LONG_PATIENCE, RunningScript, type ScriptOptions } from './running-script.ts';
 import type { ObservedCluster } from './observed-cluster.ts';
 import { warnOfUnknownFields } from './unknown-fields.ts';
@@ -21,8 +20,15 @@ const LONGEST_PREFIX = 40;
 
 export type Outcome = Pick<EventOf<'end'>, 'outcome' | 'reason'>;
 
-/** A caller that runs one scenario at a time needs no scheduler, and can make up the lease. */
-type Held = Pick<Lease<ClusterNode>, 'workers' | 'exclusive' | 'release'> & Partial<Lease<ClusterNode>>;
+/** The workers that a scenario is given. A caller that runs one at a time needs no scheduler, and can make this up. */
+export interface Held<Node = ClusterNode> {
+  workers: Node[];
+  exclusive: Node[];
+  /** It has had the cluster to itself, and from now on needs only its workers. */
+  admitOthers?(): void;
+  /** Frees the workers. Those in `retire` are never leased again. */
+  release(retire?: Node[]): void;
+}
 
 /** Releases the lease's workers as soon as they are clean. */
 export async function perform(

@@ -7,7 +7,6 @@ import type { Namespace } from './workloads/namespace.ts';
 import type { Nodes } from './nodes.ts';
 import type { Pods } from './workloads/pods.ts';
 import type { Volumes } from './storage/volumes.ts';
-import { registerIfUnderUvu } from '../../cli/uvu.ts';
 import { type Fields, unknownFields, warnOfUnknownFields } from './unknown-fields.ts';
 
 const MOST_WORKERS = 6;
@@ -73,12 +72,6 @@ export type Scenario = ScenarioDefinition & Required<Pick<ScenarioDefinition, 'r
 /** Thrown by a script that finds that this release or host lacks what it needs. */
 export class Skip extends Error {}
 
-export function scenario<const Count extends number>(definition: ScenarioDefinition<Count>): Scenario {
-  const complete = withDefaults(definition);
-  registerIfUnderUvu(complete);
-  return complete;
-}
-
 /** For whoever is about to run it. `scenario` does not warn, or a file that calls it would be warned of twice. */
 export function checkScenario(definition: unknown): Scenario {
   const complete = withDefaults(definition);
@@ -87,7 +80,7 @@ export function checkScenario(definition: unknown): Scenario {
 }
 
 /** Reports every problem at once. */
-function withDefaults(definition: unknown): Scenario {
+export function withDefaults(definition: unknown): Scenario {
   const given = (definition ?? {}) as Partial<ScenarioDefinition>;
   const {
     id,

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { readFile, rename, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { listRecords, ownerFor } from '../cluster/kind/record.ts';
+import { ownerFor, type Owner } from '../host/process.ts';
 import { EnvironmentError, messageOf, UsageError } from '../../errors.ts';
 import { tryLock } from '../host/lock.ts';
 import { claimOutFolder } from './out-folder.ts';
@@ -44,17 +44,19 @@ const envelopeSchema = z.object({
 
 export interface ResumableFolder<Settings> {
   path: string;
+  /** The command that resumes it, which is also the id of the run that says how it ended. */
+  command: string;
   settings: Settings;
   /** Its history has reached the disk. Until then there is nothing to carry on from. */
   begun: boolean;
   markBegun(): Promise<void>;
-  /** The names of the clusters that its earlier processes left. One that was still booting is known only by its owner. */
-  earlierClusters(): Promise<string[]>;
+  /** Its earlier processes. A cluster that one of them was still booting is known only by its owner. */
+  earlierOwners: Owner[];
   release(): void;
 }
 
 /** `kind` names the work, and its file `KIND.json`. */
-export function resumableFolders<Settings>(kind: 'soak' | 'sweep', settingsSchema: z.ZodType<Settings>) {
+export function resumableFolders<Settings>(kind: string, settingsSchema: z.ZodType<Settings>) {
   type Saved = z.infer<typeof envelopeSchema> & { settings: Settings };
   const fileIn = (path: string) => join(path, `${kind}.json`);
 
@@ -95,14 +97,16 @@ export function resumableFolders<Settings>(kind: 'soak' | 'sweep', settingsSchem
       const owners = [...saved.owners, ownerFor()].slice(-KEPT_OWNERS);
       const save = (begun: boolean) => replace(fileIn(path), { ...saved, owners, begun });
       await save(saved.begun);
-      const earlierClusters = async () =>
-        (await listRecords())
-          .filter(({ owner }) =>
-            saved.owners.some(({ pid, started }) => pid === owner?.pid && started === owner.started),
-          )
-          .map(({ name }) => name);
       const { settings, begun } = saved;
-      return { path, settings, begun, markBegun: () => save(true), earlierClusters, release };
+      return {
+        path,
+        command: kind,
+        settings,
+        begun,
+        markBegun: () => save(true),
+        earlierOwners: saved.owners,
+        release,
+      };
     } catch (error) {
       release();
       throw error;

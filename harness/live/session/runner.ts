@@ -7,51 +7,47 @@ import { perform, type Outcome } from '../scenario/perform.ts';
 import type { Scenario } from '../scenario/scenario.ts';
 import { Scheduler } from './scheduler.ts';
 import type { ObservedCluster } from '../scenario/observed-cluster.ts';
-import type { Session } from './with-cluster.ts';
+import type { Session } from './session.ts';
 
 export interface Submission extends Attempt {
   /** Asked once, when its workers are ready. After a no, nothing is recorded of it. */
   stillWanted?: () => boolean;
-  /** Called as its `begin` event is recorded. */
-  onBegin?: (run: string) => void;
-  /** Its id, for a history that more than one process writes. */
-  run?: string;
+  /** Unique in the history. */
+  run: string;
   /** The id of an earlier attempt that proved nothing. */
   replaces?: string;
 }
 
 export interface Runner {
   /**
-   * Gives the run's id once the judge has taken its `end` event, or `undefined` if it was no longer wanted. Throws if
-   * it could not begin: the work was interrupted, observing failed, or too few workers are left in service.
+   * Resolves once the judge has taken its `end` event, or it was no longer wanted. Throws if it could not begin: the
+   * work was interrupted, observing failed, or too few workers are left in service.
    */
-  run(attempt: Submission): Promise<string | undefined>;
+  run(attempt: Submission): Promise<void>;
   /** Fails the attempts that have not begun. Those that have are left to end. */
   close(): void;
 }
 
 /** Attempts start in the order in which they come, as workers allow, and at most `jobs` at once. */
-export function openRunner(observed: ObservedCluster, { progress, signal, recorder }: Session, jobs?: number): Runner {
-  const { cluster, recording } = observed;
+export function openRunner(
+  observed: ObservedCluster,
+  { progress, signal }: Pick<Session, 'progress' | 'signal'>,
+  jobs?: number,
+): Runner {
+  const { cluster, recorder, recording } = observed;
   const scheduler = new Scheduler(cluster.workers, jobs);
   const closing = new AbortController();
   const stopped = AbortSignal.any([signal, observed.broken, closing.signal]);
   stopped.addEventListener('abort', () => scheduler.cancel(stopped.reason));
   const stopPacing = recorder.listen((event) => event.kind === 'tick' && scheduler.tick(event.load));
 
-  async function runOne(attempt: Submission): Promise<string | undefined> {
+  async function runOne(attempt: Submission): Promise<void> {
     stopped.throwIfAborted();
-    const { scenario } = attempt;
+    const { scenario, run } = attempt;
     const tooOld = whyTooOld(scenario, cluster.kubernetes);
     const lease = tooOld ? undefined : await scheduler.lease(scenario);
-    if (attempt.stillWanted?.() === false) {
-      lease?.decline();
-      return undefined;
-    }
-    const begin = beginOf(attempt);
-    const { run } = begin;
-    attempt.onBegin?.(run);
-    recording.emit(begin);
+    if (attempt.stillWanted?.() === false) return lease?.decline();
+    recording.emit(beginOf(attempt));
     progress.started(run, `${scenario.id} on ${cluster.kubernetes}`);
     const onStep = (what: string) => progress.step(run, what);
     const outcome: Outcome = lease
@@ -61,7 +57,6 @@ export function openRunner(observed: ObservedCluster, { progress, signal, record
     lease?.leave();
     await recording.caughtUp();
     progress.finished(run, formatResult(recorder.judge.soFar(run)!).split('\n')[0]!);
-    return run;
   }
 
   function close(): void {
@@ -72,9 +67,7 @@ export function openRunner(observed: ObservedCluster, { progress, signal, record
   return { run: runOne, close };
 }
 
-let runs = 0;
-
-export const beginOf = ({ scenario, attempt, pattern, run = `run-${++runs}`, replaces }: Submission) =>
+export const beginOf = ({ scenario, attempt, pattern, run, replaces }: Submission) =>
   ({ kind: 'begin', run, scenario: scenario.id, attempt, replaces, again: ['run', pattern] }) satisfies Untimed;
 
 export const whyTooOld = ({ minimumKubernetes }: Scenario, kubernetes: string): string | undefined =>

@@ -1,5 +1,6 @@
 // Leases a cluster's workers to scenarios, so that they run side by side and no fault reaches another's pods.
 import type { Scenario } from '../scenario/scenario.ts';
+import type { Held } from '../scenario/perform.ts';
 
 /** Most sharers keep one pod there, and many only at their end. More would queue up behind an old kubelet's 5 requests a second. */
 const MOST_SHARERS = 8;
@@ -12,13 +13,7 @@ const MOST_TICKS_BETWEEN_STARTS = 15;
 
 export type Needs = Pick<Scenario, 'workers' | 'disturbs'>;
 
-export interface Lease<Node> {
-  workers: Node[];
-  exclusive: Node[];
-  /** It has had the cluster to itself, and from now on needs only its workers. */
-  admitOthers(): void;
-  /** Frees the workers. Those in `retire` are never leased again. */
-  release(retire?: Node[]): void;
+export interface Lease<Node> extends Required<Held<Node>> {
   /** The scenario has left nothing in the cluster, so one that must be alone can start. */
   leave(): void;
   /** In place of `release` and `leave`, when nothing was started. The next request takes its turn at once. */

@@ -1,36 +1,63 @@
-// One output folder, from its making to its reports.
+// One process's use of one output folder, from the first event to the reports. A mode only supplies the work.
 import { messageOf, UsageError } from '../../errors.ts';
 import type { KnownIssue } from '../../judging/judge/known-issue.ts';
 import type { Results } from '../../judging/judge/results.ts';
-import { newClock } from '../observe/clock.ts';
 import { writeReports } from '../../judging/report/files.ts';
+import { createProgress, type Progress } from '../../judging/report/progress.ts';
+import { newClock } from '../observe/clock.ts';
 import { historyFolder, Recorder } from '../observe/recorder.ts';
+import { interruptions, type Interruption } from './interruption.ts';
 import { claimRunFolder } from './out-folder.ts';
-import type { Session } from './with-cluster.ts';
+import { openRecorder, type Past } from './reopen-recorder.ts';
+import type { ResumableFolder } from './resumable-folder.ts';
 
-export interface SessionOptions extends Pick<Session, 'progress' | 'signal' | 'keep'> {
+export interface SessionOptions {
+  /** A new folder for the output, or else that of work which can be resumed. */
   out?: string;
-  strict: boolean;
+  folder?: ResumableFolder<unknown>;
+  strict?: boolean;
+  keep?: boolean;
   knownIssues: readonly KnownIssue[];
+  progress?: Progress;
+  interruption?: Interruption;
 }
 
-/** Whatever happens to the work, the history is closed and the reports are written. */
+/** What a mode is given. */
+export interface Session extends Pick<SessionOptions, 'folder' | 'keep'> {
+  out: string;
+  recorder: Recorder;
+  progress: Progress;
+  signal: AbortSignal;
+  /** Where the history of the folder's earlier processes ends. */
+  past?: Past;
+}
+
+/** Whatever stops the work, short of SIGKILL, the history is closed and the reports are written. */
 export async function inSession(
   options: SessionOptions,
   work: (session: Session) => Promise<void>,
-): Promise<{ out: string; results: Results }> {
-  const { progress, signal, keep, strict } = options;
-  const out = await claimRunFolder(options.out);
-  const recorder = new Recorder(out, newClock(), options.knownIssues);
-  await recorder.begin();
+): Promise<{ out: string; results: Results; interruptedWith?: number }> {
+  const { folder, keep, strict = false, knownIssues } = options;
+  const { progress = createProgress(process.stdout), interruption = interruptions() } = options;
+  const { signal } = interruption;
+  const out = folder?.path ?? (await claimRunFolder(options.out));
+  if (folder?.begun) progress.note(`Reading the history in ${out}`);
+  const { recorder, past } = folder
+    ? await openRecorder(folder, knownIssues)
+    : { recorder: new Recorder(out, newClock(), knownIssues) };
+  let isClosed = past?.closed;
+  recorder.listen(() => (isClosed = false));
+  if (!past) await recorder.begin();
+
   let failure: unknown;
-  await work({ out, recorder, progress, signal, keep }).catch((error: unknown) => (failure = error));
+  await work({ out, folder, keep, recorder, progress, signal, past }).catch((error: unknown) => (failure = error));
   progress.stop();
 
+  // This leaves the history in doubt for good, so work that can be resumed says how it stopped in its own result.
   const cause: unknown = signal.aborted ? signal.reason : failure;
-  await recorder.close(cause === undefined ? undefined : messageOf(cause));
+  if (!isClosed) await recorder.close(folder || cause === undefined ? undefined : messageOf(cause));
   const results = recorder.results();
-  await writeReports(out, results, { strict, histories: [historyFolder(out)] });
-  if (failure instanceof UsageError) throw failure;
-  return { out, results };
+  await writeReports(out, results, { strict, histories: [historyFolder(out)] }).finally(interruption.release);
+  if (failure instanceof UsageError || (folder && failure)) throw failure;
+  return { out, results, interruptedWith: signal.aborted ? interruption.exitCode() : undefined };
 }

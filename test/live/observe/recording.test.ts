@@ -13,6 +13,7 @@ import { loadMeter } from '../../../harness/live/observe/load.ts';
 import { startRecording } from '../../../harness/live/observe/recording.ts';
 import { suite } from '../../support/test.ts';
 import { apiServer } from './api/server.ts';
+import { connectionTo } from '../../../harness/live/cluster/api.ts';
 
 const test = suite('recording');
 
@@ -31,23 +32,18 @@ async function surroundings(defer: (cleanUp: () => unknown) => void, exchange: s
   const control = await serveControl(join(exchange, 'agent.sock'), handlers);
   defer(() => (clearInterval(heartbeat), spool.close(), control.close().closeAllConnections()));
   const { url } = await apiServer(defer);
-  const kubeconfig = join(exchange, 'kubeconfig');
-  const config = {
-    clusters: [{ name: 'c', cluster: { server: url, 'insecure-skip-tls-verify': true } }],
-    contexts: [{ name: 'c', context: { cluster: 'c', user: 'c' } }],
-    'current-context': 'c',
-  };
-  writeFileSync(kubeconfig, JSON.stringify(config));
+  const api = connectionTo(url);
+  defer(api.close);
   const controlPlane = { name: 'cp', role: 'control-plane', exchange, isRunning: async () => true };
   const facts = { name: 'c', kubernetes: 'v1.34.3', createdAt: '', settings: [] };
-  const cluster = { ...facts, kubeconfig, controlPlane, workers: [] } as unknown as Cluster;
-  return { cluster, log: (line: string) => spool.append({ kind: 'log', unit: 'kubelet', line }) };
+  const cluster = { ...facts, controlPlane, workers: [] } as unknown as Cluster;
+  return { cluster, api, log: (line: string) => spool.append({ kind: 'log', unit: 'kubelet', line }) };
 }
 
 test('records from a census on, and a resumed recording loses and repeats nothing', async ({ defer, folder }) => {
-  const { cluster, log } = await surroundings(defer, await folder());
+  const { cluster, api, log } = await surroundings(defer, await folder());
   const events: Event[] = [];
-  const options = { cluster, clock: newClock(), sink: (event: Event) => events.push(eventSchema.parse(event)) };
+  const options = { cluster, api, clock: newClock(), sink: (event: Event) => events.push(eventSchema.parse(event)) };
   log('before');
   const first = await startRecording(options);
   defer(() => first.stop());
@@ -80,9 +76,9 @@ test('records from a census on, and a resumed recording loses and repeats nothin
 });
 
 test('a sink that throws fails the recording and those who wait on it', async ({ defer, folder }) => {
-  const { cluster } = await surroundings(defer, await folder());
+  const { cluster, api } = await surroundings(defer, await folder());
   const sink = ({ kind }: Event) => assert.notEqual(kind, 'close', 'disk full');
-  const recording = await startRecording({ cluster, clock: newClock(), sink });
+  const recording = await startRecording({ cluster, api, clock: newClock(), sink });
   defer(() => recording.stop());
   recording.emit({ kind: 'close' });
   await assert.rejects(recording.caughtUp(), /disk full/);

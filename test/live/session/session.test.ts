@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { execa } from 'execa';
 import { UsageError } from '../../../harness/errors.ts';
 import { judgeHistory } from '../../../harness/judging/judge/check.ts';
 import { CUT_SHORT } from '../../../harness/judging/judge/judge.ts';
@@ -12,7 +11,7 @@ const test = suite('a session');
 const optionsFor = (out: string) => ({
   out,
   progress: { stop() {} },
-  signal: new AbortController().signal,
+  interruption: { signal: new AbortController().signal, exitCode: () => 0, release() {} },
   keep: false,
   strict: false,
   knownIssues: [],
@@ -33,17 +32,6 @@ test('of two that start at once in one folder, one is refused', async ({ folder 
   const refusals = outcomes.filter((outcome) => outcome.status === 'rejected');
   assert.equal(refusals.length, 1);
   assert.ok(refusals[0]!.reason instanceof UsageError);
-});
-
-test("a callback that throws asks for an orderly end, and does not exit with a violation's code", async () => {
-  const script = `
-    import { interruptions } from '${import.meta.resolve('../../../harness/live/session/interruption.ts')}';
-    const { signal, exitCode } = interruptions();
-    signal.onabort = () => { console.log(signal.reason.message); process.exitCode = exitCode(); };
-    setTimeout(() => { throw new Error('oops'); });`;
-  const argv = ['--import', 'tsx', '--input-type=module', '-e', script];
-  const { stdout, exitCode } = await execa(process.execPath, argv, { reject: false });
-  assert.deepEqual([stdout, exitCode], ['a callback threw: oops', 3]);
 });
 
 test.run();

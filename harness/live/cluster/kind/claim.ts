@@ -7,17 +7,8 @@ import { locked } from './host/cache.ts';
 import { command } from './host/command.ts';
 import { stateFolder } from './host/folders.ts';
 import type { Plan } from './plan.ts';
-import {
-  type ClusterRecord,
-  folderOf,
-  isInUse,
-  listNames,
-  listRecords,
-  newName,
-  ownerFor,
-  RECORD_FILE,
-  saveRecord,
-} from './record.ts';
+import { type ClusterRecord, folderOf, listNames, listRecords, newName, RECORD_FILE, saveRecord } from './record.ts';
+import { isInUse, ownerFor } from '../../host/process.ts';
 import type { ProgressMonitor } from '../types.ts';
 
 /** Writes down a cluster that is about to be made, under a name that nothing has. */
@@ -70,8 +61,6 @@ export function discardUnrecorded(monitor: ProgressMonitor): Promise<void> {
     }
   });
 }
-
-export const disown = (record: ClusterRecord): Promise<void> => saveRecord({ ...record, owner: undefined });
 
 const exclusively = <T>(monitor: ProgressMonitor, work: () => Promise<T>) =>
   locked(join(stateFolder(), 'owners'), 'the list of clusters', monitor, work);

@@ -9,7 +9,8 @@ import { inotifyInstances, MORE_INOTIFY, WANTED_INOTIFY_INSTANCES } from './host
 import { BUILD_PACKAGES, missingPackages } from './host/packages.ts';
 import { BASE_IMAGE } from './image/base.ts';
 import { agentPath, whyStateFolderWillNotDo } from './plan.ts';
-import { isInUse, listRecords } from './record.ts';
+import { listRecords } from './record.ts';
+import { isInUse } from '../../host/process.ts';
 import { DEFAULT_RELEASE, officialImage } from './releases.ts';
 
 export interface Check {

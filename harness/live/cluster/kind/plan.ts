@@ -3,7 +3,7 @@ import { CONTROL_SOCKET } from '../../../agent/paths.ts';
 import { EnvironmentError, UsageError } from '../../../errors.ts';
 import { agentBundle } from '../../../package.ts';
 import { digestOf, sha256Of } from './host/cache.ts';
-import { allFinished } from './host/command.ts';
+import { allFinished } from '../../host/all-finished.ts';
 import { type Engine, ensureEngine, imageId } from './host/engine.ts';
 import { stateFolder } from './host/folders.ts';
 import { ensureKind } from './host/kind.ts';
@@ -14,7 +14,7 @@ import { AUDIT_POLICY, containerdConfig, NODE_FILES } from './node/configuration
 import { NODE_SCRIPTS } from './node/scripts.ts';
 import { DEFAULT_RELEASE, releaseAround, resolveRelease, whyHostCannotRun } from './releases.ts';
 import { checkRequest } from './request.ts';
-import type { ClusterRequest } from '../types.ts';
+import type { ClusterRequest } from './request.ts';
 import type { UserConfig } from './user-config.ts';
 
 const MAX_SOCKET_PATH_BYTES = 107;

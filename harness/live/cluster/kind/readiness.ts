@@ -1,23 +1,15 @@
-// These few reads use node:https, so that they need not wait for the Kubernetes client to load.
-import { readFile } from 'node:fs/promises';
-import { get } from 'node:https';
 import { json } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { V1Node, V1NodeList, V1ServiceAccount } from '@kubernetes/client-node';
-import { parse } from 'yaml';
 import { EnvironmentError, messageOf } from '../../../errors.ts';
 import { UNREADY_TAINTS } from '../../../judging/kubernetes/taints.ts';
 import { atLeast } from '../../../judging/kubernetes/version.ts';
 import { type ClusterRecord, kubeconfigOf, nodeNames } from './record.ts';
+import { connect } from '../api.ts';
 
 const READY_TIMEOUT_MS = 300_000;
 const REQUEST_TIMEOUT_MS = 10_000;
 const POLL_MS = 250;
-
-interface Kubeconfig {
-  clusters: [{ cluster: { server: string; 'certificate-authority-data': string } }];
-  users: [{ user: { 'client-certificate-data': string; 'client-key-data': string } }];
-}
 
 /** Until every node is Ready, and the default namespace can have a pod. Taints go at the controller's next pass. */
 export function untilUsable(record: ClusterRecord, signal: AbortSignal, timeoutMs = READY_TIMEOUT_MS): Promise<void> {
@@ -72,19 +64,9 @@ async function untilNoObstacle(signal: AbortSignal, timeoutMs: number, look: () 
 }
 
 async function read<T>(kubeconfig: string, path: string): Promise<T> {
-  const { clusters, users } = parse(await readFile(kubeconfig, 'utf8')) as Kubeconfig;
-  const [{ cluster }, { user }] = [clusters[0], users[0]];
-  const options = {
-    ca: Buffer.from(cluster['certificate-authority-data'], 'base64'),
-    cert: Buffer.from(user['client-certificate-data'], 'base64'),
-    key: Buffer.from(user['client-key-data'], 'base64'),
-    signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
-  };
-  return new Promise((resolve, reject) => {
-    get(cluster.server + path, options, (response) => {
-      if (response.statusCode === 200) return resolve(json(response) as Promise<T>);
-      response.resume();
-      reject(new Error(`the API server answers ${response.statusCode} for ${path}`));
-    }).on('error', reject);
-  });
+  const api = await connect(kubeconfig);
+  return api
+    .get(path, AbortSignal.timeout(REQUEST_TIMEOUT_MS))
+    .then((response) => json(response) as Promise<T>)
+    .finally(api.close);
 }

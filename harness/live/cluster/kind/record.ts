@@ -1,37 +1,32 @@
 // What is written down about a cluster before any of it is made, so that it can be found and removed whatever happens.
 import { randomBytes } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { stateFolder } from './host/folders.ts';
 import type { Cluster } from '../types.ts';
+import type { Owner } from '../../host/process.ts';
 
 export interface ClusterRecord extends Pick<
   Cluster,
-  'name' | 'engine' | 'kubernetes' | 'createdAt' | 'settings' | 'workloadImage'
+  'name' | 'kubernetes' | 'createdAt' | 'settings' | 'workloadImage'
 > {
   /** Labels its containers and network, and names its disks' files. Nothing without it is ever removed. */
   id: string;
+  engine: NonNullable<Cluster['engine']>;
   image: string;
   workers: number;
   /** A digest of all that decides what the cluster is, but for the number of workers. */
   inputs: string;
   booted: boolean;
+  /** It was kept to be looked at or resumed, and other work must not be judged on it. */
+  dirty?: boolean;
   /** The process that uses it. A kept cluster has none. */
   owner?: Owner;
-}
-
-/** A process id alone could be another process's by now. */
-export interface Owner {
-  pid: number;
-  started: string;
 }
 
 export const ID_LABEL = 'kube-teardown.id';
 const NAME = /^kt-[0-9a-f]{4}$/;
 export const RECORD_FILE = 'cluster.json';
-const GROUP_FIELD = 2;
-const START_TIME_FIELD = 19;
 
 type Named = Pick<ClusterRecord, 'name'>;
 
@@ -65,25 +60,4 @@ export async function listRecords(): Promise<ClusterRecord[]> {
     JSON.parse(await readFile(join(folderOf({ name }), RECORD_FILE), 'utf8')) as ClusterRecord;
   const records = await Promise.all(names.map((name) => read(name).catch(() => undefined)));
   return records.filter((record) => record !== undefined);
-}
-
-export const ownerFor = (pid = process.pid): Owner => ({ pid, started: startOf(pid) ?? '' });
-
-export const isInUse = ({ owner }: Pick<ClusterRecord, 'owner'>): boolean =>
-  owner !== undefined && startOf(owner.pid) === owner.started;
-
-/** Undefined for a process that has ended. */
-export function statusOf(pid: number): { group: number; startTime: string } | undefined {
-  try {
-    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
-    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    return fields[0] === 'Z' ? undefined : { group: Number(fields[GROUP_FIELD]), startTime: fields[START_TIME_FIELD]! };
-  } catch {
-    return undefined;
-  }
-}
-
-function startOf(pid: number) {
-  const status = statusOf(pid);
-  return status && `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()}/${status.startTime}`;
 }

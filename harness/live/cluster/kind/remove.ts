@@ -5,7 +5,8 @@ import { EnvironmentError } from '../../../errors.ts';
 import { attachedDisks, DETACH } from './disks.ts';
 import { command } from './host/command.ts';
 import { runOnce } from './host/engine.ts';
-import { isRoot, onPath } from './host/facts.ts';
+import { isRoot } from './host/facts.ts';
+import { onPath } from '../../host/path.ts';
 import { stopStrays } from './host/strays.ts';
 import { type ClusterRecord, folderOf, ID_LABEL, nodeNames, RECORD_FILE } from './record.ts';
 

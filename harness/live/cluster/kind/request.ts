@@ -1,17 +1,32 @@
 import { UsageError } from '../../../errors.ts';
 import { programsIn } from './image/binaries.ts';
 import { resolveRelease } from './releases.ts';
-import type { ClusterRequest } from '../types.ts';
+import type { StartOptions } from '../types.ts';
+import type { UserConfig } from './user-config.ts';
 
 /** A node's address and its pods' subnet are both numbered by one byte. */
 const MAX_WORKERS = 200;
 const IMAGE_NAME = /^[a-zA-Z0-9][\w.:/@-]*$/;
 const GATE_NAME = /^[A-Z][A-Za-z0-9]*$/;
 
-export type ClusterChoices = Omit<ClusterRequest, 'signal' | 'progress'>;
+export interface ClusterChoices {
+  /** A full version without the `v`, from `resolveRelease`. Absent when `image` or `binaries` decides it. */
+  kubernetes?: string;
+  image?: string;
+  /** A folder of Kubernetes programs that replace the release's own. */
+  binaries?: string;
+  featureGates?: Record<string, boolean>;
+  loadImages?: string[];
+  allowEgress?: boolean;
+  /** A kind configuration to merge with ours, and the file that it came from. */
+  userConfig?: UserConfig;
+  kindConfig?: string;
+}
+
+export type ClusterRequest = ClusterChoices & StartOptions;
 
 /** Throws a UsageError for what the user got wrong. Starts nothing. */
-export function checkRequest(request: ClusterChoices): void {
+export function checkRequest(request: ClusterChoices & Pick<StartOptions, 'workers'>): void {
   const { kubernetes, image, binaries, workers, featureGates = {}, loadImages = [] } = request;
   if (!Number.isInteger(workers) || workers < 0 || workers > MAX_WORKERS) {
     throw new UsageError(`Expected from 0 to ${MAX_WORKERS} workers, got ${workers}`);

@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { EnvironmentError, messageOf } from '../../../errors.ts';
 import { boot } from './boot.ts';
-import { claimNew, claimUnused, disown } from './claim.ts';
+import { claimNew, claimUnused } from './claim.ts';
 import { attachedDisks, diskPool } from './disks.ts';
-import { allFinished, command, succeeds } from './host/command.ts';
+import { command, succeeds } from './host/command.ts';
+import { allFinished } from '../../host/all-finished.ts';
 import { ensureEngine, runOnce } from './host/engine.ts';
 import { ensureKind } from './host/kind.ts';
 import { sourceOfRelease } from './image/source.ts';
@@ -14,13 +15,28 @@ import { OTHER_KUBELET } from './node/scripts.ts';
 import { type Plan, planCluster } from './plan.ts';
 import { untilUsable } from './readiness.ts';
 import { type ClusterRecord, kubeconfigOf, listRecords, nodeNames, saveRecord } from './record.ts';
-import { DEFAULT_RELEASE, resolveRelease } from './releases.ts';
+import { availableReleases, DEFAULT_RELEASE, previousMinor, resolveRelease, whyHostCannotRun } from './releases.ts';
 import { removeCluster } from './remove.ts';
-import type { Cluster, ClusterRequest, ProgressMonitor } from '../types.ts';
-
-export { checkRequest } from './request.ts';
+import type { ClusterChoices, ClusterRequest } from './request.ts';
+import { workersThatFit } from './host/inotify.ts';
+import type { Owner } from '../../host/process.ts';
+import type { Cluster, ClusterProvider, ProgressMonitor, StartOptions } from '../types.ts';
 
 const KEPT_READY_TIMEOUT_MS = 20_000;
+
+export const kindProvider = ({ choices, flags }: { choices: ClusterChoices; flags: string[] }): ClusterProvider => ({
+  kubernetes: choices.kubernetes,
+  flags,
+  whyUnavailable() {
+    const { kubernetes } = choices;
+    if (kubernetes === undefined) return undefined;
+    if (!availableReleases().includes(kubernetes)) return `Kubernetes ${kubernetes} cannot be had on this host`;
+    return whyHostCannotRun(kubernetes);
+  },
+  workersThatFit,
+  start: (options) => startCluster({ ...choices, ...options }),
+  takeOver,
+});
 
 /** Sets up whatever is missing, and gives a cluster whose nodes are Ready. A failure leaves nothing behind. */
 export async function startCluster(request: ClusterRequest): Promise<Cluster> {
@@ -46,19 +62,22 @@ export async function startCluster(request: ClusterRequest): Promise<Cluster> {
   }
 }
 
-/** Takes over a cluster whose owner died, as it is: a worker that was down stays down. Undefined if it is gone. */
-export async function attachCluster(name: string, monitor: ProgressMonitor): Promise<Cluster | undefined> {
-  const record = await claimUnused((candidate) => candidate.name === name, monitor);
-  if (!record) {
-    const owner = (await listRecords()).find((candidate) => candidate.name === name)?.owner;
-    if (owner) throw new EnvironmentError(`The cluster ${name} is in use by process ${owner.pid}`);
-    return undefined;
+/** A worker that was down stays down. A cluster that had not finished booting, or has stopped, is removed. */
+async function takeOver(owners: Owner[], monitor: ProgressMonitor): Promise<Cluster[]> {
+  const running: Cluster[] = [];
+  for (const { name, owner } of await listRecords()) {
+    if (!owner || !owners.some(({ pid, started }) => pid === owner.pid && started === owner.started)) continue;
+    const record = await claimUnused((candidate) => candidate.name === name, monitor);
+    if (!record) throw new EnvironmentError(`The cluster ${name} is in use by another process`);
+    await command(record.engine, ['info']);
+    const cluster = await clusterOf(record, true, monitor);
+    if (record.booted && (await cluster.controlPlane.isRunning())) running.push(cluster);
+    else {
+      await cluster.remove();
+      monitor.progress(`The cluster ${name} was no longer running, and has been removed`);
+    }
   }
-  await command(record.engine, ['info']);
-  const cluster = await clusterOf(record, true, monitor);
-  if (record.booted && (await cluster.controlPlane.isRunning())) return cluster;
-  await cluster.remove();
-  return undefined;
+  return running;
 }
 
 /** Fetches and builds all that a cluster of the release needs, and boots nothing. */
@@ -83,13 +102,14 @@ export async function whyNoEngine(progress: ProgressMonitor['progress'] = () => 
   );
 }
 
-async function reuse(plan: Plan, monitor: ProgressMonitor): Promise<Cluster | undefined> {
+async function reuse(plan: Plan, monitor: StartOptions): Promise<Cluster | undefined> {
   const suits = ({ owner, booted, inputs, workers }: ClusterRecord) =>
     !owner && booted && inputs === plan.inputs && workers >= plan.workers;
   const record = await claimUnused(suits, monitor);
   if (!record) return undefined;
   const cluster = await clusterOf(record, true, monitor);
-  if ((await isIntact(cluster)) && (await succeeds(untilUsable(record, monitor.signal, KEPT_READY_TIMEOUT_MS)))) {
+  const isFit = (!record.dirty || record.name === monitor.resumes) && (await isIntact(cluster));
+  if (isFit && (await succeeds(untilUsable(record, monitor.signal, KEPT_READY_TIMEOUT_MS)))) {
     monitor.progress(`Reusing the kept cluster ${record.name}`);
     return cluster;
   }
@@ -116,6 +136,7 @@ async function clusterOf(record: ClusterRecord, reused: boolean, monitor: Progre
     name,
     engine,
     kubernetes,
+    olderRelease: previousMinor(kubernetes),
     createdAt,
     settings,
     workloadImage,
@@ -125,7 +146,7 @@ async function clusterOf(record: ClusterRecord, reused: boolean, monitor: Progre
     kubeconfig: kubeconfigOf(record),
     disks: diskPool(controlPlane, record.id, await attachedDisks(record.id)),
     exportLogs: (folder) => exportLogs([controlPlane, ...workers], folder),
-    keep: () => removal ?? disown(record),
+    keep: (state) => removal ?? saveRecord({ ...record, ...state, owner: undefined }),
     remove: () => (removal ??= removeCluster(record)),
   };
 }

@@ -1,6 +1,6 @@
 // What soak.json holds.
 import { z } from 'zod';
-import { commonSettings, resumableFolders, type ResumableFolder } from '../../session/resumable-folder.ts';
+import { commonSettings, resumableFolders } from '../../session/resumable-folder.ts';
 
 const settingsSchema = commonSettings.extend({
   /** Milliseconds of the plan: how many to run, and how many to pass over first. */
@@ -13,6 +13,5 @@ const settingsSchema = commonSettings.extend({
 });
 
 export type SoakSettings = z.infer<typeof settingsSchema>;
-export type SoakFolder = ResumableFolder<SoakSettings>;
 
 export const { claimFolder, reopenFolder } = resumableFolders('soak', settingsSchema);

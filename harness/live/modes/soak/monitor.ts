@@ -1,26 +1,24 @@
-// Watches over a running soak: its findings, its limits, its status line and its interim results.
+// Watches over a running soak: its findings, its limits and its status line.
 import { messageOf } from '../../../errors.ts';
 import type { Breach } from '../../../judging/judge/judge.ts';
-import type { Results } from '../../../judging/judge/results.ts';
 import { SECOND } from '../../../judging/kubernetes/timers.ts';
-import { writeResultsJson } from '../../../judging/report/files.ts';
 import type { Progress } from '../../../judging/report/progress.ts';
 import { duration, findingOf } from '../../../judging/report/wording.ts';
 import type { Recorder } from '../../observe/recorder.ts';
 import type { Concurrency } from './concurrency.ts';
 import { bytesIn, forecast, freeBytes, size, whyOutOfRoom } from './disk.ts';
 import { captureEvidence, evidenceFolder, type Sources } from './evidence.ts';
-import type { SoakFolder } from './folder.ts';
+import type { SoakSettings } from './folder.ts';
 import { RUN } from './running-soak.ts';
 
 const LOOK_EVERY = 5 * SECOND;
-const RESULTS_EVERY = 60 * SECOND;
 const WARN_EVERY = 3600 * SECOND;
 /** Longer than any namespace is waited for. */
 const LONGEST_STALL = 30 * 60 * SECOND;
 
 interface Options {
-  folder: SoakFolder;
+  out: string;
+  settings: Pick<SoakSettings, 'duration' | 'maxDisk'>;
   recorder: Recorder;
   progress: Progress;
   sources: Sources;
@@ -37,19 +35,11 @@ export interface SoakMonitor {
   stop(): Promise<void>;
 }
 
-export function monitorSoak({
-  folder,
-  recorder,
-  progress,
-  sources,
-  concurrency,
-  onLimit,
-  onFinding,
-}: Options): SoakMonitor {
-  const { path, settings } = folder;
+export function monitorSoak(options: Options): SoakMonitor {
+  const { out, settings, recorder, progress, sources, concurrency, onLimit, onFinding } = options;
   const { span } = recorder.judge;
   const capturing = new Set<Promise<unknown>>();
-  let [writtenAt, warnedAt] = [-Infinity, -Infinity];
+  let warnedAt = -Infinity;
   let lastProgress = { lifecycles: span.lifecycles, at: recorder.clock.now() };
   let looking: Promise<void> | undefined;
 
@@ -59,7 +49,7 @@ export function monitorSoak({
     progress.note(
       `${violation.class}: ${findingOf(violation)}${violation.mechanism ? ` [${violation.mechanism}]` : ''}`,
     );
-    const capture: Promise<unknown> = captureEvidence(path, breach, sources)
+    const capture: Promise<unknown> = captureEvidence(out, breach, sources)
       .then(
         (saved) => progress.note(`  evidence: ${saved}`),
         (error: unknown) => progress.note(`  Its evidence could not be saved: ${messageOf(error)}`),
@@ -70,8 +60,8 @@ export function monitorSoak({
 
   async function look() {
     const now = recorder.clock.now();
-    const used = recorder.history.bytes + (await bytesIn(evidenceFolder(path)));
-    const use = { used, free: await freeBytes(path), maxDisk: settings.maxDisk };
+    const used = recorder.history.bytes + (await bytesIn(evidenceFolder(out)));
+    const use = { used, free: await freeBytes(out), maxDisk: settings.maxDisk };
     const outOfRoom = whyOutOfRoom(use);
     if (outOfRoom) throw new Error(outOfRoom);
     const warning = forecast(use, recorder.history.bytes, span.observedMs, settings.duration);
@@ -83,9 +73,6 @@ export function monitorSoak({
     if (now - lastProgress.at > LONGEST_STALL)
       throw new Error(`no pod has gone for ${duration(LONGEST_STALL / SECOND)}`);
     progress.status(statusLine(recorder, settings.duration, concurrency.target, used));
-    if (now - writtenAt < RESULTS_EVERY - LOOK_EVERY / 2) return;
-    writtenAt = now;
-    await writeResultsJson(path, interimResults(recorder));
   }
 
   const timer = setInterval(() => {
@@ -102,14 +89,6 @@ export function monitorSoak({
       await Promise.all([looking, captured()]);
     },
   };
-}
-
-/** This is what a SIGKILL leaves, so it never says that the soak passed. */
-export function interimResults(recorder: Recorder): Results {
-  const soFar = recorder.judge.soFar(RUN);
-  const reason = 'the soak has not ended: it is running, or can be resumed';
-  const unfinished = soFar?.verdict === 'violated' ? {} : ({ verdict: 'inconclusive', reason } as const);
-  return { ...recorder.results(), results: soFar ? [{ ...soFar, ...unfinished }] : [] };
 }
 
 function statusLine({ judge }: Recorder, totalMs: number, namespaces: number, used: number): string {

@@ -1,15 +1,14 @@
 // One process's time on one cluster: taking over, the work and the faults, and winding down.
 import { setMaxListeners } from 'node:events';
-import { connectToApi } from '../../cluster/api.ts';
 import { fails } from '../../../judging/report/exit-code.ts';
-import type { Progress } from '../../../judging/report/progress.ts';
+import type { Session } from '../../session/session.ts';
 import { settle } from '../../session/settle.ts';
 import type { ObservedCluster } from '../../scenario/observed-cluster.ts';
 import { churn } from './churn.ts';
 import { Concurrency } from './concurrency.ts';
 import { disturb } from './disturb.ts';
 import { proofOfWork } from './enough.ts';
-import type { SoakFolder } from './folder.ts';
+import type { SoakSettings } from './folder.ts';
 import { monitorSoak } from './monitor.ts';
 import { faultsBetween, recipesFor } from './plan.ts';
 import { clearEarlierWork, healOutstanding } from './repair.ts';
@@ -20,21 +19,20 @@ const FAILED_FAST = new Error('--fail-fast');
 /** Resolves if the soak has run its course, and rejects with the reason if it was stopped short. */
 export async function runPlan(
   observed: ObservedCluster,
-  folder: SoakFolder,
-  { progress, signal: interrupted }: { progress: Progress; signal: AbortSignal },
+  { out, progress, signal: interrupted }: Session,
+  settings: SoakSettings,
 ): Promise<void> {
-  const { settings } = folder;
-  const { recorder, recording, cluster } = observed;
+  const { recorder, recording, cluster, api } = observed;
   const { span } = recorder.judge;
   const halt = new AbortController();
   const signal = AbortSignal.any([interrupted, observed.broken, halt.signal]);
   setMaxListeners(0, signal);
   const concurrency = new Concurrency(cluster.workers.length, settings.concurrency);
-  const api = await connectToApi(cluster.kubeconfig);
   let hasFailed = false;
 
   const monitor = monitorSoak({
-    folder,
+    out,
+    settings,
     recorder,
     progress,
     concurrency,
@@ -63,13 +61,12 @@ export async function runPlan(
     const parts = [churn(soak, concurrency, recipesFor(settings)), disturb(soak, faults)];
     await Promise.all(parts.map((part) => part.catch((error: unknown) => halt.abort(error))));
     signal.throwIfAborted();
-    await settle(observed, signal, () => {});
+    await settle(observed, signal);
     if (!hasFailed)
       for (const proof of proofOfWork(settings, span)) recording.emit({ kind: 'witness', run: RUN, ...proof });
   } catch (error) {
     if (error !== FAILED_FAST) throw error;
   } finally {
     await monitor.stop();
-    api.close();
   }
 }

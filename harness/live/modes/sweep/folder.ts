@@ -1,6 +1,6 @@
 // What sweep.json holds.
 import { z } from 'zod';
-import { commonSettings, resumableFolders, type ResumableFolder } from '../../session/resumable-folder.ts';
+import { commonSettings, resumableFolders } from '../../session/resumable-folder.ts';
 
 const settingsSchema = commonSettings.extend({
   /** Beginnings of cells' ids. With none, every cell is chosen. */
@@ -9,6 +9,5 @@ const settingsSchema = commonSettings.extend({
 });
 
 export type SweepSettings = z.infer<typeof settingsSchema>;
-export type SweepFolder = ResumableFolder<SweepSettings>;
 
 export const { claimFolder, reopenFolder } = resumableFolders('sweep', settingsSchema);

@@ -6,11 +6,11 @@ import { whyLeftOut } from '../../../judging/grid/left-out.ts';
 import { WORKLOAD_NAMES } from '../../../judging/grid/workloads.ts';
 import type { Result } from '../../../judging/judge/results.ts';
 import { SECOND } from '../../../judging/kubernetes/timers.ts';
-import { writeResultsJson } from '../../../judging/report/files.ts';
+import { allFinished } from '../../host/all-finished.ts';
 import { openRunner } from '../../session/runner.ts';
-import { settleWithStatus } from '../../session/settle.ts';
+import { settle } from '../../session/settle.ts';
 import type { ObservedCluster } from '../../scenario/observed-cluster.ts';
-import type { Session } from '../../session/with-cluster.ts';
+import type { Session } from '../../session/session.ts';
 import { AttemptQueue, type Task } from './queue.ts';
 import { sweepScenario } from './cell-scenario.ts';
 import type { SweepSettings } from './folder.ts';
@@ -28,7 +28,7 @@ export async function runGrid(
   settings: SweepSettings,
   endsAt: number,
 ): Promise<void> {
-  const { recorder, progress, signal, out } = session;
+  const { recorder, progress, signal } = session;
   const runner = openRunner(observed, session);
   const results = () => recorder.judge.results();
   const hasTimeFor = ({ repeats }: Partial<Task>) => performance.now() < endsAt - (repeats ? 0 : WIND_DOWN);
@@ -42,7 +42,7 @@ export async function runGrid(
   async function record(): Promise<void> {
     const workloads = WORKLOAD_NAMES.filter((name) => mayMatch(settings.patterns, name));
     const queue = new AttemptQueue(workloads.map(undisturbedId), results());
-    await allEnded(Array.from({ length: queue.left }, () => perform(queue.next()!)));
+    await allFinished(Array.from({ length: queue.left }, () => perform(queue.next()!)));
   }
 
   async function lane(queue: AttemptQueue): Promise<number> {
@@ -56,7 +56,6 @@ export async function runGrid(
     }
   }
 
-  const saving = setInterval(() => void writeResultsJson(out, recorder.results()).catch(() => {}), 60 * SECOND);
   try {
     const earlier = results();
     await record();
@@ -65,11 +64,11 @@ export async function runGrid(
     progress.note(`${queue.left} cells to run, of the ${chosen.length} chosen`);
     // What is found only once a deadline has run out is repeated too.
     const lanes = () => Array.from({ length: observed.cluster.workers.length * LANES_PER_WORKER }, () => lane(queue));
-    while ((await allEnded(lanes())).some(Boolean)) {
-      await settleWithStatus(observed, signal, progress);
+    for (let hasRun = true; hasRun;) {
+      hasRun = (await allFinished(lanes())).some(Boolean);
+      await settle(observed, signal, progress);
     }
   } finally {
-    clearInterval(saving);
     runner.close();
   }
 }
@@ -90,9 +89,3 @@ const mayMatch = (patterns: string[], workload: string): boolean =>
   patterns.length === 0 || patterns.some((pattern) => workloadIn(pattern) === workload);
 
 const workloadIn = (id: string) => id.split('/')[1];
-
-/** Like `Promise.all`, but a failure waits for the others, whose faults are still to be healed. */
-async function allEnded<Value>(promises: Promise<Value>[]): Promise<Value[]> {
-  await Promise.allSettled(promises);
-  return Promise.all(promises);
-}

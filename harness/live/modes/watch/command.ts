@@ -1,7 +1,7 @@
 // The user's own command: found before a cluster starts, and then run with the terminal to itself.
 import { existsSync, statSync } from 'node:fs';
 import { execa } from 'execa';
-import { isExecutable, onPath } from '../../cluster/kind/host/facts.ts';
+import { isExecutable, onPath } from '../../host/path.ts';
 import { UsageError } from '../../../errors.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;

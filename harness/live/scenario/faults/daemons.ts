@@ -1,6 +1,5 @@
 // Faults on the kubelet, the runtime and the controller manager.
 import type { Daemon } from '../../../history/events.ts';
-import { previousMinor } from '../../cluster/kind/releases.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
 import { LONG_PATIENCE, type RunningScript } from '../running-script.ts';
 import { Skip } from '../scenario.ts';
@@ -37,8 +36,7 @@ export const useOlderKubelet = lasting({
   reach: 'node',
   parameters: ['node'],
   plan(script, node: ClusterNode) {
-    const { kubernetes } = script.observed.cluster;
-    const older = previousMinor(kubernetes);
+    const { kubernetes, olderRelease: older } = script.observed.cluster;
     if (!older) throw new Skip(`the minor release before ${kubernetes} cannot be had on this host`);
     const reported = () => script.world.kubeletOf(script.world.node(node.name));
     const own = reported();

@@ -1,11 +1,8 @@
-// The clients through which the harness writes to a cluster. It reads from the history, not from these.
-import { Agent, type AgentOptions } from 'node:https';
-import type { ApiException, RequestContext } from '@kubernetes/client-node';
+// How the harness writes to a cluster. It reads from the history.
+import type { ApiException } from '@kubernetes/client-node';
 import pRetry from 'p-retry';
-import { loadClient } from '../../cluster/kind/client.ts';
 import { EnvironmentError, messageOf } from '../../../errors.ts';
 
-const REQUEST_TIMEOUT_MS = 30_000;
 const RETRY_FOR_MS = 90_000;
 /** A new namespace refuses pods until the controllers have given it a service account and, before 1.24, its token. */
 const NOT_READY_YET = /No API token found|error looking up service account|serviceaccount .* not found/;
@@ -13,36 +10,6 @@ const NOT_READY_YET = /No API token found|error looking up service account|servi
 const ROLES_NOT_READ_YET = /^403 .* is forbidden: User .* cannot /;
 
 export const [NOT_FOUND, CONFLICT, TOO_MANY_REQUESTS] = [404, 409, 429];
-
-export type Api = Awaited<ReturnType<typeof connect>>;
-
-export async function connect(kubeconfig: string) {
-  const client = await loadClient();
-  const config = new client.KubeConfig();
-  config.loadFromFile(kubeconfig);
-  const tls: AgentOptions = {};
-  await config.applyToHTTPSOptions(tls);
-  // On its own the library shakes hands again for every request, and gives none a deadline.
-  const agent = new Agent({ ca: tls.ca, cert: tls.cert, key: tls.key, keepAlive: true });
-  const applySecurityAuthentication = (request: RequestContext) => {
-    request.setAgent(agent);
-    request.setSignal(AbortSignal.timeout(REQUEST_TIMEOUT_MS));
-  };
-  const configuration = client.createConfiguration({
-    baseServer: new client.ServerConfiguration(config.getCurrentCluster()!.server, {}),
-    authMethods: { default: { getName: () => 'kubeconfig', applySecurityAuthentication } },
-  });
-  return {
-    core: new client.CoreV1Api(configuration),
-    apps: new client.AppsV1Api(configuration),
-    batch: new client.BatchV1Api(configuration),
-    policy: new client.PolicyV1Api(configuration),
-    storage: new client.StorageV1Api(configuration),
-    registration: new client.ApiregistrationV1Api(configuration),
-    mergePatch: client.setHeaderOptions('Content-Type', client.PatchStrategy.MergePatch),
-    close: () => agent.destroy(),
-  };
-}
 
 /**
  * Sends a request, again if it did not get through. Gives the status code in place of an answer if it is one of

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { readFile, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
-import { onPath } from '../../../../harness/live/cluster/kind/host/facts.ts';
+import { onPath } from '../../../../harness/live/host/path.ts';
 import { writeTree } from '../../../../harness/live/cluster/kind/host/files.ts';
 import type { ClusterRecord } from '../../../../harness/live/cluster/kind/record.ts';
 

@@ -6,7 +6,7 @@ import { judgeHistory } from '../../../../harness/judging/judge/check.ts';
 import { newClock } from '../../../../harness/live/observe/clock.ts';
 import { formatResult } from '../../../../harness/judging/report/terminal.ts';
 import { Recorder } from '../../../../harness/live/observe/recorder.ts';
-import { interimResults } from '../../../../harness/live/modes/soak/monitor.ts';
+import { interimResults } from '../../../../harness/live/session/interim-results.ts';
 import { openRecorder } from '../../../../harness/live/session/reopen-recorder.ts';
 import { judged } from '../../../support/history-verdicts.ts';
 import { History } from '../../../support/history.ts';
@@ -76,12 +76,12 @@ test('the interim results never say passed, and do say violated', async ({ folde
   const [recorder, history] = [new Recorder(await folder(), newClock(), []), soak().wait(5)];
   for (const event of history.events.splice(0)) recorder.judge.take(event);
   assert.deepEqual(
-    interimResults(recorder).results.map(({ verdict }) => verdict),
+    interimResults(recorder, 'soak').results.map(({ verdict }) => verdict),
     ['inconclusive'],
   );
   crashKubelet(history);
   for (const event of history.events) recorder.judge.take(event);
-  assert.equal(interimResults(recorder).results[0]?.verdict, 'violated');
+  assert.equal(interimResults(recorder, 'soak').results[0]?.verdict, 'violated');
 });
 
 test('a soak that was stopped carries on in another cluster, whose age is given apart', () => {

@@ -3,10 +3,11 @@ import { release } from 'node:os';
 import { EnvironmentError, messageOf, UsageError } from '../../../../errors.ts';
 import type { Cluster, ProgressMonitor } from '../../types.ts';
 import { command, type CommandOptions, succeeds } from './command.ts';
-import { buildsFromPackages, canRaiseLimits, hardLimit, hasCgroupV2, isDebianLike, isRoot, onPath } from './facts.ts';
+import { buildsFromPackages, canRaiseLimits, hardLimit, hasCgroupV2, isDebianLike, isRoot } from './facts.ts';
+import { onPath } from '../../../host/path.ts';
 import { BUILD_PACKAGES, installPackages, PODMAN_PACKAGES } from './packages.ts';
 
-export type Engine = Cluster['engine'];
+export type Engine = NonNullable<Cluster['engine']>;
 export type EngineSearch = { engine: Engine } | { engine?: undefined; problems: string[] };
 
 const PROBE_TIMEOUT_MS = 30_000;

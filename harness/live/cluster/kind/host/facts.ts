@@ -1,5 +1,5 @@
-import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { onPath } from '../../../host/path.ts';
 
 const CAP_SYS_RESOURCE = 24n;
 
@@ -12,20 +12,6 @@ export const goArchitecture = (): string => (process.arch === 'x64' ? 'amd64' : 
 export function buildsFromPackages(): boolean {
   if (process.env.KUBE_TEARDOWN_NODES === 'official') return false;
   return isRoot() && isDebianLike() && onPath('micromamba') !== undefined;
-}
-
-export function onPath(program: string): string | undefined {
-  const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
-  return folders.map((folder) => join(folder, program)).find(isExecutable);
-}
-
-export function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 export function canRaiseLimits(): boolean {

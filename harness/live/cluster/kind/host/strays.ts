@@ -3,7 +3,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { isInUse, type Owner, ownerFor, statusOf } from '../record.ts';
+import { isInUse, type Owner, ownerFor, statusOf } from '../../../host/process.ts';
 import { stateFolder } from './folders.ts';
 
 const MARK = 'KUBE_TEARDOWN_PARENT';

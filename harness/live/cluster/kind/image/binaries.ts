@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { messageOf, UsageError } from '../../../../errors.ts';
 import { cached, sha256Of } from '../host/cache.ts';
 import { command } from '../host/command.ts';
-import { isExecutable } from '../host/facts.ts';
+import { isExecutable } from '../../../host/path.ts';
 import { copyInto } from '../host/files.ts';
 import type { ProgressMonitor } from '../../types.ts';
 import { CONTROL_PLANE_PROGRAMS, NODE_PROGRAMS, packProgram } from './programs.ts';

@@ -2,7 +2,8 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { cached, sha256Of } from '../host/cache.ts';
-import { allFinished, command } from '../host/command.ts';
+import { command } from '../host/command.ts';
+import { allFinished } from '../../../host/all-finished.ts';
 import { linkInto } from '../host/files.ts';
 import { bootstrapDebian, installFromCondaForge } from '../host/packages.ts';
 import type { ProgressMonitor } from '../../types.ts';

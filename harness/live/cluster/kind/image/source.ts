@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { UsageError } from '../../../../errors.ts';
 import { cached } from '../host/cache.ts';
-import { allFinished } from '../host/command.ts';
+import { allFinished } from '../../../host/all-finished.ts';
 import { type Engine, hasImage, runOnce } from '../host/engine.ts';
 import { buildsFromPackages } from '../host/facts.ts';
 import { BUILD_PACKAGES, installPackages } from '../host/packages.ts';

@@ -9,7 +9,7 @@ import { cached, discardAbandonedBuilds } from '../../../../../harness/live/clus
 import { command } from '../../../../../harness/live/cluster/kind/host/command.ts';
 import { writeTree } from '../../../../../harness/live/cluster/kind/host/files.ts';
 import { stopGroup, stopStrays } from '../../../../../harness/live/cluster/kind/host/strays.ts';
-import { statusOf } from '../../../../../harness/live/cluster/kind/record.ts';
+import { statusOf } from '../../../../../harness/live/host/process.ts';
 import { suite } from '../../../../support/test.ts';
 import { failureOf, fakeHost, quiet } from '../fake-host.ts';
 

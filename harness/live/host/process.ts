@@ -1,0 +1,31 @@
+import { readFileSync } from 'node:fs';
+
+const GROUP_FIELD = 2;
+const START_TIME_FIELD = 19;
+
+/** A process id alone could be another process's by now. */
+export interface Owner {
+  pid: number;
+  started: string;
+}
+
+export const ownerFor = (pid = process.pid): Owner => ({ pid, started: startOf(pid) ?? '' });
+
+export const isInUse = ({ owner }: { owner?: Owner }): boolean =>
+  owner !== undefined && startOf(owner.pid) === owner.started;
+
+/** Undefined for a process that has ended. */
+export function statusOf(pid: number): { group: number; startTime: string } | undefined {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, 'utf8');
+    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+    return fields[0] === 'Z' ? undefined : { group: Number(fields[GROUP_FIELD]), startTime: fields[START_TIME_FIELD]! };
+  } catch {
+    return undefined;
+  }
+}
+
+function startOf(pid: number) {
+  const status = statusOf(pid);
+  return status && `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()}/${status.startTime}`;
+}
