@@ -7,6 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { execaNode } from 'execa';
 import { split } from 'shlex';
 import { messageOf, UsageError } from '../errors.ts';
+import { NO_PROOF } from '../judging/report/exit-code.ts';
 import { errorAnnotation } from '../judging/report/github.ts';
 import { readResults } from '../input/read-results.ts';
 import { appendToJobFile, publishToGitHub } from './github.ts';
@@ -19,7 +20,7 @@ try {
   await flushAndExit(await act(wordsOf(process.env.KUBE_TEARDOWN_ARGS ?? '')));
 } catch (error) {
   console.log(errorAnnotation(messageOf(error)));
-  await flushAndExit(error instanceof UsageError ? 2 : 3);
+  await flushAndExit(error instanceof UsageError ? 2 : NO_PROOF);
 }
 
 async function act([command = 'run', ...words]: string[]): Promise<number> {
@@ -36,10 +37,17 @@ async function act([command = 'run', ...words]: string[]): Promise<number> {
   const { exitCode, signal = 'SIGKILL' } = await child;
   const code = exitCode ?? 128 + constants.signals[signal];
 
-  if (existsSync(join(out, 'results.json')))
+  if (!existsSync(join(out, 'results.json'))) {
+    console.log(errorAnnotation(`It exited with code ${code} and wrote no results. The step's log says why.`));
+    return code;
+  }
+  try {
     await publishToGitHub(out, await readResults(out), { strict: flags.includes('--strict') });
-  else console.log(errorAnnotation(`It exited with code ${code} and wrote no results. The step's log says why.`));
-  return code;
+    return code;
+  } catch (error) {
+    console.log(errorAnnotation(messageOf(error)));
+    return code || NO_PROOF;
+  }
 }
 
 function wordsOf(text: string): string[] {

@@ -96,7 +96,8 @@ export function readUserConfig(file: string, piped?: Piped): UserConfig {
     if (KUBEADM_KINDS.includes(kind)) {
       checked(patchSchema, document);
       beside.push(patchOf(document.text));
-    } else if (kind !== 'Cluster') throw refuse(`expected kind: Cluster, or one of ${KUBEADM_KINDS.join(', ')}`);
+    } else if (kind !== 'Cluster')
+      throw refuse(`expected kind: Cluster, or one of ${KUBEADM_KINDS.join(', ')}; got ${JSON.stringify(kind)}`);
     else if (config) throw refuse('a second Cluster; the file may have one');
     else config = checked(clusterSchema, document);
   }

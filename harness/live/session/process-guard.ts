@@ -18,11 +18,12 @@ export function guardProcess(runner = { exitsWithOne: false, onEmptyLoop: failAs
   );
   process.on('uncaughtException', (cause) => fail(`a callback threw: ${messageOf(cause)}`, cause));
   process.on('beforeExit', () => (handlers.length > 0 ? failAsStuck() : runner.onEmptyLoop()));
-  process.exit = (code) => {
+  process.exit = function refuse(code) {
     // uvu ends this way, with --bail or when a file cannot be loaded.
     if (code === 1 && runner.exitsWithOne && handlers.length === 0) exit(code);
     const call = new Error(`process.exit(${code ?? ''}) was called`);
-    fail(`${call.message}, which only kube-teardown may do`, call);
+    Error.captureStackTrace(call, refuse);
+    fail(`${call.message}; your code must return or throw instead`, call);
     throw call;
   };
   syncBuiltinESMExports();
