@@ -7,6 +7,7 @@ import type { RunningScript } from '../running-script.ts';
 import { isControllerCall } from '../storage/attacher.ts';
 import type { Volume } from '../storage/volume.ts';
 import { lasting, type Fault, type Injection } from './definition.ts';
+import { type Fields, warnOfUnknownFields } from '../unknown-fields.ts';
 
 const STOPS = ['StopContainer', 'StopPodSandbox'];
 const UNMOUNTS = ['NodeUnpublishVolume', 'NodeUnstageVolume'];
@@ -27,6 +28,17 @@ export interface CallFaultOptions extends Pick<CallRule, 'times' | 'following'> 
   mayCatchNothing?: boolean;
 }
 
+const FIELDS: Fields<CallFaultOptions> = {
+  methods: true,
+  pod: true,
+  volume: true,
+  when: true,
+  action: true,
+  times: true,
+  following: true,
+  mayCatchNothing: true,
+};
+
 export interface CallFault extends Fault {
   /** That many calls have been caught: answered, or for a hold or a delay, stopped. Healing lets held calls go on. */
   caught(times?: number): Promise<void>;
@@ -38,6 +50,7 @@ export const catchCalls = lasting({
   reach: 'node',
   parameters: ['node', 'options'],
   plan(script, node: ClusterNode, options: CallFaultOptions) {
+    warnOfUnknownFields('faults.catchCalls', options, FIELDS);
     const { recording, attacher } = script.observed;
     const { pod, volume, when = 'before', mayCatchNothing, ...rest } = options;
     const { methods, action } = rest;

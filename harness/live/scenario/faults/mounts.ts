@@ -11,6 +11,7 @@ import type { Volume } from '../storage/volume.ts';
 import type { Pod } from '../workloads/pod.ts';
 import { lasting, momentary, unlessHealed, type Fault } from './definition.ts';
 import { isContested } from './restore.ts';
+import { warnOfUnknownFields } from '../unknown-fields.ts';
 
 export interface BusyMount extends Fault {
   refusedAnUnmount(): Promise<void>;
@@ -27,6 +28,7 @@ export const holdMountBusy = lasting({
   reach: 'volume',
   parameters: ['node', 'volume', 'options?'],
   plan(script, node: ClusterNode, volume: Volume, options?: { innermostOf?: Pod }) {
+    warnOfUnknownFields('faults.holdMountBusy', options ?? {}, { innermostOf: true });
     const placement = script.world.placement(volume.state, script.world.node(node.name));
     const own = [...placement.mounts].findLast(({ of }) => of && of.pod === options?.innermostOf?.state.uid);
     const path = (own ?? [...placement.mounts].find(({ of }) => !of))?.path;
