@@ -1,21 +1,23 @@
 // A delete that succeeded is not reported as a failure. This promise is about logs and Events, so they decide it.
 // A stop call that answers NotFound has succeeded: the CRI makes stopping what is already gone no error.
 import { MINIMUM_GRACE } from '../kubernetes/timers.ts';
-import { podInLogLine, podLabel } from '../world/queries.ts';
+import { deletedAt, hasRun, podInLogLine, podLabel } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import type { Invariant } from './invariant.ts';
 
 const FAILED_TO_DELETE = ['Failed to delete pod', 'pod not found'];
 
 export const cleanDeleteIsQuiet: Invariant = {
-  needsWholeLife: true,
+  needs: ['pod', 'call', 'daemon'],
+  needsSince: deletedAt,
   watch: (world, report) => ({
+    judges: { pod: (pod) => pod.deletions.length > 0 && hasRun(pod) },
     on(event) {
       if (event.kind === 'log' && FAILED_TO_DELETE.every((words) => event.line.includes(words))) {
         const pod = podInLogLine(world, event.line);
         if (!pod || pod.deletions.length === 0) return;
         const message = `${podLabel(pod)} was deleted, yet the kubelet logged: ${event.line}`;
-        report.violated({ clause: 'logged', subject: { pods: [pod] }, message });
+        report.violated({ clause: 'logged', subject: { pods: [pod] }, message, needs: [] });
       }
       if (event.kind === 'warning' && event.reason === 'FailedKillPod') {
         const pod = world.pods.get(event.uid ?? '');

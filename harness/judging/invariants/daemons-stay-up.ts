@@ -1,12 +1,15 @@
-// The kubelet, the runtime and the control plane restart only when made to.
+// The kubelet, the runtime and the control plane restart, and a node ceases to be Ready, only when made to.
 // They are made to by a fault in the history or, where someone else drives the cluster, by systemctl or a signal, which
 // systemd's journal shows. Nothing shows who stopped a control-plane process, so only a fault excuses that. But none
 // sends itself SIGKILL, and none has a memory limit: that comes from a person or from the host, and proves nothing.
 import type { Daemon, EventOf } from '../../history/events.ts';
+import { UNREACHABLE } from '../kubernetes/taints.ts';
 import { POD_WORKER_RETRY, RUNTIME_CHECK, SECOND } from '../kubernetes/timers.ts';
 import type { NodeState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
-import type { Invariant } from './invariant.ts';
+import type { World } from '../world/world.ts';
+import { seconds, type Invariant, type Obligation } from './invariant.ts';
+import { LONGEST_UNPROVOKED, suspension } from './suspensions.ts';
 
 const ORDERED_TO_STOP = /^Stopping |code=killed, status=(9\/KILL|15\/TERM)|Deactivated successfully|: Succeeded/;
 /** As a kubelet logs it from 1.21 on. */
@@ -29,6 +32,7 @@ interface Exit {
 }
 
 export const daemonsStayUp: Invariant = {
+  needs: ['daemon', 'log'],
   watch(world) {
     const pids = new Map<string, number | undefined>();
     const orderedAt = new Map<string, number>();
@@ -44,7 +48,8 @@ export const daemonsStayUp: Invariant = {
       const near = (at = -Infinity) => at >= t - EXPLANATION_LAG;
       if (near(outOfMemoryAt.get(key))) return false;
       if (near(orderedAt.get(key)) || node.conditions.until('node-off') >= t - POD_WORKER_RETRY) return true;
-      if (LEADERS.includes(daemon)) return world.conditions.until('api-down') >= t - LEASE;
+      if (LEADERS.includes(daemon))
+        return Math.max(world.conditions.until('api-down'), world.conditions.until('api-paused')) >= t - LEASE;
       // A kubelet that starts while the runtime is away exits, and systemd starts it again.
       const justStarted = node.kubeletRestartedAt >= t - POD_WORKER_RETRY;
       return daemon === 'kubelet' && justStarted && node.conditions.until('runtime-down') >= t - RUNTIME_CHECK;
@@ -65,7 +70,7 @@ export const daemonsStayUp: Invariant = {
         (fault) => fault.node === event.node && fault.daemons?.includes(daemon),
       );
       if (isFault || t - (exits.get(key)?.t ?? -Infinity) <= 2 * EXPLANATION_LAG) return;
-      const lostLease = LEADERS.includes(daemon) && world.starvation.since(t - LEASE) > LEASE / 2;
+      const lostLease = LEADERS.includes(daemon) && world.starvation.since(t - LEASE, t) > LEASE / 2;
       exits.set(key, { t, node: world.node(event.node), daemon, doubt: lostLease ? 'on a starved host' : undefined });
     }
 
@@ -79,11 +84,13 @@ export const daemonsStayUp: Invariant = {
     }
 
     return {
+      judges: { node: ({ daemons }) => daemons.size > 0 },
       on(event) {
         if (event.kind === 'daemon') onDaemon(event);
         if (event.kind === 'log') onLog(event);
       },
       *obligations() {
+        for (const node of world.nodes.values()) yield* staysReady(world, node);
         for (const [key, exit] of exits) {
           if (!exit.settled && isExplained(exit)) {
             exits.delete(key);
@@ -106,3 +113,25 @@ export const daemonsStayUp: Invariant = {
     };
   },
 };
+
+/** Not being Ready suspends the node's deadlines, so when nothing explains it, it is itself the finding. */
+function* staysReady(world: World, node: NodeState): Iterable<Obligation> {
+  const { name, unreadyAt, record } = node;
+  if (unreadyAt === undefined) return;
+  const subject = { nodes: [node] };
+  const since = Math.max(unreadyAt, suspension(world, 'stop', subject, 'node-unready').resumesAt);
+  if (since === Infinity) return;
+  yield {
+    key: `${name}/ready`,
+    clause: 'not-ready',
+    subject,
+    needs: ['node', 'daemon'],
+    since,
+    allowed: LONGEST_UNPROVOKED + world.starvation.since(since, world.now),
+    // The kubelet has said nothing, which a break in the network that no observer saw would explain.
+    doubt: record?.taints.includes(UNREACHABLE) ? 'with no word from its kubelet' : undefined,
+    weight: 'decisive',
+    message: () =>
+      `${name} had been not Ready for ${seconds(world.now - unreadyAt)}, with no fault or outage to explain it`,
+  };
+}

@@ -4,40 +4,38 @@
 import { REQUEST_TIMEOUT, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { describeRequest } from '../world/apply-pods.ts';
 import { owedByPods } from '../world/owing-pods.ts';
-import { causesOf, podLabel, podName } from '../world/queries.ts';
+import { causesOf, deletedAt, podLabel, podName, wasForceDeleted, wasSeenDeleted } from '../world/queries.ts';
 import type { Deletion, DeleteRequest, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
-import type { World } from '../world/world.ts';
-import { seconds, type Invariant } from './invariant.ts';
+import { seconds, type Invariant, type Obligation } from './invariant.ts';
 
 export const deletionHasACause: Invariant = {
-  needsWholeLife: true,
+  needs: ['pod', 'audit'],
+  needsSince: deletedAt,
   watch: (world) => ({
+    judges: { pod: (pod) => wasSeenDeleted(pod) && pod.requests.length > 0 },
     obligations: owedByPods(world, function* (pod) {
-      const first = pod.deletions[0];
-      // It was Terminating when the history began.
-      if (!first || (pod.preexisting && first.t <= pod.firstSeenAt + API_LAG)) return;
+      if (!wasSeenDeleted(pod)) return;
+      const first = pod.deletions[0]!;
       const subject = { pods: [pod] };
       const causes = causesOf(pod);
       const [request] = causes;
       if (!request) {
         const message = () => `${podLabel(pod)} was deleted, and the audit log shows no request that did it`;
-        const doubt = auditDoubt(world, first);
         // The audit log has a request only once it has been answered, and deleting a collection can take that long.
-        yield { key: pod.uid, clause: 'no-cause', subject, since: first.t, allowed: REQUEST_TIMEOUT, message, doubt };
+        yield { key: pod.uid, clause: 'no-cause', subject, since: first.t, allowed: REQUEST_TIMEOUT, message };
         return;
       }
+      yield* removedWhileRunning(pod);
       for (const deletion of pod.deletions) {
-        // The kubelet's delete of grace 0 ends a graceful deletion, so it explains any step but the first.
         const requests = deletion === first ? causes : pod.requests;
-        if (deletion.exempt || requests.some((each) => asked(each, pod) <= deletion.graceMs)) continue;
+        if (deletion.exempt || requests.some((each) => accountsFor(each, deletion, pod))) continue;
         yield {
           key: `${pod.uid}/${deletion.graceMs}`,
           clause: 'grace-cut',
           subject: { ...subject, deletion },
           since: deletion.t,
           allowed: STATUS_PERIOD,
-          doubt: auditDoubt(world, deletion),
           message: () =>
             `${podLabel(pod)} got ${seconds(deletion.graceMs)} of grace where ${seconds(asked(request, pod))} was due: ` +
             describeRequest(request, podName(pod)),
@@ -49,10 +47,32 @@ export const deletionHasACause: Invariant = {
 
 const asked = (request: DeleteRequest, pod: PodState): number => (request.grace ?? pod.record!.grace) * SECOND;
 
-/** The audit log is read by the agent of the API server's node, which is seldom the pod's. */
-function auditDoubt(world: World, { t }: Deletion): string | undefined {
-  const wasBlind = [...world.nodes.values()].some(
-    ({ daemons, conditions }) => daemons.has('kube-apiserver') && conditions.until('observer-blind') >= t - API_LAG,
-  );
-  return wasBlind ? 'across a gap in the audit log' : undefined;
+function accountsFor(request: DeleteRequest, deletion: Deletion, pod: PodState): boolean {
+  const first = pod.deletions[0]!;
+  if (deletion === first) return asked(request, pod) <= deletion.graceMs;
+  // The kubelet's delete of grace 0 ends a graceful deletion.
+  if (request.fromKubelet) return deletion.graceMs === 0;
+  // BeforeDelete in apiserver/pkg/registry/rest counts a shorter grace from the first delete, whose time it keeps in
+  // whole seconds, and makes it 1 s if that has passed.
+  const hasPassed = first.t + asked(request, pod) <= deletion.t + SECOND + API_LAG;
+  return asked(request, pod) <= deletion.graceMs || (deletion.graceMs === SECOND && hasPassed);
+}
+
+/** The kubelet may end a deletion only once the containers have stopped, as others take that to mean that they have. */
+function* removedWhileRunning(pod: PodState): Iterable<Obligation> {
+  const deletion = pod.deletions.at(-1)!;
+  const request = pod.requests.find(({ fromKubelet, grace }) => fromKubelet && grace === 0);
+  if (!request || deletion.graceMs > 0 || pod.deletions[0]!.exempt || pod.record!.mirrorOf || wasForceDeleted(pod))
+    return;
+  const container = pod.containers.find(({ name, diedAt = Infinity }) => name && diedAt > request.t + API_LAG);
+  if (!container) return;
+  yield {
+    key: `${pod.uid}/removed`,
+    clause: 'removed-while-running',
+    subject: { pods: [pod], container },
+    needs: ['pod', 'audit', 'container'],
+    since: Math.max(request.t, deletion.t),
+    allowed: API_LAG,
+    message: () => `the kubelet removed ${podLabel(pod)} from the API while container ${container.name} still ran`,
+  };
 }

@@ -1,26 +1,38 @@
 // A container is signalled when its turn comes, is not killed early, and does not run on past its grace.
 // https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#pod-termination
 //
-// The kubelet's StopContainer call stands for the signal. Deleting a mirror pod stops nothing, so it promises nothing.
+// The kubelet's StopContainer call stands for the signal, and the exit code for a kill. Deleting a mirror pod stops nothing, so it promises nothing.
 import { promises } from '../kubernetes/promises.ts';
 import { HOUSEKEEPING, MINIMUM_GRACE, RELIST, RUNTIME_CHECK, SECOND } from '../kubernetes/timers.ts';
+import { describeFailure } from '../world/apply-calls.ts';
 import { owedByPods } from '../world/owing-pods.ts';
-import { podLabel, specOf, wasForceDeleted } from '../world/queries.ts';
-import type { ContainerState, PodState } from '../world/state.ts';
+import { deletedAt, lastDeath, podLabel, specOf, wasForceDeleted } from '../world/queries.ts';
+import type { ContainerState, Deletion, PodState } from '../world/state.ts';
 import { API_LAG, NODE_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
-import { seconds, type Invariant, type Obligation } from './invariant.ts';
+import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation, type Source } from './invariant.ts';
 
 /** The kubelet acts on a deletion at its next turn of the sync loop, with a status that is fresh from a relist. */
 const REACTION = RUNTIME_CHECK + HOUSEKEEPING + RELIST + API_LAG;
 
+/** As runtimes report it: 128 and the signal's number. */
+const SIGKILLED = 137;
+/** The pod's or the container's reason for an ending that owes it no grace, or whose exit code the kubelet made up. */
+const OWED_NO_GRACE =
+  /^(OOMKilled|ContainerStatusUnknown|Unknown|Evicted|DeadlineExceeded|Terminated|Shutdown|Preempting)$/;
+
 export const gracePeriodHonoured: Invariant = {
-  needsWholeLife: true,
+  needs: KUBELETS_PROGRESS,
+  needsSince: deletedAt,
   watch: (world, report) => ({
+    judges: { pod: (pod) => pod.deletions.length > 0 && !pod.record!.mirrorOf && lastDeath(pod) >= deletedAt(pod) },
     on(event) {
       if (event.kind !== 'pod' || !event.gone) return;
       const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
       if (event.pod.mirrorOf) report.unchecked({ pods: [pod] }, 'the grace period of a static pod');
+      if (!event.pod.mirrorOf && pod.containers.some((each) => endedUnreported(pod, each))) {
+        report.unchecked({ pods: [pod] }, 'whether a container was killed early, if its exit code was never reported');
+      }
       if (event.pod.containers.some(({ preStop }) => preStop)) {
         report.unchecked({ pods: [pod] }, 'that the signal follows a preStop hook promptly');
       }
@@ -38,18 +50,30 @@ export const gracePeriodHonoured: Invariant = {
 };
 
 function* whileAlive(world: World, pod: PodState, container: ContainerState): Iterable<Obligation> {
-  const { id, name, startedAt, firstStop } = container;
+  const { id, name, node, startedAt, firstStop, lastStop } = container;
   const label = `container ${name} of ${podLabel(pod)}`;
+  const failure = () => {
+    const failed = pod.calls.get('StopContainer')?.failed;
+    return failed?.container === id
+      ? `: ${describeFailure(failed)}${failed.message ? ` (${failed.message})` : ''}`
+      : '';
+  };
   for (const deletion of pod.deletions) {
+    // The runtime keeps the time from there on, with no need of the API, unless the kubelet that asked has gone.
+    const isStopping =
+      lastStop !== undefined &&
+      lastStop.t >= Math.max(deletion.t - API_LAG, node.kubeletRestartedAt) &&
+      (deletion === pod.deletions[0] || (lastStop.timeout ?? 0) * SECOND <= Math.max(deletion.graceMs, MINIMUM_GRACE));
     yield {
       key: `${id}/${deletion.graceMs}`,
       clause: 'overran',
       subject: { pods: [pod], container, deletion },
       since: Math.max(deletion.t, startedAt),
       allowed: Math.max(deletion.graceMs, MINIMUM_GRACE) + MINIMUM_GRACE + REACTION,
-      wait: 'stop',
+      wait: isStopping ? 'kill' : 'stop',
+      needs: sourcesFor(pod, deletion, isStopping),
       message: () =>
-        `${label} still ran ${seconds(world.now - deletion.t)} after it was given ${seconds(deletion.graceMs)} of grace`,
+        `${label} still ran ${seconds(world.now - deletion.t)} after it was given ${seconds(deletion.graceMs)} of grace${failure()}`,
     };
   }
 
@@ -71,6 +95,12 @@ function* whileAlive(world: World, pod: PodState, container: ContainerState): It
   }
 }
 
+function sourcesFor(pod: PodState, deletion: Deletion, isStopping: boolean): Source[] {
+  // Only the audit log tells a force delete from the kubelet's own.
+  if (deletion.graceMs === 0) return [...KUBELETS_PROGRESS, 'audit'];
+  return isStopping && deletion === pod.deletions[0] ? ['container', 'call', 'daemon'] : KUBELETS_PROGRESS;
+}
+
 /** Asked of dead sidecars too, as most exit the moment that they are signalled. */
 function* outOfTurn(world: World, pod: PodState, container: ContainerState): Iterable<Obligation> {
   const { id, name, firstStop } = container;
@@ -79,7 +109,15 @@ function* outOfTurn(world: World, pod: PodState, container: ContainerState): Ite
   if (running && firstStop.t < graceEnds(pod) - API_LAG - MINIMUM_GRACE) {
     const subject = { pods: [pod], container };
     const message = () => `sidecar ${name} of ${podLabel(pod)} was signalled while container ${running.name} still ran`;
-    yield { key: `${id}/order`, clause: 'out-of-turn', subject, since: firstStop.t, allowed: API_LAG, message };
+    yield {
+      key: `${id}/order`,
+      clause: 'out-of-turn',
+      subject,
+      needs: [...KUBELETS_PROGRESS, 'audit'],
+      since: firstStop.t,
+      allowed: API_LAG,
+      message,
+    };
   }
 }
 
@@ -92,23 +130,33 @@ function stoppedBefore(world: World, pod: PodState, container: ContainerState): 
   return pod.containers.filter(({ name }) => name !== undefined && later.includes(name));
 }
 
-/** The kubelet's own last delete, with grace 0, follows the deaths and so cannot excuse them. */
+/**
+ * The API server counts a shorter grace from the first delete. The kubelet's own last delete, with grace 0, follows the
+ * deaths and so cannot excuse them.
+ */
 function graceEnds(pod: PodState): number {
   const forced = pod.deletions[0]!.graceMs === 0 || wasForceDeleted(pod);
-  return Math.min(...pod.deletions.map(({ t, graceMs }) => (graceMs > 0 || forced ? t + graceMs : Infinity)));
+  const ends = ({ t, graceMs }: Deletion) =>
+    graceMs > 0 || forced ? Math.max(t, pod.deletions[0]!.t + graceMs) : Infinity;
+  return Math.min(...pod.deletions.map(ends));
 }
 
-/** It died when the kubelet's patience ran out, and that was before the grace did. One that exits by itself is not killed. */
+/** It died of SIGKILL, or when the kubelet's patience ran out, before the grace did. One that exits by itself is not killed. */
 function wasKilledEarly(
   pod: PodState,
-  { lost, startedAt, firstStop, lastStop, sandboxStop: afterFailedStop }: ContainerState,
+  { lost, startedAt, firstStop, lastStop, sandboxStop: afterFailedStop, exit }: ContainerState,
   diedAt: number,
 ): boolean {
-  const deletedAt = pod.deletions[0]!.t;
+  const { t: deletedAt } = pod.deletions[0]!;
   if (lost || diedAt < deletedAt || diedAt >= graceEnds(pod) - API_LAG) return false;
+  // A stop that began before the deletion, as after a failed probe, has a grace of its own.
+  if (firstStop && firstStop.t < deletedAt - NODE_LAG) return false;
+  const isOwed = ![exit?.reason, pod.record?.reason].some((reason) => OWED_NO_GRACE.test(reason ?? ''));
+  // One that died just before the deletion may be seen just after it.
+  if (exit?.exitCode === SIGKILLED && isOwed && (firstStop || diedAt > deletedAt + NODE_LAG)) return true;
   if (firstStop && lastStop) {
     const timedOut = diedAt >= lastStop.t + (lastStop.timeout ?? 0) * SECOND;
-    return firstStop.t >= deletedAt - NODE_LAG && (timedOut || afterFailedStop !== undefined);
+    return timedOut || afterFailedStop !== undefined;
   }
   // StopPodSandbox kills whatever is still in the sandbox.
   const sandboxStop = pod.calls.get('StopPodSandbox')?.begun;
@@ -116,12 +164,16 @@ function wasKilledEarly(
   return sandboxStop !== undefined && sandboxStop.t > from && sandboxStop.t < diedAt - NODE_LAG;
 }
 
+const endedUnreported = (pod: PodState, { name, lost, exit, diedAt = Infinity }: ContainerState): boolean =>
+  name !== undefined && !lost && !exit && diedAt >= deletedAt(pod) && diedAt < graceEnds(pod) - API_LAG;
+
 function killedEarly(pod: PodState, container: ContainerState, diedAt: number): Obligation {
   const { t, graceMs } = pod.deletions[0]!;
   return {
     key: `${container.id}/early`,
     clause: 'killed-early',
     subject: { pods: [pod], container },
+    needs: [...KUBELETS_PROGRESS, 'audit'],
     since: diedAt,
     // A second delete that shortened the grace may still be on its way.
     allowed: API_LAG,

@@ -5,7 +5,12 @@ import { API_LAG } from '../world/tolerances.ts';
 import type { Invariant } from './invariant.ts';
 
 export const inUseCoversMounts: Invariant = {
+  needs: ['node', 'mount'],
   watch: (world, report) => ({
+    judges: {
+      volume: ({ placements }) =>
+        [...placements.values()].some(({ wasListed, mountedAt }) => wasListed && mountedAt > -Infinity),
+    },
     on(event) {
       if (event.kind !== 'volume' || event.volume.uniqueName !== undefined) return;
       const volumes = [world.volume(event.volume.name)];

@@ -1,29 +1,28 @@
 import type { Event } from '../../history/events.ts';
-import type { ContainerState, Deletion, NamespaceState, NodeState, PodState, VolumeState } from '../world/state.ts';
+import type { NamespaceState, NodeState, PodState, VolumeState } from '../world/state.ts';
+import type { Subject } from '../world/subject.ts';
 import type { World } from '../world/world.ts';
 import type { Wait } from './suspensions.ts';
 
-/** What a finding is about. It decides the finding's result, its timeline and what can suspend its deadline. */
-export interface Subject {
-  pods?: PodState[];
-  volumes?: VolumeState[];
-  namespace?: NamespaceState;
-  /** The node at fault comes first. Without this, the pods' nodes. */
-  nodes?: NodeState[];
-  /** Detail for the mechanisms. */
-  container?: ContainerState;
-  deletion?: Deletion;
-}
+/** An observer, by the kind of its events. */
+export type Source = Event['kind'];
+
+/** What it takes to know that a kubelet is late, and that nothing held it up. */
+export const KUBELETS_PROGRESS: Source[] = ['pod', 'node', 'container', 'call', 'daemon'];
 
 export interface Finding {
   /** The part of the promise that was broken. Findings of one clause and mechanism are grouped. */
   clause: string;
   subject: Subject;
   message: string;
+  /** The sources that it rests on, if they are not its invariant's. */
+  needs?: Source[];
   /** It tells an earlier finding of its group better, and is not a new one. */
   amends?: boolean;
   /** Why it may not be Kubernetes' fault, such as `on a starved host`. It is then left undecided. */
   doubt?: string;
+  /** Left undecided, it makes even a soak inconclusive. */
+  weight?: 'decisive';
 }
 
 /** A state that is a violation if it lasts: a deadline, or a contradiction that observers' lag could explain for a moment. */
@@ -52,13 +51,22 @@ export interface Check {
   leastNotice?: number;
   /** Also ask just before these events, which can end a state too brief for the next second to see. */
   endedBy?(event: Event): boolean;
+  /** Whether an object has done what it would take to break the promise. Those that have are counted as `checked`. */
+  judges: {
+    pod?(pod: PodState): boolean;
+    volume?(volume: VolumeState): boolean;
+    namespace?(namespace: NamespaceState): boolean;
+    node?(node: NodeState): boolean;
+  };
 }
 
 export interface Invariant {
+  /** The sources that its findings rest on. While one is blind they are left undecided; the others do not matter. */
+  needs: Source[];
+  /** They rest on all that those sources saw of a pod from this time on, so a gap since then leaves them undecided. */
+  needsSince?(pod: PodState): number;
   /** Its findings take a soak's whole length to show, so no stretch of the plan repeats them. */
   needsWholeRun?: boolean;
-  /** Its findings rest on having seen a pod's whole life, so a gap in that life leaves them undecided. */
-  needsWholeLife?: boolean;
   watch(world: World, report: Reporter): Check;
 }
 

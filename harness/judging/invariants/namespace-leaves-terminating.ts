@@ -5,11 +5,13 @@ import { podName } from '../world/queries.ts';
 import type { NamespaceState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import { blockerOf } from './blockers.ts';
-import { seconds, type Invariant } from './invariant.ts';
+import { KUBELETS_PROGRESS, seconds, type Invariant } from './invariant.ts';
 import { removalTime } from './pod-leaves-terminating.ts';
 
 export const namespaceLeavesTerminating: Invariant = {
+  needs: ['namespace', ...KUBELETS_PROGRESS],
   watch: (world) => ({
+    judges: { namespace: ({ terminatingAt }) => terminatingAt !== undefined },
     leastNotice: 10 * SECOND,
     *obligations() {
       for (const namespace of world.namespaces.values()) {
@@ -25,7 +27,7 @@ export const namespaceLeavesTerminating: Invariant = {
           subject: { namespace, pods },
           since: Math.max(terminatingAt, lastPodGoneAt),
           allowed: NAMESPACE_DELAY + POD_COLLECTION + emptying + lookingAgain,
-          wait: 'removal',
+          wait: 'finalization',
           message: () =>
             `namespace/${record.name} was still Terminating after ${seconds(world.now - terminatingAt)}: ${blocker(world, namespace)}`,
         };

@@ -2,12 +2,14 @@
 // The kubelet's volume manager keeps a pod's volumes until the pod workers say that its containers have stopped.
 // Once the object is gone there is no promise: a returning kubelet unmounts and kills an orphan side by side.
 import { owedByPods } from '../world/owing-pods.ts';
-import { liveContainers, podLabel } from '../world/queries.ts';
+import { hasRun, liveContainers, podLabel } from '../world/queries.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { Invariant } from './invariant.ts';
 
 export const noUnmountUnderContainer: Invariant = {
+  needs: ['pod', 'mount', 'container'],
   watch: (world) => ({
+    judges: { pod: (pod) => pod.unmounted.size > 0 && hasRun(pod) },
     obligations: owedByPods(world, function* (pod) {
       if (pod.unmounted.size === 0 || pod.goneAt !== undefined || !pod.record) return;
       for (const [name, since] of pod.unmounted) {

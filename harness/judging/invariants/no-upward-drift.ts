@@ -22,6 +22,7 @@ const MEASURES = {
 };
 
 export const noUpwardDrift: Invariant = {
+  needs: [],
   needsWholeRun: true,
   watch(world, report) {
     const series = new Map<string, { trend: Trend; pid?: number; reported?: boolean }>();
@@ -85,6 +86,9 @@ export const noUpwardDrift: Invariant = {
     }
 
     return {
+      judges: {
+        node: ({ name }) => [...series].some(([key, { trend }]) => trend.isMature && key.startsWith(`${name}/`)),
+      },
       on(event) {
         if (event.kind === 'usage') onUsage(event);
         else if (event.kind === 'pod' && event.gone) onGone(event);

@@ -1,16 +1,18 @@
-// No process, sandbox, mount, folder, cgroup or address outlives its pod past its deadline.
+// No process, sandbox, mount, folder, cgroup, address, root file system or network namespace outlives its pod past its deadline.
 // The kubelet's housekeeping and container collection remove them. A sandbox goes only after its containers, so two
 // collections may be needed.
 import { CONTAINER_COLLECTION, POD_RESYNC, SECOND, SLICE_REMOVAL } from '../kubernetes/timers.ts';
-import { holdingsOf, isTerminal, mountsOf, ownerOf, podLabel, volumesOf } from '../world/queries.ts';
+import { holdingsOf, isTerminal, mountsOf, ownerOf, podLabel, podsDeclaring, volumesOf } from '../world/queries.ts';
 import type { NodeState, PodState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
-import { seconds, type Invariant, type Obligation } from './invariant.ts';
+import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './invariant.ts';
 
 const CLEAN_UP = 2 * CONTAINER_COLLECTION + SLICE_REMOVAL;
 
 export const nothingOutlivesPod: Invariant = {
+  needs: KUBELETS_PROGRESS,
   watch: (world) => ({
+    judges: { pod: ({ goneAt, hasHeld }) => goneAt !== undefined && hasHeld },
     leastNotice: 10 * SECOND,
     *obligations() {
       for (const node of world.nodes.values()) yield* ofPods(world, node);
@@ -70,14 +72,13 @@ function* ofVolumes(world: World): Iterable<Obligation> {
   for (const volume of world.volumes.values()) {
     for (const { node, mounts, mountedAt, unpublishedAt, abandonedAt } of volume.placements.values()) {
       if (mounts.size === 0 || [...mounts].some(({ of }) => of)) continue;
-      const users = [...world.pods.values()].filter(
-        (pod) => pod.node === node && volumesOf(world, pod).includes(volume),
-      );
+      const users = podsDeclaring(world, volume, node);
       if (users.some(({ goneAt, record }) => goneAt === undefined && !isTerminal(record?.phase))) continue;
       const since = Math.max(mountedAt, unpublishedAt ?? -Infinity, abandonedAt ?? -Infinity);
       yield {
         key: `${node.name}/${volume.name}`,
         clause: 'volume',
+        needs: [...KUBELETS_PROGRESS, 'mount'],
         subject: { volumes: [volume], nodes: [node] },
         since,
         allowed: CLEAN_UP,

@@ -8,6 +8,7 @@ import type { Placement, VolumeState } from '../world/state.ts';
 import type { Invariant } from './invariant.ts';
 
 export const rwoSingleAttach: Invariant = {
+  needs: ['node', 'volume'],
   watch(world, report) {
     const judge = (volume: VolumeState, clause: string, names: string[]) => {
       if (names.length < 2 || !isSingleNode(volume)) return;
@@ -34,6 +35,9 @@ export const rwoSingleAttach: Invariant = {
       }
     };
     return {
+      judges: {
+        volume: (volume) => isSingleNode(volume) && [...volume.placements.values()].some(({ wasListed }) => wasListed),
+      },
       on(event) {
         // A relist brings objects up to date one at a time, so what it changed is judged once it is over.
         if (world.conditions.until('observer-blind') === Infinity) return;

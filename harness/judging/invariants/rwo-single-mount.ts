@@ -3,7 +3,7 @@
 import type { EventOf } from '../../history/events.ts';
 import { volumeOfLedger } from '../world/apply-mounts.ts';
 import { holdersOf, type Holder } from '../world/holders.ts';
-import { isSingleNode, podName, releasesVolume } from '../world/queries.ts';
+import { isSingleNode, podName, releasesVolume, wasMounted } from '../world/queries.ts';
 import type { VolumeState } from '../world/state.ts';
 import { NODE_LAG, USE_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
@@ -13,7 +13,9 @@ import type { Finding, Invariant } from './invariant.ts';
 const NODE_LOCAL = ['hostPath', 'local'];
 
 export const rwoSingleMount: Invariant = {
+  needs: [],
   watch: (world, report) => ({
+    judges: { volume: (volume) => isExclusive(volume) && wasMounted(volume) },
     on(event) {
       const finding = event.kind === 'ledger' && writersInTurn(world, event);
       if (finding) report.violated(finding);
@@ -27,6 +29,7 @@ export const rwoSingleMount: Invariant = {
           key: `${pair[0].volume.name}/${pair[0].node.name}/${pair[1].node.name}`,
           clause: 'mounted',
           subject,
+          needs: pair.map(sourceOf),
           since: pair[1].since,
           allowed: pair.some((holder) => sourceOf(holder) === 'use') ? USE_LAG : NODE_LAG,
           message: () => describe(pair),

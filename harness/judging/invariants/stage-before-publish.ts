@@ -3,81 +3,94 @@
 //
 // A caller may go forward only after a success, so that is judged by what it was told. Going back too early does harm
 // only if the step before really stands, so that is judged by what took effect.
-import type { Call, Placement } from '../world/state.ts';
-import type { Invariant } from './invariant.ts';
+import type { Call, Placement, VolumeState } from '../world/state.ts';
+import type { Invariant, Source } from './invariant.ts';
 
+/** What is absent is not known, as the calls that would tell were not seen. */
 interface Lifecycle {
-  toldAttached: boolean;
-  toldStaged: boolean;
-  staged: boolean;
+  toldAttached?: boolean;
+  toldStaged?: boolean;
+  staged?: boolean;
   stagedAt: number;
   published: Set<string | undefined>;
-  bootedAt: number;
+  /** When its last call came. */
+  t: number;
 }
 
 export const stageBeforePublish: Invariant = {
+  needs: ['call'],
   watch(world, report) {
     const lifecycles = new WeakMap<Placement, Lifecycle>();
-    return {
-      on(event) {
-        if (event.kind !== 'call' || event.volume === undefined) {
-          if (event.kind === 'attachment') noteForeignDriver(event.attachment.volume, event.attachment.attached);
-          return;
-        }
-        const volume = world.volume(event.volume);
-        const node = world.node(event.node);
-        const subject = { volumes: [volume], nodes: [node] };
-        const placement = world.placement(volume, node);
-        let lifecycle = lifecycles.get(placement);
-        lifecycle ??= {
-          toldAttached: false,
-          toldStaged: false,
-          staged: false,
-          stagedAt: Infinity,
-          published: new Set(),
-          bootedAt: node.bootedAt,
-        };
-        lifecycles.set(placement, lifecycle);
-        // A power cut or an administrator can take the mounts away without the driver.
-        const unmounted = placement.mounts.size === 0 && (placement.unmountedAt ?? -Infinity) > lifecycle.stagedAt;
-        if (unmounted || node.conditions.until('node-off') === Infinity || lifecycle.bootedAt !== node.bootedAt) {
-          Object.assign(lifecycle, {
-            staged: false,
-            stagedAt: Infinity,
-            published: new Set(),
-            bootedAt: node.bootedAt,
-          });
-        }
+    const hasCalls = ({ placements }: VolumeState) => [...placements.values()].some((each) => lifecycles.has(each));
 
-        const problem = event.stage === 'begin' ? outOfOrder(lifecycle, event.method) : undefined;
-        advance(lifecycle, event);
-        if (problem === undefined) return;
-        if (volume.preexisting || node.conditions.until('observer-blind') > volume.firstSeenAt) {
-          return report.unchecked(subject, 'the order of CSI calls, for a volume whose earlier calls were not seen');
-        }
-        report.violated({
-          clause: event.method,
-          subject,
-          message: `${event.method} for pv/${volume.name} on ${node.name} came ${problem}`,
-        });
+    function lifecycleOf(volume: VolumeState, placement: Placement): Lifecycle {
+      const { node, mounts, unmountedAt = -Infinity } = placement;
+      const known = volume.preexisting ? undefined : false;
+      const fresh = { toldAttached: known, toldStaged: known, staged: known, t: volume.firstSeenAt };
+      const lifecycle = lifecycles.get(placement) ?? { ...fresh, stagedAt: Infinity, published: new Set() };
+      lifecycles.set(placement, lifecycle);
+      // The harness attaches, so its absence loses those calls, and a node's gap loses the others.
+      const [apiGap, nodeGap] = [world, node].map(
+        ({ conditions }) => conditions.until('observer-blind') >= lifecycle.t,
+      );
+      if (apiGap || nodeGap) lifecycle.toldAttached = undefined;
+      if (nodeGap) Object.assign(lifecycle, { toldStaged: undefined, staged: undefined, published: new Set() });
+      // A power cut or an administrator can take the mounts away without the driver.
+      if ((mounts.size === 0 && unmountedAt > lifecycle.stagedAt) || node.conditions.until('node-off') > lifecycle.t)
+        Object.assign(lifecycle, { staged: false, stagedAt: Infinity, published: new Set() });
+      lifecycle.t = world.now;
+      return lifecycle;
+    }
+
+    function onCall(call: Call, volume: VolumeState): void {
+      const { method } = call;
+      const node = world.node(call.node);
+      const subject = { volumes: [volume], nodes: [node] };
+      const lifecycle = lifecycleOf(volume, world.placement(volume, node));
+      const rule = call.stage === 'begin' ? ORDER[method] : undefined;
+      const isBroken = rule?.isBroken(lifecycle);
+      advance(lifecycle, call);
+      if (!rule || isBroken === false) return;
+      if (isBroken === undefined)
+        return report.unchecked(subject, 'the order of CSI calls, for a volume whose earlier calls were not seen');
+      const message = `${method} for pv/${volume.name} on ${node.name} came ${rule.problem}`;
+      report.violated({ clause: method, subject, message, needs: rule.needs });
+    }
+
+    return {
+      judges: { volume: hasCalls },
+      on(event) {
+        if (event.kind === 'call' && event.volume !== undefined) return onCall(event, world.volume(event.volume));
+        const volume = event.kind === 'mount' && world.node(event.node).mounts.get(event.id)?.volume;
+        if (volume && volume.record?.plugin === 'csi' && !hasCalls(volume))
+          report.unchecked({ volumes: [volume] }, "the order of CSI calls, for drivers other than the harness's own");
       },
     };
-
-    function noteForeignDriver(name: string, attached: boolean): void {
-      const volume = world.volumes.get(name);
-      if (!volume || !attached || [...volume.placements.values()].some((each) => lifecycles.has(each))) return;
-      report.unchecked({ volumes: [volume] }, "the order of CSI calls, for drivers other than the harness's own");
-    }
   },
 };
 
-function outOfOrder({ toldAttached, toldStaged, staged, published }: Lifecycle, method: string): string | undefined {
-  if (method === 'NodeStageVolume' && !toldAttached) return 'while it was not attached';
-  if (method === 'NodePublishVolume' && !toldStaged) return 'with no successful NodeStageVolume since the last unstage';
-  if (method === 'NodeUnstageVolume' && published.size > 0) return 'while it was still published to a pod';
-  if (method === 'ControllerUnpublishVolume' && staged) return 'while it was still staged';
-  return undefined;
-}
+const not = (value: boolean | undefined) => (value === undefined ? undefined : !value);
+
+const ORDER: Record<
+  string,
+  { problem: string; needs?: Source[]; isBroken(lifecycle: Lifecycle): boolean | undefined }
+> = {
+  NodeStageVolume: { problem: 'while it was not attached', isBroken: ({ toldAttached }) => not(toldAttached) },
+  NodePublishVolume: {
+    problem: 'with no successful NodeStageVolume since the last unstage',
+    isBroken: ({ toldStaged }) => not(toldStaged),
+  },
+  NodeUnstageVolume: {
+    problem: 'while it was still published to a pod',
+    needs: ['call', 'mount'],
+    isBroken: ({ published }) => published.size > 0,
+  },
+  ControllerUnpublishVolume: {
+    problem: 'while it was still staged',
+    needs: ['call', 'mount'],
+    isBroken: ({ staged }) => staged,
+  },
+};
 
 function advance(lifecycle: Lifecycle, { t, method, stage, code, effect, pod }: Call): void {
   if (stage === 'begin' && method === 'NodeUnstageVolume') lifecycle.toldStaged = false;

@@ -9,25 +9,27 @@ import { isTerminal, lastDeath, liveContainers, podLabel } from '../world/querie
 import type { PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
-import { seconds, type Invariant, type Obligation } from './invariant.ts';
+import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation, type Source } from './invariant.ts';
 
 const STATUS_DEADLINE = RELIST + POD_WORKER_RETRY + STATUS_PERIOD + API_LAG;
 
 export const statusTellsTruth: Invariant = {
-  needsWholeLife: true,
+  needs: KUBELETS_PROGRESS,
+  needsSince: (pod) => pod.firstSeenAt,
   watch: (world, report) => ({
+    judges: { pod: ({ record }) => record!.containers.some(({ state }) => state !== undefined) },
     on(event) {
       if (event.kind !== 'pod' || event.unseen) return;
       const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
       if (pod.record !== event.pod) return;
-      const violated = (clause: string, text: string) =>
-        report.violated({ clause, subject: { pods: [pod] }, message: `${podLabel(pod)} ${text}` });
+      const violated = (clause: string, text: string, needs?: Source[]) =>
+        report.violated({ clause, needs, subject: { pods: [pod] }, message: `${podLabel(pod)} ${text}` });
       const [before, now] = [pod.previous, event.pod];
 
       if (before && before.phase !== now.phase) {
         const change = `went from ${before.phase} to ${now.phase}${now.reason ? ` (${now.reason})` : ''}`;
-        if (isTerminal(before.phase)) violated('terminal-phase-changed', change);
-        else if (wentBackwards(world, pod, before, now)) violated('phase-went-back', change);
+        if (isTerminal(before.phase)) violated('terminal-phase-changed', change, []);
+        else if (wentBackwards(world, pod, before, now)) violated('phase-went-back', change, ['pod', 'container']);
       }
       for (const [index, { name, role, id, state, exitCode }] of now.containers.entries()) {
         if (state !== 'terminated') continue;
@@ -36,7 +38,7 @@ export const statusTellsTruth: Invariant = {
           violated('false-success', `reports exit code 0 for container ${name}, which never started`);
         }
         if (role === 'main' && exitCode !== 0 && now.phase === 'Succeeded' && before?.phase !== now.phase) {
-          violated('false-success', `is Succeeded although container ${name} exited with ${exitCode}`);
+          violated('false-success', `is Succeeded although container ${name} exited with ${exitCode}`, []);
         }
       }
     },

@@ -2,67 +2,110 @@
 // A deadline starts afresh once the last of them has ended and Kubernetes' back-off from it has run out.
 // A failed call holds for an instant only, so a kubelet that never tries again does miss its deadline.
 import {
+  CONTAINER_COLLECTION,
   POD_WORKER_RETRY,
   RUNTIME_CHECK,
+  SECOND,
   STATUS_PERIOD,
   VOLUME_BACKOFF,
   WATCH_RECOVERY,
 } from '../kubernetes/timers.ts';
 import type { ConditionName, Conditions } from '../world/conditions.ts';
+import { nodesOf, type Subject } from '../world/subject.ts';
+import type { World } from '../world/world.ts';
 
-/** Stopping a container, reporting its status, removing a pod or a namespace, moving a volume, and cleaning a node. */
-export type Wait = 'stop' | 'status' | 'removal' | 'move' | 'clean-up';
+/**
+ * Stopping a container; killing one that has been signalled; reporting its status; removing a pod; cleaning a node; a
+ * controller's removing a finalizer or a namespace; and moving a volume.
+ */
+export type Wait = 'stop' | 'kill' | 'status' | 'removal' | 'clean-up' | 'finalization' | 'move';
 
-const EVERY: Wait[] = ['stop', 'status', 'removal', 'move', 'clean-up'];
-const VOLUMES: Wait[] = ['removal', 'move', 'clean-up'];
+/** A failure that no fault provoked is the runtime's own, and stops being an excuse once it has lasted this long. */
+export const LONGEST_UNPROVOKED = 4 * POD_WORKER_RETRY;
+/** No excuse lasts longer. It leaves room for a force detach and the back-offs on either side of it. */
+export const LONGEST_EXCUSE = 15 * 60 * SECOND;
+
+const KUBELETS: Wait[] = ['stop', 'status', 'removal', 'clean-up'];
+const NEEDING_API: Wait[] = [...KUBELETS, 'finalization', 'move'];
+const EVERY: Wait[] = [...NEEDING_API, 'kill'];
+const VOLUMES: Wait[] = ['removal', 'clean-up', 'finalization', 'move'];
 const KUBELET_START = RUNTIME_CHECK + STATUS_PERIOD;
 
-const SUSPENSIONS: Record<ConditionName, { reason: string; suspends: Wait[]; recovery: number }> = {
-  'api-down': { reason: 'the API server is down', suspends: EVERY, recovery: WATCH_RECOVERY },
+interface Suspension {
+  reason: string;
+  suspends: Wait[];
+  /** The longest that Kubernetes may take to go on once it has ended. */
+  recovery: number;
+  /** That recovery is a back-off which doubles, so a short episode leaves only a short one. */
+  doubles?: true;
+  /** It breaks the kubelet's watch, which has recovered once the kubelet acts on news from the API. */
+  breaksWatch?: true;
+  /** It must be provoked to last. */
+  lapses?: true;
+}
+
+const WATCH = { suspends: NEEDING_API, recovery: WATCH_RECOVERY, breaksWatch: true } as const;
+const CRI_RETRY = { suspends: EVERY, recovery: POD_WORKER_RETRY, lapses: true } as const;
+const VOLUME_RETRY = { recovery: VOLUME_BACKOFF, doubles: true } as const;
+
+const SUSPENSIONS: Record<Exclude<ConditionName, 'observer-blind'>, Suspension> = {
+  // A new process serves only some time after it starts, so how long it was down bounds nothing.
+  'api-down': { reason: 'the API server is down', ...WATCH },
+  'api-paused': { reason: 'the API server is paused', ...WATCH, doubles: true },
+  partition: { reason: 'the node is cut off by a partition', ...WATCH, doubles: true },
   'controllers-down': {
     reason: 'the controller manager is down',
-    suspends: ['removal', 'move'],
+    suspends: ['removal', 'finalization', 'move'],
     recovery: KUBELET_START,
   },
   'node-off': { reason: 'the node is off', suspends: EVERY, recovery: KUBELET_START },
-  partition: { reason: 'the node is cut off', suspends: EVERY, recovery: WATCH_RECOVERY },
   'kubelet-down': { reason: 'the kubelet is down', suspends: EVERY, recovery: KUBELET_START },
   'runtime-down': { reason: 'the runtime is down', suspends: EVERY, recovery: RUNTIME_CHECK + POD_WORKER_RETRY },
-  'node-unready': { reason: 'the node is not Ready', suspends: EVERY, recovery: KUBELET_START },
-  'driver-down': { reason: 'the CSI driver is down', suspends: VOLUMES, recovery: VOLUME_BACKOFF },
-  'observer-blind': { reason: 'an observer is blind', suspends: EVERY, recovery: 0 },
+  'node-unready': { reason: 'the node is not Ready', suspends: NEEDING_API, recovery: KUBELET_START },
   'call-held': { reason: 'a call is being held', suspends: EVERY, recovery: POD_WORKER_RETRY },
-  'stop-failing': { reason: 'a stop call fails', suspends: EVERY, recovery: POD_WORKER_RETRY },
-  'status-failing': { reason: 'a status call fails', suspends: EVERY, recovery: POD_WORKER_RETRY },
-  'unpublish-failing': { reason: "the pod's volume cannot be unmounted", suspends: VOLUMES, recovery: VOLUME_BACKOFF },
-  'unstage-failing': {
-    reason: 'the volume cannot be released',
-    suspends: ['move', 'clean-up'],
-    recovery: VOLUME_BACKOFF,
+  'stop-failing': { reason: 'a stop call fails', ...CRI_RETRY },
+  'status-failing': { reason: 'a status call fails', ...CRI_RETRY },
+  'collection-failing': {
+    reason: 'a dead container or sandbox cannot be removed',
+    suspends: ['clean-up'],
+    recovery: CONTAINER_COLLECTION,
+    lapses: true,
   },
-  'set-up-failing': { reason: 'the volume cannot be set up', suspends: ['move'], recovery: VOLUME_BACKOFF },
-  'volume-held': { reason: 'another pod holds the volume', suspends: ['move'], recovery: 0 },
+  'driver-down': { reason: 'the CSI driver is down', suspends: VOLUMES, ...VOLUME_RETRY },
+  'unpublish-failing': { reason: "the pod's volume cannot be unmounted", suspends: VOLUMES, ...VOLUME_RETRY },
+  'unstage-failing': { reason: 'the volume cannot be released', suspends: ['move', 'clean-up'], ...VOLUME_RETRY },
+  'set-up-failing': { reason: 'the volume cannot be set up', suspends: ['move'], ...VOLUME_RETRY },
 };
 
-const ROWS = Object.entries(SUSPENSIONS) as [ConditionName, (typeof SUSPENSIONS)[ConditionName]][];
+const ROWS = Object.entries(SUSPENSIONS) as [ConditionName, Suspension][];
 
-/**
- * When the deadline may start again (Infinity while it is suspended), and the condition that decides that.
- * The kubelet's watch of pods is known to have worked at `watchedAt` or later, and a stop needs no other.
- */
+/** When the deadline may start again (Infinity while it is suspended), and the condition that decides that. */
 export function suspension(
+  world: World,
   wait: Wait,
-  scopes: { conditions: Conditions }[],
-  watchedAt = -Infinity,
+  subject: Subject,
+  except?: ConditionName,
 ): { resumesAt: number; reason?: string } {
+  const nodes = nodesOf(subject);
+  const affected = [world, ...nodes, ...(subject.pods ?? []), ...(subject.volumes ?? [])];
+  const watchRecoveredAt = KUBELETS.includes(wait) ? (nodes[0]?.watchRecoveredAt ?? -Infinity) : -Infinity;
   let latest: { resumesAt: number; reason?: string } = { resumesAt: -Infinity };
-  for (const [name, { reason, suspends, recovery }] of ROWS) {
-    if (!suspends.includes(wait)) continue;
-    for (const { conditions } of scopes) {
-      if (name === 'partition' && wait === 'stop' && watchedAt > conditions.until(name)) continue;
-      const resumesAt = conditions.until(name) + recovery;
-      if (resumesAt > latest.resumesAt) latest = { resumesAt, reason };
+  for (const [name, row] of ROWS) {
+    if (name === except || !row.suspends.includes(wait)) continue;
+    for (const { conditions } of affected) {
+      const resumesAt = endOf(name, row, conditions, watchRecoveredAt);
+      if (resumesAt > latest.resumesAt) latest = { resumesAt, reason: row.reason };
     }
   }
   return latest;
+}
+
+function endOf(name: ConditionName, row: Suspension, conditions: Conditions, watchRecoveredAt: number): number {
+  const until = conditions.until(name);
+  if (!Number.isFinite(until)) return until;
+  if (row.lapses && conditions.unprovokedFor(name) > LONGEST_UNPROVOKED) return -Infinity;
+  // Each wait is as long as all before it, and client-go's jitter can double that.
+  const backOff = row.doubles ? 2 * (until - conditions.from(name)) + RUNTIME_CHECK : Infinity;
+  const proof = row.breaksWatch && watchRecoveredAt >= until ? watchRecoveredAt : Infinity;
+  return Math.min(until + Math.min(row.recovery, backOff), proof);
 }

@@ -9,20 +9,23 @@ import {
   mountsOf,
   podLabel,
   volumesOf,
+  wasMounted,
 } from '../world/queries.ts';
 import type { Placement, PodState, VolumeState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { volumeBlockerOf } from './blockers.ts';
-import { seconds, type Invariant } from './invariant.ts';
+import { KUBELETS_PROGRESS, seconds, type Invariant } from './invariant.ts';
 
 /** Both nodes report their status, and the waiting kubelet may be at the end of its back-off. */
 const MOVE_DEADLINE = 2 * STATUS_PERIOD + VOLUME_BACKOFF + POD_WORKER_RETRY + API_LAG;
 
 export const volumeMoves: Invariant = {
+  needs: KUBELETS_PROGRESS,
   watch(world) {
-    const scheduledAt = new WeakMap<PodState, number>();
+    const owedSince = new WeakMap<PodState, number>();
     return {
+      judges: { volume: (volume) => volume.record?.uniqueName !== undefined && wasMounted(volume) },
       *obligations() {
         for (const pod of world.pods.values()) {
           if (!isWaiting(pod)) continue;
@@ -30,9 +33,10 @@ export const volumeMoves: Invariant = {
           const mounted = mountsOf(pod).map(({ volume }) => volume);
           const volumes = volumesOf(world, pod).filter((each) => each.record?.uniqueName && !mounted.includes(each));
           if (volumes.length === 0) continue;
-          if (!scheduledAt.has(pod)) scheduledAt.set(pod, world.now);
-          const since = scheduledAt.get(pod)!;
-          if (volumes.some((volume) => isHeld(world, volume, pod))) pod.conditions.touch('volume-held', world.now);
+          const held = volumes.some((volume) => isHeld(world, volume, pod));
+          if (held || !owedSince.has(pod)) owedSince.set(pod, world.now);
+          if (held) continue;
+          const since = owedSince.get(pod)!;
           const others = volumes
             .flatMap(({ placements }) => [...placements.values()])
             .filter((each) => each.node !== node);

@@ -1,95 +1,160 @@
 // Every invariant, over one cluster.
-import type { Event, EventOf } from '../../history/events.ts';
-import { INVARIANT_IDS, INVARIANTS } from '../invariants/all.ts';
-import type { Check, Finding, Invariant, Subject } from '../invariants/invariant.ts';
+import { messageOf } from '../../errors.ts';
+import type { Event } from '../../history/events.ts';
+import { INVARIANT_IDS, INVARIANTS, type InvariantId } from '../invariants/all.ts';
+import type { Check, Finding, Invariant } from '../invariants/invariant.ts';
 import { SECOND } from '../kubernetes/timers.ts';
+import type { Sighting } from '../mechanisms/mechanism.ts';
 import { apply } from '../world/apply.ts';
 import { forget } from '../world/forget.ts';
 import { implied } from '../world/implied.ts';
-import { holdingsOf, podLabel } from '../world/queries.ts';
+import type { Subject } from '../world/subject.ts';
 import { World } from '../world/world.ts';
-import { ACROSS_A_GAP, Deadlines, type Open } from './deadlines.ts';
-import type { InvariantId } from './results.ts';
-import { isUnobserved } from './subject.ts';
+import { BlindSpots, type Doubts } from './blind-spots.ts';
+import { Classifier, type Classification } from './classify.ts';
+import { Deadlines, type Excuse, type Open } from './deadlines.ts';
+import type { KnownIssue } from './known-issue.ts';
 
 const FORGET_EVERY = 10 * SECOND;
+/** Deadlines are reviewed at each tick, and this often if ticks stop coming. */
+const LONGEST_BETWEEN_REVIEWS = 2 * SECOND;
 
-export interface Outcomes {
-  violated(invariant: InvariantId, finding: Finding): void;
-  hasProvenCause(invariant: InvariantId, finding: Omit<Finding, 'message'>): boolean;
-  undecided(subject: Subject, reason: string): void;
+export interface Outcomes extends Doubts {
+  violated(invariant: InvariantId, finding: Finding, classification: Classification): void;
+  /** A decisive doubt leaves its result inconclusive whatever share of pods that may leave undecided. */
+  undecided(subject: Subject, reason: string, weight?: 'decisive'): void;
   unchecked(subject: Subject, clause: string): void;
+  excused(invariant: InvariantId, excuse: Excuse): void;
+  checked(invariant: InvariantId, subject: Subject): void;
+}
+
+interface Running {
+  id: InvariantId;
+  check: Check;
+  deadlines: Deadlines;
 }
 
 export class Checker {
   readonly world: World;
   readonly #outcomes: Outcomes;
-  readonly #checks: { id: InvariantId; check: Check; deadlines: Deadlines }[];
+  readonly #blindSpots: BlindSpots;
+  readonly #classifier: Classifier;
+  readonly #running: Running[];
   /** Apart, since every event goes through them and few checks have one. */
-  readonly #enders: { endedBy: (event: Event) => boolean; deadlines: Deadlines }[];
-  readonly #listeners: ((event: Event) => void)[];
+  readonly #listening: Running[];
+  #reviewedAt = Infinity;
   #forgotAt = 0;
 
-  constructor(kubernetes: string, outcomes: Outcomes) {
+  constructor(kubernetes: string, knownIssues: readonly KnownIssue[], outcomes: Outcomes) {
     this.world = new World(kubernetes);
     this.#outcomes = outcomes;
-    this.#checks = INVARIANT_IDS.map((id) => {
-      const invariant: Invariant = INVARIANTS[id];
-      const violated = (finding: Finding) => this.#violated(id, invariant, finding);
-      const check = invariant.watch(this.world, {
-        violated,
-        unchecked: (subject, clause) => outcomes.unchecked(subject, `${id}: ${clause}`),
-      });
-      const undecided = (subject: Subject, reason: string) => outcomes.undecided(subject, `${id}: ${reason}`);
-      const hasProvenCause = (finding: Omit<Finding, 'message'>) => outcomes.hasProvenCause(id, finding);
-      return { id, check, deadlines: new Deadlines(this.world, check, { violated, hasProvenCause, undecided }) };
-    });
-    this.#enders = this.#checks.flatMap(({ check, deadlines }) =>
-      check.endedBy ? { endedBy: check.endedBy.bind(check), deadlines } : [],
-    );
-    this.#listeners = this.#checks.flatMap(({ check }) => check.on?.bind(check) ?? []);
+    this.#blindSpots = new BlindSpots(this.world, outcomes);
+    this.#classifier = new Classifier(this.world, knownIssues);
+    this.#running = INVARIANT_IDS.map((id) => this.#start(id, INVARIANTS[id]));
+    this.#listening = this.#running.filter(({ check }) => check.on ?? check.endedBy);
   }
 
   take(event: Event): void {
-    const { kind } = event;
+    const { kind, t } = event;
     const { world } = this;
-    world.now = event.t;
-    for (const { endedBy, deadlines } of this.#enders) if (endedBy(event)) deadlines.review();
+    world.now = t;
+    if (kind === 'cluster') this.#reviewedAt = t;
+    // A tick or a gap accounts for the silence before it.
+    if (t - this.#reviewedAt > LONGEST_BETWEEN_REVIEWS && kind !== 'tick' && kind !== 'gap') this.#review();
+    if (kind === 'end' || (kind === 'namespace' && event.gone)) this.#count();
+    this.#each(this.#listening, reviewIfEndedBy, event);
     apply(world, event);
-    for (const listener of this.#listeners) listener(event);
+    this.#blindSpots.take(event);
+    this.#each(this.#listening, tell, event);
     for (const each of implied(world, event)) this.take(each);
-    if (kind === 'gap') this.#blind(event);
-    if (kind !== 'tick' && kind !== 'close') return;
-
-    for (const { deadlines } of this.#checks) deadlines.review();
-    if (event.t - this.#forgotAt < FORGET_EVERY) return;
-    this.#forgotAt = event.t;
-    forget(world);
+    if (kind === 'tick' || kind === 'close') this.#review();
+    if (kind === 'close') this.#count();
   }
 
   open(): (Open & { invariant: InvariantId })[] {
-    return this.#checks.flatMap(({ id, deadlines }) => deadlines.open().map((open) => ({ ...open, invariant: id })));
+    const all: (Open & { invariant: InvariantId })[] = [];
+    this.#each(
+      this.#running,
+      ({ id, deadlines }) => {
+        for (const open of deadlines.open()) all.push({ ...open, invariant: id });
+      },
+      undefined,
+    );
+    return all;
   }
 
-  #violated(id: InvariantId, { needsWholeLife }: Invariant, finding: Finding): void {
-    const { subject } = finding;
-    const blind = isUnobserved(this.world, subject) || (needsWholeLife && subject.pods?.some((pod) => pod.blind));
-    const doubt = blind ? ACROSS_A_GAP : finding.doubt;
-    if (doubt) this.#outcomes.undecided(subject, `${id}: ${doubt}, ${finding.message}`);
-    else this.#outcomes.violated(id, finding);
+  #start(id: InvariantId, invariant: Invariant): Running {
+    const outcomes = this.#outcomes;
+    const blindness = ({ subject, needs = invariant.needs }: Sighting, since?: number) =>
+      this.#blindSpots.doubtAbout(needs, subject, since);
+    const undecided: Outcomes['undecided'] = (subject, reason, weight) =>
+      outcomes.undecided(subject, `${id}: ${reason}`, weight);
+    const violated = (finding: Finding) => {
+      const { subject, message, weight } = finding;
+      const since = Math.min(...(subject.pods ?? []).map((pod) => invariant.needsSince?.(pod) ?? Infinity));
+      const doubt = blindness(finding, since) ?? finding.doubt;
+      if (doubt) undecided(subject, `${doubt}, ${message}`, weight);
+      else outcomes.violated(id, finding, this.#classifier.classify(id, finding));
+    };
+    const check = invariant.watch(this.world, {
+      violated,
+      unchecked: (subject, clause) => outcomes.unchecked(subject, `${id}: ${clause}`),
+    });
+    const deadlines = new Deadlines(this.world, check, {
+      violated,
+      undecided,
+      blindness,
+      excused: (excuse) => outcomes.excused(id, excuse),
+      isExplained: (finding) => this.#classifier.isExplained(id, finding),
+      hasProvenCause: (finding) => this.#classifier.hasProvenCause(id, finding),
+      gapUntil: ({ subject, needs = invariant.needs }) => this.#blindSpots.gapUntil(needs, subject),
+    });
+    return { id, check, deadlines };
   }
 
-  /** A gap leaves undecided the pods that were alive across it, and no others. */
-  #blind({ source, since, reason }: EventOf<'gap'>): void {
-    for (const pod of this.world.pods.values()) {
-      if (pod.blind || (source !== 'api' && pod.node?.name !== source)) continue;
-      // The API has nothing more to say of a pod that has gone, though its node may have.
-      if ((pod.goneAt ?? Infinity) < since && (source === 'api' || holdingsOf(pod).length === 0)) continue;
-      pod.blind = true;
-      this.#outcomes.undecided(
-        { pods: [pod] },
-        `${podLabel(pod)} was alive across a gap in the record of ${source}: ${reason}`,
-      );
+  /** An invariant that throws has proved nothing, and the others go on. */
+  #each<Argument>(among: Running[], act: (running: Running, argument: Argument) => void, argument: Argument): void {
+    for (const running of among) {
+      try {
+        act(running, argument);
+      } catch (error) {
+        this.#outcomes.allUndecided(`${running.id}: the check itself failed: ${messageOf(error)}`);
+      }
     }
   }
+
+  #review(): void {
+    const { now } = this.world;
+    this.#reviewedAt = now;
+    this.#blindSpots.review();
+    this.#each(this.#running, ({ deadlines }) => deadlines.review(), undefined);
+    if (now - this.#forgotAt < FORGET_EVERY) return;
+    this.#forgotAt = now;
+    this.#count();
+    forget(this.world);
+  }
+
+  #count(): void {
+    const { pods, volumes, namespaces, nodes } = this.world;
+    this.#each(
+      this.#running,
+      ({ id, check: { judges } }) => {
+        const count = (subject: Subject) => this.#outcomes.checked(id, subject);
+        for (const pod of judges.pod ? pods.values() : [])
+          if (pod.record && !pod.blind && judges.pod!(pod)) count({ pods: [pod] });
+        for (const volume of judges.volume ? volumes.values() : [])
+          if (judges.volume!(volume)) count({ volumes: [volume] });
+        for (const namespace of judges.namespace ? namespaces.values() : [])
+          if (judges.namespace!(namespace)) count({ namespace });
+        for (const node of judges.node ? nodes.values() : []) if (judges.node!(node)) count({ nodes: [node] });
+      },
+      undefined,
+    );
+  }
 }
+
+function reviewIfEndedBy({ check, deadlines }: Running, event: Event): void {
+  if (check.endedBy?.(event)) deadlines.review();
+}
+
+const tell = ({ check }: Running, event: Event): void => check.on?.(event);

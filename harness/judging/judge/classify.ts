@@ -1,24 +1,35 @@
-import type { Finding } from '../invariants/invariant.ts';
+import type { InvariantId } from '../invariants/all.ts';
+import { CONTAINER_COLLECTION } from '../kubernetes/timers.ts';
 import { MECHANISMS } from '../mechanisms/all.ts';
-import type { Mechanism } from '../mechanisms/mechanism.ts';
+import type { Mechanism, Sighting } from '../mechanisms/mechanism.ts';
+import { holderAt } from '../world/holders.ts';
 import type { PodState, VolumeState } from '../world/state.ts';
+import { nodesOf } from '../world/subject.ts';
 import type { World } from '../world/world.ts';
 import { affects, type KnownIssue } from './known-issue.ts';
-import type { InvariantId, Violation } from './results.ts';
-import { nodesOf } from './subject.ts';
+import type { Violation } from './results.ts';
+
+export type Classification = Pick<Violation, 'class' | 'mechanism' | 'upstream'>;
+
+/** A mechanism that was seen on an object, and the finding that showed it. */
+interface Cause {
+  mechanism: Mechanism;
+  finding: Sighting;
+  seenAt: number;
+}
 
 /** Gives each finding its mechanism, where one can be seen, and says whether that is a known issue of this release. */
 export class Classifier {
   readonly #world: World;
   readonly #knownIssues: readonly KnownIssue[];
-  readonly #afflicted = new WeakMap<object, { uid?: string; mechanisms: Mechanism[] }>();
+  readonly #causes = new WeakMap<PodState | VolumeState, Cause[]>();
 
   constructor(world: World, knownIssues: readonly KnownIssue[]) {
     this.#world = world;
     this.#knownIssues = knownIssues;
   }
 
-  classify(invariant: InvariantId, finding: Finding): Pick<Violation, 'class' | 'mechanism' | 'upstream'> {
+  classify(invariant: InvariantId, finding: Sighting): Classification {
     const mechanism = this.#mechanismOf(invariant, finding)?.id;
     if (mechanism === undefined) return { class: 'violated' };
     const kubelet = this.#world.kubeletOf(nodesOf(finding.subject)[0]);
@@ -32,33 +43,55 @@ export class Classifier {
     return { class: issue.byDesign ? 'by-design' : 'known', mechanism, upstream: issue.upstream };
   }
 
+  isExplained(invariant: InvariantId, finding: Sighting): boolean {
+    return this.#mechanismOf(invariant, finding) !== undefined;
+  }
+
   /** A mechanism that an earlier violation showed on the same object accounts for this finding too. */
-  hasProvenCause(invariant: InvariantId, finding: Omit<Finding, 'message'>): boolean {
-    const { pods = [], volumes = [] } = finding.subject;
-    return [...pods, ...volumes]
-      .flatMap((each) => this.#afflictions(each))
-      .some(
-        (each) =>
-          each.leadsTo?.includes(invariant) || (each.shownBy.includes(invariant) && each.sees(finding, this.#world)),
-      );
+  hasProvenCause(invariant: InvariantId, finding: Sighting): boolean {
+    return this.#stillActing(finding).some(
+      (each) => each.leadsTo?.includes(invariant) || this.#shows(each, invariant, finding),
+    );
   }
 
-  #mechanismOf(invariant: InvariantId, finding: Finding): Mechanism | undefined {
+  #shows(mechanism: Mechanism, invariant: InvariantId, finding: Sighting): boolean {
+    return mechanism.shownBy.includes(invariant) && mechanism.sees(finding, this.#world);
+  }
+
+  #mechanismOf(invariant: InvariantId, finding: Sighting): Mechanism | undefined {
+    const mechanism = MECHANISMS.find((each) => this.#shows(each, invariant, finding));
+    if (!mechanism) return this.#stillActing(finding).findLast(({ leadsTo }) => leadsTo?.includes(invariant));
     const { pods = [], volumes = [] } = finding.subject;
-    const objects = [...pods, ...volumes];
-    const seen = MECHANISMS.find((each) => each.shownBy.includes(invariant) && each.sees(finding, this.#world));
-    if (!seen)
-      return objects.flatMap((each) => this.#afflictions(each)).findLast(({ leadsTo }) => leadsTo?.includes(invariant));
-    for (const object of objects) {
-      const mechanisms = [...this.#afflictions(object).filter((each) => each !== seen), seen];
-      this.#afflicted.set(object, { uid: object.record?.uid, mechanisms });
+    for (const object of [...pods, ...volumes]) {
+      const others = this.#causes.get(object)?.filter((each) => each.mechanism !== mechanism) ?? [];
+      this.#causes.set(object, [...others, { mechanism, finding, seenAt: this.#world.now }]);
     }
-    return seen;
+    return mechanism;
   }
 
-  /** The world keeps one state for a volume's name, but a new volume of that name inherits nothing. */
-  #afflictions(object: PodState | VolumeState): Mechanism[] {
-    const known = this.#afflicted.get(object);
-    return known && known.uid === object.record?.uid ? known.mechanisms : [];
+  /** The mechanisms seen earlier that can still act on the finding: on every one of its pods, or else on its volume. */
+  #stillActing({ subject }: Sighting): Mechanism[] {
+    const { pods = [], volumes = [] } = subject;
+    const world = this.#world;
+    const [first, ...rest] = pods.map((pod) =>
+      (this.#causes.get(pod) ?? [])
+        .filter(
+          ({ mechanism, finding, seenAt }) =>
+            world.now - seenAt <= CONTAINER_COLLECTION || mechanism.sees(finding, world),
+        )
+        .map(({ mechanism }) => mechanism),
+    );
+    if (first) return rest.every((others) => others.length > 0) ? first : [];
+
+    // The same node has had the volume ever since, and its kubelet has not taken it up again.
+    const [node] = nodesOf(subject);
+    return volumes.flatMap((volume) => {
+      const placement = volume.placements.get(node?.name ?? '');
+      const holder = placement && holderAt(world, volume, placement);
+      const heldSince = holder ? Math.max(holder.since, placement.remountedAt) : Infinity;
+      return (this.#causes.get(volume) ?? [])
+        .filter(({ finding, seenAt }) => nodesOf(finding.subject)[0] === node && heldSince <= seenAt)
+        .map(({ mechanism }) => mechanism);
+    });
   }
 }

@@ -1,15 +1,10 @@
 // Turns obligations into findings. Time here is the history's alone, so a live run and a later check agree.
-import { seconds, type Check, type Finding, type Obligation, type Subject } from '../invariants/invariant.ts';
-import { suspension } from '../invariants/suspensions.ts';
-import { SECOND } from '../kubernetes/timers.ts';
+import { seconds, type Check, type Finding, type Obligation } from '../invariants/invariant.ts';
+import { LONGEST_EXCUSE, suspension } from '../invariants/suspensions.ts';
+import type { Sighting } from '../mechanisms/mechanism.ts';
+import { nodesOf, type Subject } from '../world/subject.ts';
+import { LONGEST_OBSERVER_DELAY } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
-import { isUnobserved, nodesOf } from './subject.ts';
-
-/** A contradiction has no deadline for Kubernetes to miss. Starvation only delays the observers, and only by so much. */
-const LONGEST_OBSERVER_DELAY = 5 * SECOND;
-
-export const ACROSS_A_GAP = 'across a gap in the record';
-const STARVED = 'on a starved host';
 
 export interface Open {
   subject: Subject;
@@ -20,62 +15,82 @@ export interface Open {
   contradiction: boolean;
 }
 
-interface Outcomes {
-  violated(finding: Finding): void;
-  /** It follows from what an earlier violation proved of the same object, so starvation does not explain it. */
-  hasProvenCause(finding: Omit<Finding, 'message'>): boolean;
-  undecided(subject: Subject, reason: string): void;
+export interface Excuse {
+  subject: Subject;
+  condition: string;
+  overdueMs: number;
 }
+
+/** What the rest of the judge knows, and is told, about one invariant. */
+export interface Verdicts {
+  violated(finding: Finding): void;
+  undecided(subject: Subject, reason: string, weight?: 'decisive'): void;
+  excused(excuse: Excuse): void;
+  /** A mechanism accounts for it at this moment. */
+  isExplained(finding: Sighting): boolean;
+  /** It follows from what an earlier violation proved of the same object, so starvation does not explain it. */
+  hasProvenCause(finding: Sighting): boolean;
+  gapUntil(finding: Sighting): number;
+  blindness(finding: Sighting): string | undefined;
+}
+
+/** What has become of an obligation that is past its plain deadline. */
+type Overdue =
+  | { is: 'excused'; excuse: Excuse }
+  | { is: 'beyond excuse' }
+  | { is: 'in doubt'; subject: Subject; doubt: string; message: string }
+  /** `explainedAt` is when a mechanism last accounted for it, if one ever has. */
+  | { is: 'reported'; explainedAt?: number };
+
+const STARVED = 'on a starved host';
 
 export class Deadlines {
   readonly #world: World;
   readonly #check: Check;
-  readonly #outcomes: Outcomes;
-  readonly #reported = new Set<string>();
-  /** Past their deadline, but only by the time for which the host was starved, or while an observer is blind. */
-  readonly #late = new Map<string, { subject: Subject; doubt: string; message: string }>();
+  readonly #verdicts: Verdicts;
+  readonly #overdue = new Map<string, Overdue>();
   #nothingDueUntil = -Infinity;
 
-  constructor(world: World, check: Check, outcomes: Outcomes) {
+  constructor(world: World, check: Check, verdicts: Verdicts) {
     this.#world = world;
     this.#check = check;
-    this.#outcomes = outcomes;
+    this.#verdicts = verdicts;
   }
 
   review(): void {
-    const standing = this.#reported.size + this.#late.size > 0 ? new Set<string>() : undefined;
-    if (!standing && this.#world.now < this.#nothingDueUntil) return;
-    this.#nothingDueUntil = this.#world.now + (this.#check.leastNotice ?? 0);
+    const { now } = this.#world;
+    const ended = this.#overdue.size > 0 ? new Map(this.#overdue) : undefined;
+    if (!ended && now < this.#nothingDueUntil) return;
+    this.#nothingDueUntil = now + (this.#check.leastNotice ?? 0);
     for (const obligation of this.#check.obligations?.() ?? []) {
-      standing?.add(obligation.key);
+      ended?.delete(obligation.key);
       this.#nothingDueUntil = Math.min(this.#nothingDueUntil, obligation.since + obligation.allowed);
-      if (this.#world.now > obligation.since + obligation.allowed && !this.#reported.has(obligation.key))
-        this.#judge(obligation);
+      if (now > obligation.since + obligation.allowed) this.#judge(obligation);
     }
-    if (!standing) return;
-    for (const key of this.#reported) if (!standing.has(key)) this.#reported.delete(key);
-    for (const [key, { subject, doubt, message }] of this.#late) {
-      if (standing.has(key)) continue;
-      this.#late.delete(key);
-      this.#outcomes.undecided(subject, `${doubt}, ${message}`);
+    for (const [key, state] of ended ?? []) {
+      this.#overdue.delete(key);
+      if (state.is === 'excused') this.#verdicts.excused(state.excuse);
+      if (state.is === 'in doubt') this.#verdicts.undecided(state.subject, `${state.doubt}, ${state.message}`);
     }
   }
 
   /** What is neither met nor reported. */
   open(): Open[] {
-    const owed = [...(this.#check.obligations?.() ?? [])].filter(({ key }) => !this.#reported.has(key));
-    return owed.map((obligation) => {
-      const { resumesAt, reason } = this.#suspension(obligation);
-      const suspended = resumesAt === Infinity;
-      const left = Math.max(obligation.since, resumesAt) + obligation.allowed - this.#world.now;
-      const state = suspended
-        ? `suspended because ${reason}`
-        : left > 0
-          ? `${seconds(left)} off`
-          : `missed ${this.#late.get(obligation.key)?.doubt ?? 'just now'}`;
+    return [...(this.#check.obligations?.() ?? [])].flatMap((obligation) => {
+      const known = this.#overdue.get(obligation.key);
+      if (known?.is === 'reported') return [];
+      const { start, condition } = this.#startOf(obligation, obligation.since);
+      const left = start + obligation.allowed - this.#world.now;
+      const doubt = known?.is === 'in doubt' ? known.doubt : undefined;
+      const state =
+        start === Infinity
+          ? `suspended because ${condition}`
+          : left > 0
+            ? `${seconds(left)} off`
+            : `missed ${doubt ?? 'just now'}`;
       return {
         subject: obligation.subject,
-        suspended,
+        suspended: start === Infinity || (doubt !== undefined && doubt !== STARVED),
         contradiction: obligation.wait === undefined,
         reason: `${obligation.message()} (its deadline was ${state})`,
       };
@@ -84,27 +99,52 @@ export class Deadlines {
 
   #judge(obligation: Obligation): void {
     const { key, subject, allowed, wait } = obligation;
-    const start = Math.max(obligation.since, this.#suspension(obligation).resumesAt);
-    const overdue = this.#world.now - start - allowed;
-    if (overdue <= 0) return;
-    const starved = this.#world.starvation.since(start);
-    const blind = isUnobserved(this.#world, subject);
-    const excusable = overdue <= (wait ? starved : Math.min(starved, LONGEST_OBSERVER_DELAY));
-    if (blind || (excusable && !this.#outcomes.hasProvenCause(obligation))) {
-      this.#late.set(key, { subject, doubt: blind ? ACROSS_A_GAP : STARVED, message: obligation.message() });
-      return;
+    const { now, starvation } = this.#world;
+    const known = this.#overdue.get(key);
+    let { since } = obligation;
+    if (known?.is === 'reported') {
+      // A known bug must not hide a new one, so once its mechanism has ceased to act the deadline runs once more.
+      if (known.explainedAt === undefined) return;
+      if (this.#verdicts.isExplained(obligation)) known.explainedAt = now;
+      since = Math.max(since, known.explainedAt);
     }
-    this.#late.delete(key);
-    this.#reported.add(key);
-    this.#outcomes.violated({ ...obligation, message: obligation.message() });
+    const { start, condition } = this.#startOf(obligation, since);
+    const overdue = now - start - allowed;
+    if (overdue <= 0) return this.#excuse(obligation, condition);
+
+    // A contradiction has no deadline for Kubernetes to miss. Starvation only delays the observers, and only by so much.
+    const starved = Math.min(starvation.since(start, now), wait ? Infinity : LONGEST_OBSERVER_DELAY);
+    const isExcusable = overdue <= starved && !this.#verdicts.hasProvenCause(obligation);
+    const doubt = this.#verdicts.blindness(obligation) ?? (isExcusable ? STARVED : undefined);
+    const message = obligation.message();
+    if (doubt) return void this.#overdue.set(key, { is: 'in doubt', subject, doubt, message });
+    this.#verdicts.violated({ ...obligation, message });
+    const explainedAt = wait && this.#verdicts.isExplained(obligation) ? now : undefined;
+    this.#overdue.set(key, { is: 'reported', explainedAt });
   }
 
-  #suspension({ wait, subject }: Obligation): ReturnType<typeof suspension> {
-    if (!wait) return { resumesAt: -Infinity };
-    const { pods = [], volumes = [] } = subject;
-    // A kubelet that has started a pod has heard of it, unless the pod is static.
-    const heardOf = pods.filter(({ record, containers }) => record && !record.mirrorOf && containers.length > 0);
-    const watchedAt = Math.max(...heardOf.map(({ firstSeenAt }) => firstSeenAt));
-    return suspension(wait, [this.#world, ...nodesOf(subject), ...pods, ...volumes], watchedAt);
+  #excuse(obligation: Obligation, condition: string | undefined): void {
+    const { key, subject, since, allowed } = obligation;
+    const overdueMs = this.#world.now - Math.max(since, this.#verdicts.gapUntil(obligation)) - allowed;
+    // What a gap hid is undecided, not excused.
+    if (overdueMs <= 0 || !condition || (this.#overdue.get(key)?.is ?? 'excused') !== 'excused') return;
+    if (overdueMs <= LONGEST_EXCUSE)
+      return void this.#overdue.set(key, { is: 'excused', excuse: { subject, condition, overdueMs } });
+    const where = nodesOf(subject)
+      .map(({ name }) => ` on ${name}`)
+      .join(' and');
+    const limit = `${condition}${where}, which excuses no more than ${seconds(LONGEST_EXCUSE)}`;
+    this.#verdicts.undecided(subject, `${obligation.message()} (${limit})`, 'decisive');
+    this.#overdue.set(key, { is: 'beyond excuse' });
+  }
+
+  /** When its deadline starts to run, and the condition that put that off, if any did. */
+  #startOf(obligation: Obligation, since: number): { start: number; condition?: string } {
+    const { wait, subject } = obligation;
+    if (!wait) return { start: since };
+    const { resumesAt, reason } = suspension(this.#world, wait, subject);
+    const gapUntil = this.#verdicts.gapUntil(obligation);
+    const condition = gapUntil > resumesAt ? 'an observer is blind' : reason;
+    return { start: Math.max(since, resumesAt, gapUntil), condition };
   }
 }

@@ -1,15 +1,15 @@
 import type { Event } from '../../history/events.ts';
 import { INVARIANTS } from '../invariants/all.ts';
-import type { Finding, Subject } from '../invariants/invariant.ts';
+import type { Finding } from '../invariants/invariant.ts';
+import { objectsOf, type Subject } from '../world/subject.ts';
 import type { World } from '../world/world.ts';
-import { Classifier } from './classify.ts';
+import type { Classification } from './classify.ts';
 import { Checker } from './checker.ts';
 import type { KnownIssue } from './known-issue.ts';
 import type { InvariantId, Result, Violation } from './results.ts';
 import type { Run } from './run.ts';
 import { Runs } from './runs.ts';
 import { Span } from './span.ts';
-import { objectsOf } from './subject.ts';
 import { timelineOf } from './timeline.ts';
 
 export const CUT_SHORT = 'the history was cut short';
@@ -38,7 +38,6 @@ export class Judge {
   readonly #options: JudgeOptions;
   readonly #runs = new Runs();
   #checker!: Checker;
-  #classifier!: Classifier;
   #closed = false;
 
   constructor(options: JudgeOptions) {
@@ -60,9 +59,14 @@ export class Judge {
     }
     const isNewPod = kind === 'pod' && !this.world.pods.get(event.pod.mirrorOf ?? event.pod.uid)?.record;
     this.span.take(event);
-    this.#runs.take(event);
+    // A run gives up its nodes at its end, and what was checked on them is counted first.
+    if (kind !== 'end') this.#runs.take(event);
     this.#checker.take(event);
-    if (isNewPod) this.#runs.ownerOf({ pods: [this.world.pod(event.pod.mirrorOf ?? event.pod.uid)] }).podsSeen += 1;
+    if (kind === 'end') this.#runs.take(event);
+    if (isNewPod) {
+      const pod = this.world.pod(event.pod.mirrorOf ?? event.pod.uid);
+      this.#runs.ownerOf({ pods: [pod] }).addPod(pod);
+    }
     this.#closed = kind === 'close';
     if (kind === 'close' && event.interrupted) this.#doubt({}, event.interrupted);
   }
@@ -106,21 +110,23 @@ export class Judge {
   }
 
   #open(kubernetes: string): void {
-    this.#checker = new Checker(kubernetes, {
-      violated: (invariant, finding) => this.#violated(invariant, finding),
-      hasProvenCause: (invariant, finding) => this.#classifier.hasProvenCause(invariant, finding),
-      undecided: (subject, reason) => this.#doubt(subject, reason),
-      unchecked: (subject, clause) => void this.#runs.ownerOf(subject).unchecked.add(clause),
+    const runs = this.#runs;
+    this.#checker = new Checker(kubernetes, this.#options.knownIssues, {
+      violated: (invariant, finding, classification) => this.#violated(invariant, finding, classification),
+      undecided: (subject, reason, weight) => this.#doubt(subject, reason, weight),
+      allUndecided: (reason) => runs.underWay().forEach((run) => run.addDoubt(reason, [])),
+      unchecked: (subject, clause) => void runs.ownerOf(subject).unchecked.add(clause),
+      excused: (invariant, excuse) => runs.ownerOf(excuse.subject).proof.addExcuse(invariant, excuse),
+      checked: (invariant, subject) => runs.ownerOf(subject).proof.addChecked(invariant, subject),
     });
-    this.#classifier = new Classifier(this.world, this.#options.knownIssues);
   }
 
-  #violated(invariant: InvariantId, finding: Finding): void {
+  #violated(invariant: InvariantId, finding: Finding, classification: Classification): void {
     const { subject, clause, message, amends = false } = finding;
     const run = this.#runs.ownerOf(subject);
     const violation: Violation = {
       invariant,
-      ...this.#classifier.classify(invariant, finding),
+      ...classification,
       objects: objectsOf(subject),
       at: this.#wallClock(this.world.now),
       message,
@@ -135,8 +141,10 @@ export class Judge {
     this.#options.onBreach?.({ violation, clause, subject, run: run.begin.run, isFirstOfGroup });
   }
 
-  #doubt(subject: Subject, reason: string): void {
-    this.#runs.ownerOf(subject).addDoubt({ reason, pods: subject.pods ?? [], isLocal: objectsOf(subject).length > 0 });
+  #doubt(subject: Subject, reason: string, weight?: 'decisive'): void {
+    const { namespace, pods = [], volumes = [], nodes = [] } = subject;
+    const objects = pods.length > 0 ? pods : [namespace ?? volumes[0] ?? nodes[0] ?? []].flat();
+    this.#runs.ownerOf(subject).addDoubt(reason, weight ? [] : objects);
   }
 
   readonly #wallClock = (t: number): string => new Date(Date.parse(this.#options.startedAt) + t).toISOString();

@@ -1,5 +1,6 @@
 import type { EventOf } from '../../history/events.ts';
-import type { PodState } from '../world/state.ts';
+import type { PodState, Tracked } from '../world/state.ts';
+import { Proof } from './proof.ts';
 import { VERDICTS, type Result, type Verdict, type Violation } from './results.ts';
 
 const KEPT_DOUBTS = 20;
@@ -11,28 +12,23 @@ export interface Release {
   flags: string[];
 }
 
-export interface Doubt {
-  reason: string;
-  pods: PodState[];
-  /** It concerns one namespace, volume or node and not the whole run, so it weighs as much as one pod. */
-  isLocal?: boolean;
-}
-
 /** All that is known of one result. Repeats are counted and not kept, so it stays small over days. */
 export class Run {
   readonly begin: EventOf<'begin'>;
   end: EventOf<'end'> | undefined;
-  podsSeen = 0;
+  readonly proof = new Proof();
   cells: string[] | undefined;
   readonly witnesses: Result['witnesses'] = [];
   readonly unchecked = new Set<string>();
   readonly violations = new Map<string, Violation>();
   readonly #release: Release;
   readonly #doubts = new Set<string>();
-  readonly #undecidedPods = new WeakSet<PodState>();
+  readonly #pods = new WeakSet<PodState>();
+  readonly #undecided = new WeakSet<Tracked>();
+  #podsSeen = 0;
   #podsUndecided = 0;
   #othersUndecided = 0;
-  #hasGeneralDoubt = false;
+  #generalDoubt: string | undefined;
 
   constructor(begin: EventOf<'begin'>, release: Release) {
     this.begin = begin;
@@ -49,14 +45,24 @@ export class Run {
     first.objects = [...new Set([...first.objects, ...violation.objects])].slice(0, KEPT_OBJECTS);
   }
 
-  addDoubt({ reason, pods, isLocal }: Doubt): void {
-    const isGeneral = pods.length === 0 && !isLocal;
-    if (this.#doubts.size < KEPT_DOUBTS || (isGeneral && !this.#hasGeneralDoubt)) this.#doubts.add(reason);
-    if (isGeneral) this.#hasGeneralDoubt = true;
-    else if (pods.length === 0) this.#othersUndecided += 1;
-    for (const pod of pods) {
-      if (!this.#undecidedPods.has(pod)) this.#podsUndecided += 1;
-      this.#undecidedPods.add(pod);
+  addPod(pod: PodState): void {
+    if (!this.#pods.has(pod)) this.#podsSeen += 1;
+    this.#pods.add(pod);
+  }
+
+  /** Each object that it concerns weighs as much as one pod. With none, it concerns the whole run. */
+  addDoubt(reason: string, objects: Tracked[]): void {
+    if (this.#doubts.size < KEPT_DOUBTS) this.#doubts.add(reason);
+    if (objects.length === 0) this.#generalDoubt ??= reason;
+    for (const object of objects) {
+      if (this.#undecided.has(object)) continue;
+      this.#undecided.add(object);
+      if (!isPod(object)) this.#othersUndecided += 1;
+      else {
+        // It may be from before the run, or known only to a node.
+        this.addPod(object);
+        this.#podsUndecided += 1;
+      }
     }
   }
 
@@ -70,12 +76,11 @@ export class Run {
     const decisive = [
       ...(end?.outcome === 'failed' ? [end.reason ?? 'it failed'] : []),
       ...this.witnesses.filter(({ seen }) => !seen).map(({ what }) => `never saw: ${what}`),
+      ...(this.#generalDoubt ? [this.#generalDoubt] : []),
       ...open.slice(0, KEPT_DOUBTS),
     ];
     const undecided = [...new Set([...decisive, ...this.#doubts])];
-    const tolerated =
-      !this.#hasGeneralDoubt &&
-      this.#podsUndecided + this.#othersUndecided <= (begin.undecidedShare ?? 0) * this.podsSeen;
+    const tolerated = this.#podsUndecided + this.#othersUndecided <= (begin.undecidedShare ?? 0) * this.#podsSeen;
     const applicable: Verdict[] = [
       ...violations.map((violation) => violation.class),
       ...(decisive.length > 0 || !tolerated ? (['inconclusive'] as const) : []),
@@ -98,9 +103,10 @@ export class Run {
       run: begin.run,
       startedAt: wallClock(begin.t),
       seconds: Math.round(((end?.t ?? now) - begin.t) / 100) / 10,
+      ...this.proof.summary(),
       unchecked: [...this.unchecked],
       undecided,
-      pods: { seen: this.podsSeen, undecided: this.#podsUndecided },
+      pods: { seen: this.#podsSeen, undecided: this.#podsUndecided },
       ...(this.cells && { cells: this.cells }),
       witnesses: [...this.witnesses],
       violations,
@@ -113,6 +119,8 @@ export class Run {
     return ['kube-teardown', ...withFlags(words, this.#release.flags)].map(quote).join(' ');
   }
 }
+
+const isPod = (object: Tracked): object is PodState => 'deletions' in object;
 
 /** Flags go before a `--`, after which the words are another program's. */
 function withFlags(command: string[], flags: string[]): string[] {

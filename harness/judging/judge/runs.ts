@@ -1,7 +1,6 @@
 import type { Event, EventOf } from '../../history/events.ts';
-import type { Subject } from '../invariants/invariant.ts';
+import { nodesOf, type Subject } from '../world/subject.ts';
 import { Run, type Release } from './run.ts';
-import { nodesOf } from './subject.ts';
 
 /** The results of a history, and which of them each object belongs to. */
 export class Runs {
@@ -31,6 +30,12 @@ export class Runs {
 
   begun(): Run[] {
     return [...this.#runs.values()];
+  }
+
+  /** Those that have not ended or, if there are none, the one that takes what belongs to no other. */
+  underWay(): Run[] {
+    const runs = this.begun().filter(({ end }) => !end);
+    return runs.length > 0 ? runs : [this.ownerOf({})];
   }
 
   remainders(): Run[] {

@@ -1,8 +1,7 @@
-import type { Subject } from '../invariants/invariant.ts';
+import { nodesOf, type Subject } from '../world/subject.ts';
 import { SECOND } from '../kubernetes/timers.ts';
 import type { World } from '../world/world.ts';
 import type { Step } from './results.ts';
-import { nodesOf } from './subject.ts';
 
 const LONGEST = 20;
 const LOOK_BACK_FOR_A_NODE = 30 * SECOND;

@@ -2,5 +2,7 @@
 
 /** An administrator's word that the node is off. */
 export const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
+/** The node's kubelet has stopped reporting. */
+export const UNREACHABLE = 'node.kubernetes.io/unreachable';
 /** The node lifecycle controller puts one of these on a node that is not Ready. */
-export const UNREADY_TAINTS = ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'];
+export const UNREADY_TAINTS = ['node.kubernetes.io/not-ready', UNREACHABLE];

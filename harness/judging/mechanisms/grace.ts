@@ -1,43 +1,67 @@
 // Why a container got more or less time than was asked for.
-import { MINIMUM_GRACE, SECOND } from '../kubernetes/timers.ts';
-import { isTerminal, specOf } from '../world/queries.ts';
+import { MINIMUM_GRACE, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
+import { specOf, wasForceDeleted } from '../world/queries.ts';
 import type { ContainerState, Deletion } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
+import type { World } from '../world/world.ts';
 import type { Mechanism, Sighting } from './mechanism.ts';
 
 const overran =
-  (test: (container: ContainerState, deletion: Deletion) => boolean) =>
-  ({ clause, subject: { container, deletion } }: Sighting): boolean =>
-    clause === 'overran' && container !== undefined && deletion !== undefined && test(container, deletion);
+  (test: (container: ContainerState, deletion: Deletion, now: number) => boolean) =>
+  ({ clause, subject: { container, deletion } }: Sighting, { now }: World): boolean =>
+    clause === 'overran' && container !== undefined && deletion !== undefined && test(container, deletion, now);
 
 const allowedBy = ({ lastStop }: ContainerState): number => (lastStop?.timeout ?? 0) * SECOND;
 
-/** The pod's latest stop. `Canceled` is what a killed kubelet leaves, and its successor never hears of it. */
-const wasToldStopFailed = ({ pod }: ContainerState): boolean =>
-  !['OK', 'NotFound', 'Canceled'].includes(pod.calls.get('StopContainer')?.ended?.code ?? 'OK');
+/** The runtime is still waiting out the time that the kubelet allowed, and that was no more than `most`. */
+const isWithinStop = (container: ContainerState, most: number, now: number): boolean =>
+  container.lastStop !== undefined &&
+  allowedBy(container) <= most &&
+  now <= container.lastStop.t + allowedBy(container) + MINIMUM_GRACE;
+
+/** `Canceled` is what a killed kubelet leaves, and its successor never hears of it. */
+const wasToldStopFailed = ({ stopAnswer, node }: ContainerState): boolean =>
+  stopAnswer !== undefined &&
+  !['OK', 'NotFound', 'Canceled'].includes(stopAnswer.code ?? 'OK') &&
+  stopAnswer.t >= node.kubeletRestartedAt;
+
+/** The containers that an unsignalled sidecar waits for, each by its name. */
+function awaitedBy({ clause, subject: { container } }: Sighting): ContainerState[][] {
+  const spec = clause === 'unsignalled' && container ? specOf(container) : undefined;
+  if (spec?.role !== 'sidecar') return [];
+  const { record, containers } = container!.pod;
+  const later = record!.containers.slice(record!.containers.indexOf(spec) + 1).filter(({ role }) => role !== 'init');
+  return later.map((each) => containers.filter(({ name }) => name === each.name));
+}
 
 export const GRACE: Mechanism[] = [
   {
     // The kubelet drops its worker for a pod that has left the API, and with it the retry of a stop that failed.
     id: 'force-deleted-stop-not-retried',
     shownBy: ['grace-period-honoured'],
-    sees: overran(({ pod, lastStop }) => {
-      const failed = pod.calls.get('StopContainer')?.failed;
-      return pod.goneAt !== undefined && failed !== undefined && failed.id === lastStop?.id;
-    }),
+    sees: overran(
+      (container) =>
+        container.diedAt === undefined &&
+        container.pod.goneAt !== undefined &&
+        wasForceDeleted(container.pod) &&
+        wasToldStopFailed(container),
+    ),
     leadsTo: ['nothing-outlives-pod'],
   },
   {
     // A stop that is under way is not cut short by a later delete with less grace.
     id: 'shortened-grace-ignored',
     shownBy: ['grace-period-honoured'],
-    sees: overran((container, deletion) => {
-      const [first] = container.pod.deletions;
-      const stoppedAt = container.firstStop?.t ?? Infinity;
-      const inHook = specOf(container)?.preStop === true && !container.firstStop;
-      const underWay =
-        stoppedAt < deletion.t + API_LAG && allowedBy(container) > Math.max(deletion.graceMs, MINIMUM_GRACE);
-      return deletion !== first && (inHook || underWay);
+    sees: overran((container, deletion, now) => {
+      const { pod, firstStop } = container;
+      const first = pod.deletions[0]!;
+      // The kubelet's own delete of grace 0 asks nobody to hurry.
+      if (deletion === first || (deletion.graceMs === 0 && !wasForceDeleted(pod))) return false;
+      const inHook =
+        specOf(container)?.preStop === true && !firstStop && now <= first.t + first.graceMs + STATUS_PERIOD;
+      const beganBefore = specOf(container)?.preStop === true || (firstStop?.t ?? Infinity) < deletion.t + API_LAG;
+      const isLonger = allowedBy(container) > Math.max(deletion.graceMs, MINIMUM_GRACE);
+      return inHook || (beganBefore && isLonger && isWithinStop(container, first.graceMs, now));
     }),
   },
   {
@@ -45,56 +69,66 @@ export const GRACE: Mechanism[] = [
     id: 'force-delete-keeps-pod-grace',
     shownBy: ['grace-period-honoured'],
     sees: overran(
-      (container, deletion) =>
-        deletion === container.pod.deletions[0] && deletion.graceMs === 0 && allowedBy(container) > MINIMUM_GRACE,
+      (container, deletion, now) =>
+        deletion === container.pod.deletions[0] &&
+        deletion.graceMs === 0 &&
+        container.pod.causes.some(({ fromKubelet }) => !fromKubelet) &&
+        allowedBy(container) > MINIMUM_GRACE &&
+        isWithinStop(container, container.pod.record!.grace * SECOND, now),
     ),
   },
   {
     id: 'prestop-not-counted-in-grace',
     shownBy: ['grace-period-honoured'],
-    sees: overran((container, { t, graceMs }) => {
+    sees: overran((container, { t, graceMs }, now) => {
       const hookTook = (container.firstStop?.t ?? -Infinity) - t;
-      return specOf(container)?.preStop === true && hookTook > MINIMUM_GRACE && allowedBy(container) >= graceMs;
+      return (
+        specOf(container)?.preStop === true &&
+        hookTook > MINIMUM_GRACE &&
+        hookTook <= graceMs + STATUS_PERIOD &&
+        allowedBy(container) === graceMs &&
+        isWithinStop(container, graceMs, now)
+      );
     }),
   },
   {
     // A sidecar waits for the later containers to exit, and one that never started never does.
     id: 'sidecar-waits-for-unstarted-container',
     shownBy: ['grace-period-honoured'],
-    sees: ({ clause, subject: { container } }) => {
-      if (clause !== 'unsignalled' || !container || specOf(container)?.role !== 'sidecar') return false;
-      const { record, containers } = container.pod;
-      const later = record!.containers.slice(record!.containers.indexOf(specOf(container)!) + 1);
-      return later.some((spec) => spec.role !== 'init' && !containers.some(({ name }) => name === spec.name));
-    },
+    sees: (finding) => awaitedBy(finding).some((runs) => runs.length === 0),
   },
   {
     // A sidecar's turn comes only with a stop that succeeded, and one that failed is not tried again meanwhile.
     id: 'sidecar-waits-after-failed-stop',
     shownBy: ['grace-period-honoured'],
-    sees: ({ clause, subject: { container } }) => {
-      if (clause !== 'unsignalled' || !container || specOf(container)?.role !== 'sidecar') return false;
-      return wasToldStopFailed(container);
-    },
+    sees: (finding) =>
+      awaitedBy(finding)
+        .flat()
+        .some((each) => wasToldStopFailed(each) && each.stopAnswer!.t >= each.pod.deletions[0]!.t - API_LAG),
   },
   {
     // The kubelet goes on to stop the sandbox even if a container's stop failed, and that kills what is still in it.
     id: 'failed-stop-forfeits-grace',
     shownBy: ['grace-period-honoured'],
     sees: ({ clause, subject: { container } }) =>
-      clause === 'killed-early' && container?.sandboxStop !== undefined && wasToldStopFailed(container),
+      clause === 'killed-early' &&
+      container?.sandboxStop !== undefined &&
+      container.diedAt! - container.sandboxStop.t <= STATUS_PERIOD &&
+      wasToldStopFailed(container),
   },
   {
     // The API server shares one set of options across a collection, and a finished pod sets their grace to 0.
     id: 'collection-delete-shares-grace',
     shownBy: ['deletion-has-a-cause'],
-    sees: ({ clause, subject: { pods = [], deletion } }, world) =>
-      clause === 'grace-cut' &&
-      deletion?.graceMs === 0 &&
-      pods.some((pod) => {
-        const request = pod.requests.find(({ verb }) => verb === 'deletecollection');
-        const finished = [...world.pods.values()].filter(({ record }) => isTerminal(record?.phase) || !record?.node);
-        return request !== undefined && finished.some(({ requests }) => requests.includes(request));
-      }),
+    sees: ({ clause, subject: { pods: [pod] = [], deletion } }, world) => {
+      if (clause !== 'grace-cut' || deletion?.graceMs !== 0) return false;
+      const finished = [...world.pods.values()].filter(({ deletions }) => deletions.at(-1)?.exempt);
+      return pod!.requests.some(
+        (request) =>
+          request.verb === 'deletecollection' &&
+          request.t >= deletion.t - API_LAG &&
+          finished.some(({ requests }) => requests.includes(request)),
+      );
+    },
   },
 ];

@@ -1,4 +1,5 @@
 // Why Kubernetes said something untrue of a pod, or could not finish with a namespace.
+import { WATCH_RECOVERY } from '../kubernetes/timers.ts';
 import { liveContainers } from '../world/queries.ts';
 import type { Mechanism } from './mechanism.ts';
 
@@ -19,19 +20,22 @@ export const REPORTING: Mechanism[] = [
     sees: ({ clause, subject: { pods = [], container } }) =>
       clause === 'false-success' &&
       !container &&
-      pods.some(({ deletions, started }) => deletions.length > 0 && started.length === 0),
+      pods.some(
+        ({ deletions, started, record }) =>
+          deletions.length > 0 && started.length === 0 && record!.containers.every(({ exitCode }) => !exitCode),
+      ),
   },
   {
     // A restarted kubelet puts finished pods through admission again.
     id: 'finished-pod-readmitted',
     shownBy: ['status-tells-truth'],
-    sees: ({ clause, subject: { pods = [] } }) =>
+    sees: ({ clause, subject: { pods = [] } }, { now }) =>
       clause === 'terminal-phase-changed' &&
       pods.some(
         ({ record, previous, node, firstSeenAt }) =>
           // The pod's worker can overwrite the rejection in its turn, which changes the phase a second time.
           [record, previous].some((each) => each?.phase === 'Failed' && REJECTED.test(each.reason ?? '')) &&
-          (node?.kubeletRestartedAt ?? -Infinity) > firstSeenAt,
+          (node?.kubeletRestartedAt ?? -Infinity) > Math.max(firstSeenAt, now - WATCH_RECOVERY),
       ),
   },
   {
@@ -40,6 +44,6 @@ export const REPORTING: Mechanism[] = [
     shownBy: ['namespace-leaves-terminating'],
     sees: ({ clause, subject: { namespace } }) =>
       clause === 'empty' &&
-      namespace?.record.conditions?.some(({ type }) => type === 'NamespaceDeletionDiscoveryFailure') === true,
+      namespace?.record.conditions?.map(({ type }) => type).join() === 'NamespaceDeletionDiscoveryFailure',
   },
 ];

@@ -1,13 +1,14 @@
 // A kubelet that makes too much of what the runtime answers.
-import { POD_WORKER_RETRY } from '../kubernetes/timers.ts';
+import { CONTAINER_COLLECTION, POD_WORKER_RETRY, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { holdingsOf, liveContainers, mountsOf } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import type { Mechanism } from './mechanism.ts';
 
-/** The pod's containers are dead, and the latest call of this method failed, by default since its deletion. */
-function stillFailing(pod: PodState, method: string, since = pod.deletions[0]?.t ?? Infinity): string | undefined {
+/** The pod's containers are dead, the kubelet is not done with it, and the latest call of this method failed since then. */
+function stillFailing(pod: PodState, method: string, since: number): string | undefined {
   const call = pod.calls.get(method)?.ended;
-  const applies = call && call.code !== 'OK' && call.t >= since && liveContainers(pod).length === 0;
+  const awaitsFinalizer = pod.record?.deletionGrace === 0 && pod.record.finalizers !== undefined;
+  const applies = call && call.code !== 'OK' && call.t >= since && liveContainers(pod).length === 0 && !awaitsFinalizer;
   return applies ? call.code : undefined;
 }
 
@@ -21,10 +22,14 @@ export const RUNTIME_ANSWERS: Mechanism[] = [
     // The pod's worker also goes on believing that it has yet to stop the pod, which keeps the sandbox from collection.
     id: 'stop-not-found-taken-as-failure',
     shownBy: ['clean-delete-is-quiet', 'nothing-outlives-pod'],
-    sees: ({ clause, subject: { pods = [] } }) =>
+    sees: ({ clause, subject: { pods = [] } }, { now }) =>
       pods.some((pod) => {
-        if (clause === 'event') return pod.calls.get('StopContainer')?.failed?.code === 'NotFound';
-        return clause === 'pod' && stillFailing(pod, 'StopContainer') === 'NotFound' && awaitsOnlyCollection(pod);
+        const failed = pod.calls.get('StopContainer')?.failed;
+        if (clause === 'event') return failed?.code === 'NotFound' && now - failed.t <= POD_WORKER_RETRY;
+        const since = Math.max(pod.deletions[0]?.t ?? Infinity, pod.node?.kubeletRestartedAt ?? -Infinity);
+        return (
+          clause === 'pod' && stillFailing(pod, 'StopContainer', since) === 'NotFound' && awaitsOnlyCollection(pod)
+        );
       }),
   },
   {
@@ -37,9 +42,13 @@ export const RUNTIME_ANSWERS: Mechanism[] = [
     leadsTo: ['namespace-leaves-terminating'],
   },
   {
+    // Each collection tries again.
     id: 'sandbox-removal-blocks-removal',
     shownBy: ['pod-leaves-terminating'],
-    sees: ({ subject: { pods = [] } }) => pods.some((pod) => stillFailing(pod, 'RemovePodSandbox') !== undefined),
+    sees: ({ subject: { pods = [] } }, { now }) =>
+      pods.some(
+        (pod) => stillFailing(pod, 'RemovePodSandbox', now - CONTAINER_COLLECTION - STATUS_PERIOD) !== undefined,
+      ),
     leadsTo: ['namespace-leaves-terminating'],
   },
 ];

@@ -1,9 +1,10 @@
 // Why a volume was taken from a node that still had it.
 import type { InvariantId } from '../invariants/all.ts';
-import { OUT_OF_SERVICE } from '../kubernetes/taints.ts';
 import { FORCE_DETACH } from '../kubernetes/timers.ts';
-import type { Placement, VolumeState } from '../world/state.ts';
-import { API_LAG } from '../world/tolerances.ts';
+import { holderAt } from '../world/holders.ts';
+import { liveContainers, mountsOf } from '../world/queries.ts';
+import type { Placement, PodState, VolumeState } from '../world/state.ts';
+import { API_LAG, NODE_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import type { Mechanism, Sighting } from './mechanism.ts';
 
@@ -12,33 +13,47 @@ const FORGOTTEN: InvariantId[] = [...TAKEN_TOO_SOON, 'in-use-covers-mounts', 'no
 
 type Test = (placement: Placement, world: World, volume: VolumeState) => boolean;
 
-/** Applies the test to the finding's volume, on the node at fault. */
+/** Applies the test to the finding's volume on the node at fault, if the finding is of a kind that losing it explains. */
 const onFirstNode =
   (test: Test) =>
-  ({ subject: { volumes = [], nodes = [] } }: Sighting, world: World): boolean =>
+  ({ clause, subject: { volumes = [], nodes = [], pods = [] } }: Sighting, world: World): boolean =>
+    clause !== 'NodeStageVolume' &&
+    clause !== 'NodePublishVolume' &&
     volumes.some((volume) => {
       const placement = volume.placements.get(nodes[0]?.name ?? '');
-      return placement !== undefined && test(placement, world, volume);
+      const keepsOnlyIt = (pod: PodState) =>
+        liveContainers(pod).length === 0 && mountsOf(pod).some((mount) => mount.volume === volume);
+      return placement !== undefined && pods.every(keepsOnlyIt) && test(placement, world, volume);
     });
 
-/** The kubelet gave the volume up after a restart, and its mount is one from before that restart. */
-const forgottenOnRestart = ({ restart, releasedAt, mountedAt, mounts }: Placement): boolean =>
-  restart !== undefined &&
-  releasedAt !== undefined &&
-  mounts.size > 0 &&
-  mountedAt < restart.t &&
-  restart.t < releasedAt;
+/** The kubelet gave the volume up after a restart, and has mounted none of it since. */
+function forgottenOnRestart({ restart, releasedAt, wasListed, mountedAt, remountedAt, mounts }: Placement): boolean {
+  if (!restart || mounts.size === 0 || Math.max(mountedAt, remountedAt) >= restart.t) return false;
+  // A kubelet never says that it has, or has given up, a volume that needs no attaching.
+  return wasListed ? restart.t < (releasedAt ?? -Infinity) : [...mounts].some(({ isNamed }) => isNamed);
+}
 
-/** The controller waited out its six minutes after the pod had left. */
-const forceDetached = ({ detached, abandonedAt = Infinity }: Placement): boolean =>
-  detached !== undefined && detached.inUse && detached.t - abandonedAt >= FORCE_DETACH - API_LAG;
+/** It was taken from the node while in use, and the node has had it ever since. */
+const detachedInUse = (test: (detached: NonNullable<Placement['detached']>) => boolean) =>
+  onFirstNode((placement, world, volume) => {
+    const { detached, remountedAt } = placement;
+    const heldSince = Math.max(holderAt(world, volume, placement)?.since ?? Infinity, remountedAt);
+    return detached !== undefined && detached.inUse && heldSince <= detached.t && test(detached);
+  });
+
+/** The controller waited out its six minutes after the last pod had left. */
+const FORCE_DETACHED_AFTER = FORCE_DETACH - API_LAG;
 
 export const VOLUME_RELEASE: Mechanism[] = [
   {
     // The kubelet rebuilds its view from the pods' folders, so it never finds a global mount that no pod has.
     id: 'kubelet-restart-before-unstage',
     shownBy: FORGOTTEN,
-    sees: onFirstNode((placement) => forgottenOnRestart(placement) && placement.restart!.pods.length === 0),
+    sees: onFirstNode((placement) => {
+      const { restart, busy } = placement;
+      // A kubelet that tries to unmount it has found it.
+      return forgottenOnRestart(placement) && restart!.pods.length === 0 && !(busy && busy.t > restart!.t + API_LAG);
+    }),
     leadsTo: FORGOTTEN,
   },
   {
@@ -55,42 +70,37 @@ export const VOLUME_RELEASE: Mechanism[] = [
   {
     id: 'failed-reconstruction',
     shownBy: FORGOTTEN,
-    sees: onFirstNode(
-      (placement) =>
-        forgottenOnRestart(placement) && placement.node.reconstructionFailedAt >= placement.restart!.t - API_LAG,
-    ),
+    sees: onFirstNode((placement) => forgottenOnRestart(placement) && placement.restart!.reconstructionFailed === true),
     leadsTo: FORGOTTEN,
   },
   {
     // A stage that may have happened must be undone. A later error, from before the driver was reached, wipes that debt.
     id: 'uncertain-stage-forgotten',
     shownBy: FORGOTTEN,
-    sees: onFirstNode(({ calls, node, mounts }) => {
+    sees: onFirstNode(({ calls, mounts, mountedAt, unrepeatedStage }) => {
       const stage = calls.get('NodeStageVolume');
-      if (!stage?.effect || stage.code === 'OK' || mounts.size === 0) return false;
-      const [unstage, probe] = [calls.get('NodeUnstageVolume'), node.failedCalls.get('NodeGetCapabilities')];
-      return (unstage?.t ?? -Infinity) < stage.t && (probe?.t ?? -Infinity) > stage.t;
+      if (!stage?.effect || stage !== unrepeatedStage || mounts.size === 0 || mountedAt > stage.t + NODE_LAG)
+        return false;
+      return (calls.get('NodeUnstageVolume')?.t ?? -Infinity) < stage.t;
     }),
     leadsTo: FORGOTTEN,
   },
   {
     id: 'force-detach-from-ready-node',
     shownBy: TAKEN_TOO_SOON,
-    sees: onFirstNode((placement) => forceDetached(placement) && placement.detached!.nodeReady),
+    sees: detachedInUse(({ unwantedFor, nodeReady }) => unwantedFor >= FORCE_DETACHED_AFTER && nodeReady),
     leadsTo: TAKEN_TOO_SOON,
   },
   {
     id: 'force-detach-from-unready-node',
     shownBy: TAKEN_TOO_SOON,
-    sees: onFirstNode((placement) => forceDetached(placement) && !placement.detached!.nodeReady),
+    sees: detachedInUse(({ unwantedFor, nodeReady }) => unwantedFor >= FORCE_DETACHED_AFTER && !nodeReady),
     leadsTo: TAKEN_TOO_SOON,
   },
   {
     id: 'out-of-service-on-running-node',
     shownBy: TAKEN_TOO_SOON,
-    sees: onFirstNode(
-      ({ detached, node }) => detached?.inUse === true && node.record?.taints.includes(OUT_OF_SERVICE) === true,
-    ),
+    sees: detachedInUse(({ outOfService, nodeReady }) => outOfService && !nodeReady),
     leadsTo: TAKEN_TOO_SOON,
   },
 ];

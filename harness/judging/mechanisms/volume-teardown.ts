@@ -1,15 +1,19 @@
 // A kubelet that takes a volume's steps on one node in the wrong order, or leaves one out.
+import { MOUNT_WAIT, WATCH_RECOVERY } from '../kubernetes/timers.ts';
 import { lastDeath, liveContainers, mountsOf, volumesOf } from '../world/queries.ts';
-import type { PodState } from '../world/state.ts';
+import type { PodState, VolumeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import type { Mechanism } from './mechanism.ts';
 
-/** Since the kubelet's restart, staging or publishing one of the pod's volumes has failed. */
-function setUpFailedSinceRestart(world: World, pod: PodState): boolean {
-  const restartedAt = pod.node?.kubeletRestartedAt ?? -Infinity;
-  return (
-    restartedAt > pod.firstSeenAt &&
-    volumesOf(world, pod).some(({ conditions }) => conditions.until('set-up-failing') > restartedAt)
+/** The pod's volumes whose last stage or publish on its node, since the kubelet's restart, failed. */
+function failedSinceRestart(world: World, pod: PodState): VolumeState[] {
+  const { node, firstSeenAt } = pod;
+  if (!node || node.kubeletRestartedAt <= firstSeenAt) return [];
+  return volumesOf(world, pod).filter(({ placements }) =>
+    ['NodeStageVolume', 'NodePublishVolume'].some((method) => {
+      const call = placements.get(node.name)?.calls.get(method);
+      return call !== undefined && call.code !== 'OK' && call.t > node.kubeletRestartedAt;
+    }),
   );
 }
 
@@ -27,7 +31,8 @@ export const VOLUME_TEARDOWN: Mechanism[] = [
     sees: ({ subject: { pods = [] } }) =>
       pods.some(({ node, deletions, unmounted }) => {
         const restartedAt = node?.kubeletRestartedAt ?? -Infinity;
-        return (deletions[0]?.t ?? Infinity) < restartedAt && [...unmounted.values()].every((t) => t > restartedAt);
+        const isSoonAfter = (t: number) => t > restartedAt && t < restartedAt + WATCH_RECOVERY;
+        return (deletions[0]?.t ?? Infinity) < restartedAt && [...unmounted.values()].every(isSoonAfter);
       }),
     leadsTo: ['rwo-single-mount', 'no-unmount-under-container'],
   },
@@ -39,7 +44,10 @@ export const VOLUME_TEARDOWN: Mechanism[] = [
       const calls = volumes?.[0]?.placements.get(nodes?.[0]?.name ?? '')?.calls;
       const [stage, unstage] = [calls?.get('NodeStageVolume'), calls?.get('NodeUnstageVolume')];
       return (
-        clause === 'NodePublishVolume' && unstage !== undefined && unstage.code !== 'OK' && unstage.t > (stage?.t ?? 0)
+        clause === 'NodePublishVolume' &&
+        unstage !== undefined &&
+        unstage.code !== 'OK' &&
+        unstage.t > Math.max(stage?.t ?? 0, nodes![0]!.kubeletRestartedAt)
       );
     },
   },
@@ -50,22 +58,23 @@ export const VOLUME_TEARDOWN: Mechanism[] = [
     sees: ({ subject: { pods = [] } }, world) =>
       pods.some(
         (pod) =>
-          setUpFailedSinceRestart(world, pod) &&
           liveContainers(pod).length === 0 &&
-          mountsOf(pod).some(({ volume }) => volume) &&
+          mountsOf(pod).some(({ volume }) => volume && failedSinceRestart(world, pod).includes(volume)) &&
           (pod.calls.get('NodeUnpublishVolume')?.begun?.t ?? -Infinity) < lastDeath(pod),
       ),
     leadsTo: ['namespace-leaves-terminating', 'nothing-outlives-pod'],
   },
   {
-    // The pod's worker is waiting for a mount, and a deletion does not interrupt that wait.
+    // The pod's worker is waiting for a mount, and a deletion does not interrupt that wait, which times out.
     id: 'stop-waits-for-mount',
     shownBy: ['grace-period-honoured', 'pod-leaves-terminating'],
     sees: ({ subject: { pods = [] } }, world) =>
       pods.some((pod) => {
         const neverStarted = pod.containers.length === 0 && !pod.calls.has('RunPodSandbox') && awaitsMount(world, pod);
         const unsignalled = liveContainers(pod).some(({ firstStop }) => !firstStop);
-        return neverStarted || (unsignalled && setUpFailedSinceRestart(world, pod));
+        const waitEndsBy =
+          Math.max(pod.deletions[0]?.t ?? -Infinity, pod.node?.kubeletRestartedAt ?? -Infinity) + MOUNT_WAIT;
+        return world.now <= waitEndsBy && (neverStarted || (unsignalled && failedSinceRestart(world, pod).length > 0));
       }),
     leadsTo: ['namespace-leaves-terminating'],
   },

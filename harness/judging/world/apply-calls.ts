@@ -1,8 +1,9 @@
 // CRI and CSI calls.
-import { SECOND } from '../kubernetes/timers.ts';
-import type { ConditionName } from './conditions.ts';
+import type { EventOf } from '../../history/events.ts';
+import { SECOND, STATUS_PERIOD, VOLUME_BACKOFF } from '../kubernetes/timers.ts';
+import type { ConditionName, Conditions } from './conditions.ts';
 import { podName } from './queries.ts';
-import type { Call, PodState } from './state.ts';
+import type { Call, NodeState, PodState } from './state.ts';
 import type { World } from './world.ts';
 
 const KEPT_STARTS = 64;
@@ -10,12 +11,20 @@ const KEPT_EARLY_STOPS = 16;
 /** A rule that answers at once has held nothing up. */
 const HELD_FOR = 1 * SECOND;
 
-/** What a failure of each call keeps Kubernetes from doing. RemovePodSandbox and RemoveContainer are absent on purpose. */
+/** What a failure of each call keeps Kubernetes from doing. One that names no pod or volume holds up its whole node. */
 const CONDITION_WHEN_FAILING: Record<string, ConditionName | undefined> = {
   StopContainer: 'stop-failing',
   StopPodSandbox: 'stop-failing',
   ContainerStatus: 'status-failing',
   PodSandboxStatus: 'status-failing',
+  ListContainers: 'status-failing',
+  ListPodSandbox: 'status-failing',
+  Status: 'status-failing',
+  Version: 'status-failing',
+  RemoveContainer: 'collection-failing',
+  RemovePodSandbox: 'collection-failing',
+  NodeGetCapabilities: 'driver-down',
+  NodeGetInfo: 'driver-down',
   NodeUnpublishVolume: 'unpublish-failing',
   NodeUnstageVolume: 'unstage-failing',
   ControllerUnpublishVolume: 'unstage-failing',
@@ -32,6 +41,7 @@ export function applyCall(world: World, call: Call): void {
   trackHold(world, call);
   if (pod) {
     pod.node ??= node;
+    if (call.stage === 'begin') noteWatchWorks(world, node, pod, call);
     noteForPod(pod, call, failed);
     if (call.container && call.method.includes('PodSandbox')) node.sandboxOwners.set(call.container, pod.uid);
   }
@@ -39,13 +49,43 @@ export function applyCall(world: World, call: Call): void {
 
   if (volume) world.placement(volume, node).calls.set(call.method, call);
   if (!failed) return;
-  if (!pod && !volume) node.failedCalls.set(call.method, call);
+  if (call.method === 'NodeGetCapabilities') noteFailedRetries(world, node, call);
   // The kubelet asks after every container that it has just removed.
   const routine = call.code === 'NotFound' && call.rule === undefined && pod?.calls.has('RemoveContainer');
   if (!routine) (volume ?? pod ?? node).timeline.add(call.t, node.name, describeFailure(call));
   // NotFound says that the thing is already gone, which stops no correct caller.
   const condition = call.code === 'NotFound' && call.api === 'cri' ? undefined : CONDITION_WHEN_FAILING[call.method];
-  if (condition) for (const each of [pod, volume]) each?.conditions.touch(condition, call.t);
+  if (!condition) return;
+  const isProvoked = call.rule !== undefined || [...world.faults.values()].some((fault) => concerns(fault, call));
+  for (const { conditions } of heldUpBy(world, call, pod)) conditions.touch(condition, call.t, isProvoked);
+}
+
+const concerns = (fault: EventOf<'fault'>, call: Call): boolean =>
+  fault.node === call.node && (fault.pod === undefined || fault.pod === call.pod);
+
+/** The kubelet starts a pod that was made, or stops one that was deleted, after its watch broke. */
+function noteWatchWorks(world: World, node: NodeState, pod: PodState, { t, method }: Call): void {
+  const isFirst = !pod.calls.has(method) && pod.record && !pod.record.mirrorOf && !pod.blind;
+  const newsAt = method === 'RunPodSandbox' ? pod.firstSeenAt : method === 'StopContainer' && pod.deletions[0]?.t;
+  if (!isFirst || typeof newsAt !== 'number') return;
+  const breaks = [
+    [world.conditions, 'api-down'],
+    [world.conditions, 'api-paused'],
+    [node.conditions, 'partition'],
+  ] as const;
+  const endedAt = Math.max(...breaks.map(([conditions, name]) => conditions.until(name)));
+  const beganAt = Math.max(...breaks.map(([conditions, name]) => conditions.lastBegan(name)));
+  if (endedAt <= t && node.watchRecoveredAt < endedAt && newsAt >= beganAt) node.watchRecoveredAt = t;
+}
+
+/** The kubelet asks for the driver's capabilities before each stage. */
+function noteFailedRetries(world: World, node: NodeState, { t }: Call): void {
+  for (const { placements } of world.volumes.values()) {
+    const placement = placements.get(node.name);
+    const stage = placement?.calls.get('NodeStageVolume');
+    if (stage && stage.code !== 'OK' && t - stage.t <= VOLUME_BACKOFF + STATUS_PERIOD)
+      placement!.unrepeatedStage = stage;
+  }
 }
 
 export const describeFailure = ({ method, code, effect }: Call): string =>
@@ -75,26 +115,27 @@ function noteForPod(pod: PodState, call: Call, failed: boolean): void {
 }
 
 function noteFailedStops(pod: PodState, call: Call): void {
-  const failed = call.stage === 'end' && call.code !== 'OK' && !call.effect;
   for (const container of pod.containers) {
     if (call.method === 'StopContainer') {
-      if (call.container === container.id) container.stopFailed = failed;
-    } else if (call.stage === 'begin' && container.stopFailed && container.diedAt === undefined) {
+      if (call.container === container.id) container.stopAnswer = call.stage === 'end' ? call : undefined;
+    } else if (call.stage === 'begin' && didNothing(container.stopAnswer) && container.diedAt === undefined) {
       container.sandboxStop = call;
       pod.timeline.add(
         call.t,
         call.node,
         `kubelet stops the sandbox of ${podName(pod)}, with ${container.name} still in it`,
       );
-    } else if (failed && container.sandboxStop?.id === call.id) container.sandboxStop = undefined;
+    } else if (didNothing(call) && container.sandboxStop?.id === call.id) container.sandboxStop = undefined;
   }
 }
+
+const didNothing = (call: Call | undefined): boolean => call?.stage === 'end' && call.code !== 'OK' && !call.effect;
 
 function trackHold(world: World, call: Call): void {
   if (call.stage === 'begin' || (call.stage === 'end' && world.caught.size === 0)) return;
   const key = `${call.node}/${call.id}`;
   endHold(world, key, call.t);
-  if (call.stage !== 'caught') return;
+  if (call.stage !== 'caught' || call.heldMs === 0) return;
   world.caught.set(key, call);
   for (const { conditions } of heldUpBy(world, call)) conditions.set(excuseFor(call), key, true, call.t);
 }
@@ -102,6 +143,11 @@ function trackHold(world: World, call: Call): void {
 /** A call that has been let go can last much longer, as a stop does, and that time excuses nothing. */
 export function endHoldsOf(world: World, rule: string, t: number): void {
   for (const [key, call] of world.caught) if (call.rule === rule) endHold(world, key, t);
+}
+
+export function endDelays(world: World): void {
+  for (const [key, { t, heldMs = Infinity }] of world.caught)
+    if (t + heldMs <= world.now) endHold(world, key, t + heldMs);
 }
 
 function endHold(world: World, key: string, t: number): void {
@@ -114,9 +160,14 @@ function endHold(world: World, key: string, t: number): void {
   }
 }
 
-const heldUpBy = (world: World, { pod = '', volume = '' }: Call) =>
-  [world.pods.get(pod), world.volumes.get(volume)].filter((each) => each !== undefined);
+function heldUpBy(world: World, call: Call, pod = world.pods.get(call.pod ?? '')): { conditions: Conditions }[] {
+  const named = [pod, world.volumes.get(call.volume ?? '')].filter((each) => each !== undefined);
+  const isOfNode = call.container === undefined && call.pod === undefined && call.volume === undefined;
+  return isOfNode && CONDITION_WHEN_FAILING[call.method] ? [world.node(call.node)] : named;
+}
 
 /** A pod's removal does not wait for an unstage or a detach, so holding them excuses only what their failure does. */
-const excuseFor = ({ method }: Call): ConditionName =>
-  CONDITION_WHEN_FAILING[method] === 'unstage-failing' ? 'unstage-failing' : 'call-held';
+function excuseFor({ method }: Call): ConditionName {
+  const whenFailing = CONDITION_WHEN_FAILING[method];
+  return whenFailing === 'unstage-failing' || whenFailing === 'driver-down' ? whenFailing : 'call-held';
+}

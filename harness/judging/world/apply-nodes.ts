@@ -7,7 +7,7 @@ import type { ContainerState, NodeState } from './state.ts';
 import type { World } from './world.ts';
 
 const KEPT_DEAD_CONTAINERS = 12;
-const RECONSTRUCTION_FAILED = /Could not construct volume information/;
+const RECONSTRUCTION_FAILED = /Could not construct volume information(?:.*?volume\.?SpecName[= ]"?([\w.-]+))?/;
 
 const CONDITION_WHEN_DOWN: Record<Daemon, { name: ConditionName; of: 'node' | 'cluster' } | undefined> = {
   kubelet: { name: 'kubelet-down', of: 'node' },
@@ -42,6 +42,9 @@ export function applyContainer(world: World, event: EventOf<'container'>): void 
     lost: undefined,
     firstStop: stops[0],
     lastStop: stops.at(-1),
+    stopAnswer: undefined,
+    sandboxStop: undefined,
+    exit: undefined,
   };
   pod.node ??= node;
   pod.containers.push(container);
@@ -71,6 +74,7 @@ export function applyHolding(world: World, event: EventOf<'holding'>): void {
   node.holdings.set(key, { what, id, pod, sandbox, since: known && known.sandbox === sandbox ? known.since : t });
   if (pod === undefined) return;
   world.pod(pod).node ??= node;
+  world.pod(pod).hasHeld = true;
   if (what === 'sandbox') node.sandboxOwners.set(id, pod);
 }
 
@@ -83,7 +87,9 @@ export function applyDaemon(world: World, { t, daemon, state, pid, ...event }: E
 
   const condition = CONDITION_WHEN_DOWN[daemon];
   const affected = condition?.of === 'node' ? node : world;
-  if (condition) affected.conditions.set(condition.name, daemon, state !== 'running', t);
+  const isPausedApi = condition?.name === 'api-down' && state === 'paused';
+  if (condition?.name === 'api-down') world.conditions.set('api-paused', daemon, isPausedApi, t);
+  if (condition) affected.conditions.set(condition.name, daemon, state !== 'running' && !isPausedApi, t);
   if (condition && restarted) affected.conditions.touch(condition.name, t);
   const change = restarted ? 'restarted' : { running: 'resumed', paused: 'paused', down: 'stopped' }[state];
   if (before) affected.timeline.add(t, node.name, `${daemon} ${change}`);
@@ -106,7 +112,15 @@ export function applyPower(world: World, { t, on, ...event }: EventOf<'power'>):
   const node = world.node(event.node);
   node.conditions.set('node-off', 'power', !on, t);
   node.timeline.add(t, node.name, on ? 'booted' : 'lost power');
-  if (on) node.bootedAt = t;
+  if (!on) node.conditions.set('partition', 'agent', false, t);
+}
+
+export function applyReachability(world: World, { t, reachable, ...event }: EventOf<'reachability'>): void {
+  const node = world.node(event.node);
+  const wasCutOff = node.conditions.until('partition') === Infinity;
+  node.conditions.set('partition', 'agent', !reachable, t);
+  if (wasCutOff === reachable)
+    node.timeline.add(t, node.name, `${reachable ? 'reaches' : 'cannot reach'} the API server`);
 }
 
 export function applyFault(world: World, fault: EventOf<'fault'>): void {
@@ -124,11 +138,14 @@ export function applyFault(world: World, fault: EventOf<'fault'>): void {
 }
 
 export function applyLog(world: World, event: EventOf<'log'>): void {
-  const { t, line } = event;
-  if (!RECONSTRUCTION_FAILED.test(line)) return;
+  const [failure, name] = RECONSTRUCTION_FAILED.exec(event.line) ?? [];
+  if (!failure) return;
   const node = world.node(event.node);
-  node.reconstructionFailedAt = t;
-  node.timeline.add(t, node.name, 'kubelet could not reconstruct a volume');
+  node.timeline.add(event.t, node.name, 'kubelet could not reconstruct a volume');
+  for (const volume of world.volumes.values()) {
+    const restart = volume.placements.get(node.name)?.restart;
+    if (restart && (name ?? volume.name) === volume.name) restart.reconstructionFailed = true;
+  }
 }
 
 export function applyGap(world: World, { t, source, open }: EventOf<'gap'>): void {

@@ -18,8 +18,10 @@ export function applyPod(world: World, { t, pod: record, gone, unseen }: EventOf
   else adopt(world, pod, record);
   pod.record = record;
   pod.updatedAt = pod.changedAt = t;
-  for (const container of pod.containers)
-    container.spec = record.containers.find(({ name }) => name === container.name);
+  for (const container of pod.containers) {
+    const spec = (container.spec = record.containers.find(({ name }) => name === container.name));
+    if (spec?.id === container.id && spec.state === 'terminated') container.exit ??= spec;
+  }
   if (unseen) pod.blind = true;
   if (record.node !== undefined) pod.node = world.node(record.node);
   if (pod.previous && pod.previous.phase !== record.phase) {
@@ -120,7 +122,7 @@ function adopt(world: World, pod: PodState, record: PodRecord): void {
 }
 
 /** IsPodTerminated in pkg/volume/util: from here the attach-detach controller counts its six minutes. */
-const needsNoVolumes = ({ phase, deletionGrace, containers }: PodRecord): boolean =>
+export const needsNoVolumes = ({ phase, deletionGrace, containers }: PodRecord): boolean =>
   isTerminal(phase) || (deletionGrace !== undefined && containers.every(({ state }) => state !== 'running'));
 
 /** A delete may ask for more grace than the spec has, and the namespace controller does not shorten it. */

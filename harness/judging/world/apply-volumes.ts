@@ -1,7 +1,12 @@
 // Where the API says that volumes are.
 import type { EventOf } from '../../history/events.ts';
 import { globalFoldersOf } from '../kubernetes/kubelet-paths.ts';
+import { OUT_OF_SERVICE } from '../kubernetes/taints.ts';
+import { VOLUME_BACKOFF } from '../kubernetes/timers.ts';
 import { identifyAgain } from './apply-mounts.ts';
+import { needsNoVolumes } from './apply-pods.ts';
+import { podsDeclaring } from './queries.ts';
+import type { NodeState, Placement, VolumeState } from './state.ts';
 import { isRelease, type World } from './world.ts';
 
 export function applyVolume(world: World, { t, volume: record, gone }: EventOf<'volume'>): void {
@@ -33,6 +38,8 @@ export function applyNodeRecord(world: World, { t, record, gone }: EventOf<'node
   }
   const { ready, inUse, attached } = node.record;
   node.conditions.set('node-unready', 'api', !ready, t);
+  if (ready || gone) node.unreadyAt = undefined;
+  else if (before?.ready) node.unreadyAt = t;
   if (before && before.ready !== ready) node.timeline.add(t, 'api', `${node.name} is ${ready ? 'Ready' : 'not Ready'}`);
 
   for (const volume of world.volumes.values()) {
@@ -41,9 +48,11 @@ export function applyNodeRecord(world: World, { t, record, gone }: EventOf<'node
     const [isInUse, isAttached] = [inUse.includes(name), attached.includes(name)];
     if (!isInUse && !isAttached && !volume.placements.has(node.name)) continue;
     const placement = world.placement(volume, node);
+    placement.wasListed ||= isInUse || isAttached;
     if (isInUse) placement.releasedAt = undefined;
     else if (!gone && before?.inUse.includes(name)) {
       placement.releasedAt = t;
+      if (t > recoveredBy(world, placement)) placement.restart = undefined;
       const yet = placement.mounts.size > 0 ? ' while it was still mounted' : '';
       volume.timeline.add(t, node.name, `dropped the volume from volumesInUse${yet}`);
     }
@@ -51,7 +60,10 @@ export function applyNodeRecord(world: World, { t, record, gone }: EventOf<'node
       Object.assign(placement, { attachedAt: t, detached: undefined });
       volume.timeline.add(t, 'api', `attached the volume to ${node.name}`);
     } else if (!isAttached && placement.attachedAt !== undefined) {
-      Object.assign(placement, { attachedAt: undefined, detached: { t, inUse: isInUse, nodeReady: ready } });
+      const outOfService = record.taints.includes(OUT_OF_SERVICE);
+      const unwantedFor = isWanted(world, volume, node) ? 0 : t - (placement.abandonedAt ?? t);
+      placement.attachedAt = undefined;
+      placement.detached = { t, inUse: isInUse, nodeReady: ready, outOfService, unwantedFor };
       volume.timeline.add(
         t,
         'api',
@@ -59,4 +71,19 @@ export function applyNodeRecord(world: World, { t, record, gone }: EventOf<'node
       );
     }
   }
+}
+
+const isWanted = (world: World, volume: VolumeState, node: NodeState): boolean =>
+  podsDeclaring(world, volume, node).some(({ goneAt, record }) => goneAt === undefined && !needsNoVolumes(record!));
+
+/** By then a restarted kubelet has said what it makes of the volume, so a later release is not the restart's doing. */
+function recoveredBy(world: World, { node, restart, abandonedAt = -Infinity }: Placement): number {
+  const outages = [
+    world.conditions.until('api-down'),
+    world.conditions.until('api-paused'),
+    ...(['partition', 'kubelet-down', 'runtime-down', 'driver-down'] as const).map((name) =>
+      node.conditions.until(name),
+    ),
+  ];
+  return Math.max(restart?.t ?? -Infinity, abandonedAt, ...outages) + VOLUME_BACKOFF;
 }

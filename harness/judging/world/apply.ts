@@ -1,5 +1,5 @@
 import type { Event } from '../../history/events.ts';
-import { applyCall } from './apply-calls.ts';
+import { applyCall, endDelays } from './apply-calls.ts';
 import {
   applyContainer,
   applyDaemon,
@@ -8,6 +8,7 @@ import {
   applyHolding,
   applyLog,
   applyPower,
+  applyReachability,
 } from './apply-nodes.ts';
 import { applyAudit, applyNamespace, applyPod } from './apply-pods.ts';
 import { applyBusy, applyDisk, applyLedger, applyMount, applyUse } from './apply-mounts.ts';
@@ -16,6 +17,12 @@ import type { World } from './world.ts';
 
 /** Folds one event into the world. Hearing the same state twice changes nothing. */
 export function apply(world: World, event: Event): void {
+  world.heardAt.set(event.kind, event.t);
+  if ('seq' in event) {
+    const node = world.node(event.node);
+    node.hasAgent = true;
+    node.heard.add(event.kind);
+  }
   switch (event.kind) {
     case 'call':
       return applyCall(world, event);
@@ -32,6 +39,7 @@ export function apply(world: World, event: Event): void {
     case 'audit':
       return applyAudit(world, event);
     case 'tick':
+      endDelays(world);
       return world.starvation.tick(event.t, event.load);
     case 'log':
       return applyLog(world, event);
@@ -55,6 +63,8 @@ export function apply(world: World, event: Event): void {
       return applyPower(world, event);
     case 'fault':
       return applyFault(world, event);
+    case 'reachability':
+      return applyReachability(world, event);
     case 'gap':
       return applyGap(world, event);
     case 'warning':

@@ -1,6 +1,7 @@
 // Questions that several invariants, mechanisms and scenarios ask of the world.
 import type { Event } from '../../history/events.ts';
 import type { ContainerState, DeleteRequest, HoldingState, NodeState, PodState, VolumeState } from './state.ts';
+import { API_LAG } from './tolerances.ts';
 import type { World } from './world.ts';
 
 export const isTerminal = (phase: string | undefined): boolean => phase === 'Succeeded' || phase === 'Failed';
@@ -28,6 +29,14 @@ export function volumesOf(world: World, { record }: PodState): VolumeState[] {
     .map((claim) => world.volumesByClaim.get(`${record.namespace}/${claim}`))
     .filter((volume) => volume !== undefined);
 }
+
+export const podsDeclaring = (world: World, volume: VolumeState, node: NodeState): PodState[] =>
+  [...world.pods.values()].filter((pod) => pod.node === node && volumesOf(world, pod).includes(volume));
+
+export const wasMounted = ({ placements }: VolumeState): boolean =>
+  [...placements.values()].some(({ mountedAt }) => mountedAt > -Infinity);
+
+export const hasRun = (pod: PodState): boolean => pod.containers.some(({ name }) => name !== undefined);
 
 /** It may be on one node only. A volume that also allows a many-node mode makes no such promise. */
 export const isSingleNode = ({ record }: VolumeState): boolean =>
@@ -67,3 +76,10 @@ export function releasesVolume(world: World, event: Event): boolean {
 }
 
 export const specOf = (container: ContainerState) => container.spec;
+
+/** It was deleted, and was not already Terminating when the history began. */
+export const wasSeenDeleted = ({ deletions: [first], preexisting, firstSeenAt }: PodState): boolean =>
+  first !== undefined && !(preexisting && first.t <= firstSeenAt + API_LAG);
+
+/** The earliest that its deletion can have begun. */
+export const deletedAt = (pod: PodState): number => (pod.deletions[0]?.t ?? Infinity) - API_LAG;

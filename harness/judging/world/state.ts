@@ -1,5 +1,5 @@
 // What is known of each object, from the API and from the kernel. Times are the history's.
-import type { Daemon, EventOf } from '../../history/events.ts';
+import type { Daemon, Event, EventOf } from '../../history/events.ts';
 import type { ContainerRecord, NamespaceRecord, NodeRecord, PodRecord, VolumeRecord } from '../../history/records.ts';
 import type { PodPath } from '../kubernetes/kubelet-paths.ts';
 import type { Conditions } from './conditions.ts';
@@ -8,7 +8,7 @@ import type { Timeline } from './timeline.ts';
 export type Call = EventOf<'call'>;
 export type DeleteRequest = EventOf<'audit'> & { fromKubelet: boolean };
 
-interface Tracked {
+export interface Tracked {
   conditions: Conditions;
   timeline: Timeline;
 }
@@ -30,8 +30,10 @@ export interface ContainerState {
   /** The first and the latest StopContainer. */
   firstStop?: Call;
   lastStop?: Call;
-  /** The latest StopContainer has ended without stopping it. */
-  stopFailed?: boolean;
+  /** The end of the latest StopContainer, once it has ended. */
+  stopAnswer?: Call;
+  /** How it ended, as the API has it from the runtime. */
+  exit?: Pick<ContainerRecord, 'exitCode' | 'reason'>;
   /** The StopPodSandbox that came next, while it still ran, unless that failed too. */
   sandboxStop?: Call;
 }
@@ -56,6 +58,8 @@ export interface PodState extends Tracked {
   preexisting: boolean;
   /** An observer was blind for part of its life. */
   blind?: boolean;
+  /** Its node has shown a folder, a cgroup or the like of it. */
+  hasHeld: boolean;
   deletions: Deletion[];
   requests: DeleteRequest[];
   /** These two follow from the deletions and the requests. They are kept, as invariants ask for them every second. */
@@ -114,19 +118,22 @@ export interface NodeState extends Tracked {
   record?: NodeRecord;
   /** Its kubelet's version, if that names a release. */
   release?: string;
-  bootedAt: number;
   daemons: Map<Daemon, { state: EventOf<'daemon'>['state']; pid?: number }>;
   /** When a new kubelet process last took over. */
   kubeletRestartedAt: number;
-  /** When the kubelet last said that it could not reconstruct a volume. */
-  reconstructionFailedAt: number;
+  /** When the kubelet first acted on news from the API, after the latest break in its watch. */
+  watchRecoveredAt: number;
+  /** When it ceased to be Ready, while it stays so. */
+  unreadyAt?: number;
+  /** The kinds of event that have come from it. */
+  heard: Set<Event['kind']>;
+  /** An agent reports on it, as only an agent numbers its events. */
+  hasAgent: boolean;
   mounts: Map<string, MountState>;
   uses: Map<string, UseState>;
   containers: Map<string, ContainerState>;
   holdings: Map<string, HoldingState>;
   sandboxOwners: Map<string, string>;
-  /** The latest failure of each method among the calls that name no pod or volume. */
-  failedCalls: Map<string, Call>;
 }
 
 /** One volume on one node. */
@@ -149,10 +156,14 @@ export interface Placement {
   /** When it left the node's volumesInUse, while it stays out. */
   releasedAt?: number;
   attachedAt?: number;
+  /** The node has listed it as in use or attached, which it never does for a driver that needs no attaching. */
+  wasListed?: boolean;
   /** When it left the node's volumesAttached, and how the node looked then. */
-  detached?: { t: number; inUse: boolean; nodeReady: boolean };
+  detached?: { t: number; inUse: boolean; nodeReady: boolean; outOfService: boolean; unwantedFor: number };
   /** The kubelet last restarted with the volume mounted, for these pods, and with or without bind mounts of its own. */
-  restart?: { t: number; pods: string[]; derived: boolean };
+  restart?: { t: number; pods: string[]; derived: boolean; reconstructionFailed?: boolean };
+  /** The stage that answered an error, and whose retry then failed before it reached the driver's stage. */
+  unrepeatedStage?: Call;
   /** The latest call of each method that ended. */
   calls: Map<string, Call>;
   busy?: EventOf<'busy'>;

@@ -6,3 +6,5 @@ export const NODE_LAG = 500;
 export const API_LAG = 2000;
 /** Between a `use` and anything else, as processes are searched once a second. */
 export const USE_LAG = 2000;
+/** The most by which a starved host makes an observer later still. */
+export const LONGEST_OBSERVER_DELAY = 5000;

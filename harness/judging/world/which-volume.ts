@@ -1,6 +1,6 @@
 // Which volume a mount, a use or a ledger is of. A volume is a driver and a handle, which the kubelet's paths name.
 // Anything else is known by having the same backing, and a backing is evidence only while a mount or use of it lasts.
-import { volumesOf } from './queries.ts';
+import { podsDeclaring } from './queries.ts';
 import type { Backing, MountState, UseState, VolumeState } from './state.ts';
 import type { World } from './world.ts';
 
@@ -12,8 +12,7 @@ export function volumeNamedBy(world: World, { of, path, node }: MountState): Vol
       globalFolders.some((folder) => `${path}/`.includes(folder)),
     );
     // Several PersistentVolumes can have one handle.
-    const isWanted = (volume: VolumeState) =>
-      [...world.pods.values()].some((pod) => pod.node === node && volumesOf(world, pod).includes(volume));
+    const isWanted = (volume: VolumeState) => podsDeclaring(world, volume, node).length > 0;
     return (named.length > 1 && named.findLast(isWanted)) || named.at(-1);
   }
   const volume = world.volumes.get(of.volume);

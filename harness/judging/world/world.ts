@@ -1,4 +1,4 @@
-import type { EventOf } from '../../history/events.ts';
+import type { Event, EventOf } from '../../history/events.ts';
 import type { AttachmentRecord } from '../../history/records.ts';
 import { parseVersion } from '../kubernetes/version.ts';
 import { Conditions } from './conditions.ts';
@@ -37,6 +37,8 @@ export class World {
   readonly byDevice = new Map<string, Set<MountState | UseState>>();
   /** Faults that have begun and are not healed. */
   readonly faults = new Map<string, EventOf<'fault'>>();
+  /** When an event of each kind last came. */
+  readonly heardAt = new Map<Event['kind'], number>();
   /** The kinds whose first list is complete. */
   readonly listed = new Set<EventOf<'listed'>['of']>();
   /** Calls that a rule has caught and not let go, by `node/id`. */
@@ -93,16 +95,17 @@ const newNode = (name: string): NodeState => ({
   release: undefined,
   conditions: new Conditions(),
   timeline: new Timeline(),
-  bootedAt: -Infinity,
   daemons: new Map(),
   kubeletRestartedAt: -Infinity,
-  reconstructionFailedAt: -Infinity,
+  watchRecoveredAt: -Infinity,
+  unreadyAt: undefined,
+  heard: new Set(),
+  hasAgent: false,
   mounts: new Map(),
   uses: new Map(),
   containers: new Map(),
   holdings: new Map(),
   sandboxOwners: new Map(),
-  failedCalls: new Map(),
 });
 
 // Every field is there from the start. Pods that gained them in different orders would each have a shape of their own
@@ -113,6 +116,7 @@ const newPod = (uid: string, now: number, preexisting: boolean): PodState => ({
   previous: undefined,
   node: undefined,
   blind: undefined,
+  hasHeld: false,
   goneAt: undefined,
   earlyStops: undefined,
   conditions: new Conditions(),

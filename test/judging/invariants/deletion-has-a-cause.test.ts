@@ -34,7 +34,8 @@ test('holds when a collection is answered long after the kubelet has removed the
 
 test('is violated by a pod that vanishes with no request', () => {
   const h = new History();
-  h.pod().vanish();
+  h.running({ name: 'other' }).delete().finish();
+  h.wait(5).pod().vanish();
   assertInconclusive(h.wait(60), /deletion-has-a-cause: .*deadline was/);
   assertViolates(h.wait(1), ID, 'no-cause');
 });
@@ -67,11 +68,12 @@ test('holds for a pod that was Terminating when the history began', () => {
 
 test("is inconclusive when the agent of the API server's node was blind", () => {
   const h = new History();
+  h.running({ name: 'other' }).delete().finish();
   const see = h.gap('control-plane');
   h.pod().vanish();
   h.wait(5);
   see();
-  assertInconclusive(h.wait(70), /deletion-has-a-cause: across a gap in the audit log/);
+  assertInconclusive(h.wait(70), /deletion-has-a-cause: across a gap/);
 });
 
 test.run();

@@ -25,22 +25,6 @@ test('holds for a container that exits when signalled', () => assertHolds(killed
 
 test('holds for one that is killed when its grace ends', () => assertHolds(killedAfter(30)));
 
-test('a healed partition excuses an older pod, but not one that the kubelet has started since', () => {
-  const overrunBy = (which: 'older' | 'newer') => {
-    const h = new History();
-    const older = which === 'older' ? h.running() : undefined;
-    const heal = h.wait(1).fault({ node: 'worker', partitions: true });
-    h.wait(5);
-    heal();
-    const pod = (older ?? h.wait(5).running()).delete().signal({ timeout: 30 });
-    h.wait(60);
-    pod.exit().finish();
-    return h.wait(3);
-  };
-  assertHolds(overrunBy('older'));
-  assertViolates(overrunBy('newer'), ID, 'overran');
-});
-
 test('holds up to the deadline, and is violated past it', () => {
   assertHolds(killedAfter(42));
   assertViolates(killedAfter(43), ID, 'overran', /still ran 43 s after it was given 30 s of grace/);

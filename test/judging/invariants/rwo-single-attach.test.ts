@@ -1,4 +1,4 @@
-import { assertHolds, assertInconclusive, assertQuiet, assertViolates } from '../../support/history-verdicts.ts';
+import { assertHolds, assertQuiet, assertViolates } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 
@@ -59,12 +59,12 @@ test('holds when a relist tells of the new node before the old', () => {
   assertHolds(h);
 });
 
-test('is inconclusive while one of the nodes is unobserved', () => {
+test('is violated while one of the nodes is unobserved, as the API alone shows it', () => {
   const h = new History();
   const volume = h.volume();
   h.gap('worker');
   for (const node of [h.worker, h.worker2]) volume.attached(node);
-  assertInconclusive(h, /rwo-single-attach: across a gap/);
+  assertViolates(h, 'rwo-single-attach', 'volumesAttached');
 });
 
 test.run();

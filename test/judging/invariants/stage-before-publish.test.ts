@@ -75,7 +75,7 @@ test('is inconclusive for a pod alive across a gap, and lists the order as unche
 
 test("lists another driver's calls as unchecked", () => {
   const h = new History();
-  h.volume({ plugin: 'csi' }).attachment(h.worker);
+  h.running({ volume: h.volume({ plugin: 'csi' }) });
   assertUnchecked(h, /drivers other than the harness's own/);
 });
 

@@ -52,7 +52,7 @@ const LASTING: [reason: string, recovery: number, begin: (stuck: Stuck) => () =>
     'the node is not Ready',
     15,
     ({ h }) => {
-      h.worker.update({ ready: false });
+      h.worker.update({ ready: false, taints: ['node.kubernetes.io/unreachable'] });
       return () => h.worker.update({ ready: true });
     },
   ],
@@ -84,6 +84,7 @@ const FAILING: [what: string, recovery: number, act: (stuck: Stuck) => unknown][
 for (const [what, recovery, act] of FAILING) {
   test(`removal waits while ${what}, but not for a kubelet that stops trying`, () => {
     const state = stuck();
+    state.h.fault({ node: 'worker' });
     state.h.repeat({ seconds: 200, every: 10 }, () => act(state));
     assertMissedAfter(state.h, REMOVAL + recovery - 10);
   });

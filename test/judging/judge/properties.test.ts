@@ -65,7 +65,10 @@ test('repeating lists and censuses changes nothing', () => {
 
 test('no events that the schema accepts make the judge throw', () => {
   fc.assert(
-    fc.property(anyEvents, (events) => void judgeEvents(events)),
+    fc.property(
+      anyEvents,
+      (events) => !JSON.stringify(judgeEvents(events).results).includes('the check itself failed'),
+    ),
     runs(40),
   );
 });

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { BUGS, forgetOnRestart, startSuccessor } from '../../support/history-bugs.ts';
+import { forgetOnRestart, startSuccessor } from '../../support/history-bugs.ts';
 import { judged } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
@@ -54,9 +54,10 @@ test('an invariant that the mechanism does not lead to does not', () => {
 
 test('a namespace inherits from the pod that blocks it, and another namespace does not', () => {
   const h = new History();
-  BUGS['sandbox-removal-blocks-removal'].act(h);
+  const pod = h.running().delete().stop().showFinished();
   h.namespace({ name: 'other' }).running({ namespace: 'other' });
-  h.namespace({ terminating: true }).namespace({ name: 'other', terminating: true }).wait(120);
+  h.namespace({ terminating: true }).namespace({ name: 'other', terminating: true });
+  h.repeat({ seconds: 120, every: 10 }, () => pod.call('RemovePodSandbox', { code: 'Unknown' }));
   assert.deepEqual(mechanisms(h, 'namespace-leaves-terminating'), ['sandbox-removal-blocks-removal', undefined]);
 });
 

@@ -93,7 +93,7 @@ test('starvation is the time of high load and of late ticks', () => {
   h.t += 6000;
   const { starvation } = worldOf(h.wait(2));
   assert.deepEqual(
-    [0, 2500, 8000, 15_000].map((t) => starvation.since(t)),
+    [0, 2500, 8000, 15_000].map((t) => starvation.since(t, h.t)),
     [10_000, 8500, 7000, 0],
   );
 });

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CREDENTIALS } from '../../cluster/logs.ts';
 import { messageOf } from '../../../errors.ts';
 import type { Breach } from '../../../judging/judge/judge.ts';
-import { nodesOf } from '../../../judging/judge/subject.ts';
+import { nodesOf } from '../../../judging/world/subject.ts';
 import type { ApiConnection } from '../../cluster/api.ts';
 import type { Recording } from '../../observe/recording.ts';
 

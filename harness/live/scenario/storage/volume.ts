@@ -42,7 +42,7 @@ export class Volume {
     const { world } = this.#script;
     const chancePassed = () => {
       const dueAt = (placement()?.abandonedAt ?? Infinity) + FORCE_DETACH;
-      return world.now > dueAt + FORCE_DETACH_MARGIN + world.starvation.since(dueAt);
+      return world.now > dueAt + FORCE_DETACH_MARGIN + world.starvation.since(dueAt, world.now);
     };
     const what = `the volume is detached from ${node.name}, or the time for a force detach has passed`;
     await this.#script.witness(what, () => placement()?.detached !== undefined || chancePassed(), LONG_PATIENCE);

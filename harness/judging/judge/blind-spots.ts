@@ -1,0 +1,171 @@
+// What the observers could not see: in a gap, by their own account, or as another source shows.
+// A blind source leaves undecided what it should have watched and the findings that rest on it, and nothing else.
+import type { Event, EventOf } from '../../history/events.ts';
+import type { Source } from '../invariants/invariant.ts';
+import { SECOND } from '../kubernetes/timers.ts';
+import { owedByPods } from '../world/owing-pods.ts';
+import { holdingsOf, podLabel } from '../world/queries.ts';
+import type { NodeState, PodState, VolumeState } from '../world/state.ts';
+import { nodesOf, type Subject } from '../world/subject.ts';
+import { API_LAG, LONGEST_OBSERVER_DELAY } from '../world/tolerances.ts';
+import type { World } from '../world/world.ts';
+import { CROSS_CHECKS, lacksAudit, type CrossCheck } from './cross-checks.ts';
+
+const FROM_API: Source[] = ['pod', 'node', 'volume', 'namespace', 'attachment'];
+const SHOW_VOLUMES: string[] = ['mount', 'use', 'container'];
+/** Whatever rests on one of these comes with events of it. */
+const NEVER_SILENT: Source[] = ['log', 'daemon', 'mount'];
+/** A recording begins with ticks and lists. */
+const FIRST_EVENTS = 10 * SECOND;
+
+const ACROSS_A_GAP = 'across a gap in the record';
+
+interface Outage {
+  /** Absent for the API. */
+  node?: NodeState;
+  /** Absent if it is all of them. */
+  source?: string;
+  since: number;
+  reason: string;
+}
+
+export interface Doubts {
+  undecided(subject: Subject, reason: string): void;
+  /** Of every result that is under way. */
+  allUndecided(reason: string): void;
+}
+
+export class BlindSpots {
+  readonly #world: World;
+  readonly #doubts: Doubts;
+  readonly #outages = new Map<string, Outage>();
+  readonly #doubted = new WeakSet<PodState | VolumeState>();
+  /** The kinds that a list or a request has named objects of. */
+  readonly #expected = new Set<Source>();
+  readonly #unmet: () => { pod: PodState; check: CrossCheck }[];
+  readonly #unmetSince = new WeakMap<PodState, Map<CrossCheck, number>>();
+  #beganAt = Infinity;
+
+  constructor(world: World, doubts: Doubts) {
+    this.#world = world;
+    this.#doubts = doubts;
+    this.#unmet = owedByPods(world, (pod) => this.#unmetBy(pod).map((check) => ({ pod, check })));
+  }
+
+  take(event: Event): void {
+    const { kind } = event;
+    if (kind === 'gap' || kind === 'observer') this.#noteOutage(event);
+    else if (kind === 'cluster') this.#beganAt = event.t;
+    else if (kind === 'listed' && event.uids.length > 0) this.#expected.add(event.of);
+    else if (kind === 'audit' && event.verb === 'delete' && event.code < 300)
+      this.#expected.add(event.resource === 'pods' ? 'pod' : 'namespace');
+    else if (kind === 'power' && !event.on) {
+      for (const [key, { node, source }] of this.#outages)
+        if (source && node?.name === event.node) this.#outages.delete(key);
+    }
+  }
+
+  review(): void {
+    const { now, starvation } = this.#world;
+    for (const outage of this.#outages.values()) this.#doubtAcross(outage);
+    for (const source of this.#missingEverywhere()) this.#doubts.allUndecided(`${observerOf(source)} sent nothing`);
+    for (const { pod, check } of this.#unmet()) {
+      const sinces = this.#unmetSince.get(pod) ?? new Map<CrossCheck, number>();
+      const since = sinces.get(check) ?? now;
+      this.#unmetSince.set(pod, sinces.set(check, since));
+      const starved = Math.min(starvation.since(since, now), LONGEST_OBSERVER_DELAY);
+      if (now - since < (check.allowed ?? API_LAG) + starved) continue;
+      sinces.set(check, Infinity);
+      const observer = observerOf(check.source, FROM_API.includes(check.source) ? undefined : pod.node);
+      this.#doubts.undecided({ pods: [pod] }, `${observer} missed ${podLabel(pod)}: ${check.evidence}`);
+    }
+  }
+
+  /** When the last gap in any of these sources ended: Infinity while one is open, and -Infinity if there was none. */
+  gapUntil(needs: Source[], subject: Subject): number {
+    const observed = needs.flatMap((source) => this.#observedAt(source, subject));
+    return Math.max(...observed.map(({ conditions }) => conditions.until('observer-blind')));
+  }
+
+  /** Why a finding that rests on these sources, and on all that they saw from `since` on, is not proved. */
+  doubtAbout(needs: Source[], subject: Subject, since = Infinity): string | undefined {
+    if (this.gapUntil(needs, subject) >= since) return ACROSS_A_GAP;
+    const source = needs.find((each) => this.#isSilent(each, subject));
+    return source && `with nothing from ${observerOf(source)}`;
+  }
+
+  #observedAt(source: Source, subject: Subject): (World | NodeState)[] {
+    if (FROM_API.includes(source)) return [this.#world];
+    if (source !== 'audit') return nodesOf(subject);
+    return [...this.#world.nodes.values()].filter(({ daemons }) => daemons.has('kube-apiserver'));
+  }
+
+  #isSilent(source: Source, subject: Subject): boolean {
+    const { pods = [] } = subject;
+    if (this.#missingEverywhere().includes(source)) return true;
+    if (source === 'audit' && pods.some((pod) => lacksAudit(pod, this.#world))) return true;
+    if (pods.some((pod) => this.#unmetBy(pod).some((check) => check.source === source))) return true;
+    return this.#observedAt(source, subject).some(
+      (at) =>
+        'hasAgent' in at &&
+        (this.#outages.has(`${at.name}/${source}`) ||
+          (at.hasAgent && NEVER_SILENT.includes(source) && !at.heard.has(source))),
+    );
+  }
+
+  #unmetBy(pod: PodState): CrossCheck[] {
+    const { record, node, blind } = pod;
+    if (!record || !node) return [];
+    // What a gap hid is in doubt already.
+    const unmet = blind ? [] : CROSS_CHECKS.filter((check) => check.isUnmet(pod, node, this.#world));
+    const sinces = this.#unmetSince.get(pod);
+    for (const check of sinces?.keys() ?? []) if (!unmet.includes(check)) sinces!.delete(check);
+    return unmet;
+  }
+
+  #missingEverywhere(): Source[] {
+    const { now, heardAt } = this.#world;
+    if (now - this.#beganAt < FIRST_EVENTS) return [];
+    return [...this.#expected, 'tick' as const, 'listed' as const].filter((source) => !heardAt.has(source));
+  }
+
+  #noteOutage(event: EventOf<'gap' | 'observer'>): void {
+    const outage: Outage =
+      event.kind === 'gap'
+        ? { ...event, source: undefined, node: event.source === 'api' ? undefined : this.#world.node(event.source) }
+        : { ...event, node: this.#world.node(event.node), since: event.t, reason: event.reason ?? 'it cannot see' };
+    const key = `${outage.node?.name}/${outage.source}`;
+    const known = event.kind === 'gap' || !event.sees ? outage : this.#outages.get(key);
+    if (known) this.#doubtAcross(known);
+    if (event.kind === 'gap' ? event.open : !event.sees) this.#outages.set(key, this.#outages.get(key) ?? outage);
+    else this.#outages.delete(key);
+  }
+
+  #doubtAcross({ node, source, since, reason }: Outage): void {
+    const gap = `a gap in the record of ${source ? observerOf(source, node) : (node?.name ?? 'api')}: ${reason}`;
+    for (const pod of this.#world.pods.values()) {
+      if (this.#doubted.has(pod) || (node && pod.node !== node)) continue;
+      // The API has nothing more to say of a pod that has gone, though its node may have.
+      if ((pod.goneAt ?? Infinity) < since && (!node || holdingsOf(pod).length === 0)) continue;
+      this.#doubted.add(pod);
+      pod.blind ||= !source;
+      this.#doubts.undecided({ pods: [pod] }, `${podLabel(pod)} was alive across ${gap}`);
+    }
+    if (!node || (source && !SHOW_VOLUMES.includes(source))) return;
+    // Any volume that was in use anywhere may also have been on the node that was not seen.
+    for (const volume of this.#world.volumes.values()) {
+      if (this.#doubted.has(volume) || !wasInUseSince(volume, since)) continue;
+      this.#doubted.add(volume);
+      this.#doubts.undecided({ volumes: [volume] }, `pv/${volume.name} was in use across ${gap}`);
+    }
+  }
+}
+
+const observerOf = (source: string, node?: NodeState): string =>
+  `the ${source} observer${node ? ` of ${node.name}` : ''}`;
+
+const wasInUseSince = ({ placements }: VolumeState, since: number): boolean =>
+  [...placements.values()].some(
+    ({ mounts, uses, attachedAt, unmountedAt = -Infinity }) =>
+      mounts.size + uses.size > 0 || attachedAt !== undefined || unmountedAt >= since,
+  );

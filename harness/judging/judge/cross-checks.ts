@@ -1,0 +1,103 @@
+// Silence is not evidence. What one source shows of a pod, another must show too, or that one is not to be relied on.
+import type { Source } from '../invariants/invariant.ts';
+import { POD_WORKER_RETRY, RELIST, STATUS_PERIOD } from '../kubernetes/timers.ts';
+import { hasRun, volumesOf, wasSeenDeleted } from '../world/queries.ts';
+import type { NodeState, PodState } from '../world/state.ts';
+import { API_LAG } from '../world/tolerances.ts';
+import type { World } from '../world/world.ts';
+
+export interface CrossCheck {
+  source: Source;
+  /** What the other sources showed, and what this one did not. */
+  evidence: string;
+  /** How long that may last, if longer than the API lag. */
+  allowed?: number;
+  isUnmet(pod: PodState, node: NodeState, world: World): boolean;
+}
+
+/** Of a pod that was there before the history, only what still runs is to be seen. */
+const isShownStarted = ({ record, preexisting }: PodState): boolean =>
+  record?.containers.some(({ id, state }) => state === 'running' || (id !== undefined && !preexisting)) ?? false;
+
+const isRunning = (pod: PodState): boolean =>
+  pod.goneAt === undefined && pod.record?.containers.some(({ state }) => state === 'running') === true;
+
+const usedClaims = ({ record }: PodState): number =>
+  (record?.claims?.length ?? 0) - (record?.unusedClaims?.length ?? 0);
+
+export const CROSS_CHECKS: CrossCheck[] = [
+  {
+    source: 'container',
+    evidence: 'the API shows it started, and the node showed no process of it',
+    isUnmet: (pod) => pod.containers.length === 0 && isShownStarted(pod),
+  },
+  {
+    source: 'container',
+    evidence: 'the API shows a container of it running that the node never showed',
+    // One that ends between two of the agent's looks is shown as running until the kubelet reports again.
+    allowed: RELIST + POD_WORKER_RETRY + STATUS_PERIOD + API_LAG,
+    isUnmet: ({ record, containers, goneAt }) =>
+      goneAt === undefined &&
+      record!.containers.some(({ id, state }) => state === 'running' && !containers.some((each) => each.id === id)),
+  },
+  {
+    source: 'volume',
+    evidence: 'it ran with a claim that no volume is bound to',
+    isUnmet: (pod, _, world) => isShownStarted(pod) && volumesOf(world, pod).length < usedClaims(pod),
+  },
+  {
+    source: 'mount',
+    evidence: 'it ran with a volume that the node showed no mount of',
+    isUnmet: (pod, node, world) =>
+      isShownStarted(pod) &&
+      volumesOf(world, pod).some(({ record, placements, firstSeenAt }) => {
+        const { mounts, unmountedAt = -Infinity } = placements.get(node.name) ?? {};
+        // Its claim's name may have passed to a newer volume.
+        const isItsOwn = isRunning(pod) || firstSeenAt < pod.updatedAt;
+        return isItsOwn && record?.plugin !== 'hostPath' && !mounts?.size && unmountedAt < pod.firstSeenAt - API_LAG;
+      }),
+  },
+  {
+    source: 'attachment',
+    evidence: 'its CSI volume is attached, and there has been no VolumeAttachment',
+    isUnmet: (pod, node, world) =>
+      node.hasAgent &&
+      !world.heardAt.has('attachment') &&
+      volumesOf(world, pod).some(
+        ({ record, placements }) => record?.plugin === 'csi' && placements.get(node.name)?.wasListed && hasRun(pod),
+      ),
+  },
+  {
+    source: 'call',
+    evidence: 'it was started with no call to the runtime',
+    isUnmet: (pod) => pod.calls.size === 0 && hasRun(pod) && !pod.preexisting && !pod.record!.mirrorOf,
+  },
+  {
+    source: 'holding',
+    evidence: 'it ran with no folder or cgroup',
+    isUnmet: (pod, node) => !pod.hasHeld && node.hasAgent && hasRun(pod),
+  },
+  {
+    source: 'daemon',
+    evidence: 'it ran on a node that showed no kubelet',
+    isUnmet: (pod, node) => !node.daemons.has('kubelet') && hasRun(pod),
+  },
+  {
+    source: 'node',
+    evidence: 'it ran on a node that the API never showed',
+    isUnmet: (pod, node) => !node.record && hasRun(pod),
+  },
+  {
+    source: 'log',
+    evidence: 'its kubelet stopped it and has logged nothing',
+    isUnmet: (pod, node) => node.hasAgent && !node.heard.has('log') && pod.calls.has('StopContainer'),
+  },
+];
+
+/** Only a request can begin a grace period. A pod that just vanishes is for `deletion-has-a-cause`, if the log works. */
+export function lacksAudit(pod: PodState, world: World): boolean {
+  if (!wasSeenDeleted(pod) || pod.requests.length > 0) return false;
+  const heardAt = world.heardAt.get('audit');
+  const { t, graceMs } = pod.deletions[0]!;
+  return heardAt === undefined || (graceMs > 0 && heardAt < t - API_LAG);
+}

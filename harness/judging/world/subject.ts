@@ -1,0 +1,27 @@
+import { podLabel } from './queries.ts';
+import type { ContainerState, Deletion, NamespaceState, NodeState, PodState, VolumeState } from './state.ts';
+
+/** What a finding is about. It decides the finding's result, its timeline and what can suspend its deadline. */
+export interface Subject {
+  pods?: PodState[];
+  volumes?: VolumeState[];
+  namespace?: NamespaceState;
+  /** The node at fault comes first. Without this, the pods' nodes. */
+  nodes?: NodeState[];
+  /** Detail for the mechanisms. */
+  container?: ContainerState;
+  deletion?: Deletion;
+}
+
+export const nodesOf = ({ nodes, pods = [] }: Subject): NodeState[] =>
+  nodes ?? [...new Set(pods.flatMap(({ node }) => node ?? []))];
+
+export function objectsOf(subject: Subject): string[] {
+  const { namespace, pods = [], volumes = [] } = subject;
+  const objects = [
+    ...(namespace ? [`namespace/${namespace.record.name}`] : []),
+    ...pods.map(podLabel),
+    ...volumes.map(({ name }) => `pv/${name}`),
+  ];
+  return objects.length > 0 ? objects : nodesOf(subject).map(({ name }) => `node/${name}`);
+}
