@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { EnvironmentError, messageOf } from '../errors.ts';
 import type { Event } from './events.ts';
 import { type Header, HISTORY_FORMAT } from './header.ts';
-import { SegmentFile } from './segment-file.ts';
+import { createSegment, type SegmentFile } from './segment-file.ts';
 import { MAX_LINE_LENGTH, SEGMENT_BYTES, segmentName, segmentsAmong } from './segments.ts';
 
 const WRITE_LENGTH = 256 * 1024;
@@ -34,9 +34,9 @@ export function createHistory(
 
   async function startSegment() {
     await file?.finish();
-    finishedBytes += file?.bytes ?? 0;
+    finishedBytes += file?.bytes.onDisk ?? 0;
     file = undefined;
-    file = await SegmentFile.create(join(folder, segmentName(++segment)));
+    file = await createSegment(join(folder, segmentName(++segment)));
     const first: Header = { history: 'kube-teardown', format: HISTORY_FORMAT, ...header, segment };
     await file.write(`${JSON.stringify(first)}\n`);
     return file;
@@ -48,7 +48,7 @@ export function createHistory(
     pending = [];
     let current = file ?? (await startSegment());
     for (const text of texts) {
-      if (current.textBytes >= segmentBytes) current = await startSegment();
+      if (current.bytes.ofText >= segmentBytes) current = await startSegment();
       await current.write(text);
     }
     await current.sync();
@@ -82,7 +82,7 @@ export function createHistory(
     flush: () => closing ?? enqueue(writePending),
     close: () => (closing ??= enqueue(() => writePending().then(() => file?.finish()))),
     get bytes() {
-      return finishedBytes + (file?.bytes ?? 0);
+      return finishedBytes + (file?.bytes.onDisk ?? 0);
     },
   };
 }

@@ -1,4 +1,5 @@
 import type { Verdict } from '../judge/results.ts';
+import { plainLine, plainLines } from './plain-text.ts';
 
 const CODES = { violated: 31, inconclusive: 35, known: 33, 'by-design': 36, passed: 32, skipped: 2, faint: 2 };
 const PAINTED = new RegExp(`(\u001b\\[(?:0|${Object.values(CODES).join('|')})m)`, 'g');
@@ -12,12 +13,12 @@ export const wantsColour = (stream: { isTTY?: boolean }, env = process.env): boo
 export const painter = (colour: boolean): Paint =>
   colour ? (style, text) => `\u001b[${CODES[style]}m${text}\u001b[0m` : (_, text) => text;
 
-/** Passes the text between the colours of `painter` through `clean`, and keeps those colours. */
-export function aroundColours(text: string, clean: (text: string) => string): string {
+/** Text may come painted. Those colours are kept or dropped, and any other sequence is spelled out. */
+export function plainButPainted(text: string, colour: boolean): string {
+  if (!colour) return plainLines(text.replace(PAINTED, '')).join('\n');
+  const clean = (line: string) => line.split(PAINTED).map((part, index) => (index % 2 === 0 ? plainLine(part) : part));
   return text
-    .split(PAINTED)
-    .map((part, index) => (index % 2 === 0 ? clean(part) : part))
-    .join('');
+    .split(/\r?\n/)
+    .map((line) => clean(line).join(''))
+    .join('\n');
 }
-
-export const withoutColours = (text: string): string => text.replace(PAINTED, '');

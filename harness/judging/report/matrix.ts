@@ -1,8 +1,8 @@
 import type { Result, Verdict } from '../judge/results.ts';
-import { countsOf } from './wording.ts';
+import { byNumber, countsOf } from './wording.ts';
 
 /** One verdict of a cell, such as `known` or, over several attempts, `known 2/3`. */
-export interface Tally {
+interface Tally {
   verdict: Verdict;
   text: string;
   first: Result;
@@ -17,15 +17,12 @@ export interface Matrix {
 
 /** The scenario-by-version table. */
 export function matrixOf(results: Result[]): Matrix {
-  const byNumber = new Intl.Collator('en', { numeric: true }).compare;
   const versions = [...new Set(results.map(({ kubernetes }) => kubernetes))].sort(byNumber);
   const scenarios = [...new Set(results.map(({ scenario }) => scenario))].sort(byNumber);
   const rows = scenarios.map((scenario) => {
     const own = results.filter((result) => result.scenario === scenario);
-    return {
-      scenario,
-      cells: versions.map((version) => tally(own.filter(({ kubernetes }) => kubernetes === version))),
-    };
+    const cells = versions.map((version) => tally(own.filter(({ kubernetes }) => kubernetes === version)));
+    return { scenario, cells };
   });
   return { versions, rows, compares: versions.length > 1 || results.length > scenarios.length };
 }

@@ -1,6 +1,6 @@
 import { createLogUpdate } from 'log-update';
-import { aroundColours, painter, wantsColour, withoutColours } from './colour.ts';
-import { plainLine, plainLines } from './plain-text.ts';
+import { painter, plainButPainted, wantsColour } from './colour.ts';
+import { plainLine } from './plain-text.ts';
 import { duration } from './wording.ts';
 
 const REDRAW_MS = 250;
@@ -29,7 +29,7 @@ export function createProgress(stream: Output, { env = process.env, now = () => 
 }
 
 function plainProgress(stream: Output, colour: boolean, now: () => number): Progress {
-  const note = (text: string) => void stream.write(`${lasting(text, colour)}\n`);
+  const note = (text: string) => void stream.write(`${plainButPainted(text, colour)}\n`);
   let statusAt = -Infinity;
   return {
     note,
@@ -70,7 +70,7 @@ function liveProgress(stream: Output, colour: boolean, now: () => number): Progr
 
   function note(text: string) {
     if (!stopped) update.clear();
-    stream.write(`${lasting(text, colour)}\n`);
+    stream.write(`${plainButPainted(text, colour)}\n`);
     draw();
   }
 
@@ -100,14 +100,4 @@ function liveProgress(stream: Output, colour: boolean, now: () => number): Progr
       clearInterval(timer);
     },
   };
-}
-
-/** Text may come painted by `formatResult`. Those colours are kept or dropped, and any other sequence is spelled out. */
-function lasting(text: string, colour: boolean) {
-  if (colour)
-    return text
-      .split(/\r?\n/)
-      .map((line) => aroundColours(line, plainLine))
-      .join('\n');
-  return plainLines(withoutColours(text)).join('\n');
 }

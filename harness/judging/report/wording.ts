@@ -5,6 +5,8 @@ import { type Result, VERDICTS, type Violation } from '../judge/results.ts';
 
 const SHOWN_AS_SECONDS = 1000;
 
+export const byNumber = new Intl.Collator('en', { numeric: true }).compare;
+
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
 export function titleOf({ scenario, kubernetes, attempt }: Result): string {

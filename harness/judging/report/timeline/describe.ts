@@ -1,4 +1,5 @@
 import type { Event, EventOf } from '../../../history/events.ts';
+import { describeBusy } from '../../world/apply-mounts.ts';
 import { podName } from '../../world/queries.ts';
 import type { Backing } from '../../world/state.ts';
 import type { About } from './types.ts';
@@ -8,6 +9,7 @@ const HOLDING_NAMES: Record<string, string> = { rootfs: 'root file system', netn
 /** An event in words, or nothing for one that is only bookkeeping. */
 export function describe(event: Event, about: About): string | undefined {
   const pod = about.pod && podName(about.pod);
+  const volumeOr = (backing: Backing) => about.volume ?? backingOf(backing);
   switch (event.kind) {
     case 'log':
       return `${event.unit}: ${event.line}`;
@@ -58,10 +60,7 @@ export function describe(event: Event, about: About): string | undefined {
     case 'mount':
       return `${event.gone ? 'unmounted' : 'mounted'} ${about.volume ?? event.fs} (${backingOf(event)}) at ${event.path}`;
     case 'use':
-      return list(
-        `${about.volume ?? backingOf(event)} is ${event.gone ? 'no longer ' : ''}${holderOf(event)}`,
-        pod && `in ${pod}`,
-      );
+      return list(`${volumeOr(event)} is ${event.gone ? 'no longer ' : ''}${holderOf(event)}`, pod && `in ${pod}`);
     case 'reachability':
       return `the node ${event.reachable ? 'can' : 'cannot'} connect to the API server`;
     case 'observer':
@@ -73,12 +72,9 @@ export function describe(event: Event, about: About): string | undefined {
     case 'daemon':
       return list(`${event.daemon} is ${event.state}`, event.pid !== undefined && `pid ${event.pid}`);
     case 'busy':
-      return list(
-        `unmount of ${event.path} refused`,
-        ...event.holders.map(({ pid, command }) => `held by ${pid} (${command})`),
-      );
+      return `unmount of ${event.path} refused: ${describeBusy(event)}`;
     case 'ledger':
-      return `${about.volume ?? backingOf(event)} is written by [${event.writers.join(' ')}]`;
+      return `${volumeOr(event)} is written by [${event.writers.join(' ')}]`;
     case 'call':
       return list(`${event.method} ${event.stage}`, pod, event.container, event.volume, event.code, event.message);
     default:
@@ -104,5 +100,5 @@ function describePod({ pod, gone, unseen }: EventOf<'pod'>) {
   return list(`${name} is ${pod.phase}`, pod.reason, deleting, named('finalizers', pod.finalizers), ...containers);
 }
 
-const list = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join(', ');
+export const list = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join(', ');
 const named = (name: string, items: string[] = []) => items.length > 0 && `${name} [${items.join(' ')}]`;

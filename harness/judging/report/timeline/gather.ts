@@ -127,10 +127,8 @@ class Gatherer {
     const leased = [...namespaces.map((name) => `namespace/${name}`), ...volumes.map((name) => `pv/${name}`)];
     for (const object of leased) this.#lessees.set(object, run);
     if (this.#recorders.has(run)) return;
-    for (const { plan, selection } of this.#active.keys()) {
-      if (plan.run === run)
-        for (const object of [...nodes.map((name) => `node/${name}`), ...leased]) selection.add(object);
-    }
+    const objects = [...leased, ...nodes.map((name) => `node/${name}`)];
+    for (const { plan, selection } of this.#active.keys()) if (plan.run === run) selection.add(objects);
   }
 
   #end(run: string) {

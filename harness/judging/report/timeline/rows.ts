@@ -1,4 +1,5 @@
 import { podName } from '../../world/queries.ts';
+import { byNumber } from '../wording.ts';
 import { type About, LANES, type Row, type Span } from './types.ts';
 
 /** Sorts spans into rows by node and lane. A bystander whose state never changed gets no row. */
@@ -23,8 +24,6 @@ export function labelOf({ about: { pod }, lane, label }: Span): string {
   return lane === 'kernel' ? `${podName(pod)}/${label}` : `${podName(pod)} ${label}`.trim();
 }
 
-const byName = new Intl.Collator('en', { numeric: true }).compare;
-
 /** A pod as the kernel saw it goes right under the same pod as the API did. */
 function inOrder(a: Row, b: Row) {
   const group = ({ lane }: Row) => LANES.indexOf(lane === 'kernel' ? 'api' : lane);
@@ -33,9 +32,9 @@ function inOrder(a: Row, b: Row) {
       ? `${podName(first.about.pod)} ${first.about.pod.uid}`
       : '';
   return (
-    byName(a.node ?? '', b.node ?? '') ||
+    byNumber(a.node ?? '', b.node ?? '') ||
     group(a) - group(b) ||
-    byName(pod(a), pod(b)) ||
+    byNumber(pod(a), pod(b)) ||
     LANES.indexOf(a.lane) - LANES.indexOf(b.lane)
   );
 }

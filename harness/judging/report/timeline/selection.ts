@@ -9,14 +9,13 @@ export class Selection {
   readonly #objects = new Set<string>();
   readonly #terms = new Set<string>();
 
-  constructor(objects: string[] = []) {
-    for (const object of objects) this.add(object);
-  }
-
-  add(object: string): void {
-    this.#objects.add(object);
-    const term = object.slice(object.indexOf('/') + 1);
-    if (term && !object.startsWith('node/') && this.#terms.size < MAX_TERMS) this.#terms.add(term);
+  add(objects: string[]): this {
+    for (const object of objects) {
+      this.#objects.add(object);
+      const term = object.slice(object.indexOf('/') + 1);
+      if (term && !object.startsWith('node/') && this.#terms.size < MAX_TERMS) this.#terms.add(term);
+    }
+    return this;
   }
 
   covers({ pod, claimed = [], volume, namespace = pod?.record?.namespace }: About): boolean {

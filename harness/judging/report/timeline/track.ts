@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import type { Event, EventOf } from '../../../history/events.ts';
 import type { PodRecord } from '../../../history/records.ts';
 import type { World } from '../../world/world.ts';
-import { backingOf, holderOf, holdingOf } from './describe.ts';
+import { backingOf, holderOf, holdingOf, list } from './describe.ts';
 import type { OpenSpans, State } from './open-spans.ts';
 import type { About, Lane, Tone } from './types.ts';
 
@@ -15,87 +15,77 @@ export function track(event: Event, about: About, spans: OpenSpans, world: World
   const state = (lane: Lane, label: string, text: string, tone: Tone, minor = false): State => {
     return { about, lane, label, text, tone, minor };
   };
+  const keyOf = (id: string) => `${event.kind}/${'node' in event ? event.node : ''}/${id}`;
+  const set = (id: string, next: State | false) => spans.set(keyOf(id), t, !('gone' in event && event.gone) && next);
+  const blind = (label: string, reason = 'no source') => state('node', label, `blind: ${reason}`, 'waiting');
   switch (event.kind) {
     case 'witness':
       return spans.finish('', t, state('witness', '', event.what, event.seen ? 'running' : 'error'));
     case 'fault': {
-      const fault = state('fault', event.name, event.detail, 'fault');
-      const key = `fault/${event.run}/${event.id}`;
-      if (event.stage === 'healed') return spans.set(key, t, undefined);
-      return spans.set(key, t, event.stage === 'landed' ? fault : { ...fault, text: 'injecting', tone: 'waiting' });
+      const { run, id, name, stage, detail } = event;
+      const fault =
+        stage === 'begun' ? state('fault', name, 'injecting', 'waiting') : state('fault', name, detail, 'fault');
+      return spans.set(`fault/${run}/${id}`, t, stage !== 'healed' && fault);
     }
     case 'end':
       return spans.sweep(`fault/${event.run}/`, t);
-    case 'gap': {
-      const blind = state('node', 'observer', `blind: ${event.reason}`, 'waiting');
-      return spans.set(`gap/${event.source}`, event.open ? event.since : t, event.open && blind);
-    }
+    case 'gap':
+      return spans.set(
+        keyOf(event.source),
+        event.open ? event.since : t,
+        event.open && blind('observer', event.reason),
+      );
+    case 'observer':
+      return set(event.source, !event.sees && blind(`${event.source} observer`, event.reason));
+    case 'reachability':
+      return set('', !event.reachable && state('node', 'API server', 'cannot connect', 'error'));
     case 'power':
       if (!event.on) for (const kind of DIES_WITH_NODE) spans.sweep(`${kind}/${event.node}/`, t);
-      return spans.set(`power/${event.node}`, t, !event.on && state('node', 'power', 'off', 'error'));
+      return set('', !event.on && state('node', 'power', 'off', 'error'));
     case 'daemon': {
       const text = event.pid === undefined ? event.state : `${event.state}, pid ${event.pid}`;
-      const tone = event.state === 'running' ? 'done' : 'error';
-      return spans.set(`daemon/${event.node}/${event.daemon}`, t, state('node', event.daemon, text, tone));
-    }
-    case 'reachability': {
-      const cutOff = state('node', 'API server', 'cannot connect', 'error');
-      return spans.set(`reachability/${event.node}/`, t, !event.reachable && cutOff);
-    }
-    case 'observer': {
-      const blind = state('node', `${event.source} observer`, `blind: ${event.reason ?? 'no source'}`, 'waiting');
-      return spans.set(`observer/${event.node}/${event.source}`, t, !event.sees && blind);
+      return set(event.daemon, state('node', event.daemon, text, event.state === 'running' ? 'done' : 'error'));
     }
     case 'pod':
-      return spans.set(`pod/${event.pod.uid}`, t, !event.gone && state('api', '', ...podState(event.pod)));
+      return set(event.pod.uid, state('api', '', ...podState(event.pod)));
     case 'namespace': {
       const { uid, name, terminating } = event.namespace;
-      return spans.set(
-        `namespace/${uid}`,
-        t,
-        !event.gone && terminating && state('namespace', name, 'Terminating', 'ending'),
-      );
+      return set(uid, terminating && state('namespace', name, 'Terminating', 'ending'));
     }
-    case 'node':
-      return trackNode(event, spans, world);
+    case 'node': {
+      const { uid, ready, unschedulable } = event.record;
+      const conditions = list(!ready && 'NotReady', unschedulable && 'cordoned');
+      set(uid, conditions !== '' && state('node', 'status', conditions, 'ending'));
+      return trackVolumeLists(event, spans, world);
+    }
     case 'attachment': {
       const { uid, volume, attached, terminating } = event.attachment;
       const text = terminating ? 'detaching' : attached ? 'attached' : 'attaching';
       const tone = terminating ? 'ending' : attached ? 'attached' : 'waiting';
-      return spans.set(`attachment/${uid}`, t, !event.gone && state('attachment', `${volume} attachment`, text, tone));
+      return set(uid, state('attachment', `${volume} attachment`, text, tone));
     }
-    case 'mount': {
-      const mount = heldState(about, basename(event.path), `mounted at ${event.path}`);
-      return spans.set(`mount/${event.node}/${event.id}`, t, !event.gone && mount);
-    }
-    case 'use': {
-      const use = heldState(about, backingOf(event), holderOf(event), ' used');
-      return spans.set(`use/${event.node}/${event.id}`, t, !event.gone && use);
-    }
+    case 'mount':
+      return set(event.id, heldState(about, basename(event.path), `mounted at ${event.path}`));
+    case 'use':
+      return set(event.id, heldState(about, backingOf(event), holderOf(event), ' used'));
     case 'busy': {
       const mount = heldState(about, basename(event.path), 'unmount refused: busy');
       return spans.finish('', t, { ...mount, tone: 'error', minor: false });
     }
     case 'ledger': {
-      const { length } = event.writers;
-      const writers = state('mount', `${about.volume ?? backingOf(event)} ledger`, `${length} live writers`, 'error');
-      return spans.set(`ledger/${event.node}/${backingOf(event)}`, t, length > 1 && writers);
+      const [label, { length }] = [`${about.volume ?? backingOf(event)} ledger`, event.writers];
+      return set(backingOf(event), length > 1 && state('mount', label, `${length} live writers`, 'error'));
     }
-    case 'container': {
-      const alive = state('kernel', event.name ?? 'sandbox', `alive, pid ${event.pid}`, 'process', !event.name);
-      return spans.set(`container/${event.node}/${event.id}`, t, !event.gone && alive);
-    }
-    case 'holding': {
-      const held = state('kernel', `(${event.what})`, holdingOf(event), 'done', true);
-      return spans.set(`holding/${event.node}/${event.what}/${event.id}`, t, !event.gone && held);
-    }
+    case 'container':
+      return set(event.id, state('kernel', event.name ?? 'sandbox', `alive, pid ${event.pid}`, 'process', !event.name));
+    case 'holding':
+      return set(`${event.what}/${event.id}`, state('kernel', `(${event.what})`, holdingOf(event), 'done', true));
     case 'call': {
-      const key = `call/${event.node}/${event.id}`;
       const label = `${event.volume ?? ''} ${event.api.toUpperCase()}`.trim();
-      if (event.stage === 'begin') return spans.set(key, t, state('call', label, event.method, 'call'));
-      if (event.stage === 'caught') return spans.set(key, t, state('call', label, `${event.method}, caught`, 'fault'));
+      if (event.stage === 'begin') return set(event.id, state('call', label, event.method, 'call'));
+      if (event.stage === 'caught') return set(event.id, state('call', label, `${event.method}, caught`, 'fault'));
       const tone = event.code !== 'OK' ? 'error' : event.rule ? 'fault' : 'call';
-      return spans.finish(key, t, state('call', label, `${event.method}: ${event.code}`, tone));
+      return spans.finish(keyOf(event.id), t, state('call', label, `${event.method}: ${event.code}`, tone));
     }
   }
 }
@@ -112,34 +102,22 @@ const heldState = (about: About, otherwise: string, text: string, suffix = ''): 
   text,
   tone: 'mount',
   get label() {
-    return about.volume === undefined
-      ? otherwise + suffix
-      : `${about.volume}${suffix}${about.pod ? '' : ' on the node'}`;
+    return `${about.volume ?? otherwise}${suffix}${about.volume && !about.pod ? ' on the node' : ''}`;
   },
   get minor() {
     return about.volume === undefined;
   },
 });
 
-function trackNode({ t, record, gone }: EventOf<'node'>, spans: OpenSpans, world: World) {
-  const node = record.name;
-  const conditions = [...(record.ready ? [] : ['NotReady']), ...(record.unschedulable ? ['cordoned'] : [])].join(', ');
-  const status: State = { about: { node }, lane: 'node', label: 'status', text: conditions, tone: 'ending' };
-  spans.set(`node/${record.uid}`, t, !gone && conditions !== '' && status);
+function trackVolumeLists({ t, record: { name: node } }: EventOf<'node'>, spans: OpenSpans, world: World) {
   const volumes = new Map([...world.volumes.values()].map(({ name, record }) => [record?.uniqueName, name]));
-  const lists = { volumesAttached: record.attached, volumesInUse: record.inUse };
-  for (const [field, names] of Object.entries(lists)) {
-    spans.sweep(`${field}/${node}/`, t, gone ? [] : names);
-    for (const name of gone ? [] : names) {
-      const volume = volumes.get(name);
-      const label = `${volume ?? name} ${field === 'volumesInUse' ? 'in use' : 'attached'}`;
-      const listed: State = {
-        about: { node, volume },
-        lane: 'attachment',
-        label,
-        text: `in ${field}`,
-        tone: 'attached',
-      };
+  const { attached = [], inUse = [] } = world.node(node).record ?? {};
+  for (const [field, names] of Object.entries({ volumesAttached: attached, volumesInUse: inUse })) {
+    spans.sweep(`${field}/${node}/`, t, names);
+    for (const name of names) {
+      const about = { node, volume: volumes.get(name) };
+      const label = `${about.volume ?? name} ${field === 'volumesInUse' ? 'in use' : 'attached'}`;
+      const listed: State = { about, lane: 'attachment', label, text: `in ${field}`, tone: 'attached' };
       spans.set(`${field}/${node}/${name}`, t, listed);
     }
   }

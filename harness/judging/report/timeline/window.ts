@@ -41,8 +41,8 @@ export class Window {
     const objects = plan.marks.flatMap(({ violation }) => violation.objects);
     this.plan = plan;
     this.#runOf = runOf;
-    this.selection = new Selection(objects);
-    this.#blamed = new Selection(objects);
+    this.selection = new Selection().add(objects);
+    this.#blamed = new Selection().add(objects);
     this.#spans = new Shortlist(plan.bytes * SPANS_SHARE);
     this.#entries = new Shortlist(plan.bytes * (1 - SPANS_SHARE));
     this.#showsMinor = plan.marks.some(({ violation }) => ABOUT_LEFTOVERS.includes(violation.invariant));
@@ -52,8 +52,8 @@ export class Window {
   follow(about: About): void {
     if (!this.selection.covers(about)) return;
     this.#nodes.add(about.node);
-    if (about.pod) this.selection.add(`pod/${about.pod.uid}`);
-    if (this.#blamed.covers(about)) for (const volume of about.claimed ?? []) this.selection.add(`pv/${volume}`);
+    if (about.pod) this.selection.add([`pod/${about.pod.uid}`]);
+    if (this.#blamed.covers(about)) this.selection.add(about.claimed?.map((volume) => `pv/${volume}`) ?? []);
   }
 
   addSpan(span: Span): void {
@@ -83,15 +83,8 @@ export class Window {
     const spans = this.#spans.items().filter(({ about }) => this.#owns(about) || this.#involves(about.node));
     const entries = this.#entries.items().filter(({ background, node }) => !background || this.#involves(node));
     const rows = rowsOf(spans, { from, to }, (about) => this.selection.covers(about) || about.run !== undefined);
-    return {
-      origin,
-      from,
-      to,
-      marks,
-      rows,
-      entries,
-      omitted: { spans: this.#spans.omitted, entries: this.#entries.omitted },
-    };
+    const omitted = { spans: this.#spans.omitted, entries: this.#entries.omitted };
+    return { origin, from, to, marks, rows, entries, omitted };
   }
 
   #owns(about: About) {
