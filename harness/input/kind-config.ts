@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { messageOf, UsageError } from '../errors.ts';
 import { nearest } from '../judging/nearest.ts';
 import { plainLine } from '../judging/report/plain-text.ts';
-import type { KubeadmPatch, UserConfig } from '../live/cluster/kind/user-config.ts';
+import type { KubeadmPatch, UserConfig } from '../live/cluster/user-config.ts';
 import { type Piped, readUserFile } from './user-file.ts';
 import { type Located, parseYaml } from './yaml.ts';
 

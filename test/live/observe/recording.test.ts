@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { serveControl, type Handlers } from '../../../harness/agent/control.ts';
 import { runProgram } from '../../../harness/agent/run.ts';

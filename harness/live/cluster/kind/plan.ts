@@ -15,7 +15,7 @@ import { NODE_SCRIPTS } from './node/scripts.ts';
 import { DEFAULT_RELEASE, releaseAround, resolveRelease, whyHostCannotRun } from './releases.ts';
 import { checkRequest } from './request.ts';
 import type { ClusterRequest } from './request.ts';
-import type { UserConfig } from './user-config.ts';
+import type { UserConfig } from '../user-config.ts';
 
 const MAX_SOCKET_PATH_BYTES = 107;
 

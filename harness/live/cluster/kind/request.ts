@@ -2,7 +2,7 @@ import { UsageError } from '../../../errors.ts';
 import { programsIn } from './image/binaries.ts';
 import { resolveRelease } from './releases.ts';
 import type { StartOptions } from '../types.ts';
-import type { UserConfig } from './user-config.ts';
+import type { UserConfig } from '../user-config.ts';
 
 /** A node's address and its pods' subnet are both numbered by one byte. */
 const MAX_WORKERS = 200;

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { kindConfig, settingsOf } from '../../../../harness/live/cluster/kind/kind-config.ts';
-import type { UserConfig } from '../../../../harness/live/cluster/kind/user-config.ts';
+import type { UserConfig } from '../../../../harness/live/cluster/user-config.ts';
 import { patchOf } from '../../../../harness/input/kind-config.ts';
 import { suite } from '../../../support/test.ts';
 
