@@ -37,7 +37,7 @@ unit: $(BUILT)
 	node --import tsx scripts/test.ts --unit $(ARGS)
 
 # As in: make mutation SAMPLE=all ARGS=harness/judging/mechanisms
-mutation: $(STRYKER)/$(STRYKER_VERSION)
+mutation: $(BUILT) $(STRYKER)/$(STRYKER_VERSION)
 	node --import tsx scripts/mutation.ts $(if $(SAMPLE),--sample '$(SAMPLE)') $(if $(SEED),--seed '$(SEED)') $(ARGS)
 
 check: $(INSTALLED)
