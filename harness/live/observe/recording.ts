@@ -57,7 +57,7 @@ export async function startRecording({
 }: RecordingOptions): Promise<Recording> {
   // A history that is resumed may end in the middle of a fault, which the detector would not know of.
   const lossIn = resume ? undefined : lossDetector(cluster.controlPlane.name);
-  const merge = new Merge(deliver, resume?.t);
+  const merge = new Merge(deliver, resume?.t ?? clock.now());
   const own = merge.lane();
   const nodes = [cluster.controlPlane, ...cluster.workers].map((node) => {
     const agent = agentClient(node);
