@@ -3,7 +3,7 @@
 // The built image holds no Kubernetes and no registry may be asked, so the mounts, the loading of images and the seal stay.
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { RUNTIME_SOCKET } from '../harness/agent/paths.ts';
+import { containerd } from '../harness/agent/runtimes/containerd.ts';
 import { runKind, writeInputs } from '../harness/live/cluster/kind/boot.ts';
 import { claimNew } from '../harness/live/cluster/kind/claim.ts';
 import type { kindConfig } from '../harness/live/cluster/kind/kind-config.ts';
@@ -24,7 +24,7 @@ export async function timePlainKind(request: ClusterRequest): Promise<number> {
     const folder = folderOf(record);
     await edit(join(folder, 'root/etc/systemd/system', AGENT_UNIT), () => NO_AGENT);
     await edit(join(folder, 'home/sbin/kubelet'), (script) =>
-      script.replace('unix://$socket', `unix://${RUNTIME_SOCKET}`),
+      script.replace('unix://$socket', `unix://${containerd.socket}`),
     );
     await edit(join(folder, 'kind.json'), withoutAuditOrDiscoveryFile);
     const began = performance.now();

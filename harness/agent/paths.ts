@@ -10,11 +10,11 @@ export const CONTROL_SOCKET = 'agent.sock';
 /** Survives the agent and a reboot of the node. */
 export const AGENT_STATE = '/var/lib/kube-teardown';
 
-export const RUNTIME_SOCKET = '/run/containerd/containerd.sock';
 export const CRI_PROXY_SOCKET = '/run/kube-teardown/cri.sock';
 /** Beside a CRI proxy's socket, the one for a client whose headers need no mending, which costs a fifth less. */
 export const directSocket = (socket: string): string => socket.replace(/(\.sock)?$/, '-direct.sock');
 export const KUBELET_ROOT = '/var/lib/kubelet';
+export const KUBELET_KUBECONFIG = '/etc/kubernetes/kubelet.conf';
 export const STATIC_POD_FOLDER = '/etc/kubernetes/manifests';
 /** On the control plane. The API server rotates it. */
 export const AUDIT_LOG = '/var/log/kubernetes/audit.log';

@@ -56,8 +56,8 @@ export function createIntercept(rules: Rules, report: (event: NodeReport) => voi
         if (armed.left === 0 || isGone(stream)) continue;
         armed.left--;
         rule = armed.rule.id;
-        record('caught');
         const { action } = armed.rule;
+        record('caught', { heldMs: action.do === 'hold' ? undefined : action.do === 'delay' ? action.ms : 0 });
         if (action.do === 'answer') return answer(action, rule);
         if (action.do === 'rewrite') body = frame(withField(unframe(body), action.field, action.value));
         else await wait(armed, stream);

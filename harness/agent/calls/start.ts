@@ -1,6 +1,7 @@
 import type { NodeReport } from '../../history/events.ts';
-import { AGENT_HOME, CRI_PROXY_SOCKET, KUBELET_ROOT, RUNTIME_SOCKET } from '../paths.ts';
+import { AGENT_HOME, CRI_PROXY_SOCKET, KUBELET_ROOT } from '../paths.ts';
 import type { AgentClient } from '../protocol.ts';
+import { installedRuntime } from '../runtimes/installed.ts';
 import { CniFault } from './cni/fault.ts';
 import { Directory } from './cri/directory.ts';
 import { startProxy } from './cri/proxy.ts';
@@ -12,7 +13,7 @@ import { Rules } from './rules.ts';
 
 const IN_A_NODE = {
   proxySocket: CRI_PROXY_SOCKET,
-  runtimeSocket: RUNTIME_SOCKET,
+  runtimeSocket: installedRuntime().socket,
   kubeletRoot: KUBELET_ROOT,
   mounter: systemMounter,
   cniPlugins: ['/usr/lib/cni/ptp', '/opt/cni/bin/ptp'],

@@ -28,6 +28,12 @@ export interface Deletion {
   answeredAt: number;
 }
 
+/** Whether a line may tell of a deletion in a form that is not understood. */
+export function isUnreadable(line: string): boolean {
+  if (line.trim() === '' || parseJson(auditEntry, line)?.verb) return false;
+  return /^(delete|create|$)/.test(parseJson(z.object({ verb: text }), line)?.verb ?? '');
+}
+
 /** Gives nothing for a line that is not a real request to delete pods or namespaces. */
 export function parseAuditEntry(line: string): Deletion | undefined {
   const entry = parseJson(auditEntry, line);

@@ -4,7 +4,8 @@ import { LineFile } from '../line-file.ts';
 import { monotonicMs } from '../spool-format.ts';
 import type { Spool } from '../spool.ts';
 import type { State } from '../state.ts';
-import { parseAuditEntry } from './audit-entry.ts';
+import { isUnreadable, parseAuditEntry } from './audit-entry.ts';
+import type { Check } from './blindness.ts';
 import { ifPresent, namesIn } from './files.ts';
 
 interface Position {
@@ -13,7 +14,12 @@ interface Position {
 }
 
 /** Gives the function that reads what is new in the log, which may not exist yet. */
-export function observeAudit(path: string, spool: Pick<Spool, 'append' | 'stampFor'>, state: State<Position>) {
+export function observeAudit(
+  path: string,
+  spool: Pick<Spool, 'append' | 'stampFor'>,
+  state: State<Position>,
+  check: Check,
+) {
   let log: { file: LineFile; inode: number } | undefined;
 
   function open(name: string, offset = 0) {
@@ -26,7 +32,11 @@ export function observeAudit(path: string, spool: Pick<Spool, 'append' | 'stampF
     if (!log) return;
     for (let lines = log.file.read(); lines.length > 0; lines = log.file.read()) {
       const wallOffset = Date.now() - monotonicMs();
-      for (const { request, receivedAt, answeredAt } of lines.flatMap((line) => parseAuditEntry(line) ?? [])) {
+      for (const line of lines) {
+        const deletion = parseAuditEntry(line);
+        check(!deletion && isUnreadable(line) ? `${path} has an entry that cannot be parsed` : undefined);
+        if (!deletion) continue;
+        const { request, receivedAt, answeredAt } = deletion;
         const at = spool.stampFor(answeredAt - wallOffset);
         spool.append({ ...request, tookMs: Math.max(0, at - (receivedAt - wallOffset)) }, at);
       }

@@ -1,5 +1,7 @@
+import { basename } from 'node:path';
 import * as z from 'zod/mini';
 import { parseJson } from '../json.ts';
+import type { Runtime } from '../runtimes/runtime.ts';
 import { cgroupFolder, podOfCgroup } from './cgroups.ts';
 
 /** What the runtime was told to run. */
@@ -12,6 +14,8 @@ export interface Bundle {
   /** Within the hierarchy. */
   cgroup: string;
   rawDevices: string[];
+  /** The name under which a sandbox's network namespace is pinned. */
+  netns: string | undefined;
 }
 
 const device = z.object({ type: z.string(), major: z.number(), minor: z.number() });
@@ -21,19 +25,18 @@ const ociSpec = z.object({
   linux: z.object({
     cgroupsPath: z.string(),
     devices: z.optional(z.array(device)),
+    namespaces: z.optional(z.array(z.object({ type: z.string(), path: z.optional(z.string()) }))),
     resources: z.optional(z.object({ devices: z.nullish(z.array(deviceRule)) })),
   }),
 });
 
-const CRI = 'io.kubernetes.cri';
-
-/** Reads a task's config.json. Gives nothing while it is half written, or if the task belongs to no pod. */
-export function parseBundle(text: string): Bundle | undefined {
+/** Reads an OCI configuration. Gives nothing while it is half written, or if it belongs to no pod. */
+export function parseBundle(text: string, runtime: Runtime): Bundle | undefined {
   const spec = parseJson(ociSpec, text);
   if (!spec) return undefined;
   const {
     annotations = {},
-    linux: { cgroupsPath, devices = [], resources },
+    linux: { cgroupsPath, devices = [], namespaces = [], resources },
   } = spec;
   const pod = podOfCgroup(cgroupsPath);
   if (!pod) return undefined;
@@ -41,10 +44,11 @@ export function parseBundle(text: string): Bundle | undefined {
   const privileged = resources?.devices?.some(
     ({ allow, type = 'a', major = -1 }) => allow && type === 'a' && major === -1,
   );
+  const netns = basename(namespaces.find(({ type }) => type === 'network')?.path ?? '');
   return {
     pod,
-    name: annotations[`${CRI}.container-name`],
-    podName: `${annotations[`${CRI}.sandbox-namespace`]}/${annotations[`${CRI}.sandbox-name`]}`,
+    ...runtime.names(annotations),
+    netns: runtime.netns.name.test(netns) ? netns : undefined,
     cgroup: cgroupFolder(cgroupsPath),
     rawDevices: privileged ? [] : devices.filter(({ type }) => type === 'b').map((d) => `${d.major}:${d.minor}`),
   };

@@ -13,6 +13,8 @@ export const cgroupHierarchy = (): string => (existsSync(`${ROOT}/cgroup.control
 
 export const podOfCgroup = (path: string): string | undefined => POD.exec(path)?.[1]?.replaceAll('_', '-');
 
+export const podOfProcess = (pid: number): string | undefined => podOfCgroup(readText(`/proc/${pid}/cgroup`) ?? '');
+
 /** The folder that an OCI `cgroupsPath` stands for. The systemd driver spells it `slice:prefix:name`. */
 export function cgroupFolder(cgroupsPath: string): string {
   const [slice = '', prefix, name] = cgroupsPath.split(':');
@@ -22,13 +24,13 @@ export function cgroupFolder(cgroupsPath: string): string {
   return `/${slices.join('/')}/${prefix}-${name}.scope`;
 }
 
-export function podsWithCgroups(hierarchy: string): string[] {
-  const pods: string[] = [];
+export function podCgroups(hierarchy: string): { pod: string; folder: string }[] {
+  const pods: { pod: string; folder: string }[] = [];
   const search = (folder: string) => {
     for (const name of namesIn(folder)) {
       if (QOS_CLASS.test(name)) search(`${folder}/${name}`);
       const pod = name.includes('pod') && podOfCgroup(name);
-      if (pod) pods.push(pod);
+      if (pod) pods.push({ pod, folder: `${folder}/${name}` });
     }
   };
   for (const parent of POD_PARENTS) search(`${hierarchy}/${parent}`);

@@ -1,13 +1,13 @@
 // The runtime's folders say which containers to look for. Whether one is alive is asked of the kernel alone.
+import { existsSync } from 'node:fs';
 import type { NodeReport } from '../../history/events.ts';
 import { shortId } from '../../history/short-id.ts';
+import type { Runtime } from '../runtimes/runtime.ts';
 import { parseBundle, type Bundle } from './bundle.ts';
-import { anyProcessIn } from './cgroups.ts';
+import { anyProcessIn, podOfProcess } from './cgroups.ts';
 import { namesIn, ProcessFile, readText } from './files.ts';
 import { Inventory, type Report } from './inventory.ts';
-import { isBlock, linesThatMatter, parseMountTable, type MountEntry } from './mount-table.ts';
-
-const TASKS = '/run/containerd/io.containerd.runtime.v2.task/k8s.io';
+import { isBlock, type MountEntry } from './mount-table.ts';
 
 export interface LiveContainer {
   bundle: Bundle;
@@ -15,41 +15,49 @@ export interface LiveContainer {
   /** The first process while that lives, and then any other. */
   pid: number;
   memory: ProcessFile;
-  /** Its mounts of block devices other than the node's own. */
-  volumes: MountEntry[];
+  /** The block devices that it has mounted, other than the node's own. */
+  disks: string[];
 }
 
 interface Options {
   report: Report;
+  runtime: Runtime;
   hierarchy: string;
   isOwnDisk: (device: string) => boolean;
-  onSandbox: (id: string, pod: string) => void;
-  tasks?: string;
+  /** Nothing if the process is exiting. */
+  volumesOf: (pid: number) => MountEntry[] | undefined;
+  onBundle: (id: string, bundle: Bundle) => void;
 }
 
-export function observeContainers({ report, hierarchy, isOwnDisk, onSandbox, tasks = TASKS }: Options) {
+export function observeContainers({ report, runtime, hierarchy, isOwnDisk, volumesOf, onBundle }: Options) {
   const inventory = new Inventory<Extract<NodeReport, { kind: 'container' }>>(report);
   const bundles = new Map<string, Bundle>();
   const live = new Map<string, LiveContainer>();
-  const isVolume = ({ device }: MountEntry) => isBlock(device) && !isOwnDisk(device);
+  const isDisk = (device: string) => isBlock(device) && !isOwnDisk(device);
+  let problem: string | undefined;
 
   function findStarted() {
-    const ids = namesIn(tasks);
+    const ids = namesIn(runtime.bundles);
+    problem = undefined;
     for (const id of ids) if (!live.has(id)) examine(id);
     if (bundles.size > live.size) for (const id of bundles.keys()) if (!ids.includes(id)) bundles.delete(id);
   }
 
   function examine(id: string) {
-    const bundle = bundles.get(id) ?? parseBundle(readText(`${tasks}/${id}/config.json`) ?? '');
+    const read = (file: string) => readText(`${runtime.bundles}/${id}/${file}`) ?? '';
+    const bundle = bundles.get(id) ?? parseBundle(read(runtime.specFile), runtime);
     if (!bundle) return;
     bundles.set(id, bundle);
-    if (bundle.name === undefined) onSandbox(shortId(id), bundle.pod);
+    onBundle(id, bundle);
     // runc writes the pid once it has set the container up, and then waits as `runc:[2:INIT]` to be started.
-    const firstPid = Number(readText(`${tasks}/${id}/init.pid`));
+    const firstPid = Number(read(runtime.pidFile));
     if (!firstPid || readText(`/proc/${firstPid}/comm`)?.startsWith('runc:[')) return;
     const pid = anyProcessIn(hierarchy + bundle.cgroup);
+    if (!pid && podOfProcess(firstPid) === bundle.pod && !existsSync(hierarchy + bundle.cgroup)) {
+      problem = `container ${shortId(id)} runs, and there is no cgroup ${hierarchy}${bundle.cgroup}`;
+    }
     if (!pid) return;
-    const container = { bundle, firstPid, pid, memory: new ProcessFile(pid, 'statm'), volumes: [] };
+    const container = { bundle, firstPid, pid, memory: new ProcessFile(pid, 'statm'), disks: [] };
     live.set(id, container);
     describe(id, container);
   }
@@ -73,17 +81,26 @@ export function observeContainers({ report, hierarchy, isOwnDisk, onSandbox, tas
   function describe(id: string, container: LiveContainer) {
     const { pod, name, rawDevices } = container.bundle;
     // An exiting process has no table, and its container keeps the devices that it had.
-    const table = name === undefined ? undefined : readText(`/proc/${container.pid}/mountinfo`);
-    if (table) container.volumes = parseMountTable(linesThatMatter(table)).filter(isVolume);
-    const raw = rawDevices.filter((device) => !isOwnDisk(device));
-    const all = [...new Set([...container.volumes.map(({ device }) => device), ...raw])].sort();
+    const volumes = name === undefined ? undefined : volumesOf(container.pid);
+    // Looking may have shown that it has ended.
+    if (!live.has(id)) return;
+    if (volumes) container.disks = volumes.map(({ device }) => device).filter(isDisk);
+    const all = [...new Set([...container.disks, ...rawDevices.filter(isDisk)])].sort();
     const devices = all.length > 0 ? all : undefined;
     inventory.set(id, { kind: 'container', id: shortId(id), pod, name, pid: container.firstPid, devices });
   }
 
-  function rereadDevices(which: 'all' | 'with volumes') {
-    for (const [id, container] of live) if (which === 'all' || container.volumes.length > 0) describe(id, container);
+  function rereadDevices(which: 'all' | 'with disks') {
+    for (const [id, container] of live) if (which === 'all' || container.disks.length > 0) describe(id, container);
   }
 
-  return { findStarted, findEnded, rereadDevices, inventory, live: () => [...live.values()] };
+  return {
+    findStarted,
+    findEnded,
+    rereadDevices,
+    inventory,
+    live: () => [...live.values()],
+    isLive: (id: string) => live.has(id),
+    problem: () => problem,
+  };
 }

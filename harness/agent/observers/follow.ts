@@ -1,17 +1,31 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { LONGEST_LINE } from '../line-file.ts';
+import type { Check } from './blindness.ts';
 
-const RESTART_MS = 1000;
+const TIMING = { restartMs: 1000, steadyMs: 3000 };
 
 /** Keeps a program running for as long as the agent does, and hands over its lines as they come. */
-export function follow(argv: () => [string, ...string[]], onLines: (lines: string[]) => void) {
+export function follow(
+  argv: () => [string, ...string[]],
+  onLines: (lines: string[]) => void,
+  /** Is told each time that the program ends, and when it has kept running. */
+  check: Check,
+  timing = TIMING,
+) {
   let child: ChildProcess;
   function start() {
     const [program, ...args] = argv();
     const split = lineSplitter();
+    const steady = setTimeout(check, timing.steadyMs, undefined).unref();
+    let failure: string | undefined;
     child = spawn(program, args, { cwd: '/', stdio: ['ignore', 'pipe', 'inherit'] });
     child.stdout?.setEncoding('utf8').on('data', (text: string) => onLines(split(text)));
-    child.on('close', () => setTimeout(start, RESTART_MS));
+    child.on('error', (error) => (failure = error.message));
+    child.on('close', (code, signal) => {
+      clearTimeout(steady);
+      check(`${program} keeps failing: ${failure ?? signal ?? `exit code ${code}`}`);
+      setTimeout(start, timing.restartMs).unref();
+    });
   }
   start();
   return { pause: () => void child.kill('SIGSTOP'), resume: () => void child.kill('SIGCONT') };

@@ -1,16 +1,17 @@
 import type { NodeReport } from '../../history/events.ts';
 import { shortId } from '../../history/short-id.ts';
 import { KUBELET_ROOT } from '../paths.ts';
+import type { Runtime } from '../runtimes/runtime.ts';
 import type { State } from '../state.ts';
-import { podsWithCgroups } from './cgroups.ts';
+import type { Bundle } from './bundle.ts';
+import { podCgroups } from './cgroups.ts';
 import { namesIn, readText } from './files.ts';
 import { Inventory, type Report } from './inventory.ts';
+import { isWithin, type MountEntry } from './mount-table.ts';
 
 type Holding = Extract<NodeReport, { kind: 'holding' }>;
 
 const POD_LOGS = '/var/log/pods';
-/** Each is there until RemovePodSandbox. */
-const SANDBOXES = '/var/lib/containerd/io.containerd.grpc.v1.cri/sandboxes';
 /** host-local's default, and where kindnet points it. */
 const ADDRESS_STORES = ['/var/lib/cni/networks', '/run/cni-ipam-state'];
 /** Of either family. Beside them are `lock` and `last_reserved_ip.0`. */
@@ -18,55 +19,85 @@ const ADDRESS = /^[\da-f.:]+$/;
 
 interface Options {
   report: Report;
+  runtime: Runtime;
   hierarchy: string;
-  /** The pod of each sandbox, which the node says only while the sandbox runs. */
+  /** The node's own. */
+  mountTable: () => MountEntry[];
+  /**
+   * What the node says only while a container runs: the pod of each container, sandbox and network namespace, and the
+   * container of each overlay.
+   */
   state: State<[string, string][]>;
   root?: string;
 }
 
-export function observeHoldings({ report, hierarchy, state, root = '' }: Options) {
+export function observeHoldings({ report, runtime, hierarchy, mountTable, state, root = '' }: Options) {
   const inventory = new Inventory<Holding>(report);
-  const podOf = new Map(state.load());
-  let last = '';
+  const owners = new Map(state.load());
+  /** The pods that have had a RunPodSandbox under way since the last look, and whether they still do. */
+  const starting = new Map<string, boolean>();
+  let earlier: Set<string> | undefined;
 
   function poll() {
-    const seen = {
-      folders: namesIn(`${root}${KUBELET_ROOT}/pods`),
-      logs: namesIn(root + POD_LOGS),
-      cgroups: podsWithCgroups(hierarchy),
-      sandboxes: namesIn(root + SANDBOXES),
-      addresses: ADDRESS_STORES.flatMap((store) => addressesIn(root + store)),
-    };
-    const text = JSON.stringify([seen, [...podOf]]);
-    if (text === last) return;
-    last = text;
-
     const found = new Map<string, Holding>();
-    const sandboxes = new Set<string>();
+    const asked = new Set<string>();
     const add = (what: Holding['what'], id: string, pod: string | undefined, sandbox?: string) =>
       found.set(`${what}/${id}`, { kind: 'holding', what, id, pod, sandbox });
+    const ownerOf = (id: string) => asked.add(id) && owners.get(id);
+    /** A sandbox whose network is still being set up, or never was, has no bundle to say whose it is. */
+    const ownerOrStarter = (id: string) => {
+      const [starter] = starting.size === 1 ? starting.keys() : [];
+      if (starter && earlier && !earlier.has(id) && !owners.has(id)) owners.set(id, starter);
+      return ownerOf(id);
+    };
 
-    for (const uid of seen.folders) add('folder', uid, uid);
-    for (const name of seen.logs) {
+    for (const uid of namesIn(`${root}${KUBELET_ROOT}/pods`)) add('folder', uid, uid);
+    for (const name of namesIn(root + POD_LOGS)) {
       const uid = name.slice(name.lastIndexOf('_') + 1);
       add('logs', uid, uid);
     }
-    for (const uid of seen.cgroups) add('cgroup', uid, uid);
-    for (const id of seen.sandboxes.map(shortId)) {
-      sandboxes.add(id);
-      add('sandbox', id, podOf.get(id));
+    for (const { pod } of podCgroups(hierarchy)) add('cgroup', pod, pod);
+    for (const id of namesIn(root + runtime.sandboxes).map(shortId)) add('sandbox', id, ownerOrStarter(id));
+    for (const { address, sandbox } of ADDRESS_STORES.flatMap((store) => addressesIn(root + store))) {
+      add('address', address, ownerOrStarter(sandbox), sandbox);
     }
-    for (const { address, sandbox } of seen.addresses) {
-      sandboxes.add(sandbox);
-      add('address', address, podOf.get(sandbox), sandbox);
+    for (const name of runtime.netns.folders.flatMap((folder) => namesIn(root + folder))) {
+      if (runtime.netns.name.test(name)) add('netns', name, ownerOrStarter(name));
+    }
+    // A bundle that was never a pod's is someone else's. One that is being deleted is first renamed, with a leading dot.
+    const bundles = namesIn(root + runtime.bundles).map((name) => shortId(name.replace(/^\./, '')));
+    for (const id of [...bundles, ...overlays().flatMap((overlay) => ownerOf(overlay) ?? [])]) {
+      const pod = ownerOf(id);
+      if (pod) add('rootfs', id, pod);
     }
 
     inventory.replace(found);
-    for (const id of podOf.keys()) if (!sandboxes.has(id)) podOf.delete(id);
-    state.save([...podOf]);
+    earlier = asked;
+    for (const id of owners.keys()) if (!asked.has(id)) owners.delete(id);
+    for (const [pod, isUnderWay] of starting) if (!isUnderWay) starting.delete(pod);
+    state.save([...owners]);
   }
 
-  return { poll, inventory, noteSandbox: (id: string, pod: string) => void podOf.set(id, pod) };
+  /** By its upper folder, a root file system is known wherever else it is mounted. */
+  function overlays(): string[] {
+    return mountTable().flatMap(({ path, options }) => {
+      const upper = /(?:^|,)upperdir=([^,]+)/.exec(options)?.[1];
+      if (upper && isWithin(path, runtime.bundles)) owners.set(upper, shortId(path.slice(runtime.bundles.length + 1)));
+      return upper ?? [];
+    });
+  }
+
+  return {
+    poll,
+    inventory,
+    noteBundle(id: string, { pod, netns }: Bundle) {
+      owners.set(shortId(id), pod);
+      if (netns) owners.set(netns, pod);
+    },
+    noteCall({ method, stage, pod }: Extract<NodeReport, { kind: 'call' }>) {
+      if (method === 'RunPodSandbox' && pod) starting.set(pod, stage !== 'end');
+    },
+  };
 }
 
 /** host-local keeps a file for each address, whose first line is the sandbox's id. */

@@ -3,7 +3,7 @@ import type { NodeReport } from '../../history/events.ts';
 export type Report = (report: NodeReport) => void;
 
 /** The things of one kind that a node has. It reports each when it comes, changes or goes. */
-export class Inventory<Item extends Extract<NodeReport, { kind: 'mount' | 'container' | 'holding' }>> {
+export class Inventory<Item extends Extract<NodeReport, { kind: 'mount' | 'use' | 'container' | 'holding' }>> {
   readonly #items = new Map<string, { item: Item; text: string }>();
   readonly #report: Report;
 
@@ -13,6 +13,10 @@ export class Inventory<Item extends Extract<NodeReport, { kind: 'mount' | 'conta
 
   get items(): Item[] {
     return [...this.#items.values()].map(({ item }) => item);
+  }
+
+  get keys(): string[] {
+    return [...this.#items.keys()];
   }
 
   set(key: string, item: Item): void {

@@ -1,13 +1,18 @@
 import * as z from 'zod/mini';
 import { parseJson } from '../json.ts';
+import { RUNTIME_DAEMON } from '../runtimes/installed.ts';
+import type { Runtime } from '../runtimes/runtime.ts';
 import type { State } from '../state.ts';
+import type { Check } from './blindness.ts';
 import { busyPathIn } from './busy.ts';
 import { follow } from './follow.ts';
 import type { Report } from './inventory.ts';
-import { logFilter, type LogLine } from './log-filter.ts';
+import { logFilter, shortened, type LogLine } from './log-filter.ts';
 
 interface Options {
   report: Report;
+  runtime: Runtime;
+  check: Check;
   onBusy: (path: string, at: number) => void;
   cursor: State<string>;
 }
@@ -31,37 +36,45 @@ const FOLLOW = [
   '--output=json',
   '--output-fields=MESSAGE,_SYSTEMD_UNIT,_PID',
 ];
-const UNITS = ['--unit=kubelet.service', '--unit=containerd.service'];
 
-export function observeJournal({ report, onBusy, cursor }: Options): void {
-  const keep = logFilter();
+export function observeJournal({ report, runtime, check, onBusy, cursor }: Options, run = follow) {
+  const keep = logFilter(runtime);
+  const units = ['kubelet', runtime.name].map((name) => `--unit=${name}.service`);
   const startedAt = Math.floor(Date.now() / 1000 - process.uptime());
   let last = cursor.load();
+  let owesProof = true;
 
-  follow(
-    () => ['journalctl', ...FOLLOW, ...UNITS, last ? `--after-cursor=${last}` : `--since=@${startedAt}`],
-    (lines) => {
-      let reported = false;
-      for (const entry of lines.flatMap((line) => parseJournalEntry(line) ?? [])) {
-        last = entry.cursor;
-        const line = keep(entry);
-        const busy = entry.unit === 'kubelet' ? busyPathIn(entry.text) : undefined;
-        if (line) report({ kind: 'log', unit: entry.unit, line });
-        if (busy) onBusy(busy, entry.at);
-        reported ||= Boolean(line ?? busy);
-      }
-      // Lines that gave no report can be read again after a restart at no harm.
-      if (reported && last) cursor.save(last);
-    },
+  function onLines(lines: string[]) {
+    let reported = false;
+    for (const entry of lines.flatMap((line) => parseJournalEntry(line, runtime) ?? [])) {
+      last = entry.cursor;
+      const fromKubelet = entry.unit === 'kubelet';
+      const line = keep(entry) ?? (fromKubelet && owesProof ? shortened(entry.text) : undefined);
+      const busy = fromKubelet ? busyPathIn(entry.text) : undefined;
+      if (fromKubelet) owesProof = false;
+      if (line) report({ kind: 'log', unit: entry.unit, line });
+      if (busy) onBusy(busy, entry.at);
+      reported ||= Boolean(line ?? busy);
+    }
+    // Lines that gave no report can be read again after a restart at no harm.
+    if (reported && last) cursor.save(last);
+  }
+
+  run(
+    () => ['journalctl', ...FOLLOW, ...units, last ? `--after-cursor=${last}` : `--since=@${startedAt}`],
+    onLines,
+    check,
   );
+  /** Keeps the kubelet's next line whatever it is, so that a history can tell a quiet journal from a lost one. */
+  return { proveAlive: () => void (owesProof = true) };
 }
 
-export function parseJournalEntry(json: string): (LogLine & { cursor: string }) | undefined {
+export function parseJournalEntry(json: string, runtime: Runtime): (LogLine & { cursor: string }) | undefined {
   const entry = parseJson(journalEntry, json);
   if (!entry?.MESSAGE) return undefined;
   const { MESSAGE: message, _PID: pid = '', _SYSTEMD_UNIT: unit } = entry;
   return {
-    unit: unit === 'kubelet.service' ? 'kubelet' : unit === 'containerd.service' ? 'containerd' : 'systemd',
+    unit: unit === 'kubelet.service' ? 'kubelet' : unit === `${runtime.name}.service` ? RUNTIME_DAEMON : 'systemd',
     pid,
     text: (typeof message === 'string' ? message : Buffer.from(message).toString()).slice(0, LONGEST_MESSAGE),
     at: Math.floor(Number(entry.__MONOTONIC_TIMESTAMP) / 1000),

@@ -1,6 +1,8 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
 import type { NodeReport } from '../../history/events.ts';
+import { LEDGER_FILE } from '../paths.ts';
 import type { Report } from './inventory.ts';
+import { backingKey, type Backing } from './mount-table.ts';
 
 const TAIL_BYTES = 4096;
 /** Lines count towards alternation for this many polls. */
@@ -19,21 +21,22 @@ interface Ledger {
 export function observeLedgers(report: Report) {
   const ledgers = new Map<string, Ledger>();
 
-  /** Takes a path to the ledger of each device that a live container has mounted. */
-  function poll(paths: Map<string, string>) {
-    for (const device of ledgers.keys()) if (!paths.has(device)) ledgers.delete(device);
-    for (const [device, path] of paths) {
-      const known = ledgers.get(device);
-      const tail = readTail(path, known?.offset);
+  /** Takes a way into each volume that is in use. */
+  function poll(volumes: (Backing & { folder: string })[]) {
+    const inUse = new Map(volumes.map((volume) => [backingKey(volume), volume]));
+    for (const key of ledgers.keys()) if (!inUse.has(key)) ledgers.delete(key);
+    for (const [key, { device, root, folder }] of inUse) {
+      const known = ledgers.get(key);
+      const tail = readTail(`${folder}/${LEDGER_FILE}`, known?.offset);
       if (!tail) continue;
       const ledger = known ?? { offset: 0, recent: [] };
-      ledgers.set(device, ledger);
+      ledgers.set(key, ledger);
       ledger.offset = tail.offset;
       ledger.recent = [...ledger.recent, tail.lines].slice(-WINDOW_POLLS);
       if (tail.lines.length === 0) continue;
       const writers = writersOf(ledger.recent.flat());
       if (String(writers) === String(ledger.told?.writers)) continue;
-      ledger.told = { kind: 'ledger', device, writers };
+      ledger.told = { kind: 'ledger', device, root, writers };
       report(ledger.told);
     }
   }

@@ -1,5 +1,6 @@
 // Which journal lines are worth their place in a history of days.
 import type { EventOf } from '../../history/events.ts';
+import type { Runtime } from '../runtimes/runtime.ts';
 import { shorten } from '../shorten.ts';
 
 export interface LogLine {
@@ -17,13 +18,13 @@ const MOST_REMEMBERED = 10_000;
 
 const KLOG_HEADER = /^([IWEF])\d{4} [\d:.]+ +\d+ ([^\]]+)\] /;
 const TIMES = /\d{4}-\d\d-\d\d[T ][\d:.]+Z?|m=\+[\d.]+|durationBeforeRetry \S+/g;
-const CRASH = /^(panic: |fatal error: |Error: |containerd: |F\d{4} )|Observed a panic|level=(fatal|panic)/;
+const CRASH = /^(panic: |fatal error: |Error: |F\d{4} )|Observed a panic/;
 const ALWAYS = /Could not construct volume information/i;
 /** An invariant rests on these, so nothing but an exact repeat is left out. */
 // Only a static pod has an id with no dashes.
 const DECISIVE = /Failed to delete pod|container finished" podID="?[0-9a-f]{32}"? .*exitCode=137/;
 const TELLING =
-  /reconstruct|UnmountDevice|Volume detached|orphaned pod|Killing container.*grace period|admission (denied|failed)|failed to admit|Predicate failed|(target|device) is busy/i;
+  /reconstruct|UnmountDevice|Volume detached|orphaned pod|Killing container.*grace period|admission (denied|failed)|failed to admit|Predicate failed|(target|device) is busy|device or resource busy/i;
 /** What a healthy node says for every pod, or at every start. */
 const ROUTINE = new RegExp(
   [
@@ -37,7 +38,7 @@ const ROUTINE = new RegExp(
 );
 
 /** Gives the text to record for a line, if any. */
-export function logFilter(): (line: LogLine) => string | undefined {
+export function logFilter({ log }: Runtime): (line: LogLine) => string | undefined {
   const counts = new Map<string, number>();
   let windowStart = 0;
   const count = (key: string) => counts.set(key, (counts.get(key) ?? 0) + 1).get(key) ?? 0;
@@ -45,9 +46,9 @@ export function logFilter(): (line: LogLine) => string | undefined {
   return ({ unit, pid, text, at }) => {
     if (unit === 'systemd' || ALWAYS.test(text)) return shortened(text);
     const [header = '', level = '', source = unit] = KLOG_HEADER.exec(text) ?? [];
-    const isDecisive = DECISIVE.test(text) || CRASH.test(text);
+    const isDecisive = DECISIVE.test(text) || CRASH.test(text) || log.crash.test(text);
     const isTelling = unit === 'kubelet' && TELLING.test(text);
-    const isTrouble = unit === 'kubelet' ? level === 'E' || level === 'W' : text.includes('level=error');
+    const isTrouble = unit === 'kubelet' ? level === 'E' || level === 'W' : log.error.test(text);
     if (!isDecisive && (!(isTelling || isTrouble) || ROUTINE.test(text))) return undefined;
 
     if (at - windowStart > WINDOW_MS || counts.size > MOST_REMEMBERED) {
@@ -57,9 +58,9 @@ export function logFilter(): (line: LogLine) => string | undefined {
     const said = text.slice(header.length).replace(TIMES, '');
     if (count(`${pid} ${isDecisive ? said : shortened(said)}`) > 1) return undefined;
     if (isDecisive || isTelling) return shortened(text);
-    const place = header ? source : /msg="(\w+)/.exec(text)?.[1];
+    const place = header ? source : log.place.exec(text)?.[1];
     return count(`${pid}@${place}`) > LINES_PER_SOURCE ? undefined : shortened(text);
   };
 }
 
-const shortened = (text: string) => shorten(text, LINE_CHARACTERS);
+export const shortened = (text: string) => shorten(text, LINE_CHARACTERS);

@@ -1,7 +1,8 @@
 // When to read the mount table. Node cannot wait for it to change, and findmnt, which can, parses the whole of it each
 // time: on a node that is starting and stopping pods, that costs more than every other observer together. So findmnt is
-// stopped while changes keep coming, and the table is read at each tick instead. That is never done while a volume on a
-// block device is mounted, as the moment of its unmount is what verdicts rest on.
+// stopped while changes keep coming, and the table is read at each tick instead. That is never done while a volume is
+// mounted, as the moment of its unmount is what verdicts rest on.
+import type { Check } from './blindness.ts';
 import { follow } from './follow.ts';
 
 /** findmnt goes on once the table has been the same for this many ticks. */
@@ -13,18 +14,24 @@ const FINDMNT = ['findmnt', '--poll', '--noheadings', '--output', 'ACTION'] as c
 interface Mounts {
   /** Gives whether anything in the table has changed. */
   poll(): boolean;
-  hasDisks(): boolean;
+  hasVolumes(): boolean;
 }
 
-type Watch = (onChange: () => void) => { pause(): void; resume(): void };
+type Watch = (onChange: () => void, onProblem: Check) => { pause(): void; resume(): void };
 
-export function watchMounts(mounts: Mounts, watch: Watch = (onChange) => follow(() => [...FINDMNT], onChange)) {
+const findmnt: Watch = (onChange, onProblem) => follow(() => [...FINDMNT], onChange, onProblem);
+
+export function watchMounts(mounts: Mounts, watch = findmnt) {
+  let isFailing = false;
   let isPaused = false;
   let quietTicks = 0;
-  const watcher = watch(() => {
-    // What findmnt says on resuming has mostly been seen, and is no reason to stop it again.
-    if (look() && !mounts.hasDisks()) setPaused(true);
-  });
+  const watcher = watch(
+    () => {
+      // What findmnt says on resuming has mostly been seen, and is no reason to stop it again.
+      if (look() && !mounts.hasVolumes()) setPaused(true);
+    },
+    (problem) => (isFailing = problem !== undefined),
+  );
 
   function setPaused(paused: boolean) {
     if (paused === isPaused) return;
@@ -36,7 +43,7 @@ export function watchMounts(mounts: Mounts, watch: Watch = (onChange) => follow(
   function look(): boolean {
     const hasChanged = mounts.poll();
     if (hasChanged) quietTicks = 0;
-    if (mounts.hasDisks()) setPaused(false);
+    if (mounts.hasVolumes()) setPaused(false);
     return hasChanged;
   }
 
@@ -44,7 +51,7 @@ export function watchMounts(mounts: Mounts, watch: Watch = (onChange) => follow(
     quietTicks++;
     if (quietTicks === QUIET_TICKS) setPaused(false);
     // The look just after resuming covers the time that findmnt takes to catch up.
-    if (isPaused || quietTicks <= QUIET_TICKS + 1 || quietTicks % RECHECK_TICKS === 0) look();
+    if (isPaused || isFailing || quietTicks <= QUIET_TICKS + 1 || quietTicks % RECHECK_TICKS === 0) look();
   }
 
   return { tick, look };

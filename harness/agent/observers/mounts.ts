@@ -1,74 +1,75 @@
 import { readFileSync } from 'node:fs';
 import type { NodeReport } from '../../history/events.ts';
+import type { Runtime } from '../runtimes/runtime.ts';
 import type { State } from '../state.ts';
 import { Inventory, type Report } from './inventory.ts';
-import {
-  isBlock,
-  isKubelets,
-  isLoop,
-  linesThatMatter,
-  ownDisks,
-  parseMountTable,
-  type MountEntry,
-} from './mount-table.ts';
+import { isKubelets, isWithin, parseMountTable, type MountEntry } from './mount-table.ts';
+import { NodeStorage } from './node-storage.ts';
 
 type Mount = Extract<NodeReport, { kind: 'mount' }>;
 
 interface Options {
   report: Report;
+  runtime: Runtime;
   /** A number that is higher after each report, and is never given again on this node. */
   serial: () => number;
-  /** Keeps the ids, so that a restart of the agent does not look like an unmount. */
-  state: State<Record<string, string>>;
+  /** Keeps the ids, so that a restart of the agent does not look like an unmount, and what the node was booted with. */
+  state: State<{ ids: Record<string, string>; own: string[] }>;
+  onChange?: (storage: NodeStorage) => void;
   file?: string;
 }
 
 /** A table that changes during a read can skip entries, so it is read until two reads agree. */
 const MOST_READS = 10;
 
-export function observeMounts({ report, serial, state, file = '/proc/self/mountinfo' }: Options) {
+export function observeMounts({ report, runtime, serial, state, onChange, file = '/proc/self/mountinfo' }: Options) {
   const inventory = new Inventory<Mount>(report);
-  let ids = state.load() ?? {};
-  let whole = '';
+  const keyOf = ({ kernelId, device, root, path }: MountEntry) => `${kernelId} ${device} ${root} ${path}`;
+  const isRuntimes = (path: string) => runtime.folders.some((folder) => path !== folder && isWithin(path, folder));
+  let { ids = {}, own } = state.load() ?? {};
   let text = '';
-  let hasDisks = false;
-  let table: MountEntry[] = [];
-  let own = new Set<string>();
+  let hasVolumes = false;
+  let storage = new NodeStorage([], [], runtime);
 
   /** Gives whether anything in the table has changed, even a mount that is not reported. */
   function poll(): boolean {
-    const before = { whole, text };
-    for (let reads = 0; reads < MOST_READS; reads++) {
-      const last = { whole, text };
-      whole = readFileSync(file, 'utf8');
-      if (whole !== last.whole) text = linesThatMatter(whole);
-      if (text === last.text) break;
+    const before = text;
+    for (let reads = 0, last; reads < MOST_READS && text !== last; reads++) {
+      last = text;
+      text = readFileSync(file, 'utf8');
     }
-    if (text !== before.text) update();
-    return whole !== before.whole;
+    if (text !== before) update(parseMountTable(text));
+    return text !== before;
   }
 
-  function update() {
-    table = parseMountTable(text);
-    own = ownDisks(table);
+  function update(table: MountEntry[]) {
+    // The agent first starts before the kubelet does, so nothing that is mounted by then is a volume.
+    own ??= table.filter(({ path }) => !isKubelets(path) && !isRuntimes(path)).map(keyOf);
+    const ownKeys = new Set(own);
+    const ownMounts = table.filter((entry) => ownKeys.has(keyOf(entry)));
+    storage = new NodeStorage(table, ownMounts, runtime);
+    onChange?.(storage);
+    hasVolumes = false;
     const mounts = new Map<string, Mount>();
-    for (const { kernelId, device, root, path, fs } of table) {
-      if (!isKubelets(path) && (!isLoop(device) || own.has(device))) continue;
-      const key = `${kernelId} ${device} ${root} ${path}`;
-      mounts.set(key, { kind: 'mount', id: ids[key] ?? `${kernelId}.${serial()}`, path, device, fs });
+    for (const entry of storage.table) {
+      const { kernelId, device, root, path, fs } = entry;
+      const key = keyOf(entry);
+      const isVolume = !ownKeys.has(key) && !isRuntimes(path) && storage.mayBeVolume(entry);
+      hasVolumes ||= isVolume;
+      if (!isVolume && !isKubelets(path)) continue;
+      mounts.set(key, { kind: 'mount', id: ids[key] ?? `${kernelId}.${serial()}`, path, device, root, fs });
     }
     ids = Object.fromEntries([...mounts].map(([key, { id }]) => [key, id]));
-    state.save(ids);
-    hasDisks = [...mounts.values()].some(({ device }) => isBlock(device) && !own.has(device));
+    state.save({ ids, own });
     inventory.replace(mounts);
   }
 
   return {
     poll,
     inventory,
-    /** Whether a volume on a block device is mounted. */
-    hasDisks: () => hasDisks,
-    isOwnDisk: (device: string) => own.has(device),
-    deviceAt: (path: string) => table.findLast((entry) => entry.path === path)?.device,
+    /** Whether anything is mounted that may be a volume, which a token or a secret is not. */
+    hasVolumes: () => hasVolumes,
+    storage: () => storage,
+    deviceAt: (path: string) => storage.table.findLast((entry) => entry.path === path)?.device,
   };
 }

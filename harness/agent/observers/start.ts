@@ -1,14 +1,16 @@
 // One timer drives every observer, as it is waking up that costs an idle agent most.
 import { existsSync } from 'node:fs';
-import type { NodeReport } from '../../history/events.ts';
-import { AUDIT_LOG, LEDGER_FILE, STATIC_POD_FOLDER } from '../paths.ts';
+import type { Daemon, NodeReport } from '../../history/events.ts';
+import { AUDIT_LOG, KUBELET_KUBECONFIG, STATIC_POD_FOLDER } from '../paths.ts';
+import { installedRuntime } from '../runtimes/installed.ts';
 import { monotonicMs } from '../spool-format.ts';
 import type { Spool } from '../spool.ts';
 import { lastingState, stateUntilReboot } from '../state.ts';
 import { observeAudit } from './audit.ts';
+import { observeBlindness } from './blindness.ts';
 import { observeBusy } from './busy.ts';
 import { cgroupHierarchy } from './cgroups.ts';
-import { observeContainers, type LiveContainer } from './containers.ts';
+import { observeContainers } from './containers.ts';
 import { observeDaemons } from './daemons.ts';
 import { daemonFinder, SERVICES, STATIC_PODS } from './find-daemon.ts';
 import { observeHoldings } from './holdings.ts';
@@ -16,31 +18,78 @@ import { observeJournal } from './journal.ts';
 import { observeLedgers } from './ledger.ts';
 import { watchMounts } from './mount-changes.ts';
 import { observeMounts } from './mounts.ts';
+import { OpenFiles } from './open-files.ts';
+import { observeReachability } from './reachability.ts';
+import { hiddenMounts, missingAuditLog, missingHoldings, unknownContainer } from './sources.ts';
 import { measureUsage } from './usage.ts';
+import { observeUses } from './uses.ts';
 
 const TICK_MS = 100;
-const EVERY_TICKS = { heartbeat: 2, holdings: 5, volumes: 10, devices: 50, usage: 100 };
+const EVERY_TICKS = { heartbeat: 2, holdings: 5, uses: 8, ledgers: 10, sources: 20, devices: 50, usage: 100 };
+/** How many times in a row a source must be found wanting, as it may be for a moment while something starts. */
+const PATIENCE = 3;
 /** Heartbeats trail by this much, which leaves room to date an audit entry by when it was answered. */
 const AUDIT_DELAY_MS = 30;
 const API_SERVER_MANIFEST = `${STATIC_POD_FOLDER}/kube-apiserver.yaml`;
 
-export function startObservers(spool: Spool) {
+export function startObservers(spool: Pick<Spool, 'append' | 'heartbeat' | 'nextSeq' | 'stampFor'>) {
   const append = (report: NodeReport) => spool.append(report);
+  const runtime = installedRuntime();
   const hierarchy = cgroupHierarchy();
-  const holdings = observeHoldings({ report, hierarchy, state: lastingState('sandboxes') });
-  const mounts = observeMounts({ report, serial: () => spool.nextSeq, state: stateUntilReboot('mounts') });
+  const blindness = observeBlindness(append, lastingState('blind'));
+  const openFiles = new OpenFiles();
+  const mounts = observeMounts({
+    report,
+    runtime,
+    serial: () => spool.nextSeq,
+    state: stateUntilReboot('mount-table'),
+    onChange: (storage) => openFiles.noteTable(storage.table, storage),
+  });
   const mountChanges = watchMounts(mounts);
-  const { isOwnDisk } = mounts;
-  const containers = observeContainers({ report: append, hierarchy, isOwnDisk, onSandbox: holdings.noteSandbox });
-  const daemons = observeDaemons(append, daemonFinder(containers.live));
+  const uses = observeUses({
+    report: append,
+    runtime,
+    openFiles,
+    storage: mounts.storage,
+    look: mountChanges.look,
+    daemons: () => running().map(({ pid }) => pid),
+  });
+  const mountTable = () => mounts.storage().table;
+  const holdings = observeHoldings({ report, runtime, hierarchy, mountTable, state: lastingState('sandboxes') });
+  const containers = observeContainers({
+    report(event) {
+      append(event);
+      if (event.kind === 'container' && event.gone) uses.dropEnded(event.pod);
+    },
+    runtime,
+    hierarchy,
+    isOwnDisk: (device) => mounts.storage().isOwnDisk(device),
+    volumesOf: uses.volumesOf,
+    onBundle: holdings.noteBundle,
+  });
+  const daemons = observeDaemons(append, daemonFinder(runtime, containers.live));
   const ledgers = observeLedgers(append);
+  const reachability = observeReachability(append, KUBELET_KUBECONFIG);
   const onBusy = observeBusy(report, mounts.deviceAt);
-  const pollAudit = observeAudit(AUDIT_LOG, spool, lastingState('audit'));
+  const pollAudit = observeAudit(AUDIT_LOG, spool, lastingState('audit'), blindness.check('audit'));
+  const checks = Object.entries({
+    container: () => containers.problem() ?? unknownContainer(hierarchy, runtime, containers.isLive),
+    holding: () => (containers.live().length > 0 ? missingHoldings(runtime) : undefined),
+    mount: () => hiddenMounts(pidOf('kubelet')),
+    audit: () => missingAuditLog(pidOf('kube-apiserver')),
+  }).map(([source, problem]) => ({ problem, check: blindness.check(source, PATIENCE) }));
   let isControlPlane = false;
   let processesSeenAt = 0;
 
+  const pidOf = (name: Daemon) => daemons.statuses().find(({ daemon }) => daemon === name)?.pid;
+  const running = () => [
+    ...daemons.statuses().flatMap(({ daemon, pid }) => (pid ? { name: daemon, pid } : [])),
+    { name: 'agent', pid: process.pid },
+  ];
+
   /** Causes come first: a container's death before the unmount that it allows, a kubelet's start before its deeds. */
   function report(event: NodeReport) {
+    if (event.kind === 'call') holdings.noteCall(event);
     if (event.kind === 'call' && event.api === 'csi') mountChanges.look();
     if (monotonicMs() > processesSeenAt + 1) pollProcesses();
     append(event);
@@ -62,24 +111,28 @@ export function startObservers(spool: Spool) {
     containers.findStarted();
     noticeRole();
     pollProcesses();
+    uses.poll();
     holdings.poll();
   }
 
   function endCensus() {
+    for (const event of [...reachability.standing(), ...blindness.standing()]) append(event);
     append({
       kind: 'census',
       mounts: mounts.inventory.items.map(({ id }) => id),
       containers: containers.inventory.items.map(({ id }) => id),
       holdings: holdings.inventory.items.map(({ what, id }) => `${what}/${id}`),
+      uses: uses.inventory.items.map(({ id }) => id),
     });
   }
 
   function census() {
     pollAll();
     const seq = spool.nextSeq;
-    const things = [mounts, containers, holdings].flatMap(({ inventory }): NodeReport[] => inventory.items);
+    const things = [mounts, containers, uses, holdings].flatMap(({ inventory }): NodeReport[] => inventory.items);
     for (const event of [...daemons.statuses(), ...things, ...ledgers.current()]) append(event);
     endCensus();
+    journal.proveAlive();
     return { seq };
   }
 
@@ -92,35 +145,25 @@ export function startObservers(spool: Spool) {
     pollProcesses();
     mountChanges.tick();
     containers.findStarted();
+    reachability.tick();
     if (due('holdings')) holdings.poll();
-    if (due('volumes')) {
+    if (due('uses')) uses.poll();
+    if (due('ledgers')) {
       noticeRole();
-      containers.rereadDevices(due('devices') ? 'all' : 'with volumes');
-      ledgers.poll(ledgerPaths(containers.live()));
+      containers.rereadDevices(due('devices') ? 'all' : 'with disks');
+      ledgers.poll(uses.folders());
     }
-    if (due('usage')) {
-      const running = daemons.statuses().flatMap(({ daemon, pid }) => (pid ? { name: daemon, pid } : []));
-      append(measureUsage([...running, { name: 'agent', pid: process.pid }]));
-    }
+    if (due('sources')) for (const { check, problem } of checks) check(problem());
+    if (due('usage')) append(measureUsage(running()));
     if (due('heartbeat')) spool.heartbeat(began - AUDIT_DELAY_MS);
   }
 
   // At the start everything is new, so one look reports it all.
   pollAll();
   endCensus();
-  observeJournal({ report, onBusy, cursor: stateUntilReboot('journal') });
+  const check = blindness.check('log', PATIENCE);
+  const journal = observeJournal({ report, runtime, check, onBusy, cursor: stateUntilReboot('journal') });
   setInterval(tick, TICK_MS);
 
   return { report, census, onBusy: (path: string) => onBusy(path, monotonicMs()) };
-}
-
-/** Through the container's own root, as its mount may be the only one that the node has left. */
-function ledgerPaths(containers: LiveContainer[]): Map<string, string> {
-  const paths = new Map<string, string>();
-  for (const { pid, volumes } of containers) {
-    for (const { device, root, path } of volumes) {
-      if (root === '/') paths.set(device, `/proc/${pid}/root${path}/${LEDGER_FILE}`);
-    }
-  }
-  return paths;
 }

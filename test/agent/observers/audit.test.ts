@@ -53,7 +53,7 @@ test('each entry is read once, across rotations and a restart', async ({ folder 
   const log = join(path, 'audit.log');
   const names: unknown[] = [];
   const append = (event: NodeReport) => event.kind === 'audit' && names.push(event.name);
-  const start = () => observeAudit(log, { append, stampFor: (at) => at }, stateIn(join(path, 'state')));
+  const start = () => observeAudit(log, { append, stampFor: (at) => at }, stateIn(join(path, 'state')), () => {});
   const write = (name: string) => appendFileSync(log, `${entry({}, name)}\n`);
   const poll = start();
   poll();

@@ -4,7 +4,7 @@ import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { constants } from 'node:os';
 import { getSystemErrorName } from 'node:util';
-import { anyProcessIn, podsWithCgroups } from '../../../harness/agent/observers/cgroups.ts';
+import { anyProcessIn, podCgroups } from '../../../harness/agent/observers/cgroups.ts';
 import { suite } from '../../support/test.ts';
 
 const test = suite('cgroups');
@@ -25,7 +25,12 @@ test('the pods of each QoS class are found under the systemd driver', async ({ f
   ]) {
     makeCgroup(join(root, 'kubelet.slice/kubelet-kubepods.slice', slice, 'cri-containerd-abc.scope'));
   }
-  assert.deepEqual(podsWithCgroups(root).sort(), uids);
+  assert.deepEqual(
+    podCgroups(root)
+      .map(({ pod }) => pod)
+      .sort(),
+    uids,
+  );
 });
 
 test('a threaded cgroup, whose processes cannot be listed, is passed over', async ({ defer, folder }) => {

@@ -3,22 +3,23 @@ import { readFileSync } from 'node:fs';
 import { busyPathIn } from '../../../harness/agent/observers/busy.ts';
 import { parseJournalEntry } from '../../../harness/agent/observers/journal.ts';
 import { logFilter } from '../../../harness/agent/observers/log-filter.ts';
+import { containerd } from '../../../harness/agent/runtimes/containerd.ts';
 import { suite } from '../../support/test.ts';
 
 const test = suite('journal');
 const REAL = readFileSync(new URL('journal-1.34.3.jsonl', import.meta.url), 'utf8')
   .split('\n')
-  .flatMap((line) => parseJournalEntry(line) ?? []);
+  .flatMap((line) => parseJournalEntry(line, containerd) ?? []);
 
 function kept(level: string, messages: string[]): string[] {
-  const keep = logFilter();
+  const keep = logFilter(containerd);
   const texts = messages.map((message) => `${level}0101 00:00:00.000000     245 file.go:1] ${message}`);
   return texts.flatMap((text) => keep({ unit: 'kubelet', pid: '245', text, at: 0 }) ?? []);
 }
 const many = (message: (index: number) => string) => Array.from({ length: 100 }, (_, index) => message(index));
 
 test("of a real node's lines, it keeps those that explain a teardown", () => {
-  const keep = logFilter();
+  const keep = logFilter(containerd);
   const lines = REAL.flatMap((entry) => (keep(entry) ? `${entry.unit} ${entry.text}` : []));
   const expected = [
     /Killing container/,

@@ -9,14 +9,14 @@ const line = (letter: string) => `${letter.repeat(32)}\n`;
 
 /** Appends each text and polls. A letter stands for a pod's line. */
 function writersAfter(folder: string, ...polls: string[]): string[] {
-  const path = join(folder, 'ledger');
+  const path = join(folder, 'kube-teardown.ledger');
   const told: string[] = [];
   const ledgers = observeLedgers((event) => {
     if (event.kind === 'ledger') told.push(event.writers.map((uid) => uid[0]).join(''));
   });
   for (const letters of polls) {
     appendFileSync(path, letters.replace(/[a-f]/g, line));
-    ledgers.poll(new Map([['7:1', path]]));
+    ledgers.poll([{ device: '7:1', root: '/', folder }]);
   }
   return told;
 }

@@ -8,14 +8,14 @@ const test = suite('when the mount table is read');
 
 /** A table that is only a count of its changes, and a watcher that tells of each unless it is paused. */
 function start() {
-  const node = { changes: 0, seen: 0, reads: 0, hasDisks: false, sawDisks: false, isPaused: false };
+  const node = { changes: 0, seen: 0, reads: 0, hasVolumes: false, sawVolumes: false, isPaused: false };
   let onChange = () => {};
   function poll() {
     const hasChanged = node.seen !== node.changes;
-    Object.assign(node, { seen: node.changes, reads: node.reads + 1, sawDisks: node.hasDisks });
+    Object.assign(node, { seen: node.changes, reads: node.reads + 1, sawVolumes: node.hasVolumes });
     return hasChanged;
   }
-  const { tick } = watchMounts({ poll, hasDisks: () => node.sawDisks }, (listener) => {
+  const { tick } = watchMounts({ poll, hasVolumes: () => node.sawVolumes }, (listener) => {
     onChange = listener;
     return { pause: () => (node.isPaused = true), resume: () => (node.isPaused = false) };
   });
@@ -26,13 +26,13 @@ function start() {
   return { node, tick, change };
 }
 
-test('a change is seen by the next tick, and at once while a disk is mounted', () => {
-  const step = fc.constantFrom('tick', 'tick', 'change', 'disk');
+test('a change is seen by the next tick, and at once while a volume is mounted', () => {
+  const step = fc.constantFrom('tick', 'tick', 'change', 'volume');
   const property = fc.property(fc.array(step, { maxLength: 60, size: 'max' }), (steps) => {
     const { node, tick, change } = start();
     for (const what of steps) {
-      const isDue = what === 'tick' || node.sawDisks;
-      if (what === 'disk') node.hasDisks = !node.hasDisks;
+      const isDue = what === 'tick' || node.sawVolumes;
+      if (what === 'volume') node.hasVolumes = !node.hasVolumes;
       if (what === 'tick') tick();
       else change();
       if (isDue) assert.equal(node.seen, node.changes);

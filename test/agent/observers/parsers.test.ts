@@ -7,8 +7,9 @@ import { busyPathIn } from '../../../harness/agent/observers/busy.ts';
 import { lineSplitter } from '../../../harness/agent/observers/follow.ts';
 import { parseJournalEntry } from '../../../harness/agent/observers/journal.ts';
 import { logFilter } from '../../../harness/agent/observers/log-filter.ts';
-import { linesThatMatter, parseMountTable } from '../../../harness/agent/observers/mount-table.ts';
+import { parseMountTable } from '../../../harness/agent/observers/mount-table.ts';
 import { eventSchema } from '../../../harness/history/events.ts';
+import { containerd } from '../../../harness/agent/runtimes/containerd.ts';
 import { suite } from '../../support/test.ts';
 import { damagedBytes, damagedJson, SEEDED } from '../damage.ts';
 
@@ -29,11 +30,11 @@ test('a damaged audit entry gives a valid event or nothing', () => {
 
 test('a damaged journal entry gives a valid event or nothing', () => {
   const property = fc.property(fc.oneof(...linesOf('journal-1.34.3.jsonl').map(damagedJson)), (json) => {
-    const entry = parseJournalEntry(json);
+    const entry = parseJournalEntry(json, containerd);
     if (!entry) return;
     assert.ok(Number.isFinite(entry.at));
     assert.doesNotMatch(entry.cursor, /\0/);
-    assertEvent({ kind: 'log', unit: entry.unit, line: logFilter()(entry) ?? '' });
+    assertEvent({ kind: 'log', unit: entry.unit, line: logFilter(containerd)(entry) ?? '' });
     assertEvent({ kind: 'busy', path: busyPathIn(entry.text) ?? '', holders: [] });
   });
   fc.assert(property, SEEDED);
@@ -41,7 +42,7 @@ test('a damaged journal entry gives a valid event or nothing', () => {
 
 test('a journal message is cut before any pattern sees it', () => {
   const entry = { __CURSOR: 's=1', __MONOTONIC_TIMESTAMP: '1', MESSAGE: 'reconstruct '.repeat(100_000) };
-  assert.equal(parseJournalEntry(JSON.stringify(entry))?.text.length, 48 << 10);
+  assert.equal(parseJournalEntry(JSON.stringify(entry), containerd)?.text.length, 48 << 10);
 });
 
 test('a damaged bundle gives a valid container or nothing', () => {
@@ -52,7 +53,7 @@ test('a damaged bundle gives a valid container or nothing', () => {
   };
   const spec = JSON.stringify({ annotations: { 'io.kubernetes.cri.container-name': 'main' }, linux });
   const property = fc.property(damagedJson(spec), (json) => {
-    const { pod, name, rawDevices } = parseBundle(json) ?? {};
+    const { pod, name, rawDevices } = parseBundle(json, containerd) ?? {};
     if (pod) assertEvent({ kind: 'container', id: 'abc', pid: 1, pod, name, devices: rawDevices });
   });
   fc.assert(property, SEEDED);
@@ -64,7 +65,9 @@ test('any path that the kernel can write in a mount table is read back', () => {
     const path = `/var/lib/kubelet/x${pieces.join('')}x`;
     const escaped = path.replaceAll(/[ \t\n\\]/g, (found) => `\\${found.charCodeAt(0).toString(8).padStart(3, '0')}`);
     const table = `9 2 ${device} / ${escaped} rw shared:5 - ext4 /dev/loop3 rw\n`;
-    assert.deepEqual(parseMountTable(linesThatMatter(table)), [{ kernelId: '9', device, root: '/', path, fs: 'ext4' }]);
+    assert.deepEqual(parseMountTable(table), [
+      { kernelId: '9', parentId: '2', device, root: '/', path, groups: ['5'], fs: 'ext4', options: 'rw' },
+    ]);
   });
   fc.assert(property, SEEDED);
 });
@@ -72,7 +75,7 @@ test('any path that the kernel can write in a mount table is read back', () => {
 test('a damaged line of a mount table names no odd device, and hides no other line', () => {
   const line = Buffer.from('9 2 7:3 / /var/lib/kubelet/a rw shared:5 - ext4 /dev/loop3 rw');
   const property = fc.property(damagedBytes(line), (damaged) => {
-    const table = parseMountTable(linesThatMatter(`${String(damaged)}\n1 0 7:0 / /last rw - ext4 /dev/loop0 rw\n`));
+    const table = parseMountTable(`${String(damaged)}\n1 0 7:0 / /last rw - ext4 /dev/loop0 rw\n`);
     for (const { device } of table) assert.match(device, /^\d+:\d+$/);
     assert.equal(table.at(-1)?.path, '/last');
   });

@@ -9,6 +9,7 @@ import { observeContainers } from '../../../harness/agent/observers/containers.t
 import { observeDaemons } from '../../../harness/agent/observers/daemons.ts';
 import type { NodeReport } from '../../../harness/history/events.ts';
 import { until } from '../../live/observe/until.ts';
+import { containerd } from '../../../harness/agent/runtimes/containerd.ts';
 import { suite } from '../../support/test.ts';
 
 const test = suite('observers of processes');
@@ -39,8 +40,15 @@ test('a container lives from when its program runs until its last process ends',
   put(procs, first.pid);
   const told: string[] = [];
   const report = (event: NodeReport) => event.kind === 'container' && told.push(event.gone ? 'gone' : event.pod);
-  const tasks = join(root, 'tasks');
-  const containers = observeContainers({ report, hierarchy: root, tasks, isOwnDisk: () => true, onSandbox() {} });
+  const runtime = { ...containerd, bundles: join(root, 'tasks') };
+  const containers = observeContainers({
+    report,
+    hierarchy: root,
+    runtime,
+    isOwnDisk: () => true,
+    volumesOf: () => [],
+    onBundle() {},
+  });
   const poll = () => (containers.findEnded(), containers.findStarted(), [...told]);
 
   assert.deepEqual(poll(), []);
@@ -63,6 +71,7 @@ test("a bundle gives its pod and raw disks, but not a privileged container's", (
   const bundle = (allow: boolean) =>
     parseBundle(
       JSON.stringify({ linux: { cgroupsPath, devices, resources: { devices: [{ allow, access: 'rwm' }] } } }),
+      containerd,
     );
   assert.equal(bundle(false)?.pod, '01234567-0123-0123-0123-0123456789ab');
   assert.match(
@@ -70,7 +79,7 @@ test("a bundle gives its pod and raw disks, but not a privileged container's", (
     /^\/kubelet.slice\/kubelet-kubepods.slice\/[\w-]+.slice\/cri-containerd-abc.scope$/,
   );
   assert.deepEqual([bundle(false)?.rawDevices, bundle(true)?.rawDevices], [['7:3'], []]);
-  assert.equal(parseBundle('{"linux":'), undefined);
+  assert.equal(parseBundle('{"linux":', containerd), undefined);
 });
 
 test('a daemon is seen to pause, and to be down between two processes', async ({ defer, signal }) => {

@@ -75,7 +75,7 @@ export class Volumes {
     try {
       while (await this.#mounter.mountedAt(path)) await this.#mounter.unmount(path);
     } catch (error) {
-      if (error instanceof Error && /is busy/.test(error.message)) this.#onBusy(path);
+      if (error instanceof Error && /(is|resource) busy/.test(error.message)) this.#onBusy(path);
       throw error;
     }
   }

@@ -8,9 +8,14 @@ const DEFAULT_GRACE_SECONDS = 30;
 
 export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRecord {
   const owner = metadata.ownerReferences?.find(({ controller }) => controller);
-  const claims = spec?.volumes?.flatMap(({ name, persistentVolumeClaim, ephemeral }) =>
-    ephemeral ? `${metadata.name}-${name}` : (persistentVolumeClaim?.claimName ?? []),
-  );
+  const claims = (spec?.volumes ?? []).flatMap(({ name, persistentVolumeClaim, ephemeral }) => {
+    const claim = ephemeral ? `${metadata.name}-${name}` : persistentVolumeClaim?.claimName;
+    return claim === undefined ? [] : { name, claim };
+  });
+  const used = [...(spec?.initContainers ?? []), ...(spec?.containers ?? []), ...(spec?.ephemeralContainers ?? [])]
+    .flatMap(({ volumeMounts = [], volumeDevices = [] }) => [...volumeMounts, ...volumeDevices])
+    .map(({ name }) => claims.find((volume) => volume.name === name)?.claim);
+  const names = claims.map(({ claim }) => claim);
   const initial = (spec?.initContainers ?? []).map((container) =>
     toContainer(container, container.restartPolicy === 'Always' ? 'sidecar' : 'init', status.initContainerStatuses),
   );
@@ -27,7 +32,8 @@ export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRec
     finalizers: unlessEmpty(metadata.finalizers),
     owner: owner && { kind: owner.kind, name: owner.name },
     mirrorOf: metadata.annotations?.['kubernetes.io/config.mirror'],
-    claims: unlessEmpty(claims),
+    claims: unlessEmpty(names),
+    unusedClaims: unlessEmpty(names.filter((claim) => !used.includes(claim))),
     restartPolicy: spec?.restartPolicy ?? 'Always',
     containers: [...initial, ...main],
   };

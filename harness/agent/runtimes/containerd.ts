@@ -1,0 +1,26 @@
+import type { Runtime } from './runtime.ts';
+
+const ROOT = '/var/lib/containerd';
+const STATE = '/run/containerd';
+const CRI_PLUGIN = 'io.containerd.grpc.v1.cri';
+const ANNOTATION = 'io.kubernetes.cri';
+
+export const containerd: Runtime = {
+  name: 'containerd',
+  socket: `${STATE}/containerd.sock`,
+  folders: [ROOT, STATE],
+  helpers: /^(containerd-shim|runc(:\[.*)?|crun)$/,
+  bundles: `${STATE}/io.containerd.runtime.v2.task/k8s.io`,
+  specFile: 'config.json',
+  pidFile: 'init.pid',
+  names: (annotations) => ({
+    name: annotations[`${ANNOTATION}.container-name`],
+    podName: `${annotations[`${ANNOTATION}.sandbox-namespace`]}/${annotations[`${ANNOTATION}.sandbox-name`]}`,
+  }),
+  sandboxes: `${ROOT}/${CRI_PLUGIN}/sandboxes`,
+  netns: {
+    folders: ['/run/netns', `${STATE}/${CRI_PLUGIN}/netns`],
+    name: /^cni-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/,
+  },
+  log: { crash: /^containerd: |level=(fatal|panic)/, error: /level=error/, place: /msg="(\w+)/ },
+};

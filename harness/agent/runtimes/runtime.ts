@@ -1,0 +1,24 @@
+/** All that the agent must know of a container runtime. */
+export interface Runtime {
+  /** Of its process, and of its systemd unit. */
+  name: string;
+  /** Where it serves the CRI. */
+  socket: string;
+  /** All that it keeps and mounts is below these. */
+  folders: string[];
+  /** The commands of the processes that it runs beside a container, or to start one. */
+  helpers: RegExp;
+  /** Holds a folder for each container and sandbox, named by its id, for as long as its root file system is mounted. */
+  bundles: string;
+  /** Within that folder: the OCI configuration, and the pid of the first process once that is set up. */
+  specFile: string;
+  pidFile: string;
+  /** From the OCI annotations: the container's name, which a sandbox lacks, and its pod's `namespace/name`. */
+  names(annotations: Record<string, string>): { name: string | undefined; podName: string };
+  /** Holds a folder for each sandbox, named by its id, until RemovePodSandbox. */
+  sandboxes: string;
+  /** Where it pins the network namespaces of sandboxes, and how their names differ from anyone else's. */
+  netns: { folders: string[]; name: RegExp };
+  /** Its journal lines. `place` captures the word that tells one kind of line from another. */
+  log: { crash: RegExp; error: RegExp; place: RegExp };
+}
