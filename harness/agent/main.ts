@@ -27,5 +27,6 @@ async function main() {
   const disks = await restoreDisks();
   const { report, onBusy, census } = startObservers(spool);
   const calls = await startCalls({ node: hostname(), report, onBusy });
-  await serveControl(join(EXCHANGE, CONTROL_SOCKET), { ...calls, ...disks, census, run: runProgram });
+  const conceal = ({ values }: { values: string[] }) => values.forEach((value) => spool.secrets.learn(value));
+  await serveControl(join(EXCHANGE, CONTROL_SOCKET), { ...calls, ...disks, census, conceal, run: runProgram });
 }

@@ -65,6 +65,8 @@ export interface AgentCalls {
   };
   /** Reports all that the node has, ending with a `census` event. Gives the number of the report's first event. */
   census(request: Nothing): { seq: number };
+  /** Keeps these values of Secrets out of the reports, until the agent ends. */
+  conceal(request: { values: string[] }): void;
   /** Makes the disk's device file and, given a WWN, its Fibre Channel link. They come back after a reboot. */
   presentDisk(request: { path: string; device: string; wwn?: string; block?: boolean }): void;
   withdrawDisk(request: { wwn: string }): void;

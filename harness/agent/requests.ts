@@ -24,6 +24,7 @@ const SHAPES: { [Name in keyof AgentCalls]: z.ZodMiniType<Request<Name>> } = {
     timeoutMs: z.optional(z.number().check(z.gte(0), z.lte(LONGEST_TIMER_MS))),
   }),
   census: z.object({}),
+  conceal: z.object({ values: z.array(text) }),
   presentDisk: z.object({ path: text, device: text, wwn: maybeText, block: z.optional(z.boolean()) }),
   withdrawDisk: z.object({ wwn: text }),
   arm: z.object({

@@ -1,6 +1,7 @@
 import { closeSync, fchmodSync, mkdirSync, openSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { NodeReport } from '../history/events.ts';
+import { Redactor } from './redactor.ts';
 import { hostBootId, monotonicMs, parseSpoolLine, segmentName, segmentsAmong } from './spool-format.ts';
 import type { SegmentHeader, SpoolLine } from './spool-format.ts';
 
@@ -8,6 +9,8 @@ const LIMITS = { segmentBytes: 1 << 20, segments: 128 };
 
 /** Numbers and stores an agent's reports. What cannot be kept leaves a hole in the numbers, for the reader to see. */
 export class Spool {
+  /** What it knows is not written. */
+  readonly secrets = new Redactor();
   readonly #folder: string;
   readonly #limits: typeof LIMITS;
   #cause: SegmentHeader['cause'];
@@ -42,7 +45,7 @@ export class Spool {
   }
 
   append(report: NodeReport, at = monotonicMs()): void {
-    this.#write({ seq: this.#seq + 1, at: this.stampFor(at), report });
+    this.#write({ seq: this.#seq + 1, at: this.stampFor(at), report: this.secrets.event(report) });
   }
 
   /** Promises that all that was seen before `at` has been appended. */

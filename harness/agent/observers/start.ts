@@ -32,7 +32,7 @@ const PATIENCE = 3;
 const AUDIT_DELAY_MS = 30;
 const API_SERVER_MANIFEST = `${STATIC_POD_FOLDER}/kube-apiserver.yaml`;
 
-export function startObservers(spool: Pick<Spool, 'append' | 'heartbeat' | 'nextSeq' | 'stampFor'>) {
+export function startObservers(spool: Spool) {
   const append = (report: NodeReport) => spool.append(report);
   const runtime = installedRuntime();
   const hierarchy = cgroupHierarchy();

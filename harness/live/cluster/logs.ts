@@ -3,13 +3,11 @@ import { join } from 'node:path';
 import { AUDIT_LOG } from '../../agent/paths.ts';
 import { messageOf } from '../../errors.ts';
 import { allFinished } from '../host/all-finished.ts';
+import { secrets } from './secrets.ts';
 import type { ClusterNode } from './types.ts';
 
 const MAX_LINES = '100000';
 const CONTROL_PLANE_PODS = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'etcd'];
-/** Bootstrap tokens, JSON web tokens and private keys. Nothing here logs them at the verbosity that we set. */
-export const CREDENTIALS =
-  /\b[a-z0-9]{6}\.[a-z0-9]{16}\b|\beyJ[\w-]+\.[\w-]+\.[\w-]+|-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?-----END [A-Z ]*-----/g;
 
 /** A log that cannot be read, as from a node that is down, is replaced by the reason. */
 export async function exportLogs(nodes: Pick<ClusterNode, 'name' | 'role' | 'run'>[], folder: string): Promise<void> {
@@ -17,7 +15,7 @@ export async function exportLogs(nodes: Pick<ClusterNode, 'name' | 'role' | 'run
     await mkdir(join(folder, node.name), { recursive: true });
     for (const [name, argv] of Object.entries(logsOf(node.role))) {
       const text = await node.run(argv).catch((error: unknown) => `This log could not be read: ${messageOf(error)}`);
-      await writeFile(join(folder, node.name, `${name}.log`), `${text.replace(CREDENTIALS, '[redacted]')}\n`);
+      await writeFile(join(folder, node.name, `${name}.log`), `${secrets.text(text)}\n`);
     }
   };
   await allFinished(nodes.map(save));

@@ -26,6 +26,7 @@ export function agentClient(node: Pick<ClusterNode, 'name' | 'exchange'>, deadli
   return {
     run: (body) => call('run', body, (body.timeoutMs ?? RUN_TIMEOUT_MS) + deadlineMs),
     census: (body) => call('census', body),
+    conceal: (body) => call('conceal', body),
     presentDisk: (body) => call('presentDisk', body),
     withdrawDisk: (body) => call('withdrawDisk', body),
     arm: (body) => call('arm', body),

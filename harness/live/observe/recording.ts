@@ -1,14 +1,17 @@
 // Joins the API's watches, the agents' spools and the harness's own events into one stream on one clock.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentClient } from '../../agent/protocol.ts';
+import { secrets } from '../cluster/secrets.ts';
 import type { Cluster } from '../cluster/types.ts';
 import { EnvironmentError } from '../../errors.ts';
 import type { Event, Untimed } from '../../history/events.ts';
 import { agentClient } from './agent-client.ts';
 import type { ApiConnection } from '../cluster/api.ts';
 import { observeApi } from './api/observe.ts';
+import { watchSecrets } from './api/secrets.ts';
 import type { Clock } from './clock.ts';
 import { describeCluster } from './cluster-event.ts';
+import { concealment } from './concealment.ts';
 import { loadMeter } from './load.ts';
 import { lossDetector } from './losses.ts';
 import { Merge } from './merge.ts';
@@ -64,6 +67,7 @@ export async function startRecording({
     const feed = new NodeFeed({ node, agent, clock, lane: merge.lane() }, resume?.t ?? clock.now());
     return { name: node.name, agent, feed };
   });
+  const concealed = concealment(nodes.map((node) => node.agent));
   const markers = merge.lane();
   const load = loadMeter();
   const ending = new AbortController();
@@ -78,7 +82,8 @@ export async function startRecording({
   let stopped: Promise<void> | undefined;
 
   function deliver(event: Event) {
-    sink(event);
+    sink(secrets.event(event));
+    if (event.kind === 'census') concealed.remind(agent(event.node));
     const loss = lossIn?.(event);
     if (loss) rejectFailed(new EnvironmentError(loss));
   }
@@ -153,7 +158,9 @@ export async function startRecording({
     else emit(await describeCluster(cluster, api, flags));
     nextTickAt = clock.now() + TICK_MS;
     timer = setInterval(guarded, PUMP_MS, pump);
-    const listed = observeApi({ api, emit, now: () => clock.now(), signal: ending.signal, onFailure: fail });
+    const watching = { api, now: () => clock.now(), signal: ending.signal, onFailure: fail };
+    await Promise.race([watchSecrets({ ...watching, onValues: concealed.learn }), failed]);
+    const listed = observeApi({ ...watching, emit });
     const censuses = nodes.map(async ({ name, feed }) => {
       const seq = resume?.seqs[name];
       return seq === undefined ? feed.startAfresh() : feed.resumeAfter(seq, resume?.blind?.has(name));

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { serveControl, type Handlers } from '../../../harness/agent/control.ts';
 import { runProgram } from '../../../harness/agent/run.ts';
@@ -11,14 +11,15 @@ import { agentClient } from '../../../harness/live/observe/agent-client.ts';
 import { newClock, resumeClock } from '../../../harness/live/observe/clock.ts';
 import { loadMeter } from '../../../harness/live/observe/load.ts';
 import { startRecording } from '../../../harness/live/observe/recording.ts';
+import { until } from './until.ts';
 import { suite } from '../../support/test.ts';
-import { apiServer } from './api/server.ts';
+import { apiServer, change, list, type Script } from './api/server.ts';
 import { connectionTo } from '../../../harness/live/cluster/api.ts';
 
 const test = suite('recording');
 
 /** A real spool and control socket, and an API server with no objects. */
-async function surroundings(defer: (cleanUp: () => unknown) => void, exchange: string) {
+async function surroundings(defer: (cleanUp: () => unknown) => void, exchange: string, secrets: Script[] = []) {
   const spool = new Spool(join(exchange, 'spool'), 'boot');
   const heartbeat = setInterval(() => spool.heartbeat(monotonicMs()), 20);
   function census() {
@@ -28,16 +29,17 @@ async function surroundings(defer: (cleanUp: () => unknown) => void, exchange: s
   }
   // As an agent does when it starts.
   census();
-  const handlers = { census, run: runProgram, disarm: () => new Promise(() => {}) } as unknown as Handlers;
+  const conceal = ({ values }: { values: string[] }) => values.forEach((value) => spool.secrets.learn(value));
+  const handlers = { census, conceal, run: runProgram, disarm: () => new Promise(() => {}) } as unknown as Handlers;
   const control = await serveControl(join(exchange, 'agent.sock'), handlers);
   defer(() => (clearInterval(heartbeat), spool.close(), control.close().closeAllConnections()));
-  const { url } = await apiServer(defer);
+  const { url } = await apiServer(defer, 'secrets', secrets);
   const api = connectionTo(url);
   defer(api.close);
   const controlPlane = { name: 'cp', role: 'control-plane', exchange, isRunning: async () => true };
   const facts = { name: 'c', kubernetes: 'v1.34.3', createdAt: '', settings: [] };
   const cluster = { ...facts, controlPlane, workers: [] } as unknown as Cluster;
-  return { cluster, api, log: (line: string) => spool.append({ kind: 'log', unit: 'kubelet', line }) };
+  return { cluster, api, spool, log: (line: string) => spool.append({ kind: 'log', unit: 'kubelet', line }) };
 }
 
 test('records from a census on, and a resumed recording loses and repeats nothing', async ({ defer, folder }) => {
@@ -73,6 +75,23 @@ test('records from a census on, and a resumed recording loses and repeats nothin
     ['during', 'away'],
   );
   assert.ok(events.every((event, index) => event.t >= (events[index - 1]?.t ?? 0)));
+});
+
+test("a Secret's value reaches neither the sink nor the agent's spool", async ({ defer, folder, signal }) => {
+  const secret = (value: string) => ({ metadata: { uid: 'u', resourceVersion: '2' }, data: { key: btoa(value) } });
+  const added: Script = (response) => response.write(change('ADDED', secret('added-later')));
+  const exchange = await folder();
+  const { cluster, api, spool, log } = await surroundings(defer, exchange, [list('1', secret('there-before')), added]);
+  const events: Event[] = [];
+  const recording = await startRecording({ cluster, api, clock: newClock(), sink: (event) => events.push(event) });
+  defer(() => recording.stop());
+  await until(signal, () => spool.secrets.text('added-later, there-before') === '[redacted], [redacted]');
+  log('A=there-before B=added-later');
+  recording.emit({ kind: 'warning', object: 'pod/n/a', reason: 'Failed', message: 'A=there-before B=added-later' });
+  await recording.caughtUp();
+  const spooled = readdirSync(join(exchange, 'spool')).map((name) => readFileSync(join(exchange, 'spool', name)));
+  assert.equal(JSON.stringify(events).match(/A=\[redacted\] B=\[redacted\]/g)?.length, 2);
+  assert.match(spooled.join(), /A=\[redacted\] B=\[redacted\]/);
 });
 
 test('a sink that throws fails the recording and those who wait on it', async ({ defer, folder }) => {

@@ -3,7 +3,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CREDENTIALS } from '../../cluster/logs.ts';
+import { secrets } from '../../cluster/secrets.ts';
 import { messageOf } from '../../../errors.ts';
 import type { Breach } from '../../../judging/judge/judge.ts';
 import { nodesOf } from '../../../judging/world/subject.ts';
@@ -61,7 +61,7 @@ export async function captureEvidence(out: string, breach: Breach, { api, agent 
   const save = async (name: string, content: Promise<string>) => {
     const found = await content.catch((error: unknown) => `This could not be read: ${messageOf(error)}\n`);
     await mkdir(join(folder, name, '..'), { recursive: true });
-    await writeFile(join(folder, name), found.replace(CREDENTIALS, '[redacted]'));
+    await writeFile(join(folder, name), secrets.text(found));
   };
 
   await Promise.all([

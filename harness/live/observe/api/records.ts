@@ -10,6 +10,7 @@ import type {
 } from '@kubernetes/client-node';
 import type { Untimed } from '../../../history/events.ts';
 import type { AttachmentRecord, NamespaceRecord, NodeRecord, VolumeRecord } from '../../../history/records.ts';
+import { secrets } from '../../cluster/secrets.ts';
 
 const MESSAGE_CHARACTERS = 500;
 /** The fields of a PersistentVolume's spec that are objects without being its source. */
@@ -21,7 +22,9 @@ export function toNamespaceRecord({ metadata, spec, status }: V1Namespace): Name
     ...identity(metadata),
     terminating: Boolean(metadata?.deletionTimestamp),
     finalizers: unlessEmpty([...(spec?.finalizers ?? []), ...(metadata?.finalizers ?? [])]),
-    conditions: unlessEmpty(conditions?.map(({ type, message }) => ({ type, message: shortened(message) }))),
+    conditions: unlessEmpty(
+      conditions?.map(({ type, message }) => ({ type, message: secrets.text(shortened(message)) })),
+    ),
   };
 }
 

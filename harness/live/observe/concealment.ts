@@ -1,0 +1,29 @@
+import type { AgentClient } from '../../agent/protocol.ts';
+import { secrets } from '../cluster/secrets.ts';
+
+/** A Secret holds at most a mebibyte, so this many stay within an agent's largest request. */
+const VALUES_PER_CALL = 2;
+
+/**
+ * Has this process keep Secrets' values out of what it saves, and the agents out of their spools. An agent that cannot
+ * be told is no failure, as what it reports is redacted again here.
+ */
+export function concealment(agents: Pick<AgentClient, 'conceal'>[]) {
+  const known = new Set<string>();
+
+  async function tell(agent: (typeof agents)[number], values: string[]) {
+    for (let at = 0; at < values.length; at += VALUES_PER_CALL) {
+      await agent.conceal({ values: values.slice(at, at + VALUES_PER_CALL) });
+    }
+  }
+
+  return {
+    learn(this: void, values: string[]): void {
+      const fresh = values.filter((value) => !known.has(value) && known.add(value));
+      for (const value of fresh) secrets.learn(value);
+      for (const agent of agents) tell(agent, fresh).catch(() => {});
+    },
+    /** For an agent that may have started anew. */
+    remind: (agent: (typeof agents)[number]): void => void tell(agent, [...known]).catch(() => {}),
+  };
+}
