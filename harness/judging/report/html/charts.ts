@@ -12,7 +12,7 @@ export function trendsSection({ ms, charts, deletions }: Trends): Markup {
     ({ name, seconds }) => markup`<li><b>${seconds.toFixed(1)} s</b> ${name}</li>`,
   );
   return markup`<section class="trends">
-    <h4>Pod deletion time <span class="faint">${deletions.count.toLocaleString('en')} deletions with a grace period, from deletionTimestamp to gone</span></h4>
+    <h4>Pod deletion time <span class="faint">${deletions.count.toLocaleString('en')} ${deletions.count === 1 ? 'deletion' : 'deletions'} with a grace period, from deletionTimestamp to gone</span></h4>
     <ul class="counts">${tiles}</ul>
     <div class="charts">${charts.map((chart) => chartFigure(chart, Math.max(ms, 1)))}</div>
   </section>`;
