@@ -1,8 +1,21 @@
 // Reads of files that may vanish at any moment, as all that a node keeps for a process or a pod may.
 import { closeSync, existsSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from 'node:fs';
 
-/** ENOTSUP is the answer of a threaded cgroup's `cgroup.procs`, on cgroup v2. A cgroup above it lists its processes. */
-const ABSENT = new Set(['ENOENT', 'ESRCH', 'ENOTDIR', 'ENODEV', 'EINVAL', 'EACCES', 'EPERM', 'ENOTSUP']);
+/**
+ * ENOTSUP is the answer of a threaded cgroup's `cgroup.procs`, on cgroup v2. A cgroup above it lists its processes.
+ * ENAMETOOLONG is that of a process's link to a very deep folder.
+ */
+const ABSENT = new Set([
+  'ENOENT',
+  'ESRCH',
+  'ENOTDIR',
+  'ENODEV',
+  'EINVAL',
+  'EACCES',
+  'EPERM',
+  'ENOTSUP',
+  'ENAMETOOLONG',
+]);
 const buffer = Buffer.alloc(1024);
 
 // These two ask first: what they read is often missing, and an exception costs many times what the question does.

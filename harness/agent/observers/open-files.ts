@@ -19,6 +19,8 @@ interface OpenFile {
 
 /** Linux's value on every architecture that kind runs on. Node does not name it. */
 const O_PATH = 0o10000000;
+/** Of one process. The CRI proxy waits while they are read. */
+const MOST_DESCRIPTORS = 2000;
 /** These ask their server even for O_PATH. */
 const REVALIDATES = /^(nfs4?|9p)$/;
 
@@ -43,7 +45,12 @@ export class OpenFiles {
     this.#files = new Map();
     const held: OpenVolume[] = [];
     for (const pid of pids) {
-      for (const link of ['cwd', ...namesIn(`/proc/${pid}/fd`).map((fd) => `fd/${fd}`)]) {
+      for (const link of [
+        'cwd',
+        ...namesIn(`/proc/${pid}/fd`)
+          .slice(0, MOST_DESCRIPTORS)
+          .map((fd) => `fd/${fd}`),
+      ]) {
         const path = `/proc/${pid}/${link}`;
         const target = readLink(path);
         if (!target?.startsWith('/')) continue;

@@ -65,7 +65,7 @@ export function startObservers(spool: Spool) {
     hierarchy,
     isOwnDisk: (device) => mounts.storage().isOwnDisk(device),
     volumesOf: uses.volumesOf,
-    onBundle: holdings.noteBundle,
+    onBundle: (id, bundle) => holdings.noteBundle(id, bundle),
   });
   const daemons = observeDaemons(append, daemonFinder(runtime, containers.live));
   const ledgers = observeLedgers(append);

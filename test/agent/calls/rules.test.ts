@@ -38,6 +38,21 @@ test('a rule armed before its pod exists catches that pod alone, so many times',
   assert.equal((await kubelet.call('StopContainer', A)).code, 'OK');
 });
 
+test('a caught call says how long it may be kept waiting', async (context) => {
+  const { agent, kubelet } = await startProxied(context);
+  for (const action of [NOT_FOUND, { do: 'delay', ms: 5 }, { do: 'hold' }] as const) {
+    await agent.arm(rule('before', action));
+    const answered = kubelet.call('StopContainer', A);
+    if (action.do === 'hold') {
+      await until(() => agent.events.at(-1)?.stage === 'caught');
+      await agent.disarm({});
+    }
+    await answered;
+  }
+  const caught = agent.recorded('StopContainer', 'stage', 'heldMs').filter((line) => line.startsWith('caught'));
+  assert.deepEqual(caught, ['caught 0', 'caught 5', 'caught -']);
+});
+
 test('an answer after the call hides its effect from the caller, but not from the history', async (context) => {
   const { agent, kubelet, stops } = await startProxied(context);
   await agent.arm(rule('after', NOT_FOUND));

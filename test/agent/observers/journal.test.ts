@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { busyPathIn } from '../../../harness/agent/observers/busy.ts';
-import { parseJournalEntry } from '../../../harness/agent/observers/journal.ts';
+import { observeJournal, parseJournalEntry } from '../../../harness/agent/observers/journal.ts';
 import { logFilter } from '../../../harness/agent/observers/log-filter.ts';
 import { containerd } from '../../../harness/agent/runtimes/containerd.ts';
 import { suite } from '../../support/test.ts';
@@ -36,6 +36,34 @@ test('a refused unmount gives its path, whether the error is on several lines or
   const paths = REAL.flatMap(({ text }) => busyPathIn(text) ?? []);
   assert.deepEqual(paths, ['/var/lib/kubelet/plugins/kubernetes.io/fc/5000000000000001-lun-0']);
   assert.equal(busyPathIn(String.raw`err="exit status 32\nOutput: umount: /a/b: device is busy.\n"`), '/a/b');
+});
+
+test("EBUSY is a refused unmount in any driver's words, but not when a folder is removed", () => {
+  const path = '/var/lib/kubelet/plugins/x/globalmount';
+  assert.equal(busyPathIn(`umount: can't unmount ${path}: Device or resource busy`), path);
+  assert.equal(busyPathIn(`UnmountDevice failed: ${path}: device or resource busy`), path);
+  assert.equal(busyPathIn(`unlinkat ${path}: device or resource busy`), undefined);
+});
+
+test("the kubelet's first line after a census is kept, whatever it is", () => {
+  const told: string[] = [];
+  let onLines: (lines: string[]) => void;
+  const journal = observeJournal(
+    {
+      report: (event) => event.kind === 'log' && told.push(event.line),
+      runtime: containerd,
+      check() {},
+      onBusy() {},
+      cursor: { load: () => undefined, save() {} },
+    },
+    (_, listener) => ((onLines = listener), { pause() {}, resume() {} }),
+  );
+  const entry = { __CURSOR: 's=1', __MONOTONIC_TIMESTAMP: '1', _SYSTEMD_UNIT: 'kubelet.service' };
+  const say = (...texts: string[]) => onLines(texts.map((MESSAGE) => JSON.stringify({ ...entry, MESSAGE })));
+  say('a', 'b');
+  journal.proveAlive();
+  say('c', 'd');
+  assert.deepEqual(told, ['a', 'c']);
 });
 
 test('repeats and floods are cut short', () => {

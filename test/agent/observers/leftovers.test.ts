@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { observeHoldings } from '../../../harness/agent/observers/holdings.ts';
+import { parseMountTable } from '../../../harness/agent/observers/mount-table.ts';
 import { observeMounts } from '../../../harness/agent/observers/mounts.ts';
 import { stateIn } from '../../../harness/agent/state.ts';
 import type { NodeReport } from '../../../harness/history/events.ts';
@@ -94,6 +95,62 @@ test('each thing kept for a pod is reported with its pod when it comes and goes'
   holdings.poll();
   const kept = ['folder', 'logs', 'cgroup', 'sandbox', 'address'].map((what) => `${what} ${UID}`);
   assert.deepEqual(told, [...kept, 'address true']);
+});
+
+test('a stray mount is reported with its folder, and stays stray after a restart', async ({ folder }) => {
+  const root = await folder();
+  const file = join(root, 'mountinfo');
+  const start = () =>
+    observeMounts({ report() {}, runtime: containerd, serial: () => 0, state: stateIn(join(root, 'state')), file });
+  writeFileSync(file, OWN);
+  start().poll();
+  const stray = '5 1 254:0 /share/v /mnt/a rw - ext4 /dev/vda rw\n6 1 8:16 / /mnt/b rw - xfs /dev/sdb rw\n';
+  writeFileSync(file, `${OWN}${stray}7 1 0:150 / ${containerd.bundles}/abc/rootfs rw - overlay overlay rw\n`);
+  const mounts = start();
+  mounts.poll();
+  assert.deepEqual(
+    mounts.inventory.items.map((mount) => `${mount.device} ${mount.root}`),
+    ['254:0 /share/v', '8:16 /'],
+  );
+  assert.deepEqual([mounts.hasVolumes(), mounts.storage().isOwnDisk('8:16')], [true, false]);
+});
+
+function holdingsIn(root: string, table = '') {
+  const state = stateIn<[string, string][]>(join(root, 'state'));
+  const mountTable = () => parseMountTable(table);
+  const holdings = observeHoldings({ report() {}, runtime: containerd, root, hierarchy: root, mountTable, state });
+  const held = () => (holdings.poll(), holdings.inventory.items.map(({ what, id, pod }) => `${what} ${id} ${pod}`));
+  return { ...holdings, held };
+}
+
+test("a root file system and a network namespace keep their pod after a restart, and others' are left out", async (context) => {
+  const root = await context.folder();
+  const id = 'f'.repeat(13);
+  const overlay = (path: string) => `7 1 0:150 / ${path} rw - overlay overlay rw,upperdir=/snapshots/2/fs`;
+  for (const path of [
+    `${containerd.bundles}/${id}`,
+    `${containerd.bundles}/mine`,
+    `run/netns/${NETNS}`,
+    'run/netns/mine',
+  ]) {
+    mkdirSync(join(root, path), { recursive: true });
+  }
+  const expected = [`netns ${NETNS} ${UID}`, `rootfs ${id} ${UID}`];
+  const first = holdingsIn(root, overlay(`${containerd.bundles}/${id}/rootfs`));
+  first.noteBundle(id, BUNDLE);
+  assert.deepEqual(first.held(), expected);
+  rmSync(join(root, containerd.bundles), { recursive: true });
+  assert.deepEqual(holdingsIn(root, overlay('/mnt/elsewhere')).held(), expected);
+});
+
+test('the network namespace of a sandbox that never ran belongs to the pod that was being started', async (context) => {
+  const root = await context.folder();
+  const holdings = holdingsIn(root);
+  holdings.poll();
+  const call = { kind: 'call', api: 'cri', id: '1', method: 'RunPodSandbox', pod: UID } as const;
+  for (const stage of ['begin', 'end'] as const) holdings.noteCall({ ...call, stage });
+  mkdirSync(join(root, 'run/netns', NETNS), { recursive: true });
+  assert.deepEqual(holdings.held(), [`netns ${NETNS} ${UID}`]);
 });
 
 test.run();

@@ -34,6 +34,18 @@ test('a container has an id and an exit code only from its current state', () =>
   ]);
 });
 
+test('a claim is unused if no container mounts it or takes it raw, under any name', () => {
+  const claims = { mounted: 'a', again: 'a', raw: 'b', idle: 'c' };
+  const { unusedClaims } = toPodRecord({
+    spec: {
+      volumes: Object.entries(claims).map(([name, claimName]) => ({ name, persistentVolumeClaim: { claimName } })),
+      initContainers: [{ name: 'init', volumeMounts: [{ name: 'mounted', mountPath: '/a' }] }],
+      containers: [{ name: 'main', volumeDevices: [{ name: 'raw', devicePath: '/b' }] }],
+    },
+  });
+  assert.deepEqual(unusedClaims, ['c']);
+});
+
 test('a volume has the name by which nodes list it', () => {
   const fc = toVolumeRecord({ spec: { capacity: {}, fc: { targetWWNs: ['a1', 'b2'], lun: 0 } } });
   const csi = toVolumeRecord({
