@@ -11,7 +11,7 @@ export type { BusyMount } from './live/scenario/faults/mounts.ts';
 export type { KnownIssue } from './judging/judge/known-issue.ts';
 export type { InvariantId, Result, Results, Verdict, Violation } from './judging/judge/results.ts';
 export { Skip, type Scenario, type ScenarioContext, type ScenarioDefinition } from './live/scenario/scenario.ts';
-export type { Namespace } from './live/scenario/workloads/namespace.ts';
+export type { Namespace } from './live/scenario/namespace.ts';
 export type { Pod } from './live/scenario/workloads/pod.ts';
 export type { PodOptions } from './live/scenario/workloads/pods.ts';
 export type { Volume } from './live/scenario/storage/volume.ts';

@@ -7,7 +7,7 @@ import type { EventOf } from '../../history/events.ts';
 import { SECOND } from '../../judging/kubernetes/timers.ts';
 import { holdingsOf } from '../../judging/world/queries.ts';
 import type { PodState } from '../../judging/world/state.ts';
-import { Namespace } from './workloads/namespace.ts';
+import { Namespace } from './namespace.ts';
 import { nodesFor } from './nodes.ts';
 import { Skip, type Scenario, type ScenarioContext } from './scenario.ts';
 import { LONG_PATIENCE, RunningScript, type ScriptOptions } from './running-script.ts';

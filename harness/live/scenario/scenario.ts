@@ -3,7 +3,7 @@ import type { ClusterNode } from '../cluster/types.ts';
 import { UsageError } from '../../errors.ts';
 import type { Faults } from './faults/table.ts';
 import type { Controllers } from './workloads/controllers.ts';
-import type { Namespace } from './workloads/namespace.ts';
+import type { Namespace } from './namespace.ts';
 import type { Nodes } from './nodes.ts';
 import type { Pods } from './workloads/pods.ts';
 import type { Volumes } from './storage/volumes.ts';

@@ -1,6 +1,6 @@
 import prettyMs from 'pretty-ms';
 import type { Chart, Trends } from '../timeline/trends.ts';
-import { type Markup, markup } from './markup.ts';
+import { type Markup, markup } from '../markup.ts';
 
 const WIDTH = 540;
 const HEIGHT = 190;

@@ -2,7 +2,7 @@ import { FAULT_NAMES } from '../../grid/cell.ts';
 import type { Grid, Square } from '../../grid/grid.ts';
 import type { Result } from '../../judge/results.ts';
 import { headlineOf, legendOf, markOf, meaningOf } from '../grid-wording.ts';
-import { type Markup, markup } from './markup.ts';
+import { type Markup, markup } from '../markup.ts';
 
 export function gridSection(grid: Grid, anchors: Map<Result, string>): Markup {
   const square = (each: Square) => {

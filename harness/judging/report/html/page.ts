@@ -9,7 +9,7 @@ import { caveatsOf, proofOf } from '../proof.ts';
 import type { Evidence } from '../timeline/types.ts';
 import { countsOf, NOTHING_RAN, tallyOf, worstFirst } from '../wording.ts';
 import { gridSection } from './grid.ts';
-import { Markup, markup } from './markup.ts';
+import { Markup, markup } from '../markup.ts';
 import { resultSection } from './result.ts';
 import { STYLE } from './style.ts';
 

@@ -4,7 +4,7 @@ import { excuseOf, proofOf } from '../proof.ts';
 import type { Evidence } from '../timeline/types.ts';
 import { extentOf, offset, reasonsOf, shortNode, titleOf, worstViolationsOf } from '../wording.ts';
 import { trendsSection } from './charts.ts';
-import { type Markup, markup } from './markup.ts';
+import { type Markup, markup } from '../markup.ts';
 import { timelineFigure } from './timeline.ts';
 
 const MAX_LISTED = 100;

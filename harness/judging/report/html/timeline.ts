@@ -1,6 +1,6 @@
 import type { Entry, Lane, Row, Span, Timeline } from '../timeline/types.ts';
 import { offset, shortNode } from '../wording.ts';
-import { type Markup, markup } from './markup.ts';
+import { type Markup, markup } from '../markup.ts';
 
 const LANE_NAMES: Record<Lane, string> = {
   witness: 'witness',

@@ -1,5 +1,5 @@
 import type { Event } from '../../../history/events.ts';
-import { escape } from '../html/markup.ts';
+import { escape } from '../markup.ts';
 import { describe } from './describe.ts';
 import { labelOf, rowsOf } from './rows.ts';
 import { Selection } from './selection.ts';

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { atLeast } from '../../../judging/kubernetes/version.ts';
 import { LONG_PATIENCE, type RunningScript } from '../../scenario/running-script.ts';
-import { Namespace } from '../../scenario/workloads/namespace.ts';
+import { Namespace } from '../../scenario/namespace.ts';
 import type { PodShape } from '../../scenario/workloads/pod-spec.ts';
 import { isRunning, Pod } from '../../scenario/workloads/pod.ts';
 import type { Volume } from '../../scenario/storage/volume.ts';

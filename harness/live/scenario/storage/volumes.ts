@@ -5,7 +5,7 @@ import { CSI_DRIVER } from '../../../agent/paths.ts';
 import type { Disk } from '../../cluster/types.ts';
 import { NOT_FOUND } from '../workloads/api.ts';
 import { OURS } from '../workloads/labels.ts';
-import type { Namespace } from '../workloads/namespace.ts';
+import type { Namespace } from '../namespace.ts';
 import { Volume } from './volume.ts';
 import { warnOfUnknownFields } from '../unknown-fields.ts';
 

@@ -1,6 +1,6 @@
 import { STATIC_POD_FOLDER } from '../../../agent/paths.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
-import type { Namespace } from './namespace.ts';
+import type { Namespace } from '../namespace.ts';
 import { podSpec, SHAPE_FIELDS, type PodShape } from './pod-spec.ts';
 import { Pod } from './pod.ts';
 import { warnOfUnknownFields } from '../unknown-fields.ts';

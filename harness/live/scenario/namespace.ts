@@ -1,13 +1,13 @@
-import { UNREADY_TAINTS } from '../../../judging/kubernetes/taints.ts';
-import { LONG_PATIENCE, type RunningScript } from '../running-script.ts';
-import type { NamespaceState, PodState } from '../../../judging/world/state.ts';
-import { CONFLICT, NOT_FOUND } from './api.ts';
-import { Controllers } from './controllers.ts';
-import { OURS } from './labels.ts';
-import type { PodShape } from './pod-spec.ts';
-import { hasSettled } from './pod.ts';
-import { Pods } from './pods.ts';
-import { Volumes } from '../storage/volumes.ts';
+import { UNREADY_TAINTS } from '../../judging/kubernetes/taints.ts';
+import { LONG_PATIENCE, type RunningScript } from './running-script.ts';
+import type { NamespaceState, PodState } from '../../judging/world/state.ts';
+import { CONFLICT, NOT_FOUND } from './workloads/api.ts';
+import { Controllers } from './workloads/controllers.ts';
+import { OURS } from './workloads/labels.ts';
+import type { PodShape } from './workloads/pod-spec.ts';
+import { hasSettled } from './workloads/pod.ts';
+import { Pods } from './workloads/pods.ts';
+import { Volumes } from './storage/volumes.ts';
 
 /** A namespace and what a script has put in it. It is made in the cluster when something first needs it. */
 export class Namespace {
