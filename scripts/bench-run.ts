@@ -4,7 +4,7 @@ import { Argument, Command } from 'commander';
 import { wholeNumber } from '../harness/cli/flags.ts';
 import { listRecords } from '../harness/live/cluster/kind/record.ts';
 import { DEFAULT_RELEASE } from '../harness/live/cluster/kind/releases.ts';
-import { prepareRelease } from '../harness/live/cluster/kind/start.ts';
+import { prepareRelease } from './prepare-host.ts';
 import { messageOf } from '../harness/errors.ts';
 import { selectScenarios } from '../harness/input/catalogue.ts';
 import { interruptions } from '../harness/live/session/interruption.ts';

@@ -10,7 +10,16 @@ const test = suite("the order of the harness's folders");
 const JUDGING = ['kubernetes', 'world', 'invariants', 'mechanisms', 'judge', 'grid', 'report'].map(
   (name) => `judging/${name}`,
 );
-const LIVE = ['host', 'cluster', 'observe', 'scenario', 'session', 'modes/run'].map((name) => `live/${name}`);
+const LIVE = [
+  'host',
+  'cluster',
+  'observe',
+  'scenario/storage',
+  'scenario/workloads',
+  'scenario/faults',
+  'session',
+  'modes/run',
+].map((name) => `live/${name}`);
 /** Each may import those before it. */
 const ORDER = ['history', ...JUDGING, 'agent', ...LIVE, 'input', 'cli'];
 

@@ -5,7 +5,7 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { whyNoEngine } from '../../harness/live/cluster/kind/start.ts';
+import { whyNoEngine } from '../../scripts/prepare-host.ts';
 import { openHistory } from '../../harness/history/reader.ts';
 import { packageRoot } from '../../harness/package.ts';
 import { suite } from '../support/test.ts';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { execa } from 'execa';
-import { whyNoEngine } from '../../harness/live/cluster/kind/start.ts';
+import { whyNoEngine } from '../../scripts/prepare-host.ts';
 import { packageRoot } from '../../harness/package.ts';
 import { readResults } from '../../harness/input/read-results.ts';
 import { suite } from '../support/test.ts';

@@ -1,7 +1,7 @@
 // The real mmdebstrap, stopped when it has mounted /proc into its tree. The engine is made to deny that it has the
 // node image, and to refuse another, so the one that other runs use stays as it is.
 import { delimiter, join } from 'node:path';
-import { shellQuote } from '../../harness/live/cluster/kind/host/command.ts';
+import { quote } from 'shlex';
 import { buildsFromPackages } from '../../harness/live/cluster/kind/host/facts.ts';
 import { onPath } from '../../harness/live/host/path.ts';
 import { writeTree } from '../../harness/live/cluster/kind/host/files.ts';
@@ -15,7 +15,7 @@ const duringBuild =
   (signal: Signal): Case =>
   async (home, { folder }) => {
     const [engine, bin] = [await engineName(), await folder()];
-    const script = `#!/bin/sh\ncase "$*" in *${BASE_IMAGE}*) exit 1 ;; esac\nexec ${shellQuote(onPath(engine)!)} "$@"\n`;
+    const script = `#!/bin/sh\ncase "$*" in *${BASE_IMAGE}*) exit 1 ;; esac\nexec ${quote(onPath(engine)!)} "$@"\n`;
     await writeTree(bin, { [engine]: script });
     const run = home.run([], { PATH: [bin, process.env.PATH].join(delimiter) });
     await run.prints(/Building the node image/);

@@ -43,7 +43,8 @@ export function writeResultsJson(folder: string, results: Results): Promise<void
   return writeAtomically(folder, 'results.json', `${JSON.stringify(results, undefined, 2)}\n`);
 }
 
-async function writeAtomically(folder: string, name: string, text: string) {
+/** A reader, or a kill, finds the old text or the new one. */
+export async function writeAtomically(folder: string, name: string, text: string): Promise<void> {
   const path = join(folder, name);
   const draft = join(folder, `.${name}.${randomUUID()}`);
   try {

@@ -6,6 +6,7 @@ import { allFinished } from '../host/all-finished.ts';
 import { secrets } from './secrets.ts';
 import type { ClusterNode } from './types.ts';
 
+export const JOURNALCTL = ['journalctl', '--merge', '--no-pager', '--utc', '-o', 'short-iso-precise'];
 const MAX_LINES = '100000';
 const CONTROL_PLANE_PODS = ['kube-apiserver', 'kube-controller-manager', 'kube-scheduler', 'etcd'];
 
@@ -22,7 +23,7 @@ export async function exportLogs(nodes: Pick<ClusterNode, 'name' | 'role' | 'run
 }
 
 function logsOf(role: ClusterNode['role']): Record<string, string[]> {
-  const journal = ['journalctl', '--merge', '--no-pager', '--utc', '-o', 'short-iso-precise', '-n', MAX_LINES];
+  const journal = [...JOURNALCTL, '-n', MAX_LINES];
   if (role === 'worker') return { journal };
   const tail = (files: string) => ['sh', '-c', `tail -n ${MAX_LINES} ${files}`];
   const pods = CONTROL_PLANE_PODS.map((pod) => [pod, tail(`/var/log/pods/kube-system_${pod}-*/*/*.log`)] as const);

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { hostBootId } from '../../agent/spool-format.ts';
 
 const GROUP_FIELD = 2;
 const START_TIME_FIELD = 19;
@@ -27,5 +28,5 @@ export function statusOf(pid: number): { group: number; startTime: string } | un
 
 function startOf(pid: number) {
   const status = statusOf(pid);
-  return status && `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()}/${status.startTime}`;
+  return status && `${hostBootId()}/${status.startTime}`;
 }

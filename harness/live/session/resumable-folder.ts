@@ -1,12 +1,13 @@
 // The output folder of a soak or a sweep: the lock on it, and the file that holds what a resume cannot learn from the history.
 import { existsSync } from 'node:fs';
-import { readFile, rename, stat, writeFile } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { ownerFor, type Owner } from '../host/process.ts';
-import { EnvironmentError, messageOf, UsageError } from '../../errors.ts';
+import { messageOf, UsageError } from '../../errors.ts';
 import { tryLock } from '../host/lock.ts';
 import { claimOutFolder } from './out-folder.ts';
+import { writeAtomically } from '../../judging/report/files.ts';
 
 const KEPT_OWNERS = 20;
 
@@ -91,11 +92,14 @@ export function resumableFolders<Settings>(kind: string, settingsSchema: z.ZodTy
   }
 
   async function open(path: string, read: () => Promise<Saved>): Promise<ResumableFolder<Settings>> {
-    const release = await lock(path, kind);
+    const { dev, ino } = await stat(path, { bigint: true });
+    const release = await tryLock(`${kind}-${dev}-${ino}`);
+    if (!release) throw new UsageError(`Another process is running the ${kind} in ${path}`);
     try {
       const saved = await read();
       const owners = [...saved.owners, ownerFor()].slice(-KEPT_OWNERS);
-      const save = (begun: boolean) => replace(fileIn(path), { ...saved, owners, begun });
+      const save = (begun: boolean) =>
+        writeAtomically(path, `${kind}.json`, `${JSON.stringify({ ...saved, owners, begun }, undefined, 2)}\n`);
       await save(saved.begun);
       const { settings, begun } = saved;
       return {
@@ -114,20 +118,4 @@ export function resumableFolders<Settings>(kind: string, settingsSchema: z.ZodTy
   }
 
   return { claimFolder, reopenFolder };
-}
-
-async function lock(path: string, kind: string): Promise<() => void> {
-  const { dev, ino } = await stat(path, { bigint: true });
-  const release = await tryLock(`${kind}-${dev}-${ino}`);
-  if (!release) throw new UsageError(`Another process is running the ${kind} in ${path}`);
-  return release;
-}
-
-async function replace(file: string, value: unknown): Promise<void> {
-  try {
-    await writeFile(`${file}.new`, `${JSON.stringify(value, undefined, 2)}\n`, { flush: true });
-    await rename(`${file}.new`, file);
-  } catch (error) {
-    throw new EnvironmentError(`Cannot write ${file}: ${messageOf(error)}`, { cause: error });
-  }
 }

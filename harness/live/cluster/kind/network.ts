@@ -3,8 +3,9 @@
 // first on its PATH, a script that adds the flags and then runs the engine.
 import { isIPv4 } from 'node:net';
 import pRetry from 'p-retry';
+import { join, quote } from 'shlex';
 import { EnvironmentError } from '../../../errors.ts';
-import { command, shellQuote } from './host/command.ts';
+import { command } from './host/command.ts';
 import { runArguments } from './host/engine.ts';
 import { type ClusterRecord, ID_LABEL, nodeNames } from './record.ts';
 
@@ -55,7 +56,7 @@ export function engineShim(record: ClusterRecord, program: string, subnet: strin
 # An engine that is stopped while it makes something leaves parts that it cannot list. So SIGTERM waits for it.
 uninterrupted() {
   trap 'exit 143' TERM
-  output=$(setsid --wait ${shellQuote(program)} "$@" 2>&1)
+  output=$(setsid --wait ${quote(program)} "$@" 2>&1)
   status=$?
   echo "$output"
   return $status
@@ -68,16 +69,16 @@ if [[ $1 == run && $2 == --name ]]; then
   case $3 in
 ${nodes.map(({ name, address }) => `    ${name}) address=${address} ;;`).join('\n')}
   esac
-  uninterrupted ${flags.map(shellQuote).join(' ')} "--ip=$address" "\${@:2}" || exit
+  uninterrupted ${join(flags)} "--ip=$address" "\${@:2}" || exit
   # kind allows a node 30 s from here to boot, which is too little for many nodes on a loaded host.
   # Its log is read, as on cgroup v2 a command run in the node this early would keep systemd from using controllers.
-  exec 3< <(exec timeout --foreground ${BOOT_TIMEOUT_S} ${shellQuote(program)} logs --follow "$3" 2>&1)
-  grep -qa ${shellQuote(BOOTED)} <&3
+  exec 3< <(exec timeout --foreground ${BOOT_TIMEOUT_S} ${quote(program)} logs --follow "$3" 2>&1)
+  grep -qa ${quote(BOOTED)} <&3
   kill $! 2>/dev/null
   exit 0
 fi
 # Before 1.23, only this flag can leave CoreDNS out.
-exec ${shellQuote(program)} "\${@/#--skip-phases=preflight,addon/--skip-phases=preflight,addon/coredns,addon}"
+exec ${quote(program)} "\${@/#--skip-phases=preflight,addon/--skip-phases=preflight,addon/coredns,addon}"
 `;
 }
 

@@ -1,6 +1,6 @@
 import { json } from 'node:stream/consumers';
-import { setTimeout as delay } from 'node:timers/promises';
 import type { V1Node, V1NodeList, V1ServiceAccount } from '@kubernetes/client-node';
+import pRetry from 'p-retry';
 import { EnvironmentError, messageOf } from '../../../errors.ts';
 import { UNREADY_TAINTS } from '../../../judging/kubernetes/taints.ts';
 import { atLeast } from '../../../judging/kubernetes/version.ts';
@@ -53,14 +53,11 @@ function whyTainted(node: V1Node) {
 }
 
 async function untilNoObstacle(signal: AbortSignal, timeoutMs: number, look: () => Promise<string | undefined>) {
-  const deadline = performance.now() + timeoutMs;
-  for (;;) {
-    signal.throwIfAborted();
+  const attempt = async () => {
     const obstacle = await look().catch(messageOf);
-    if (obstacle === undefined) return;
-    if (performance.now() > deadline) throw new EnvironmentError(`After ${timeoutMs / 1000} s, ${obstacle}`);
-    await delay(POLL_MS);
-  }
+    if (obstacle !== undefined) throw new EnvironmentError(`After ${timeoutMs / 1000} s, ${obstacle}`);
+  };
+  await pRetry(attempt, { retries: Infinity, maxRetryTime: timeoutMs, minTimeout: POLL_MS, factor: 1, signal });
 }
 
 async function read<T>(kubeconfig: string, path: string): Promise<T> {

@@ -5,17 +5,13 @@ import { boot } from './boot.ts';
 import { claimNew, claimUnused } from './claim.ts';
 import { attachedDisks, diskPool } from './disks.ts';
 import { command, succeeds } from './host/command.ts';
-import { allFinished } from '../../host/all-finished.ts';
-import { ensureEngine, runOnce } from './host/engine.ts';
-import { ensureKind } from './host/kind.ts';
-import { sourceOfRelease } from './image/source.ts';
 import { exportLogs } from '../logs.ts';
 import { containerNode } from './node/container.ts';
 import { OTHER_KUBELET } from './node/scripts.ts';
 import { type Plan, planCluster } from './plan.ts';
 import { untilUsable } from './readiness.ts';
 import { type ClusterRecord, kubeconfigOf, listRecords, nodeNames, saveRecord } from './record.ts';
-import { availableReleases, DEFAULT_RELEASE, previousMinor, resolveRelease, whyHostCannotRun } from './releases.ts';
+import { availableReleases, previousMinor, whyHostCannotRun } from './releases.ts';
 import { removeCluster } from './remove.ts';
 import type { ClusterChoices, ClusterRequest } from './request.ts';
 import { workersThatFit } from './host/inotify.ts';
@@ -78,28 +74,6 @@ async function takeOver(owners: Owner[], monitor: ProgressMonitor): Promise<Clus
     }
   }
   return running;
-}
-
-/** Fetches and builds all that a cluster of the release needs, and boots nothing. */
-export async function prepareRelease(release: string, monitor: ProgressMonitor): Promise<void> {
-  const resolved = resolveRelease(release);
-  const engine = await ensureEngine(monitor);
-  await allFinished([ensureKind(monitor), sourceOfRelease(engine, resolved, monitor)]);
-}
-
-/**
- * Sets up, and runs a privileged container. Only the engine's own failures are reasons: a download or a build that
- * fails is thrown, so that it is not taken for a host that cannot run clusters.
- */
-export async function whyNoEngine(progress: ProgressMonitor['progress'] = () => {}): Promise<string | undefined> {
-  const monitor = { signal: new AbortController().signal, progress };
-  const engine = await ensureEngine(monitor).catch((error: unknown) => ({ problem: messageOf(error) }));
-  if (typeof engine !== 'string') return engine.problem;
-  const { image } = await sourceOfRelease(engine, DEFAULT_RELEASE, monitor);
-  return runOnce(engine, image, ['true'], { privileged: true }).then(
-    () => undefined,
-    (error: unknown) => `${engine} cannot run a privileged container: ${messageOf(error)}`,
-  );
 }
 
 async function reuse(plan: Plan, monitor: StartOptions): Promise<Cluster | undefined> {

@@ -9,21 +9,12 @@ import type { Breach } from '../../../judging/judge/judge.ts';
 import { nodesOf } from '../../../judging/world/subject.ts';
 import type { ApiConnection } from '../../cluster/api.ts';
 import type { Recording } from '../../observe/recording.ts';
+import { JOURNALCTL } from '../../cluster/logs.ts';
 
 const TIMEOUT_MS = 20_000;
 /** The journal is read last, so that it also shows what came next. */
 const AFTERMATH_MS = 3000;
-const JOURNAL = [
-  'journalctl',
-  '--merge',
-  '--no-pager',
-  '--utc',
-  '-o',
-  'short-iso-precise',
-  '--since=-10min',
-  '-n',
-  '20000',
-];
+const JOURNAL = [...JOURNALCTL, '--since=-10min', '-n', '20000'];
 const MOST_PODS = 10;
 // Not every node image has ps.
 const PROCESSES = String.raw`cd /proc; printf 'PID\tSTATE\tPARENT\tWAITING IN\tFOLDER\tCOMMAND\n'

@@ -1,8 +1,7 @@
 import type { ClusterNode, Disk } from '../../cluster/types.ts';
 import { FORCE_DETACH, SECOND } from '../../../judging/kubernetes/timers.ts';
 import { LONG_PATIENCE, type RunningScript } from '../running-script.ts';
-import type { VolumeState } from '../../../judging/world/state.ts';
-import type { Pod } from '../workloads/pod.ts';
+import type { PodState, VolumeState } from '../../../judging/world/state.ts';
 
 /** The controller reconciles every 100 ms. The rest is so that a slow one is not taken for one that holds back. */
 const FORCE_DETACH_MARGIN = 45 * SECOND;
@@ -24,7 +23,7 @@ export class Volume {
     this.disk = disk;
   }
 
-  async writtenBy(pod: Pod): Promise<void> {
+  async writtenBy(pod: { name: string; state: PodState }): Promise<void> {
     await this.#script.witness(`pod ${pod.name} writes to the volume`, () =>
       this.state.ledger?.writers.includes(pod.state.uid),
     );

@@ -64,5 +64,3 @@ export const succeeds = (work: Promise<unknown>): Promise<boolean> =>
     () => true,
     () => false,
   );
-
-export const shellQuote = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;

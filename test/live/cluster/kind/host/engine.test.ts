@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { release } from 'node:os';
 import { diagnose } from '../../../../../harness/live/cluster/kind/diagnosis.ts';
 import { findEngine } from '../../../../../harness/live/cluster/kind/host/engine.ts';
-import { whyNoEngine } from '../../../../../harness/live/cluster/kind/start.ts';
+import { whyNoEngine } from '../../../../../scripts/prepare-host.ts';
 import { suite } from '../../../../support/test.ts';
 import { fakeHost } from '../fake-host.ts';
 
