@@ -5,7 +5,7 @@ import { EnvironmentError, messageOf } from '../../errors.ts';
 import type { EventOf } from '../../history/events.ts';
 import { SECOND } from '../../judging/kubernetes/timers.ts';
 import type { World } from '../../judging/world/world.ts';
-import { send } from './workloads/api.ts';
+import { send } from './send.ts';
 import type { ObservedCluster } from './observed-cluster.ts';
 import type { Condition } from '../observe/waits.ts';
 

@@ -1,5 +1,5 @@
-import { NOT_FOUND, CONFLICT } from '../scenario/workloads/api.ts';
-import { OURS } from '../scenario/workloads/labels.ts';
+import { NOT_FOUND, CONFLICT } from '../scenario/send.ts';
+import { OURS } from '../scenario/labels.ts';
 import type { RunningScript } from '../scenario/running-script.ts';
 
 const labelSelector = Object.entries(OURS)

@@ -5,7 +5,7 @@ import { OUT_OF_SERVICE } from '../../../judging/kubernetes/taints.ts';
 import { SECOND } from '../../../judging/kubernetes/timers.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
 import { NeverSeen, PATIENCE, type RunningScript } from '../running-script.ts';
-import { CONFLICT, send } from '../workloads/api.ts';
+import { CONFLICT, send } from '../send.ts';
 import { Pod } from '../workloads/pod.ts';
 import { lasting, type Fault } from './definition.ts';
 

@@ -2,7 +2,7 @@ import type { V1PodTemplateSpec } from '@kubernetes/client-node';
 import type { ClusterNode } from '../../cluster/types.ts';
 import { LONG_PATIENCE } from '../running-script.ts';
 import type { PodState } from '../../../judging/world/state.ts';
-import { NOT_FOUND } from './api.ts';
+import { NOT_FOUND } from '../send.ts';
 import type { Namespace } from '../namespace.ts';
 import { affinityFor, podSpec, SHAPE_FIELDS, type PodShape } from './pod-spec.ts';
 import { isRunning, Pod } from './pod.ts';

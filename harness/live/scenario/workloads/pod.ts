@@ -5,7 +5,7 @@ import { describeRequest } from '../../../judging/world/apply-pods.ts';
 import { causesOf, holdingsOf, isTerminal, liveContainers, volumesOf } from '../../../judging/world/queries.ts';
 import type { PodState } from '../../../judging/world/state.ts';
 import { API_LAG } from '../../../judging/world/tolerances.ts';
-import { CONFLICT, NOT_FOUND, TOO_MANY_REQUESTS } from './api.ts';
+import { CONFLICT, NOT_FOUND, TOO_MANY_REQUESTS } from '../send.ts';
 import { warnOfUnknownFields } from '../unknown-fields.ts';
 
 const BAD_REQUEST = 400;
