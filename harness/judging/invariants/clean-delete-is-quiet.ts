@@ -6,6 +6,7 @@ import type { PodState } from '../world/state.ts';
 import type { Invariant } from './invariant.ts';
 
 const FAILED_TO_DELETE = ['Failed to delete pod', 'pod not found'];
+const FAILED_TO_KILL = /Error syncing pod.*KillContainerError.*code = NotFound/;
 
 export const cleanDeleteIsQuiet: Invariant = {
   needs: ['pod', 'call', 'daemon'],
@@ -18,6 +19,13 @@ export const cleanDeleteIsQuiet: Invariant = {
         if (!pod || pod.deletions.length === 0) return;
         const message = `${podLabel(pod)} was deleted, yet the kubelet logged: ${event.line}`;
         report.violated({ clause: 'logged', subject: { pods: [pod] }, message, needs: [] });
+      }
+      // The kubelet logs the error that it makes the Event of, and Events can be lost.
+      if (event.kind === 'log' && FAILED_TO_KILL.test(event.line)) {
+        const pod = podInLogLine(world, event.line);
+        if (!pod || !stoppedCleanly(pod) || pod.warnings.has('FailedKillPod')) return;
+        const message = `${podLabel(pod)} was stopped, yet the kubelet logged: ${event.line}`;
+        report.violated({ clause: 'event', subject: { pods: [pod] }, message, amends: true });
       }
       if (event.kind === 'warning' && event.reason === 'FailedKillPod') {
         const pod = world.pods.get(event.uid ?? '');

@@ -30,7 +30,11 @@ export const gracePeriodHonoured: Invariant = {
       if (event.kind !== 'pod' || !event.gone) return;
       const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
       if (event.pod.mirrorOf) report.unchecked({ pods: [pod] }, 'the grace period of a static pod');
-      if (!event.pod.mirrorOf && pod.containers.some((each) => endedUnreported(pod, each))) {
+      if (
+        !event.pod.mirrorOf &&
+        pod.deletions.length > 0 &&
+        pod.containers.some((each) => endedUnreported(pod, each))
+      ) {
         report.unchecked({ pods: [pod] }, 'whether a container was killed early, if its exit code was never reported');
       }
       if (event.pod.containers.some(({ preStop }) => preStop)) {

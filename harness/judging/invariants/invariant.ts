@@ -8,7 +8,7 @@ import type { Wait } from './suspensions.ts';
 export type Source = Event['kind'];
 
 /** What it takes to know that a kubelet is late, and that nothing held it up. */
-export const KUBELETS_PROGRESS: Source[] = ['pod', 'node', 'container', 'call', 'daemon'];
+export const KUBELETS_PROGRESS: Source[] = ['pod', 'node', 'container', 'call', 'daemon', 'busy'];
 
 export interface Finding {
   /** The part of the promise that was broken. Findings of one clause and mechanism are grouped. */

@@ -47,7 +47,7 @@ export const stageBeforePublish: Invariant = {
       const node = world.node(call.node);
       const subject = { volumes: [volume], nodes: [node] };
       const lifecycle = lifecycleOf(volume, world.placement(volume, node));
-      const rule = call.stage === 'begin' ? ORDER[method] : undefined;
+      const rule = call.stage === 'begin' && Object.hasOwn(ORDER, method) ? ORDER[method] : undefined;
       const isBroken = rule?.isBroken(lifecycle);
       advance(lifecycle, call);
       if (!rule || isBroken === false) return;

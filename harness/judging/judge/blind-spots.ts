@@ -9,7 +9,7 @@ import type { NodeState, PodState, VolumeState } from '../world/state.ts';
 import { nodesOf, type Subject } from '../world/subject.ts';
 import { API_LAG, LONGEST_OBSERVER_DELAY } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
-import { CROSS_CHECKS, lacksAudit, type CrossCheck } from './cross-checks.ts';
+import { CROSS_CHECKS, hasAgent, isAuditSilent, type CrossCheck } from './cross-checks.ts';
 
 const FROM_API: Source[] = ['pod', 'node', 'volume', 'namespace', 'attachment'];
 const SHOW_VOLUMES: string[] = ['mount', 'use', 'container'];
@@ -18,6 +18,7 @@ const NEVER_SILENT: Source[] = ['log', 'daemon', 'mount'];
 /** A recording begins with ticks and lists. */
 const FIRST_EVENTS = 10 * SECOND;
 
+const REFUSED_UNMOUNT = /umount: .* is busy/;
 const ACROSS_A_GAP = 'across a gap in the record';
 
 interface Outage {
@@ -40,10 +41,12 @@ export class BlindSpots {
   readonly #doubts: Doubts;
   readonly #outages = new Map<string, Outage>();
   readonly #doubted = new WeakSet<PodState | VolumeState>();
-  /** The kinds that a list or a request has named objects of. */
+  /** The kinds that a list, a request or a log line shows there must have been. */
   readonly #expected = new Set<Source>();
   readonly #unmet: () => { pod: PodState; check: CrossCheck }[];
   readonly #unmetSince = new WeakMap<PodState, Map<CrossCheck, number>>();
+  /** By `node/source`: when the last pod came that it missed. */
+  readonly #missedAt = new Map<string, number>();
   #beganAt = Infinity;
 
   constructor(world: World, doubts: Doubts) {
@@ -59,6 +62,7 @@ export class BlindSpots {
     else if (kind === 'listed' && event.uids.length > 0) this.#expected.add(event.of);
     else if (kind === 'audit' && event.verb === 'delete' && event.code < 300)
       this.#expected.add(event.resource === 'pods' ? 'pod' : 'namespace');
+    else if (kind === 'log' && REFUSED_UNMOUNT.test(event.line)) this.#expected.add('busy');
     else if (kind === 'power' && !event.on) {
       for (const [key, { node, source }] of this.#outages)
         if (source && node?.name === event.node) this.#outages.delete(key);
@@ -76,6 +80,7 @@ export class BlindSpots {
       const starved = Math.min(starvation.since(since, now), LONGEST_OBSERVER_DELAY);
       if (now - since < (check.allowed ?? API_LAG) + starved) continue;
       sinces.set(check, Infinity);
+      this.#missedAt.set(`${pod.node?.name}/${check.source}`, pod.firstSeenAt);
       const observer = observerOf(check.source, FROM_API.includes(check.source) ? undefined : pod.node);
       this.#doubts.undecided({ pods: [pod] }, `${observer} missed ${podLabel(pod)}: ${check.evidence}`);
     }
@@ -103,14 +108,18 @@ export class BlindSpots {
   #isSilent(source: Source, subject: Subject): boolean {
     const { pods = [] } = subject;
     if (this.#missingEverywhere().includes(source)) return true;
-    if (source === 'audit' && pods.some((pod) => lacksAudit(pod, this.#world))) return true;
+    if (source === 'audit' && isAuditSilent(pods, this.#world)) return true;
     if (pods.some((pod) => this.#unmetBy(pod).some((check) => check.source === source))) return true;
-    return this.#observedAt(source, subject).some(
-      (at) =>
-        'hasAgent' in at &&
-        (this.#outages.has(`${at.name}/${source}`) ||
-          (at.hasAgent && NEVER_SILENT.includes(source) && !at.heard.has(source))),
-    );
+    return this.#observedAt(source, subject).some((at) => 'daemons' in at && this.#isSilentOn(at, source));
+  }
+
+  #isSilentOn(node: NodeState, source: Source): boolean {
+    const key = `${node.name}/${source}`;
+    const heardAt = node.heardAt.get(source) ?? -Infinity;
+    if (node.daemons.size === 0 && source === 'daemon') return true;
+    if (this.#outages.has(key)) return true;
+    if (!hasAgent(node)) return false;
+    return heardAt < (this.#missedAt.get(key) ?? -Infinity) || (NEVER_SILENT.includes(source) && heardAt === -Infinity);
   }
 
   #unmetBy(pod: PodState): CrossCheck[] {

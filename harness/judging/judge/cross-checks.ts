@@ -19,6 +19,8 @@ export interface CrossCheck {
 const isShownStarted = ({ record, preexisting }: PodState): boolean =>
   record?.containers.some(({ id, state }) => state === 'running' || (id !== undefined && !preexisting)) ?? false;
 
+export const hasAgent = (node: NodeState): boolean => node.heardAt.size > 0;
+
 const isRunning = (pod: PodState): boolean =>
   pod.goneAt === undefined && pod.record?.containers.some(({ state }) => state === 'running') === true;
 
@@ -61,7 +63,7 @@ export const CROSS_CHECKS: CrossCheck[] = [
     source: 'attachment',
     evidence: 'its CSI volume is attached, and there has been no VolumeAttachment',
     isUnmet: (pod, node, world) =>
-      node.hasAgent &&
+      hasAgent(node) &&
       !world.heardAt.has('attachment') &&
       volumesOf(world, pod).some(
         ({ record, placements }) => record?.plugin === 'csi' && placements.get(node.name)?.wasListed && hasRun(pod),
@@ -70,17 +72,17 @@ export const CROSS_CHECKS: CrossCheck[] = [
   {
     source: 'call',
     evidence: 'it was started with no call to the runtime',
-    isUnmet: (pod) => pod.calls.size === 0 && hasRun(pod) && !pod.preexisting && !pod.record!.mirrorOf,
+    isUnmet: (pod) => pod.calls.size === 0 && pod.containers.length > 0 && !pod.preexisting && !pod.record!.mirrorOf,
   },
   {
     source: 'holding',
     evidence: 'it ran with no folder or cgroup',
-    isUnmet: (pod, node) => !pod.hasHeld && node.hasAgent && hasRun(pod),
+    isUnmet: (pod, node) => !pod.hasHeld && hasAgent(node) && hasRun(pod),
   },
   {
     source: 'daemon',
-    evidence: 'it ran on a node that showed no kubelet',
-    isUnmet: (pod, node) => !node.daemons.has('kubelet') && hasRun(pod),
+    evidence: 'its node showed no kubelet',
+    isUnmet: (_, node) => node.record !== undefined && !node.daemons.has('kubelet'),
   },
   {
     source: 'node',
@@ -89,13 +91,18 @@ export const CROSS_CHECKS: CrossCheck[] = [
   },
   {
     source: 'log',
-    evidence: 'its kubelet stopped it and has logged nothing',
-    isUnmet: (pod, node) => node.hasAgent && !node.heard.has('log') && pod.calls.has('StopContainer'),
+    evidence: 'it came and went, and its kubelet has logged nothing',
+    isUnmet: (pod, node) => hasAgent(node) && !node.heardAt.has('log') && pod.goneAt !== undefined && pod.hasHeld,
   },
 ];
 
+/** Of these pods or, as one log serves them all, of any. */
+export const isAuditSilent = (pods: PodState[], world: World): boolean =>
+  pods.some((pod) => wasSeenDeleted(pod) && pod.requests.length === 0) &&
+  [...world.pods.values()].some((pod) => lacksAudit(pod, world));
+
 /** Only a request can begin a grace period. A pod that just vanishes is for `deletion-has-a-cause`, if the log works. */
-export function lacksAudit(pod: PodState, world: World): boolean {
+function lacksAudit(pod: PodState, world: World): boolean {
   if (!wasSeenDeleted(pod) || pod.requests.length > 0) return false;
   const heardAt = world.heardAt.get('audit');
   const { t, graceMs } = pod.deletions[0]!;

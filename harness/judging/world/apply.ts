@@ -18,11 +18,7 @@ import type { World } from './world.ts';
 /** Folds one event into the world. Hearing the same state twice changes nothing. */
 export function apply(world: World, event: Event): void {
   world.heardAt.set(event.kind, event.t);
-  if ('seq' in event) {
-    const node = world.node(event.node);
-    node.hasAgent = true;
-    node.heard.add(event.kind);
-  }
+  if ('seq' in event && event.seq !== undefined) world.node(event.node).heardAt.set(event.kind, event.t);
   switch (event.kind) {
     case 'call':
       return applyCall(world, event);

@@ -125,10 +125,8 @@ export interface NodeState extends Tracked {
   watchRecoveredAt: number;
   /** When it ceased to be Ready, while it stays so. */
   unreadyAt?: number;
-  /** The kinds of event that have come from it. */
-  heard: Set<Event['kind']>;
-  /** An agent reports on it, as only an agent numbers its events. */
-  hasAgent: boolean;
+  /** When its agent last sent an event of each kind. Only an agent numbers its events. */
+  heardAt: Map<Event['kind'], number>;
   mounts: Map<string, MountState>;
   uses: Map<string, UseState>;
   containers: Map<string, ContainerState>;
