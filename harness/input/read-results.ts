@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { z } from 'zod';
-import { decodeText } from './decode-text.ts';
 import { messageOf, UsageError } from '../errors.ts';
 import { nestsDeeper } from '../history/nesting.ts';
 import { FIRST_PROBLEM_ONLY } from '../history/parse-line.ts';
@@ -113,7 +113,7 @@ async function readText(folder: string, path: string) {
   try {
     const { size } = await statRegularFile(path);
     if (size > MAX_BYTES) throw new Error(`it is larger than the limit of ${MAX_BYTES} bytes`);
-    return decodeText(await readFile(path));
+    return legacyHookDecode(await readFile(path));
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === 'ENOENT') throw new UsageError(`There is no results.json in ${folder}; name a run's output folder`);

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { messageOf, UsageError } from '../errors.ts';
-import { decodeText } from './decode-text.ts';
 
 /** What came through pipes, by absolute path. A soak or a sweep saves it, as a resume cannot ask for it again. */
 export type Piped = Record<string, string>;
@@ -17,7 +17,8 @@ export function readUserFile(file: string, saved: Piped = {}): string {
   if (known !== undefined) return known;
   try {
     const isPipe = OWN_DESCRIPTOR.test(path) || !statSync(path).isFile();
-    const text = decodeText(readFileSync(path));
+    // The Encoding Standard's decode: UTF-8, unless a byte-order mark says UTF-16, as Windows PowerShell's does.
+    const text = legacyHookDecode(readFileSync(path));
     if (isPipe) drained[path] = text;
     return text;
   } catch (error) {

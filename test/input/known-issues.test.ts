@@ -26,6 +26,7 @@ const FORMS: [string, string | Buffer][] = [
   ['list.yaml', stringify([ISSUE, ISSUE])],
   ['documents.yml', `\ufeff# Ours\n---\n${YAML}---\n# none\n---\n${YAML}`.replaceAll('\n', '\r\n')],
   ['utf-16.yaml', Buffer.from(`\ufeff${YAML}---\n${YAML}`, 'utf16le')],
+  ['big-endian.yaml', Buffer.from(`\ufeff${YAML}---\n${YAML}`, 'utf16le').swap16()],
   ['with space.json', `\ufeff${JSON_TEXT}`],
   ['list.ts', `const ours: object[] = ${JSON_TEXT}; export default ours;`],
   ['list.mts', `export default ${JSON_TEXT};`],
