@@ -31,25 +31,21 @@ for attempt in $(seq 200); do
 done
 exit 1`;
 
-// Takes a loop device, and then those that it may be stacked on. Only the ioctl LOOP_GET_STATUS64 tells which device a
-// loop device is backed by (`lo_rdevice`, its third field), and losetup does not print that. It is asked and detached
-// (LOOP_CLR_FD) through one descriptor, so it cannot become another's in between.
-const DETACH_IF_STACKED = String.raw`
-open(my $loop, "<", shift) or exit;
-ioctl($loop, 0x4C05, my $status = "\0" x 232) or exit;
-my $backing = (unpack "Q3", $status)[2];
-ioctl($loop, 0x4C01, 0) if $backing && grep { (stat)[6] == $backing } @ARGV;`;
-
 /**
- * Takes the cluster's id and then device names. Needs perl, and root or a privileged container.
- * A kubelet locks a raw volume by stacking a loop device on it. Once its node is gone the stacked device's backing file has
- * no name left, and what is on the disk is the pod's to overwrite, so the kernel is asked what it is stacked on.
+ * Takes the cluster's id and then device names. Needs root, or a privileged container.
+ * A kubelet locks a raw volume by stacking a loop device on it, whose backing file has no name once its node is gone.
+ * No pod is left to write by then, so our disks are given a random mark, and a device that shows it is stacked on one.
  */
 export const DETACH = `${FUNCTIONS}
-disks=$(for name; do if ours "$name" && present "$name"; then echo "/dev/$name"; fi; done)
+mark=$(cat /proc/sys/kernel/random/uuid)
+for name; do
+  if ours "$name" && present "$name"; then printf %s "$mark" | dd of="/dev/$name" conv=fsync,nocreat status=none; fi
+done
 for file in $(grep -lxE '/|/ .deleted.|.*/volumeDevices/.*' /sys/block/loop*/loop/backing_file 2>/dev/null); do
   name=$(echo "$file" | cut -d/ -f4)
-  if present "$name"; then perl -e '${DETACH_IF_STACKED}' "/dev/$name" $disks; fi
+  if present "$name" && dd if="/dev/$name" iflag=direct bs=4096 count=1 status=none | grep -qaF "$mark"; then
+    losetup --detach "/dev/$name"
+  fi
 done
 for name; do if ours "$name"; then losetup --detach "/dev/$name" || ! ours "$name"; fi; done`;
 

@@ -6,7 +6,6 @@ import { attachedDisks, DETACH } from './disks.ts';
 import { command } from './host/command.ts';
 import { runOnce } from './host/engine.ts';
 import { isRoot } from './host/facts.ts';
-import { onPath } from '../../host/path.ts';
 import { stopStrays } from './host/strays.ts';
 import { type ClusterRecord, folderOf, ID_LABEL, nodeNames, RECORD_FILE } from './record.ts';
 
@@ -45,7 +44,7 @@ async function detachDisks({ id, engine, image }: ClusterRecord) {
   const disks = await attachedDisks(id);
   if (disks.length === 0) return;
   const args = ['-c', DETACH, 'detach', id, ...disks];
-  await (isRoot() && onPath('perl') ? command('sh', args) : runOnce(engine, image, ['sh', ...args], { privileged: true }));
+  await (isRoot() ? command('sh', args) : runOnce(engine, image, ['sh', ...args], { privileged: true }));
   const left = await attachedDisks(id);
   if (left.length > 0) throw new EnvironmentError(`Something still uses its loop devices: ${left.join(', ')}`);
 }
