@@ -103,7 +103,13 @@ export class Pod {
 
   mounted(present = true): this {
     if (!this.#volume) return this;
-    const mount = { id: `mount-${this.uid}`, path: this.mountPath, device: this.#volume.device, fs: 'ext4' };
+    const mount = {
+      id: `mount-${this.uid}`,
+      path: this.mountPath,
+      device: this.#volume.device,
+      root: this.#volume.root,
+      fs: 'ext4',
+    };
     this.node.report({ kind: 'mount', ...mount, gone: present ? undefined : true });
     return this;
   }
@@ -123,7 +129,7 @@ export class Pod {
   start(name = 'main'): this {
     this.#live.add(name);
     this.call('StartContainer', { container: this.idOf(name) });
-    const devices = this.#volume && [this.#volume.device];
+    const devices = this.#volume && !this.#volume.root ? [this.#volume.device] : undefined;
     this.node.report({ kind: 'container', id: this.idOf(name), pod: this.uid, name, pid: 42, devices });
     return this;
   }

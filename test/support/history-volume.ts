@@ -1,25 +1,31 @@
+import { createHash } from 'node:crypto';
 import type { VolumeRecord } from '../../harness/history/records.ts';
 import type { CallDetails, Node } from './history-node.ts';
 import type { History } from './history.ts';
 
 export interface VolumeOptions extends Partial<VolumeRecord> {
   device?: string;
+  /** The folder of that device that backs it. The harness knows nothing of such a volume. */
+  root?: string;
 }
 
 /** A bound PersistentVolume of a synthetic history. Its claim has the same name. */
 export class Volume {
   readonly name: string;
   readonly device: string;
+  readonly root: string | undefined;
   record: VolumeRecord;
   readonly #history: History;
 
-  constructor(history: History, { name = 'lun-0', device = '7:0', ...rest }: VolumeOptions) {
+  constructor(history: History, { name = 'lun-0', device = '7:0', root, ...rest }: VolumeOptions) {
     this.#history = history;
     this.name = name;
     this.device = device;
+    this.root = root;
     const usual = { accessModes: ['ReadWriteOnce'], plugin: 'fc', uniqueName: `fc/${name}`, claim: `ns/${name}` };
     this.record = { uid: history.id('volume'), name, ...usual, ...rest };
-    history.emit({ kind: 'lease', run: 'main', volumes: [name] }).emit({ kind: 'disk', volume: name, device });
+    history.emit({ kind: 'lease', run: 'main', volumes: [name] });
+    if (root === undefined) history.emit({ kind: 'disk', volume: name, device });
     this.update({});
   }
 
@@ -45,7 +51,13 @@ export class Volume {
 
   /** Makes or removes its global mount. */
   mounted(node: Node, present = true): void {
-    const mount = { id: `global-${this.name}`, path: this.#globalPath, device: this.device, fs: 'ext4' };
+    const mount = {
+      id: `global-${this.name}`,
+      path: this.#globalPath,
+      device: this.device,
+      root: this.root,
+      fs: 'ext4',
+    };
     node.report({ kind: 'mount', ...mount, gone: present ? undefined : true });
   }
 
@@ -70,7 +82,11 @@ export class Volume {
   }
 
   get #globalPath(): string {
-    return `/var/lib/kubelet/plugins/kubernetes.io/fc/${this.name}`;
+    const [driver, handle] = this.record.uniqueName?.split('/csi/')[1]?.split('^') ?? [];
+    const folder = handle
+      ? `csi/${driver}/${createHash('sha256').update(handle).digest('hex')}/globalmount`
+      : `fc/${this.name}`;
+    return `/var/lib/kubelet/plugins/kubernetes.io/${folder}`;
   }
 
   #toggle(names: string[], listed: boolean): string[] {

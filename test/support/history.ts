@@ -113,6 +113,12 @@ export class History {
     return new Volume(this, options);
   }
 
+  /** A volume of somebody else's CSI driver, which is a folder of the nodes' own disk. */
+  folder(name = 'data', options: VolumeOptions = {}): Volume {
+    const uniqueName = `kubernetes.io/csi/example.com^${name}`;
+    return this.volume({ name, plugin: 'csi', uniqueName, device: '254:0', root: `/shared/${name}`, ...options });
+  }
+
   /** What a list would show now. */
   uids(of: 'pod' | 'volume'): string[] {
     const uids = new Set<string>();

@@ -76,4 +76,16 @@ test("is inconclusive when the agent of the API server's node was blind", () => 
   assertInconclusive(h.wait(70), /deletion-has-a-cause: across a gap/);
 });
 
+test('is violated by a kubelet that removes a pod whose container runs on, however briefly', () => {
+  const removed = (runsOn) => {
+    const h = new History();
+    const pod = h.running().delete().signal().remove();
+    h.wait(runsOn);
+    pod.exit().cleanUp();
+    return h.wait(3);
+  };
+  assertViolates(removed(3), ID, 'removed-while-running');
+  assertHolds(removed(1));
+});
+
 test.run();

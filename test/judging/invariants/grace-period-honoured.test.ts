@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { WITH_SIDECAR } from '../../support/history-pod.ts';
 import {
   assertHolds,
@@ -5,6 +6,7 @@ import {
   assertQuiet,
   assertUnchecked,
   assertViolates,
+  judged,
 } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
@@ -155,6 +157,47 @@ test('a held stop excuses nothing once it has been let go, however long the call
   assertQuiet(h.wait(40));
   heal();
   assertViolates(h.wait(30), 'grace-period-honoured', 'overran');
+});
+
+/** It dies this long into 60 s of grace, and the kubelet has asked for all of them. */
+function ended(seconds, status, change = {}) {
+  const h = new History();
+  const pod = h.running({ grace: 60 }).delete().signal();
+  h.wait(seconds);
+  pod.exit().update(change);
+  h.wait(1);
+  if (status) pod.show({ state: 'terminated', ...status }).update({ phase: 'Failed' });
+  pod.cleanUp().remove();
+  return h.wait(3);
+}
+
+for (const seconds of [0, 2, 57]) {
+  test(`is violated by a SIGKILL ${seconds} s into 60 s of grace, whoever sent it`, () => {
+    assertViolates(ended(seconds, { exitCode: 137, reason: 'Error' }), ID, 'killed-early');
+  });
+}
+
+test('holds for a SIGKILL at the end of the grace, by the OOM killer or of an evicted pod, and for any other exit', () => {
+  assertHolds(ended(59, { exitCode: 137 }));
+  assertHolds(ended(2, { exitCode: 137, reason: 'OOMKilled' }));
+  assertHolds(ended(2, { exitCode: 137, reason: 'ContainerStatusUnknown' }));
+  assertHolds(ended(2, { exitCode: 137 }, { reason: 'Evicted' }));
+  assertHolds(ended(2, { exitCode: 143 }));
+});
+
+test('says so when an early exit has no exit code to judge', () => {
+  assertUnchecked(ended(2), /if its exit code was never reported/);
+  assert.deepEqual(judged(ended(2, { exitCode: 143 })).main.unchecked, []);
+});
+
+test('counts a shorter grace from the first delete, as the API server does', () => {
+  const h = new History();
+  const pod = h.running({ grace: 60 }).delete().signal();
+  h.wait(10);
+  pod.delete(15).signal({ timeout: 5 });
+  h.wait(5);
+  pod.exit().showFinished(137).finish();
+  assertHolds(h.wait(3));
 });
 
 test.run();

@@ -66,4 +66,14 @@ test('is inconclusive while the kubelet is down', () => {
   assertInconclusive(h.wait(400), /nothing-outlives-pod: .*suspended because the kubelet is down/);
 });
 
+for (const what of ['rootfs', 'netns']) {
+  test(`is violated by a ${what} that stays, whether or not its pod is known`, () => {
+    const h = new History();
+    h.running().holds(what).delete().finish();
+    h.worker.report({ kind: 'holding', what, id: 'left' });
+    assertViolates(h.wait(181), 'nothing-outlives-pod', 'pod', new RegExp(`still had its ${what}`));
+    assertViolates(h, 'nothing-outlives-pod', what, /for no known pod/);
+  });
+}
+
 test.run();
