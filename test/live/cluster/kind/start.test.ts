@@ -5,12 +5,13 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { ensureKind } from '../../../../harness/live/cluster/kind/host/kind.ts';
-import { listRecords } from '../../../../harness/live/cluster/kind/record.ts';
+import { planCluster } from '../../../../harness/live/cluster/kind/plan.ts';
+import { listRecords, saveRecord } from '../../../../harness/live/cluster/kind/record.ts';
 import { officialImage } from '../../../../harness/live/cluster/kind/releases.ts';
 import { startCluster } from '../../../../harness/live/cluster/kind/start.ts';
 import { UsageError } from '../../../../harness/errors.ts';
 import { suite } from '../../../support/test.ts';
-import { failureOf, fakeHost, quiet } from './fake-host.ts';
+import { failureOf, fakeHost, quiet, recordOf } from './fake-host.ts';
 
 const test = suite('starting from official images');
 type Context = Parameters<typeof fakeHost>[0];
@@ -88,6 +89,18 @@ test('an image that is absent or is no node is a usage error, before anything is
     assert.ok((await failureOf(() => startCluster({ ...quiet, workers: 1, ...choice }))) instanceof UsageError);
   }
   assert.ok(!(await host.calls()).some((call) => call.includes('network create')));
+});
+
+test('a kept cluster that is dirty is considered only by the work that it was kept for', async (context) => {
+  const host = await hostWithKind(context, 'exit 1');
+  const { inputs } = await planCluster({ ...quiet, workers: 1 });
+  const isLookedAt = async (resumes?: string) => {
+    await saveRecord(recordOf('kt-0001', { engine: 'docker', inputs, dirty: true }));
+    await failureOf(() => startCluster({ ...quiet, workers: 1, resumes }));
+    assert.deepEqual(await listRecords(), []);
+    return (await host.calls()).some((call) => /container inspect .*kt-0001/.test(call));
+  };
+  assert.deepEqual([await isLookedAt(), await isLookedAt('kt-0001')], [false, true]);
 });
 
 test.run();
