@@ -8,9 +8,9 @@ import { cleanClusters } from '../../../../harness/live/cluster/kind/clean.ts';
 import { writeTree } from '../../../../harness/live/cluster/kind/host/files.ts';
 import { listRecords, saveRecord } from '../../../../harness/live/cluster/kind/record.ts';
 import { ownerFor } from '../../../../harness/live/host/process.ts';
-import { attachCluster } from '../../../../harness/live/cluster/kind/start.ts';
+import { kindProvider } from '../../../../harness/live/cluster/kind/start.ts';
 import { suite } from '../../../support/test.ts';
-import { failureOf, fakeHost, quiet, recordOf } from './fake-host.ts';
+import { fakeHost, quiet, recordOf } from './fake-host.ts';
 
 const test = suite('owning and cleaning clusters');
 
@@ -65,25 +65,25 @@ test('a cluster is claimed by one run only, and the smallest goes first', async 
   );
 });
 
-test('attaches to an orphan that runs, once', async (context) => {
+const DEAD = { pid: process.pid, started: 'long ago' };
+const takeOver = (owner = DEAD) => kindProvider({ choices: {}, flags: [] }).takeOver([owner], quiet);
+
+test("takes over a dead process's cluster that runs, once, and nobody else's", async (context) => {
   await fakeHost(context, { podman: 'echo true' });
-  await saveRecord(recordOf('kt-000a', { owner: { pid: process.pid, started: 'long ago' } }));
-  const cluster = await attachCluster('kt-000a', quiet);
+  await saveRecord(recordOf('kt-000a', { owner: DEAD }));
+  await saveRecord(recordOf('kt-000b', { owner: { ...DEAD, started: 'longer ago' } }));
   assert.deepEqual(
-    cluster?.workers.map(({ name }) => name),
+    (await takeOver()).flatMap(({ workers }) => workers.map(({ name }) => name)),
     ['kt-000a-worker', 'kt-000a-worker2'],
   );
-  assert.ok(
-    (await failureOf(() => attachCluster('kt-000a', quiet))).message.includes(`in use by process ${process.pid}`),
-  );
-  assert.equal(await attachCluster('kt-ffff', quiet), undefined);
+  assert.deepEqual(await takeOver(), []);
+  await assert.rejects(takeOver(ownerFor()), /kt-000a is in use/);
 });
 
 test('clears away an orphan whose control plane is gone', async (context) => {
   await fakeHost(context, { podman: '[ "$1" != container ] || { echo "no such container" >&2; exit 125; }' });
-  await saveRecord(recordOf('kt-000a'));
-  assert.equal(await attachCluster('kt-000a', quiet), undefined);
-  assert.deepEqual(await names(), []);
+  await saveRecord(recordOf('kt-000a', { owner: DEAD }));
+  assert.deepEqual([await takeOver(), await names()], [[], []]);
 });
 
 test.run();

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { writeTree } from '../../../../harness/live/cluster/kind/host/files.ts';
 import { readBinaries } from '../../../../harness/live/cluster/kind/image/binaries.ts';
-import { checkRequest, type ClusterChoices } from '../../../../harness/live/cluster/kind/request.ts';
+import { checkRequest, type ClusterRequest } from '../../../../harness/live/cluster/kind/request.ts';
 import { UsageError } from '../../../../harness/errors.ts';
 import { suite } from '../../../support/test.ts';
 import { failureOf } from './fake-host.ts';
@@ -12,7 +12,7 @@ const test = suite('a request for a cluster');
 test('each mistake is a usage error that names its cause', async ({ folder }) => {
   const root = await folder();
   await writeTree(root, { 'text/kubelet': 'text' });
-  const mistakes: [Partial<ClusterChoices>, string][] = [
+  const mistakes: [Partial<ClusterRequest>, string][] = [
     [{ workers: 1.5 }, 'workers, got 1.5'],
     [{ kubernetes: '1.34.3', image: 'node' }, 'give one of them'],
     [{ binaries: join(root, 'nowhere') }, 'does not exist'],
