@@ -133,12 +133,13 @@ function pastOf({ past, recorder, progress }: Session, { name }: Cluster): Sessi
   return undefined;
 }
 
+/** The history is still open, which by itself is no doubt. */
 function needsLogs({ judge, clock }: Recorder, since: number, { runs }: Job): boolean {
   const from = Date.parse(clock.startedAt) + since;
   return judge
     .results()
     .filter(({ run, startedAt }) => Date.parse(startedAt) >= from || runs.some((begin) => begin.run === run))
-    .some(({ verdict, reason }) => verdict !== 'passed' && verdict !== 'skipped' && reason !== CUT_SHORT);
+    .some(({ violations, undecided }) => violations.length > 0 || undecided.some((doubt) => doubt !== CUT_SHORT));
 }
 
 /** `faulty` has a fault standing, and `dirty` a mount that Kubernetes is known to have lost. */

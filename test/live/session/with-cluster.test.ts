@@ -52,6 +52,23 @@ test("work that fails ends its runs, and the nodes' logs are saved before the cl
   assert.equal(starts[0]?.bootLogs, join(out, 'logs'));
 });
 
+test('a run that takes every finding has its logs saved for a doubt, and not for a pass', async (context) => {
+  for (const isBlind of [false, true]) {
+    const { provider, calls } = await standIn(context);
+    const spec = { phase: 'Pending', grace: 30, restartPolicy: 'Always', containers: [] };
+    const gap = { kind: 'gap', source: 'api', since: 0, reason: 'a test' } as const;
+    async function work({ recording }: ObservedCluster) {
+      recording.emit({ ...begin('all'), catchAll: true });
+      recording.emit({ kind: 'pod', pod: { uid: 'p', name: 'p', namespace: 'default', ...spec } });
+      if (isBlind) for (const open of [true, false]) recording.emit({ ...gap, open });
+      recording.emit({ kind: 'end', run: 'all', outcome: 'completed' });
+    }
+    const job = { workers: 2, runs: [], work };
+    const { results } = await quietSession(context, {}, (session) => withCluster(session, provider, job));
+    assert.deepEqual([results[0]?.verdict, calls.includes('logs')], [isBlind ? 'inconclusive' : 'passed', isBlind]);
+  }
+});
+
 test('an interruption removes the cluster without waiting for logs, and gives its exit code', async (context) => {
   const { provider, calls } = await standIn(context);
   const { results, interruptedWith } = await quietSession(context, {}, (session, interrupt) =>
