@@ -6,7 +6,14 @@ import { mockCluster } from '../mock-cluster.ts';
 
 const test = suite("a pod's witnesses");
 const NAMES = { uid: 'uid-1', namespace: 'shop', name: 'web' };
-const RECORD: PodRecord = { ...NAMES, node: 'worker', phase: 'Pending', grace: 30, containers: [] };
+const RECORD: PodRecord = {
+  ...NAMES,
+  node: 'worker',
+  phase: 'Pending',
+  grace: 30,
+  restartPolicy: 'Always',
+  containers: [],
+};
 
 function podIn(defer: (cleanUp: () => unknown) => void, record = RECORD) {
   const { emit, events, ...cluster } = mockCluster(defer);
