@@ -9,6 +9,7 @@ const FAILED_TO_DELETE = ['Failed to delete pod', 'pod not found'];
 const FAILED_TO_KILL = /Error syncing pod.*KillContainerError.*code = NotFound/;
 
 export const cleanDeleteIsQuiet: Invariant = {
+  promise: 'A delete that succeeded is not reported as a failure.',
   needs: ['pod', 'call', 'daemon'],
   needsSince: deletedAt,
   watch: (world, report) => ({

@@ -32,6 +32,7 @@ interface Exit {
 }
 
 export const daemonsStayUp: Invariant = {
+  promise: 'The kubelet, the runtime and the control plane do not exit by themselves.',
   needs: ['daemon', 'log'],
   watch(world) {
     const pids = new Map<string, number | undefined>();

@@ -4,12 +4,13 @@
 import { REQUEST_TIMEOUT, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { describeRequest } from '../world/apply-pods.ts';
 import { owedByPods } from '../world/owing-pods.ts';
-import { causesOf, deletedAt, podLabel, podName, wasForceDeleted, wasSeenDeleted } from '../world/queries.ts';
+import { deletedAt, podLabel, podName, wasSeenDeleted } from '../world/queries.ts';
 import type { Deletion, DeleteRequest, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import { seconds, type Invariant, type Obligation } from './invariant.ts';
 
 export const deletionHasACause: Invariant = {
+  promise: 'A pod goes only on request, and with no less grace than was asked for.',
   needs: ['pod', 'audit'],
   needsSince: deletedAt,
   watch: (world) => ({
@@ -18,7 +19,7 @@ export const deletionHasACause: Invariant = {
       if (!wasSeenDeleted(pod)) return;
       const first = pod.deletions[0]!;
       const subject = { pods: [pod] };
-      const causes = causesOf(pod);
+      const causes = pod.causes;
       const [request] = causes;
       if (!request) {
         const message = () => `${podLabel(pod)} was deleted, and the audit log shows no request that did it`;
@@ -62,8 +63,7 @@ function accountsFor(request: DeleteRequest, deletion: Deletion, pod: PodState):
 function* removedWhileRunning(pod: PodState): Iterable<Obligation> {
   const deletion = pod.deletions.at(-1)!;
   const request = pod.requests.find(({ fromKubelet, grace }) => fromKubelet && grace === 0);
-  if (!request || deletion.graceMs > 0 || pod.deletions[0]!.exempt || pod.record!.mirrorOf || wasForceDeleted(pod))
-    return;
+  if (!request || deletion.graceMs > 0 || pod.deletions[0]!.exempt || pod.record!.mirrorOf || pod.forceDeleted) return;
   const container = pod.containers.find(({ name, diedAt = Infinity }) => name && diedAt > request.t + API_LAG);
   if (!container) return;
   yield {

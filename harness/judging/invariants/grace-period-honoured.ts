@@ -6,7 +6,7 @@ import { promises } from '../kubernetes/promises.ts';
 import { HOUSEKEEPING, MINIMUM_GRACE, RELIST, RUNTIME_CHECK, SECOND } from '../kubernetes/timers.ts';
 import { describeFailure } from '../world/apply-calls.ts';
 import { owedByPods } from '../world/owing-pods.ts';
-import { deletedAt, lastDeath, podLabel, specOf, wasForceDeleted } from '../world/queries.ts';
+import { deletedAt, lastDeath, podLabel } from '../world/queries.ts';
 import type { ContainerState, Deletion, PodState } from '../world/state.ts';
 import { API_LAG, NODE_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
@@ -22,6 +22,7 @@ const OWED_NO_GRACE =
   /^(OOMKilled|ContainerStatusUnknown|Unknown|Evicted|DeadlineExceeded|Terminated|Shutdown|Preempting)$/;
 
 export const gracePeriodHonoured: Invariant = {
+  promise: 'A container is signalled in its turn, is not killed early, and does not outlast its grace.',
   needs: KUBELETS_PROGRESS,
   needsSince: deletedAt,
   watch: (world, report) => ({
@@ -45,7 +46,7 @@ export const gracePeriodHonoured: Invariant = {
       if (pod.deletions.length === 0 || pod.record?.mirrorOf) return;
       for (const container of pod.containers) {
         if (container.name === undefined) continue;
-        if (specOf(container)?.role === 'sidecar') yield* outOfTurn(world, pod, container);
+        if (container.spec?.role === 'sidecar') yield* outOfTurn(world, pod, container);
         if (container.diedAt === undefined) yield* whileAlive(world, pod, container);
         else if (wasKilledEarly(pod, container, container.diedAt)) yield killedEarly(pod, container, container.diedAt);
       }
@@ -85,7 +86,7 @@ function* whileAlive(world: World, pod: PodState, container: ContainerState): It
   const running = ahead.find(({ diedAt }) => diedAt === undefined);
   const turn = Math.max(pod.deletions[0]!.t, startedAt, ...ahead.map(({ diedAt }) => diedAt ?? Infinity));
   const subject = { pods: [pod], container };
-  if (!firstStop && !running && !specOf(container)?.preStop && !pod.preexisting) {
+  if (!firstStop && !running && !container.spec?.preStop && !pod.preexisting) {
     const message = () => `${label} had not been signalled ${seconds(world.now - turn)} after its turn came`;
     yield {
       key: `${id}/signal`,
@@ -127,7 +128,7 @@ function* outOfTurn(world: World, pod: PodState, container: ContainerState): Ite
 
 /** A sidecar waits for the main containers and for the sidecars that were declared after it. */
 function stoppedBefore(world: World, pod: PodState, container: ContainerState): ContainerState[] {
-  const spec = specOf(container);
+  const spec = container.spec;
   if (spec?.role !== 'sidecar' || !promises(world.kubeletOf(pod.node), 'sidecarsStopLast')) return [];
   const specs = pod.record!.containers;
   const later = specs.slice(specs.indexOf(spec) + 1).map(({ name }) => name);
@@ -139,7 +140,7 @@ function stoppedBefore(world: World, pod: PodState, container: ContainerState): 
  * deaths and so cannot excuse them.
  */
 function graceEnds(pod: PodState): number {
-  const forced = pod.deletions[0]!.graceMs === 0 || wasForceDeleted(pod);
+  const forced = pod.deletions[0]!.graceMs === 0 || pod.forceDeleted;
   const ends = ({ t, graceMs }: Deletion) =>
     graceMs > 0 || forced ? Math.max(t, pod.deletions[0]!.t + graceMs) : Infinity;
   return Math.min(...pod.deletions.map(ends));

@@ -5,6 +5,7 @@ import { API_LAG } from '../world/tolerances.ts';
 import type { Invariant } from './invariant.ts';
 
 export const inUseCoversMounts: Invariant = {
+  promise: 'A node keeps a volume in status.volumesInUse for as long as it has it mounted.',
   needs: ['node', 'mount'],
   watch: (world, report) => ({
     judges: {

@@ -61,6 +61,8 @@ export interface Check {
 }
 
 export interface Invariant {
+  /** In a sentence, as a bug report would give what was expected. */
+  promise: string;
   /** The sources that its findings rest on. While one is blind they are left undecided; the others do not matter. */
   needs: Source[];
   /** They rest on all that those sources saw of a pod from this time on, so a gap since then leaves them undecided. */

@@ -9,6 +9,7 @@ import { KUBELETS_PROGRESS, seconds, type Invariant } from './invariant.ts';
 import { removalTime } from './pod-leaves-terminating.ts';
 
 export const namespaceLeavesTerminating: Invariant = {
+  promise: 'The namespace goes once the fault has ended.',
   needs: ['namespace', ...KUBELETS_PROGRESS],
   watch: (world) => ({
     judges: { namespace: ({ terminatingAt }) => terminatingAt !== undefined },

@@ -7,6 +7,7 @@ import { API_LAG } from '../world/tolerances.ts';
 import type { Invariant } from './invariant.ts';
 
 export const noUnmountUnderContainer: Invariant = {
+  promise: "A pod's volume stays mounted while its container runs and its object exists.",
   needs: ['pod', 'mount', 'container'],
   watch: (world) => ({
     judges: { pod: (pod) => pod.unmounted.size > 0 && hasRun(pod) },

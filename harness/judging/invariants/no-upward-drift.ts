@@ -22,6 +22,7 @@ const MEASURES = {
 };
 
 export const noUpwardDrift: Invariant = {
+  promise: "Leftovers, and the daemons' memory and descriptors, do not keep growing.",
   needs: [],
   needsWholeRun: true,
   watch(world, report) {

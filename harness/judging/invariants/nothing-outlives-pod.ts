@@ -10,6 +10,7 @@ import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './i
 const CLEAN_UP = 2 * CONTAINER_COLLECTION + SLICE_REMOVAL;
 
 export const nothingOutlivesPod: Invariant = {
+  promise: 'The node cleans up every process, sandbox, mount, folder, cgroup and address of the pod.',
   needs: KUBELETS_PROGRESS,
   watch: (world) => ({
     judges: { pod: ({ goneAt, hasHeld }) => goneAt !== undefined && hasHeld },

@@ -21,6 +21,7 @@ import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './i
 const REMOVAL = RELIST + HOUSEKEEPING + POD_WORKER_RETRY + SLICE_REMOVAL + STATUS_PERIOD + API_LAG;
 
 export const podLeavesTerminating: Invariant = {
+  promise: 'The pod goes once the fault has ended.',
   needs: KUBELETS_PROGRESS,
   watch: (world) => ({
     judges: { pod: ({ deletions }) => deletions.length > 0 },

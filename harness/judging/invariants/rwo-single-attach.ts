@@ -8,6 +8,7 @@ import type { Placement, VolumeState } from '../world/state.ts';
 import type { Invariant } from './invariant.ts';
 
 export const rwoSingleAttach: Invariant = {
+  promise: 'The API shows a ReadWriteOnce volume attached to at most one node.',
   needs: ['node', 'volume'],
   watch(world, report) {
     const judge = (volume: VolumeState, clause: string, names: string[]) => {

@@ -13,6 +13,7 @@ import type { Finding, Invariant } from './invariant.ts';
 const NODE_LOCAL = ['hostPath', 'local'];
 
 export const rwoSingleMount: Invariant = {
+  promise: 'A ReadWriteOnce volume is mounted on at most one node.',
   needs: [],
   watch: (world, report) => ({
     judges: { volume: (volume) => isExclusive(volume) && wasMounted(volume) },

@@ -1,11 +1,12 @@
 // A StatefulSet identity or a ReadWriteOncePod volume has at most one live pod, unless one was force-deleted.
 // https://kubernetes.io/docs/tasks/run-application/force-delete-stateful-set-pod/#statefulset-considerations
-import { hasRun, isSinglePod, liveContainers, podLabel, volumesOf, wasForceDeleted } from '../world/queries.ts';
+import { hasRun, isSinglePod, liveContainers, podLabel, volumesOf } from '../world/queries.ts';
 import type { PodState, VolumeState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { Invariant } from './invariant.ts';
 
 export const singlePodInstance: Invariant = {
+  promise: 'A StatefulSet identity or a ReadWriteOncePod volume has at most one live pod.',
   needs: ['pod', 'container', 'audit'],
   watch: (world) => ({
     judges: { pod: (pod) => hasRun(pod) && (isMember(pod) || volumesOf(world, pod).some(isSinglePod)) },
@@ -15,8 +16,7 @@ export const singlePodInstance: Invariant = {
         groups.set(what, { pods: [...(groups.get(what)?.pods ?? []), pod], volumes });
 
       for (const pod of world.pods.values()) {
-        if ((!isMember(pod) && !pod.record?.claims) || liveContainers(pod).length === 0 || wasForceDeleted(pod))
-          continue;
+        if ((!isMember(pod) && !pod.record?.claims) || liveContainers(pod).length === 0 || pod.forceDeleted) continue;
         if (isMember(pod)) join(`the StatefulSet identity ${podLabel(pod)}`, pod, []);
         for (const volume of volumesOf(world, pod)) {
           if (isSinglePod(volume)) join(`pv/${volume.name} (ReadWriteOncePod)`, pod, [volume]);

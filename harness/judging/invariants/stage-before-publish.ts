@@ -18,6 +18,7 @@ interface Lifecycle {
 }
 
 export const stageBeforePublish: Invariant = {
+  promise: 'CSI calls come in the order that the specification requires.',
   needs: ['call'],
   watch(world, report) {
     const lifecycles = new WeakMap<Placement, Lifecycle>();

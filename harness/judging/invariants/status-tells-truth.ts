@@ -14,10 +14,11 @@ import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation, type Sourc
 const STATUS_DEADLINE = RELIST + POD_WORKER_RETRY + STATUS_PERIOD + API_LAG;
 
 export const statusTellsTruth: Invariant = {
+  promise: "A pod's status agrees with its containers, and its phase never goes back.",
   needs: KUBELETS_PROGRESS,
   needsSince: (pod) => pod.firstSeenAt,
   watch: (world, report) => ({
-    judges: { pod: ({ record }) => record!.containers.some(({ state }) => state !== undefined) },
+    judges: { pod: ({ record, previous }) => previous !== undefined && record!.containers.some(({ state }) => state) },
     on(event) {
       if (event.kind !== 'pod' || event.unseen) return;
       const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);

@@ -21,6 +21,7 @@ import { KUBELETS_PROGRESS, seconds, type Invariant } from './invariant.ts';
 const MOVE_DEADLINE = 2 * STATUS_PERIOD + VOLUME_BACKOFF + POD_WORKER_RETRY + API_LAG;
 
 export const volumeMoves: Invariant = {
+  promise: 'Once nothing holds it, the volume reaches the pod that waits for it.',
   needs: KUBELETS_PROGRESS,
   watch(world) {
     const owedSince = new WeakMap<PodState, number>();

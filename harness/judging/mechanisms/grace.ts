@@ -1,6 +1,5 @@
 // Why a container got more or less time than was asked for.
 import { MINIMUM_GRACE, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
-import { specOf, wasForceDeleted } from '../world/queries.ts';
 import type { ContainerState, Deletion } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
@@ -27,7 +26,7 @@ const wasToldStopFailed = ({ stopAnswer, node }: ContainerState): boolean =>
 
 /** The containers that an unsignalled sidecar waits for, each by its name. */
 function awaitedBy({ clause, subject: { container } }: Sighting): ContainerState[][] {
-  const spec = clause === 'unsignalled' && container ? specOf(container) : undefined;
+  const spec = clause === 'unsignalled' && container ? container.spec : undefined;
   if (spec?.role !== 'sidecar') return [];
   const { record, containers } = container!.pod;
   const later = record!.containers.slice(record!.containers.indexOf(spec) + 1).filter(({ role }) => role !== 'init');
@@ -43,7 +42,7 @@ export const GRACE: Mechanism[] = [
       (container) =>
         container.diedAt === undefined &&
         container.pod.goneAt !== undefined &&
-        wasForceDeleted(container.pod) &&
+        container.pod.forceDeleted &&
         wasToldStopFailed(container),
     ),
     leadsTo: ['nothing-outlives-pod'],
@@ -56,10 +55,9 @@ export const GRACE: Mechanism[] = [
       const { pod, firstStop } = container;
       const first = pod.deletions[0]!;
       // The kubelet's own delete of grace 0 asks nobody to hurry.
-      if (deletion === first || (deletion.graceMs === 0 && !wasForceDeleted(pod))) return false;
-      const inHook =
-        specOf(container)?.preStop === true && !firstStop && now <= first.t + first.graceMs + STATUS_PERIOD;
-      const beganBefore = specOf(container)?.preStop === true || (firstStop?.t ?? Infinity) < deletion.t + API_LAG;
+      if (deletion === first || (deletion.graceMs === 0 && !pod.forceDeleted)) return false;
+      const inHook = container.spec?.preStop === true && !firstStop && now <= first.t + first.graceMs + STATUS_PERIOD;
+      const beganBefore = container.spec?.preStop === true || (firstStop?.t ?? Infinity) < deletion.t + API_LAG;
       const isLonger = allowedBy(container) > Math.max(deletion.graceMs, MINIMUM_GRACE);
       return inHook || (beganBefore && isLonger && isWithinStop(container, first.graceMs, now));
     }),
@@ -83,7 +81,7 @@ export const GRACE: Mechanism[] = [
     sees: overran((container, { t, graceMs }, now) => {
       const hookTook = (container.firstStop?.t ?? -Infinity) - t;
       return (
-        specOf(container)?.preStop === true &&
+        container.spec?.preStop === true &&
         hookTook > MINIMUM_GRACE &&
         hookTook <= graceMs + STATUS_PERIOD &&
         allowedBy(container) === graceMs &&

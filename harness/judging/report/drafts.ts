@@ -3,29 +3,10 @@ import { FAULTS, isDeletedAt, parseCell, stepLabel, type Cell } from '../grid/ce
 import type { Finding } from '../grid/findings.ts';
 import type { Grid } from '../grid/grid.ts';
 import { WORKLOADS } from '../grid/workloads.ts';
-import type { InvariantId } from '../judge/results.ts';
+import { INVARIANTS } from '../invariants/all.ts';
 import { fenced } from './markdown.ts';
 import { plainLine } from './plain-text.ts';
 import { findingOf, offset, shortNode } from './wording.ts';
-
-const EXPECTED: Record<InvariantId, string> = {
-  'rwo-single-attach': 'The API shows a ReadWriteOnce volume attached to at most one node.',
-  'rwo-single-mount': 'A ReadWriteOnce volume is mounted on at most one node.',
-  'in-use-covers-mounts': 'A node keeps a volume in status.volumesInUse for as long as it has it mounted.',
-  'no-unmount-under-container': "A pod's volume stays mounted while its container runs and its object exists.",
-  'single-pod-instance': 'A StatefulSet identity or a ReadWriteOncePod volume has at most one live pod.',
-  'stage-before-publish': 'CSI calls come in the order that the specification requires.',
-  'grace-period-honoured': 'A container is signalled in its turn, is not killed early, and does not outlast its grace.',
-  'status-tells-truth': "A pod's status agrees with its containers, and its phase never goes back.",
-  'deletion-has-a-cause': 'A pod goes only on request, and with no less grace than was asked for.',
-  'clean-delete-is-quiet': 'A delete that succeeded is not reported as a failure.',
-  'pod-leaves-terminating': 'The pod goes once the fault has ended.',
-  'namespace-leaves-terminating': 'The namespace goes once the fault has ended.',
-  'volume-moves': 'Once nothing holds it, the volume reaches the pod that waits for it.',
-  'nothing-outlives-pod': 'The node cleans up every process, sandbox, mount, folder, cgroup and address of the pod.',
-  'daemons-stay-up': 'The kubelet, the runtime and the control plane do not exit by themselves.',
-  'no-upward-drift': "Leftovers, and the daemons' memory and descriptors, do not keep growing.",
-};
 
 /** The name and text of a file for each finding that was repeated and is not a known issue of its release. */
 export const draftsFor = (grids: Grid[]): { name: string; text: string }[] =>
@@ -53,7 +34,7 @@ function draft({ sightings, cells }: Finding): string {
     '## What happened?',
     fenced([...related.map(findingOf), '', ...timeline].map(plainLine).join('\n')),
     '## What did you expect to happen?',
-    [...new Set(related.map(({ invariant }) => `- ${EXPECTED[invariant]}`))].join('\n'),
+    [...new Set(related.map(({ invariant }) => `- ${INVARIANTS[invariant].promise}`))].join('\n'),
     '## How can we reproduce it?',
     stepsOf(cell)
       .map((step, index) => `${index + 1}. ${step}`)

@@ -1,7 +1,7 @@
 // Keeps the world bounded by the objects alive.
 import { REQUEST_TIMEOUT, SECOND } from '../kubernetes/timers.ts';
 import { releaseDisk } from './apply-mounts.ts';
-import { causesOf, ownerOf } from './queries.ts';
+import { ownerOf } from './queries.ts';
 import type { PodState, VolumeState } from './state.ts';
 import { API_LAG } from './tolerances.ts';
 import type { World } from './world.ts';
@@ -25,7 +25,7 @@ export function forget(world: World): void {
   const claims = new Set<string>();
   for (const pod of world.pods.values()) {
     const goneAt = pod.record ? pod.goneAt : pod.firstSeenAt;
-    const linger = pod.record && causesOf(pod).length === 0 ? LINGER_WITHOUT_CAUSE : LINGER;
+    const linger = pod.record && pod.causes.length === 0 ? LINGER_WITHOUT_CAUSE : LINGER;
     if (goneAt !== undefined && world.now - goneAt > linger && !onNodes.has(pod.uid)) forgetPod(world, pod);
     else for (const claim of pod.record?.claims ?? []) claims.add(`${pod.record?.namespace}/${claim}`);
   }

@@ -45,11 +45,6 @@ export const isSingleNode = ({ record }: VolumeState): boolean =>
 export const isSinglePod = ({ record }: VolumeState): boolean =>
   record?.accessModes.includes('ReadWriteOncePod') ?? false;
 
-/** The requests that can have begun its deletion. */
-export const causesOf = (pod: PodState): DeleteRequest[] => pod.causes;
-
-export const wasForceDeleted = (pod: PodState): boolean => pod.forceDeleted;
-
 export const ownerOf = (node: NodeState, holding: HoldingState): string | undefined =>
   holding.pod ?? node.sandboxOwners.get(holding.sandbox ?? holding.id);
 
@@ -74,8 +69,6 @@ export function releasesVolume(world: World, event: Event): boolean {
   if (kind === 'container') return (node.containers.get(event.id)?.devices.length ?? 0) > 0;
   return (kind === 'mount' ? node.mounts : node.uses).get(event.id)?.volume !== undefined;
 }
-
-export const specOf = (container: ContainerState) => container.spec;
 
 /** It was deleted, and was not already Terminating when the history began. */
 export const wasSeenDeleted = ({ deletions: [first], preexisting, firstSeenAt }: PodState): boolean =>

@@ -62,7 +62,7 @@ export interface PodState extends Tracked {
   hasHeld: boolean;
   deletions: Deletion[];
   requests: DeleteRequest[];
-  /** These two follow from the deletions and the requests. They are kept, as invariants ask for them every second. */
+  /** The requests that can have begun its deletion. This and the next are kept, as invariants ask every second. */
   causes: DeleteRequest[];
   forceDeleted: boolean;
   goneAt?: number;

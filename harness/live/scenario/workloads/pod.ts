@@ -2,7 +2,7 @@ import { promises } from '../../../judging/kubernetes/promises.ts';
 import { POD_COLLECTION, SECOND, STATUS_PERIOD } from '../../../judging/kubernetes/timers.ts';
 import { LONG_PATIENCE, PATIENCE, type RunningScript } from '../running-script.ts';
 import { describeRequest } from '../../../judging/world/apply-pods.ts';
-import { causesOf, holdingsOf, isTerminal, liveContainers, volumesOf } from '../../../judging/world/queries.ts';
+import { holdingsOf, isTerminal, liveContainers, volumesOf } from '../../../judging/world/queries.ts';
 import type { PodState } from '../../../judging/world/state.ts';
 import { API_LAG } from '../../../judging/world/tolerances.ts';
 import { CONFLICT, NOT_FOUND, TOO_MANY_REQUESTS } from '../send.ts';
@@ -215,7 +215,7 @@ export class Pod {
 
   /** Records who deleted it, and how. */
   async accountedFor(): Promise<void> {
-    const cause = () => causesOf(this.state)[0];
+    const cause = () => this.state.causes[0];
     const request = await this.#script.observed.waits.until(cause, PATIENCE, this.#script.signal);
     await this.#script.witness(
       request ? describeRequest(request, this.name) : `who deleted pod ${this.name}`,
