@@ -139,7 +139,7 @@ export function mockCluster(defer: (cleanUp: () => unknown) => void) {
   const ended = new AbortController();
   const { signal } = ended;
   const observed = {
-    cluster: { kubernetes: 'v1.34.3', controlPlane, workers },
+    cluster: { kubernetes: 'v1.34.3', olderRelease: '1.33.0', controlPlane, workers },
     recorder,
     recording: { emit, agent, async caughtUp() {} },
     api,
