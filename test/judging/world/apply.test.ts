@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { liveContainers, wasForceDeleted } from '../../../harness/judging/world/queries.ts';
+import { liveContainers } from '../../../harness/judging/world/queries.ts';
 import { judgeEvents } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
@@ -43,7 +43,7 @@ test("only someone else's delete of grace 0 is a force delete", () => {
   const h = new History();
   const pods = [h.running({ name: 'graceful' }).delete().finish(), h.running({ name: 'forced' }).forceDelete()];
   assert.deepEqual(
-    pods.map(({ uid }) => wasForceDeleted(worldOf(h).pod(uid))),
+    pods.map(({ uid }) => worldOf(h).pod(uid).forceDeleted),
     [false, true],
   );
 });
