@@ -6,7 +6,7 @@ STRYKER = node_modules/.cache/stryker
 STRYKER_VERSION = 9.6.1
 SOURCES = $(shell find harness suites scripts/build.ts -type f -o -type d)
 
-.PHONY: e2e soak sweep bench test test-interruptions test-package unit mutation check build track-record clean
+.PHONY: e2e soak sweep bench test test-interruptions test-package unit mutation check docs build track-record clean
 .DELETE_ON_ERROR:
 
 e2e: $(BUILT)
@@ -44,6 +44,9 @@ check: $(INSTALLED)
 	npx prettier --check --log-level warn .
 	npm run --silent lint
 	npm run --silent typecheck
+
+docs: $(INSTALLED)
+	node --import tsx scripts/docs.ts
 
 track-record: $(BUILT)
 	$(KUBE_TEARDOWN) track-record $(ARGS)

@@ -48,7 +48,7 @@ const WATCH = { suspends: NEEDING_API, recovery: WATCH_RECOVERY, breaksWatch: tr
 const CRI_RETRY = { suspends: EVERY, recovery: POD_WORKER_RETRY, lapses: true } as const;
 const VOLUME_RETRY = { recovery: VOLUME_BACKOFF, doubles: true } as const;
 
-const SUSPENSIONS: Record<Exclude<ConditionName, 'observer-blind'>, Suspension> = {
+export const SUSPENSIONS: Record<Exclude<ConditionName, 'observer-blind'>, Suspension> = {
   // A new process serves only some time after it starts, so how long it was down bounds nothing.
   'api-down': { reason: 'the API server is down', ...WATCH },
   'api-paused': { reason: 'the API server is paused', ...WATCH, doubles: true },

@@ -13,7 +13,7 @@ import { partition } from './partition.ts';
 import { restore } from './restore.ts';
 
 /** A script has these under `faults`. */
-const FOR_SCRIPTS = {
+export const FOR_SCRIPTS = {
   stopKubelet: stop('kubelet'),
   pauseKubelet: pause('kubelet'),
   restartKubelet: restart('kubelet'),
