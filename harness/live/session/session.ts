@@ -58,6 +58,6 @@ export async function inSession(
   if (!isClosed) await recorder.close(folder || cause === undefined ? undefined : messageOf(cause));
   const results = recorder.results();
   await writeReports(out, results, { strict, histories: [historyFolder(out)] }).finally(interruption.release);
-  if (failure instanceof UsageError || (folder && failure)) throw failure;
+  if (failure instanceof UsageError || (folder && failure instanceof Error)) throw failure;
   return { out, results, interruptedWith: signal.aborted ? interruption.exitCode() : undefined };
 }
