@@ -1,10 +1,11 @@
 // Judges synthetic histories, and asserts on what comes of it.
 import assert from 'node:assert/strict';
+import { inspect } from 'node:util';
 import type { Event } from '../../harness/history/events.ts';
 import { Judge, type Breach } from '../../harness/judging/judge/judge.ts';
 import type { KnownIssue } from '../../harness/judging/judge/known-issue.ts';
 import type { InvariantId } from '../../harness/judging/judge/results.ts';
-import type { History } from './history.ts';
+import { History } from './history.ts';
 
 export function judgeEvents(events: Event[], knownIssues: KnownIssue[] = []) {
   const breaches: Breach[] = [];
@@ -24,6 +25,8 @@ export const closed = ({ events, t }: History): Event[] => [
 
 export const judged = (history: History, knownIssues: KnownIssue[] = []) => judgeEvents(closed(history), knownIssues);
 
+export const worldOf = (history: History) => judgeEvents(history.events).judge.world;
+
 /** No invariant has anything to say, and nothing is left open. */
 export function assertHolds(history: History): void {
   const { results } = judged(history);
@@ -36,7 +39,7 @@ export function assertHolds(history: History): void {
 /** Nothing is violated so far, though deadlines may be open. */
 export function assertQuiet(history: History): void {
   assert.deepEqual(
-    judged(history).breaches.map(({ violation }) => violation.message),
+    breachesOf(history).map(({ violation }) => violation.message),
     [],
   );
 }
@@ -51,6 +54,39 @@ export function assertViolates(history: History, invariant: InvariantId, clause:
   assert.equal(main.verdict, 'violated');
 }
 
+/** Nothing is violated for this long, and a second later this clause is. */
+export function assertMissedAfter(
+  history: History,
+  seconds: number,
+  invariant: InvariantId,
+  clause: string,
+  message?: RegExp,
+): void {
+  assertQuiet(history.wait(seconds));
+  assertViolates(history.wait(1), invariant, clause, message);
+}
+
+/** Takes the same steps in a new history for each value. Only those under `breaks` break the clause. */
+export function assertClause<Value>(
+  invariant: InvariantId,
+  clause: string,
+  { holds = [], breaks = [] }: { holds?: Value[]; breaks?: Value[] },
+  act: (history: History, value: Value) => unknown,
+): void {
+  for (const [index, value] of [...holds, ...breaks].entries()) {
+    const history = new History();
+    act(history, value);
+    const isBroken = breachesOf(history).some(
+      (each) => each.violation.invariant === invariant && each.clause === clause,
+    );
+    assert.equal(
+      isBroken,
+      index >= holds.length,
+      `${clause} ${isBroken ? 'is broken' : 'holds'} with value ${index}, ${inspect(value)}`,
+    );
+  }
+}
+
 export function assertInconclusive(history: History, doubt: RegExp): void {
   const { main } = judged(history);
   assert.equal(main.verdict, 'inconclusive', main.reason);
@@ -59,4 +95,11 @@ export function assertInconclusive(history: History, doubt: RegExp): void {
 
 export function assertUnchecked(history: History, clause: RegExp): void {
   assert.match(judged(history).main.unchecked.join('\n'), clause);
+}
+
+/** An invariant that has thrown is quiet too, which must not pass for its holding. */
+function breachesOf(history: History): Breach[] {
+  const { breaches, results } = judged(history);
+  assert.doesNotMatch(results.flatMap(({ undecided }) => undecided).join('\n'), /the check itself failed/);
+  return breaches;
 }

@@ -1,5 +1,12 @@
 import assert from 'node:assert/strict';
-import { assertHolds, assertInconclusive, assertViolates, judged } from '../../support/history-verdicts.ts';
+import {
+  assertClause,
+  assertHolds,
+  assertInconclusive,
+  assertQuiet,
+  assertViolates,
+  judged,
+} from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 
@@ -96,6 +103,146 @@ test('is inconclusive when the history ends before an explanation could come', (
   const cluster = judged(h.wait(1)).results[1];
   assert.equal(cluster?.verdict, 'inconclusive');
   assert.match(cluster.reason, /daemons-stay-up: .*deadline was 3 s off/);
+});
+
+const STOPPING = 'Stopping kubelet: The Kubernetes Node Agent...';
+
+test('only an order to that unit, from systemd, explains an exit', () => {
+  const breaks = [
+    ['Stopping containerd container runtime...'],
+    [`Not ${STOPPING}`],
+    ['kubelet.service: Main process exited, code=killed, status=11/SEGV'],
+    [STOPPING, 'kubelet'],
+  ];
+  const holds = [
+    'code=killed, status=9/KILL',
+    'code=killed, status=15/TERM',
+    'Deactivated successfully',
+    'Succeeded',
+  ].map((words) => [`kubelet.service: ${words}`]);
+  assertClause(ID, 'kubelet', { holds, breaks }, (h, [line, unit = 'systemd']) => {
+    h.worker.log(line, unit);
+    h.worker.crash('kubelet');
+    h.wait(5);
+  });
+});
+
+test('an order explains an exit up to 4 s after it, or up to 4 s before', () => {
+  assertClause(ID, 'kubelet', { holds: [4], breaks: [5] }, (h, seconds) => {
+    h.worker.log(STOPPING, 'systemd');
+    h.wait(seconds).worker.crash('kubelet');
+    h.wait(5);
+  });
+  assertClause(ID, 'kubelet', { holds: [4], breaks: [5] }, (h, seconds) => {
+    h.worker.crash('kubelet');
+    h.wait(seconds).worker.log(STOPPING, 'systemd');
+    h.wait(5);
+  });
+});
+
+test('a fault excuses only the daemons that it names', () => {
+  assertClause(ID, 'kubelet', { holds: [['kubelet']], breaks: [['containerd'], undefined] }, (h, daemons) => {
+    h.fault({ node: 'worker', daemons });
+    h.worker.crash('kubelet');
+    h.wait(5);
+  });
+});
+
+test('a daemon may exit within 15 s of a boot', () => {
+  assertClause(ID, 'containerd', { holds: [15], breaks: [16] }, (h, seconds) => {
+    h.worker.powerOff()();
+    h.wait(seconds).worker.crash('containerd');
+    h.wait(5);
+  });
+});
+
+test('a leader may exit within its lease of an outage of the API server, and no other daemon may', () => {
+  const crashAfterPause = (daemon) => (h, seconds) => {
+    h.controlPlane.start('kube-scheduler');
+    for (const state of ['paused', 'running'])
+      h.controlPlane.report({ kind: 'daemon', daemon: 'kube-apiserver', state, pid: 103 });
+    h.wait(seconds).controlPlane.crash(daemon);
+    h.wait(5);
+  };
+  assertClause(ID, 'kube-scheduler', { holds: [15], breaks: [16] }, crashAfterPause('kube-scheduler'));
+  assertClause(ID, 'kubelet', { breaks: [1] }, crashAfterPause('kubelet'));
+});
+
+test('the runtime explains only a kubelet that is under 15 s old, and only if it was away within 5 s', () => {
+  const crash =
+    (daemon) =>
+    (h, [age, sinceRuntime]) => {
+      h.controlPlane.restart('kubelet');
+      h.wait(age - sinceRuntime).controlPlane.restart('containerd');
+      h.wait(sinceRuntime).controlPlane.crash(daemon);
+      h.wait(5);
+    };
+  assertClause(
+    ID,
+    'kubelet',
+    {
+      holds: [[15, 5]],
+      breaks: [
+        [16, 5],
+        [15, 6],
+      ],
+    },
+    crash('kubelet'),
+  );
+  assertClause(ID, 'kube-apiserver', { breaks: [[15, 5]] }, crash('kube-apiserver'));
+});
+
+test('with no kubelet to tell of it, the exit of a static pod is in doubt and that of the runtime is not', () => {
+  const h = new History();
+  h.controlPlane.stop('kubelet');
+  h.controlPlane.crash('kube-apiserver');
+  assertInconclusive(h.wait(10), /with no kubelet to say how/);
+  h.controlPlane.crash('containerd');
+  assertViolates(h.wait(5), ID, 'containerd', /without being made to$/);
+});
+
+test('starvation puts in doubt only a leader, and only if it took over half of the lease', () => {
+  const crash = (daemon) => (h, seconds) => {
+    h.wait(20).starve(seconds).controlPlane.crash(daemon);
+    h.wait(10);
+  };
+  assertClause(ID, 'kube-controller-manager', { holds: [8], breaks: [7] }, crash('kube-controller-manager'));
+  assertClause(ID, 'kubelet', { breaks: [15] }, crash('kubelet'));
+});
+
+test('a crash loop is a finding at most every 8 s, and its first exit is not lost', () => {
+  const h = new History();
+  h.repeat({ seconds: 18, every: 1 }, () => h.worker.start('containerd'));
+  assert.deepEqual(
+    judged(h.wait(10)).breaches.map(({ violation }) => violation.at.slice(17, 19)),
+    ['06', '15'],
+  );
+});
+
+test('neither a pause nor a first start is an exit', () => {
+  const h = new History();
+  for (const state of ['paused', 'running']) h.worker.report({ kind: 'daemon', daemon: 'kubelet', state, pid: 101 });
+  h.worker.start('etcd');
+  assertHolds(h.wait(10));
+});
+
+test("a node's minute to be Ready starts once its kubelet has had time to, and starvation does not count", () => {
+  const h = new History();
+  const start = h.worker.stop('kubelet');
+  h.worker.update({ ready: false });
+  h.wait(30);
+  start();
+  h.worker.update({ ready: false });
+  assertQuiet(h.wait(15).starve(20).wait(60));
+  assertViolates(h.wait(6), ID, 'not-ready', /for 131 s/);
+});
+
+test('a node that is Ready again in time, or that has yet to join, is no finding', () => {
+  const h = new History();
+  h.emit({ kind: 'node', record: { ...h.worker.record, uid: 'new', name: 'new', ready: false } });
+  h.worker.update({ ready: false });
+  h.wait(59).worker.update({ ready: true });
+  assertHolds(h.wait(70));
 });
 
 test.run();

@@ -1,4 +1,4 @@
-import { assertHolds, assertInconclusive, assertViolates } from '../../support/history-verdicts.ts';
+import { assertClause, assertHolds, assertInconclusive, assertViolates } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 
@@ -86,6 +86,146 @@ test('is violated by a kubelet that removes a pod whose container runs on, howev
   };
   assertViolates(removed(3), ID, 'removed-while-running');
   assertHolds(removed(1));
+});
+
+const KUBELET = { user: 'system:node:worker', grace: 0 };
+
+/** Shows that the audit log works, so that its silence convicts. */
+const audited = (h: History) => h.pod({ name: 'other' }).request();
+
+test('a request is a cause only if it was granted, and is for that pod in that namespace', () => {
+  const holds = [{ code: 202 }, { ...COLLECTION, code: 504 }, { ...COLLECTION, namespace: undefined }];
+  const breaks = [
+    { code: 400 },
+    { name: 'third' },
+    { namespace: 'elsewhere' },
+    { ...COLLECTION, namespace: 'elsewhere' },
+    { resource: 'namespaces' },
+  ];
+  assertClause(ID, 'no-cause', { holds, breaks }, (h, request) => {
+    h.running().request(request).update({ deletionGrace: 30 }).finish();
+    audited(h.wait(61));
+  });
+});
+
+test('a pod that is heard of late takes only a request of the last 2 s that concerns it', () => {
+  const holds = [
+    [2, { name: 'app' }],
+    [1, COLLECTION],
+    [1, { ...COLLECTION, namespace: undefined }],
+  ];
+  const breaks = [
+    [2.5, { name: 'app' }],
+    [1, { name: 'third' }],
+    [1, { ...COLLECTION, namespace: 'elsewhere' }],
+  ];
+  assertClause(ID, 'no-cause', { holds, breaks }, (h, [seconds, request]) => {
+    h.running({ name: 'other' }).request(request);
+    h.wait(seconds).pod().vanish();
+    h.wait(61);
+  });
+});
+
+test('a request that began over 2 s after the pod had gone is not its cause', () => {
+  assertClause(ID, 'no-cause', { holds: [8000], breaks: [7900] }, (h, tookMs) => {
+    const pod = h.pod().vanish();
+    h.wait(10);
+    pod.request({ grace: 0, tookMs });
+    h.wait(61);
+  });
+});
+
+test("the kubelet's request is the cause only if it came by then and asked for that grace", () => {
+  const [holds, breaks] = [
+    [
+      { grace: 30, tookMs: 1000 },
+      { grace: undefined, tookMs: 1000 },
+    ],
+    [
+      { grace: 30, tookMs: 900 },
+      { grace: 0, tookMs: 1000 },
+    ],
+  ];
+  assertClause(ID, 'no-cause', { holds, breaks }, (h, request) => {
+    const pod = h.running().update({ deletionGrace: 30 });
+    h.wait(1);
+    pod.request({ ...KUBELET, ...request });
+    h.wait(61);
+  });
+});
+
+test('a cut has ten seconds for the request that explains it to be logged', () => {
+  assertClause(ID, 'grace-cut', { holds: [10], breaks: [11] }, (h, seconds) => {
+    const pod = h.running().delete().update({ deletionGrace: 20 });
+    h.wait(seconds);
+    pod.request({ grace: 20 });
+  });
+});
+
+test("a second, shorter grace needs a request for no more, and the kubelet's accounts only for 0", () => {
+  const [holds, breaks] = [
+    [
+      [{ grace: 5 }, 5],
+      [KUBELET, 0],
+    ],
+    [
+      [{ grace: 6 }, 5],
+      [KUBELET, 5],
+      [{ grace: 1 }, 0],
+    ],
+  ];
+  assertClause(ID, 'grace-cut', { holds, breaks }, (h, [request, deletionGrace]) => {
+    h.running().delete().request(request).update({ deletionGrace });
+    h.wait(11);
+  });
+});
+
+test("the API server's 1 s stands for a grace that has passed, to within 3 s", () => {
+  assertClause(ID, 'grace-cut', { holds: [13], breaks: [14] }, (h, grace) => {
+    const pod = h.running().delete();
+    h.wait(10);
+    pod.request({ grace }).update({ deletionGrace: 1 });
+    h.wait(11);
+  });
+});
+
+test('a pod with no node is owed no grace', () => {
+  assertClause(ID, 'grace-cut', { holds: [undefined], breaks: ['worker'] }, (h, node) => {
+    h.pod({ node }).request().vanish();
+    h.wait(11);
+  });
+});
+
+test("only the kubelet's own removal of an ordinary pod says that its containers have stopped", () => {
+  const holds = [
+    (h) => h.running().forceDelete().request(KUBELET),
+    (h) => h.running({ mirrorOf: 'static' }).delete().remove(),
+    (h) => h.running().update({ phase: 'Failed' }).delete().remove(),
+    (h) => h.running().delete().request(KUBELET),
+    (h) =>
+      h
+        .running()
+        .delete()
+        .request({ ...KUBELET, grace: 30 })
+        .vanish(),
+    (h) => h.running().delete().stop().remove(),
+  ];
+  assertClause(ID, 'removed-while-running', { holds, breaks: [(h) => h.running().delete().remove()] }, (h, act) => {
+    act(h);
+    h.wait(3);
+  });
+});
+
+test('a pod from before the history needs a cause if it is deleted over 2 s into it', () => {
+  const deletedAfter = (seconds) => {
+    let pod;
+    const h = new History({ before: (early) => (pod = early.pod()) }).wait(seconds - 1);
+    pod.vanish();
+    audited(h);
+    return h.wait(61);
+  };
+  assertHolds(deletedAfter(2));
+  assertViolates(deletedAfter(3), ID, 'no-cause');
 });
 
 test.run();

@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import { WITH_SIDECAR } from '../../support/history-pod.ts';
 import {
+  assertClause,
   assertHolds,
   assertInconclusive,
+  assertMissedAfter,
   assertQuiet,
   assertUnchecked,
   assertViolates,
@@ -198,6 +200,228 @@ test('counts a shorter grace from the first delete, as the API server does', () 
   h.wait(5);
   pod.exit().showFinished(137).finish();
   assertHolds(h.wait(3));
+});
+
+const HOOKED = [{ name: 'main', role: 'main', preStop: true }];
+
+test('a kill is early if it is over 2 s before the end of the grace', () => {
+  assertClause(ID, 'killed-early', { holds: [28], breaks: [27.9] }, (h, seconds) => {
+    const pod = h.running().delete().signal({ timeout: 2 });
+    h.wait(seconds);
+    pod.exit();
+    h.wait(3);
+  });
+});
+
+test("with no exit code, a container was killed only if the stop's time had run out", () => {
+  assertClause(ID, 'killed-early', { holds: [4.9], breaks: [5] }, (h, seconds) => {
+    const pod = h.running().delete().signal({ timeout: 5 });
+    h.wait(seconds);
+    pod.exit();
+    h.wait(3);
+  });
+});
+
+test('a stop that began over half a second before the deletion has a grace of its own', () => {
+  assertClause(ID, 'killed-early', { holds: [0.6], breaks: [0.5] }, (h, seconds) => {
+    const pod = h.running().signal({ timeout: 2 });
+    h.wait(seconds);
+    pod.delete();
+    h.wait(2);
+    pod.exit();
+    h.wait(3);
+  });
+});
+
+test('a SIGKILL with no stop counts once it is over half a second after the deletion', () => {
+  assertClause(ID, 'killed-early', { holds: [0.5], breaks: [0.6] }, (h, seconds) => {
+    const pod = h.running().delete();
+    h.wait(seconds);
+    pod.exit().showFinished(137);
+    h.wait(3);
+  });
+});
+
+test('a container that was dead before the deletion was not killed early', () => {
+  const h = new History();
+  const pod = h.running().signal({ timeout: 0 }).exit().show({ state: 'terminated', exitCode: 137 });
+  h.wait(0.2);
+  pod.delete().finish();
+  assertHolds(h.wait(3));
+});
+
+test("an exit code is that of the container's own run, and outlasts later statuses", () => {
+  assertClause(ID, 'killed-early', { holds: [{ id: 'earlier' }, { state: 'waiting' }], breaks: [{}] }, (h, status) => {
+    h.running()
+      .delete()
+      .signal()
+      .exit()
+      .show({ state: 'terminated', exitCode: 137, ...status })
+      .show({ state: 'terminated', exitCode: 1 });
+    h.wait(3);
+  });
+});
+
+test('only the reasons that owe no grace excuse a SIGKILL', () => {
+  const holds = ['Unknown', 'DeadlineExceeded', 'Terminated', 'Shutdown', 'Preempting'];
+  assertClause(ID, 'killed-early', { holds, breaks: ['NotEvicted', 'UnknownError'] }, (h, reason) => {
+    h.running().delete().signal().exit().show({ state: 'terminated', exitCode: 137, reason });
+    h.wait(3);
+  });
+});
+
+test('stopping the sandbox is a kill only if it came with the deletion and over half a second before the death', () => {
+  assertClause(
+    ID,
+    'killed-early',
+    {
+      holds: [
+        [0.5, 1],
+        [0, 0.5],
+      ],
+      breaks: [
+        [0.4, 1],
+        [0, 0.6],
+      ],
+    },
+    (h, [toDeletion, toDeath]) => {
+      const pod = h.running().call('StopPodSandbox');
+      h.wait(toDeletion);
+      pod.delete();
+      h.wait(toDeath);
+      pod.exit();
+      h.wait(3);
+    },
+  );
+});
+
+test('it is a kill of a signalled container only if that stop did nothing, and the sandbox did stop', () => {
+  const [failed, worked] = [{ code: 'Unavailable' }, { code: 'Unavailable', effect: true }];
+  const [holds, breaks] = [
+    [
+      [{}, {}],
+      [worked, {}],
+      [failed, failed],
+    ],
+    [
+      [failed, {}],
+      [failed, worked],
+    ],
+  ];
+  assertClause(ID, 'killed-early', { holds, breaks }, (h, [stop, sandboxStop]) => {
+    h.running().delete().signal(stop).call('StopPodSandbox', sandboxStop).exit();
+    h.wait(3);
+  });
+  assertClause(ID, 'killed-early', { holds: [failed] }, (h, stop) => {
+    h.running().delete().signal(stop).exit().call('StopPodSandbox');
+    h.wait(3);
+  });
+});
+
+test("a force delete ends the grace, and the kubelet's own last delete does not", () => {
+  assertClause(ID, 'killed-early', { holds: ['forceDelete'], breaks: ['remove'] }, (h, step) => {
+    const pod = h.running().delete().signal({ timeout: 2 });
+    h.wait(2);
+    pod.exit()[step]();
+    h.wait(3);
+  });
+});
+
+test('a grace of under 2 s counts as 2 s', () => {
+  const h = new History();
+  h.running().delete(1).signal();
+  assertMissedAfter(h, 2 + 2 + 10, ID, 'overran', /given 1 s of grace$/);
+});
+
+test('a container that starts after the deletion has its whole time', () => {
+  const h = new History();
+  const pod = h.pod({ grace: 5 }).sandbox().delete();
+  h.wait(20);
+  pod.start();
+  assertMissedAfter(h, 10, ID, 'unsignalled');
+  assertClause(ID, 'overran', { holds: [17], breaks: [18] }, (h, seconds) => {
+    const pod = h.pod({ grace: 5 }).sandbox().delete();
+    h.wait(20);
+    pod.start().signal();
+    h.wait(seconds);
+  });
+});
+
+test('a partition excuses an overrun unless the runtime was told of that very deadline', () => {
+  const holds = [
+    (pod) => pod.delete(5),
+    (pod, h) => (pod.signal(), h.wait(3), pod.delete(5)),
+    (pod) => pod.delete().delete(5).signal({ timeout: 6 }),
+  ];
+  const breaks = [
+    (pod, h) => (pod.signal(), h.wait(2), pod.delete(5)),
+    (pod) => pod.delete().delete(5).signal(),
+    (pod) => pod.delete().delete(1).signal(),
+  ];
+  assertClause(ID, 'overran', { holds, breaks }, (h, act) => {
+    act(h.running(), h);
+    h.fault({ node: 'worker', partitions: true });
+    h.wait(20);
+  });
+});
+
+test('an overrun of no grace is unproved without the audit log', () => {
+  assertClause(ID, 'overran', { holds: ['control-plane'], breaks: ['worker2'] }, (h, blind) => {
+    h.gap(blind);
+    h.running().forceDelete().signal();
+    h.wait(20);
+  });
+});
+
+test('a signal may have come before the history began', () => {
+  assertQuiet(new History({ before: (h) => h.pod().run().delete() }).wait(20));
+});
+
+test('a sidecar may be signalled before the deletion, or in the last 4 s of the grace', () => {
+  assertClause(ID, 'out-of-turn', { holds: [-0.6, 26], breaks: [-0.5, 25.9] }, (h, seconds) => {
+    const pod = h.running({ containers: WITH_SIDECAR });
+    const steps = [() => pod.delete().signal(), () => h.wait(Math.abs(seconds)), () => pod.signal({}, 'proxy')];
+    for (const step of seconds < 0 ? steps.reverse() : steps) step();
+    h.wait(3);
+  });
+});
+
+test('sidecars stop last first, and main containers in any order', () => {
+  const containers = ['first', 'second', 'main', 'other'].map((name, index) => ({
+    name,
+    role: index < 2 ? 'sidecar' : 'main',
+  }));
+  assertClause(ID, 'out-of-turn', { holds: ['second'], breaks: ['first'] }, (h, sidecar) => {
+    h.running({ containers }).delete().signal().exit().signal({}, 'other').exit('other').signal({}, sidecar);
+    h.wait(3);
+  });
+  const h = new History();
+  h.running({ containers }).delete().signal({}, 'other');
+  assertMissedAfter(h, 10, ID, 'unsignalled', /container main/);
+});
+
+test('nothing is unchecked for a pod with no hook whose exits are known, lost or on time', () => {
+  for (const end of [
+    (h) => h.running().delete().finish(),
+    (h) => h.running({ containers: HOOKED }).delete(),
+    (h) => (h.running().delete(), h.worker.powerOff(), h.emit({ kind: 'listed', of: 'pod', uids: [] })),
+    (h) => h.running().forceDelete().finish(),
+    (h) => h.running({ grace: 2 }).delete().stop().cleanUp().remove(),
+  ]) {
+    const h = new History();
+    end(h);
+    assert.deepEqual(judged(h).main.unchecked, [], String(end));
+  }
+});
+
+test('one container with a hook, or with no exit code, is enough to say so', () => {
+  const h = new History();
+  h.running({ containers: [...HOOKED, { name: 'other', role: 'main' }] })
+    .delete()
+    .stop()
+    .show({ state: 'terminated', exitCode: 0 })
+    .remove();
+  assertUnchecked(h, /never reported\n.*preStop hook/);
 });
 
 test.run();

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import type { Daemon } from '../../../harness/history/events.ts';
-import { assertQuiet, assertUnchecked, assertViolates, judged } from '../../support/history-verdicts.ts';
+import { assertQuiet, assertUnchecked, assertViolates, judged, judgeEvents } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 
@@ -104,6 +104,71 @@ test('gives a restarted daemon its warm-up again, and says that it went unjudged
   });
   assertQuiet(history);
   assertUnchecked(history, /no-upward-drift: memory of kubelet, for want of a long enough series$/m);
+});
+
+test('a series is judged after ten minutes of warm-up and thirty more', () => {
+  const after = (minutes) => judged(soak(minutes, (history) => use(history, {}))).main;
+  const [young, mature] = [after(40), after(42)];
+  assert.equal(young.checked['no-upward-drift'], undefined);
+  assert.match(young.unchecked.join('\n'), /descriptors of kubelet, for.*\n.*leftovers, for/);
+  assert.equal(mature.checked['no-upward-drift'], 3);
+  assert.deepEqual(mature.unchecked, ['no-upward-drift: memory of kubelet, for want of a long enough series']);
+});
+
+test('one long series is enough, though the daemon restarts later', () => {
+  const history = soak(50, (history, minute) => {
+    if (minute === 45) history.worker.restart('kubelet');
+    use(history, {});
+  });
+  assert.doesNotMatch(judged(history).main.unchecked.join(), /descriptors/);
+});
+
+test('only a soak that completes says what was too short to judge', () => {
+  const unchecked = (history, outcome) =>
+    judgeEvents(use(history, {}).end('main', outcome).events).main.unchecked.length;
+  const resumed = new History({ begin: { catchAll: true } }).emit({ kind: 'resume', run: 'main' });
+  assert.equal(unchecked(new History({ begin: { catchAll: true } }), 'completed'), 0);
+  assert.equal(
+    unchecked(
+      soak(0, () => {}),
+      'failed',
+    ),
+    0,
+  );
+  assert.equal(unchecked(resumed, 'completed'), 2);
+});
+
+test('a steady rise is no finding until it is large', () => {
+  assertQuiet(soak(90, (history, minute) => use(history, { descriptors: 30 + minute / 2 })));
+  assertQuiet(soak(400, (history, minute) => use(history, { mib: 50 + minute / 12 })));
+});
+
+test('what belongs to live pods is not left over, and what belongs to pods that have gone is', () => {
+  const drifts = (act) =>
+    judged(soak(70, (history, minute) => act(history.pod({ name: `app-${minute}` })))).breaches.some(
+      ({ clause }) => clause === 'leftovers',
+    );
+  const mount = (pod) =>
+    pod.node.report({ kind: 'mount', id: pod.uid, path: pod.mountPath, device: '0:9', fs: 'tmpfs' });
+  for (const keep of [(pod) => pod.holds('folder'), (pod) => pod.sandbox(), mount]) {
+    assert.equal(drifts(keep), false);
+    assert.equal(
+      drifts((pod) => keep(pod.forceDelete())),
+      true,
+    );
+  }
+});
+
+test('deletions that slow by under five seconds in all, or that had no grace, are no finding', () => {
+  const drifts = (grace, seconds) =>
+    judged(
+      soak(60, (history, minute) => {
+        const pod = history.pod({ name: `app-${minute}` }).delete(grace);
+        history.t += (seconds * minute * 1000) / 60;
+        pod.remove();
+      }),
+    ).breaches.some(({ clause }) => clause === 'deletion-time');
+  assert.deepEqual([drifts(30, 30), drifts(30, 5), drifts(0, 30)], [true, false, false]);
 });
 
 test.run();

@@ -1,5 +1,12 @@
 import type { Pod } from '../../support/history-pod.ts';
-import { assertHolds, assertInconclusive, assertQuiet, assertViolates } from '../../support/history-verdicts.ts';
+import {
+  assertClause,
+  assertHolds,
+  assertInconclusive,
+  assertMissedAfter,
+  assertQuiet,
+  assertViolates,
+} from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 
@@ -75,5 +82,61 @@ for (const what of ['rootfs', 'netns']) {
     assertViolates(h, 'nothing-outlives-pod', what, /for no known pod/);
   });
 }
+
+test('a pod that the API never showed has a resync more, as it may be a static one', () => {
+  const h = new History();
+  h.worker.report({ kind: 'holding', what: 'folder', id: 'orphan', pod: 'orphan' });
+  assertMissedAfter(h, 150 + 90, ID, 'pod', /^241 s after pod\/orphan had gone, worker still had its folder$/);
+});
+
+test('an address that is heard of again keeps its age, unless it has passed to another sandbox', () => {
+  assertClause(ID, 'address', { holds: ['next'], breaks: ['first'] }, (h, second) => {
+    for (const sandbox of ['first', second]) {
+      h.worker.report({ kind: 'holding', what: 'address', id: '10.0.0.7', sandbox });
+      h.wait(80);
+    }
+  });
+});
+
+test("a sandbox's address belongs to the pod that any source ties the sandbox to", () => {
+  const holds = [
+    (pod) => pod.call('StopPodSandbox', { container: 'box' }),
+    (pod) => pod.node.report({ kind: 'holding', what: 'sandbox', id: 'box', pod: pod.uid }),
+    (pod) => pod.node.report({ kind: 'container', id: 'box', pod: pod.uid, pid: 1 }),
+  ];
+  const breaks = [
+    (pod) => pod.call('StopContainer', { container: 'box' }),
+    (pod) => pod.node.report({ kind: 'holding', what: 'rootfs', id: 'box', pod: pod.uid }),
+  ];
+  assertClause(ID, 'address', { holds, breaks }, (h, tie) => {
+    tie(h.running());
+    h.worker.report({ kind: 'holding', what: 'address', id: '10.0.0.7', sandbox: 'box' });
+    h.wait(151);
+  });
+});
+
+test('a global mount may stay only for a pod of that node that is yet to finish', () => {
+  const breaks = [{ phase: 'Succeeded' }, { node: 'worker2' }, { claims: ['other'] }, { unusedClaims: ['lun-0'] }];
+  assertClause(ID, 'volume', { holds: [{}], breaks }, (h, record) => {
+    const volume = h.volume();
+    h.pod({ volume, phase: 'Failed', name: 'done' });
+    h.pod({ volume, ...record });
+    volume.mounted(h.worker);
+    h.wait(151);
+  });
+});
+
+test("its deadline runs from the later of the pod's end and the pod's own unmount", () => {
+  const steps = [(pod) => pod.stop().showFinished(), (pod) => pod.mounted(false)];
+  for (const [first, second] of [steps, steps.toReversed()]) {
+    assertClause(ID, 'volume', { holds: [150], breaks: [151] }, (h, seconds) => {
+      const pod = h.running({ volume: h.volume() });
+      first(pod);
+      h.wait(160);
+      second(pod);
+      h.wait(seconds);
+    });
+  }
+});
 
 test.run();

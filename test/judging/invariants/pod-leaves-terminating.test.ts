@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
+import { WITH_SIDECAR } from '../../support/history-pod.ts';
 import {
+  assertClause,
   assertHolds,
   assertInconclusive,
+  assertMissedAfter,
   assertQuiet,
   assertViolates,
   judged,
@@ -84,6 +87,44 @@ test('is violated when it is later than starvation accounts for', () => {
   stopped(h);
   assertQuiet(h.starve(10).wait(60));
   assertViolates(h.wait(1), ID, 'stopped');
+});
+
+test('a pod has its grace and a minute to stop, and a minute from its last death to go', () => {
+  assertClause(ID, 'stopping', { holds: [90], breaks: [91] }, (h, seconds) => h.running().delete() && h.wait(seconds));
+  assertClause(ID, 'stopped', { holds: [60], breaks: [61] }, (h, seconds) => {
+    const pod = h.running({ containers: WITH_SIDECAR }).delete().exit('proxy');
+    h.wait(20);
+    pod.exit();
+    h.wait(20);
+    pod.sandbox(false);
+    h.wait(seconds - 20);
+  });
+});
+
+test('an outage of its node excuses a pod until only its finalizers are left', () => {
+  const [finalizers, kubelet] = [['x'], { user: 'system:node:worker', grace: 0 }];
+  const holds = [
+    (pod) => pod.stop().showFinished().update({ deletionGrace: 0 }),
+    (pod) => pod.stop().showFinished().update({ finalizers }),
+    (pod) => pod.stop().update({ finalizers }).delete(0),
+  ];
+  const breaks = [
+    (pod) => pod.stop().showFinished().update({ finalizers, deletionGrace: 0 }),
+    (pod) => pod.stop().request(kubelet).update({ finalizers, deletionGrace: 0 }),
+  ];
+  assertClause(ID, 'stopped', { holds, breaks }, (h, act) => {
+    act(h.running().delete());
+    h.worker.stop('kubelet');
+    h.wait(61);
+  });
+});
+
+test("a finalizer's minute starts with the kubelet's last request", () => {
+  const h = new History();
+  const pod = stopped(h).cleanUp();
+  h.wait(30);
+  pod.request({ user: 'system:node:worker', grace: 0 }).update({ deletionGrace: 0, finalizers: ['x'] });
+  assertMissedAfter(h, 60, ID, 'stopped');
 });
 
 test.run();

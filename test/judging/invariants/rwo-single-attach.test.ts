@@ -1,4 +1,5 @@
-import { assertHolds, assertQuiet, assertViolates } from '../../support/history-verdicts.ts';
+import assert from 'node:assert/strict';
+import { assertClause, assertHolds, assertQuiet, assertViolates, judged } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 
@@ -65,6 +66,46 @@ test('is violated while one of the nodes is unobserved, as the API alone shows i
   h.gap('worker');
   for (const node of [h.worker, h.worker2]) volume.attached(node);
   assertViolates(h, 'rwo-single-attach', 'volumesAttached');
+});
+
+test('counts one finding however often the nodes and attachments are heard of again', () => {
+  const h = new History();
+  const volume = h.volume();
+  h.repeat({ seconds: 3, every: 1 }, () => {
+    for (const node of [h.worker2, h.worker]) for (const step of ['attached', 'attachment']) volume[step](node);
+    h.controlPlane.update({});
+  });
+  h.gap('api')();
+  assert.deepEqual(
+    judged(h).main.violations.map(({ count }) => count),
+    [1, 1],
+  );
+});
+
+test('the node that had it first is named first', () => {
+  const h = new History();
+  const volume = h.volume();
+  volume.inUse(h.worker);
+  for (const node of [h.worker2, h.worker]) volume.attached(h.wait(1) && node);
+  assertViolates(h, 'rwo-single-attach', 'volumesAttached', /to worker2 and worker at once/);
+});
+
+test('a second VolumeAttachment counts only if it is attached, of that volume and on another node', () => {
+  const holds = [{ attached: false }, { volume: 'lun-1' }, { volume: 'unknown' }, { node: 'worker' }];
+  assertClause('rwo-single-attach', 'VolumeAttachments', { holds, breaks: [{}] }, (h, change) => {
+    h.volume({ name: 'lun-1', device: '7:1' });
+    h.volume().attachment(h.worker);
+    const { attachment } = h.events.at(-1);
+    h.emit({ kind: 'attachment', attachment: { ...attachment, uid: 'second', node: 'worker2', ...change } });
+  });
+});
+
+test('a VolumeAttachment that a list leaves out is gone', () => {
+  assertClause('rwo-single-attach', 'VolumeAttachments', { holds: [[]], breaks: [['lun-0-worker']] }, (h, uids) => {
+    const volume = h.volume();
+    volume.attachment(h.worker);
+    volume.attachment(h.emit({ kind: 'listed', of: 'attachment', uids }).worker2);
+  });
 });
 
 test.run();

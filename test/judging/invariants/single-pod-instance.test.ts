@@ -1,4 +1,10 @@
-import { assertHolds, assertInconclusive, assertQuiet, assertViolates } from '../../support/history-verdicts.ts';
+import {
+  assertClause,
+  assertHolds,
+  assertInconclusive,
+  assertQuiet,
+  assertViolates,
+} from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 
@@ -42,6 +48,36 @@ test("is inconclusive while the predecessor's node is unobserved", () => {
   old.delete().remove();
   h.running({ ...member, on: h.worker2 });
   assertInconclusive(h, /single-pod-instance: .*across a gap/);
+});
+
+test('an overlap must last over 2 s from the first container of the later pod', () => {
+  assertClause('single-pod-instance', 'identity', { holds: [2], breaks: [3] }, (h, seconds) => {
+    h.running(member).delete().remove();
+    const pod = h.pod({ ...member, on: h.worker2 }).start();
+    h.wait(seconds - 1);
+    pod.start('second');
+    h.wait(1);
+  });
+});
+
+test('only members of a StatefulSet have an identity, and each has its own', () => {
+  const holds = [{ owner: { kind: 'ReplicaSet', name: 'db' } }, { name: 'db-1' }, { namespace: 'other' }];
+  assertClause('single-pod-instance', 'identity', { holds, breaks: [{}] }, (h, change) => {
+    const volume = h.volume();
+    h.running({ ...member, volume })
+      .delete()
+      .remove();
+    h.running({ ...member, volume, ...change });
+  });
+});
+
+test('a pod whose spec has no grace is force-deleted by any delete', () => {
+  assertClause('single-pod-instance', 'identity', { holds: [0], breaks: [30] }, (h, grace) => {
+    h.running({ ...member, grace })
+      .delete()
+      .remove();
+    h.running({ ...member, on: h.worker2 });
+  });
 });
 
 test.run();

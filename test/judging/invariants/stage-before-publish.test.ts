@@ -1,5 +1,13 @@
+import assert from 'node:assert/strict';
 import type { CallDetails } from '../../support/history-node.ts';
-import { assertHolds, assertInconclusive, assertUnchecked, assertViolates } from '../../support/history-verdicts.ts';
+import {
+  assertClause,
+  assertHolds,
+  assertInconclusive,
+  assertUnchecked,
+  assertViolates,
+  judged,
+} from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 
@@ -77,6 +85,76 @@ test("lists another driver's calls as unchecked", () => {
   const h = new History();
   h.running({ volume: h.volume({ plugin: 'csi' }) });
   assertUnchecked(h, /drivers other than the harness's own/);
+});
+
+const ID = 'stage-before-publish';
+const [FAILED, UNCERTAIN] = [{ code: 'Internal' }, { code: 'Internal', effect: true }];
+
+const BY_OUTCOME: [string, { holds?: Step[][]; breaks: Step[][] }][] = [
+  ['NodeStageVolume', { holds: [[UP[0], ['ControllerUnpublishVolume', FAILED]]], breaks: [[[UP[0], UNCERTAIN]]] }],
+  ['NodePublishVolume', { breaks: [[], [UP[0], UP[1], ['NodeUnstageVolume', FAILED]]] }],
+  [
+    'NodeUnstageVolume',
+    {
+      holds: [[UP[0], UP[1], [UP[2], FAILED]]],
+      breaks: [
+        [UP[0], UP[1], [UP[2], UNCERTAIN]],
+        [...UP, [DOWN[0], { pod: 'other' }]],
+      ],
+    },
+  ],
+  [
+    'ControllerUnpublishVolume',
+    {
+      holds: [[], [[UP[1], FAILED]], [UP[1], [DOWN[1], UNCERTAIN]]],
+      breaks: [[[UP[1], UNCERTAIN]], [UP[1], [DOWN[1], FAILED]]],
+    },
+  ],
+];
+
+for (const [method, values] of BY_OUTCOME) {
+  test(`${method} goes by how the calls before it ended`, () => {
+    assertClause(ID, method, values, (h, before) => calls([...before, method], h));
+  });
+}
+
+test('what came before the history is unchecked, until it is seen', () => {
+  let volume;
+  const h = new History({ before: (early) => (volume = early.volume({ plugin: 'csi' })) });
+  assertHolds(calls(['NodePublishVolume'], h, volume));
+  assertUnchecked(h, /earlier calls were not seen/);
+  assertViolates(calls([DOWN[0], DOWN[1], 'NodePublishVolume'], h, volume), ID, 'NodePublishVolume');
+});
+
+test("a gap in the API's record loses no call of a node's", () => {
+  assertClause(ID, 'NodeUnstageVolume', { holds: ['worker'], breaks: ['api', 'worker2'] }, (h, source) => {
+    const volume = h.volume({ plugin: 'csi' });
+    calls(UP, h, volume).gap(source)();
+    calls(['NodeUnstageVolume'], h.wait(1), volume);
+  });
+});
+
+test('it is still staged while any mount of it is left, or if the last went before the stage', () => {
+  for (const unmountsFirst of [true, false]) {
+    const h = new History();
+    const volume = h.volume({ plugin: 'csi' });
+    const pod = h.pod({ volume }).mounted();
+    if (unmountsFirst) pod.mounted(false);
+    else volume.mounted(h.worker);
+    calls(UP, h, volume);
+    pod.mounted(false);
+    assertViolates(calls(['ControllerUnpublishVolume'], h, volume), ID, 'ControllerUnpublishVolume');
+  }
+});
+
+test('a volume whose calls are all seen is checked, and nothing of it is unchecked', () => {
+  const h = new History();
+  const volume = h.volume({ plugin: 'csi' });
+  volume.inUse(h.worker2);
+  volume.mounted(calls(UP, h, volume).worker);
+  h.volume({ name: 'lun-1', device: '7:1' }).mounted(h.worker);
+  const { checked, unchecked } = judged(h).main;
+  assert.deepEqual([checked[ID], unchecked], [1, []]);
 });
 
 test.run();

@@ -1,5 +1,13 @@
+import assert from 'node:assert/strict';
 import { WITH_SIDECAR } from '../../support/history-pod.ts';
-import { assertHolds, assertInconclusive, assertQuiet, assertViolates } from '../../support/history-verdicts.ts';
+import {
+  assertClause,
+  assertHolds,
+  assertInconclusive,
+  assertQuiet,
+  assertViolates,
+  judged,
+} from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 
@@ -79,6 +87,127 @@ test('is inconclusive for a late status on a starved host', () => {
   h.starve(40);
   pod.showFinished();
   assertInconclusive(h.wait(1), /status-tells-truth: on a starved host/);
+});
+
+test('only Running to Pending is a step back', () => {
+  const holds = [
+    ['Running', 'Unknown'],
+    ['Unknown', 'Pending'],
+  ];
+  assertClause(ID, 'phase-went-back', { holds, breaks: [['Unknown', 'Running', 'Pending']] }, (h, phases) => {
+    const pod = h.running();
+    for (const phase of phases) pod.update({ phase });
+  });
+});
+
+test('it is allowed only with both a lost sandbox and init containers to run, and not once deleted', () => {
+  const breaks = [
+    (h) => h.running().sandbox(false),
+    (h) => h.running({ containers: WITH_SIDECAR }).exit(),
+    (h) => h.running({ containers: WITH_SIDECAR }).sandbox(false).delete(),
+  ];
+  assertClause(ID, 'phase-went-back', { breaks }, (h, act) => act(h).update({ phase: 'Pending' }));
+});
+
+test('exit code 0 needs a sign that this container started, from the node or from the runtime', () => {
+  const seen = (name) => (pod) => pod.node.report({ kind: 'container', id: 'seen', pod: pod.uid, name, pid: 9 });
+  const started = (pod) => pod.call('StartContainer', { container: 'other' });
+  const [holds, breaks] = [
+    [
+      [seen('main'), 'id'],
+      [started, undefined],
+    ],
+    [
+      [seen('other'), 'id'],
+      [started, 'id'],
+    ],
+  ];
+  assertClause(ID, 'false-success', { holds, breaks }, (h, [sign, id]) => {
+    const pod = h.pod().sandbox();
+    sign(pod);
+    pod.show({ state: 'terminated', exitCode: 0, id });
+  });
+});
+
+test('a container that never started may be shown as failed, but not then as succeeded', () => {
+  assertClause(ID, 'false-success', { holds: [137], breaks: [0] }, (h, exitCode) => {
+    h.pod().show({ state: 'terminated', exitCode: 1 }).show({ exitCode });
+  });
+});
+
+test('only exit code 0 is false of a container that still runs, and only after 2 s', () => {
+  const holds = [
+    [2, { state: 'terminated', exitCode: 0 }],
+    [3, { state: 'terminated', exitCode: 1 }],
+    [3, { state: 'waiting', exitCode: 0 }],
+  ];
+  assertClause(ID, 'false-success', { holds }, (h, [seconds, status]) => h.running().show(status) && h.wait(seconds));
+});
+
+test('a pod may succeed though its sidecar failed', () => {
+  const h = new History();
+  h.running({ containers: WITH_SIDECAR }).stop().showFinished().update({ phase: 'Succeeded' });
+  h.running({ containers: WITH_SIDECAR, name: 'other' })
+    .stop()
+    .show({ state: 'terminated', exitCode: 0 })
+    .show({ state: 'terminated', exitCode: 143 }, 'proxy')
+    .update({ phase: 'Succeeded' });
+  assertHolds(h);
+});
+
+test('an untrue status is one finding, however often it is sent', () => {
+  for (const exitCode of [0, 1]) {
+    const h = new History();
+    const pod = h.pod({
+      phase: 'Succeeded',
+      containers: [{ name: 'main', role: 'main', state: 'terminated', exitCode }],
+    });
+    pod.update({}).update({});
+    assert.deepEqual(
+      judged(h).main.violations.map(({ count }) => count),
+      [1],
+    );
+  }
+});
+
+const TWO = ['main', 'slow'].map((name) => ({ name, role: 'main' }));
+
+test('a container that runs on puts off the status of a dead one only while it is being stopped', () => {
+  const holds = [(pod) => pod.delete(), (pod) => pod.signal({}, 'slow')];
+  assertClause(ID, 'shown-running', { holds, breaks: [(pod) => pod, (pod) => pod.signal()] }, (h, act) => {
+    act(h.running({ containers: TWO })).exit();
+    h.wait(29);
+  });
+});
+
+test("the deadline then runs from the last death, and otherwise from the container's own", () => {
+  const holds = [(pod) => pod.delete(), (pod) => pod.signal({}, 'slow')];
+  assertClause(ID, 'shown-running', { holds, breaks: [(pod) => pod] }, (h, act) => {
+    const pod = act(h.running({ containers: TWO })).exit();
+    h.wait(20);
+    pod.exit('slow');
+    h.wait(20);
+  });
+});
+
+test('a container that was lost with its node may be shown as running only in a finished pod', () => {
+  assertClause(
+    ID,
+    'shown-running',
+    {
+      holds: [[true, 'Failed']],
+      breaks: [
+        [true, 'Running'],
+        [false, 'Failed'],
+      ],
+    },
+    (h, [isLost, phase]) => {
+      const pod = h.running();
+      if (isLost) h.worker.powerOff()();
+      pod.exit().update({ phase });
+      h.wait(60);
+    },
+  );
 });
 
 test.run();

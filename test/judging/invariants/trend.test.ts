@@ -60,4 +60,46 @@ test('is quiet on a step, and on a fall', () => {
   assertQuiet((hours) => 400 - hours);
 });
 
+/** The first drift in this many minutes of a series with no noise, and the minute at which it is found. */
+function exactly(series: (minute: number) => number, limits = {}, minutes = 120) {
+  const trend = new Trend({ warmUpMs: 0, shortestMs: HOUR / 2, rise: 10, share: 0, ...limits });
+  for (let minute = 0; minute < minutes; minute++) {
+    const drift = trend.add(minute * 60_000, series(minute));
+    if (drift) return { minute, ...drift };
+  }
+  return undefined;
+}
+
+test('a straight rise is found on the fifteenth test after the warm-up and the shortest stretch', () => {
+  assert.deepEqual(
+    exactly((minute) => minute),
+    { minute: 44, from: 3, to: 38, overMs: 35 * 60_000 },
+  );
+  assert.equal(exactly((minute) => minute, { warmUpMs: HOUR / 6 }).minute, 54);
+  assert.equal(exactly((minute) => minute, { shortestMs: HOUR }).minute, 74);
+});
+
+test('it must rise by enough, and by enough of where it began', () => {
+  assert.equal(exactly((minute) => minute, { rise: 25 }).minute, 44);
+  assert.equal(exactly((minute) => minute, { rise: 26 }).minute, 50);
+  assert.equal(
+    exactly((minute) => 1000 + minute, { share: 0.1 }),
+    undefined,
+  );
+});
+
+test('a rise to a level that the series has come down from is one more tooth', () => {
+  assert.equal(
+    exactly((minute) => (minute < 30 ? 500 : minute)),
+    undefined,
+  );
+  assert.ok(exactly((minute) => (minute < 30 ? 35 : minute)));
+});
+
+test('a long series keeps its floor and its length when its buckets are merged', () => {
+  const limits = { shortestMs: 10 * HOUR };
+  const found = exactly((minute) => minute + (minute % 2 ? 0 : 5000), limits, 700);
+  assert.deepEqual(found, { minute: 628, from: 29, to: 549, overMs: 520 * 60_000 });
+});
+
 test.run();

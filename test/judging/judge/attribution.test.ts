@@ -78,4 +78,66 @@ test('runs on a release that could not be booted are about that release', () => 
   assert.deepEqual([result?.kubernetes, result?.verdict], ['v1.17.5', 'skipped']);
 });
 
+test("a namespace's own finding goes to its lease, and a finding names its objects or else its node", () => {
+  const h = new History();
+  h.begin('other')
+    .emit({ kind: 'lease', run: 'other', namespaces: ['theirs'] })
+    .end('other');
+  h.worker.crash('kubelet');
+  const { breaches } = judged(h.namespace({ name: 'theirs', terminating: true }).wait(87));
+  assert.deepEqual(
+    breaches.map(({ run, violation }) => [run, ...violation.objects]),
+    [
+      ['main', 'node/worker'],
+      ['other', 'namespace/theirs'],
+    ],
+  );
+});
+
+test('a catch-all run keeps a new cluster only if it has not ended, or is resumed', () => {
+  const ownerAfter = (act) => {
+    const h = new History().begin('soak', { catchAll: true });
+    act(h);
+    h.pod({ phase: 'Failed' }).update({ phase: 'Succeeded' });
+    return owners(h)[0];
+  };
+  const moved = (h) => h.end('soak').cluster('v1.34.3');
+  assert.equal(
+    ownerAfter((h) => h.cluster('v1.34.3')),
+    'soak',
+  );
+  assert.equal(ownerAfter(moved), 'cluster-2');
+  assert.equal(
+    ownerAfter((h) => moved(h).emit({ kind: 'resume', run: 'soak' })),
+    'soak',
+  );
+  assert.equal(
+    ownerAfter((h) => moved(h).emit({ kind: 'resume', run: 'main' })),
+    'cluster-2',
+  );
+});
+
+test("a release that cannot be booted also ends the last cluster's objects, and has its own flags", () => {
+  const h = new History();
+  h.running().delete();
+  h.emit({ kind: 'no-cluster', kubernetes: 'v1.17.5', reason: 'old', flags: ['--k8s', '1.17'] })
+    .begin('old')
+    .end('old');
+  h.emit({ kind: 'no-cluster', kubernetes: 'v1.16.0', reason: 'old' }).begin('older').end('older');
+  assert.deepEqual(
+    judged(h.wait(20)).results.map(({ verdict, again }) => [verdict, again]),
+    [
+      ['inconclusive', 'kube-teardown run main --k8s v1.34.3'],
+      ['passed', 'kube-teardown run old --k8s 1.17'],
+      ['passed', 'kube-teardown run older'],
+    ],
+  );
+});
+
+test('a lease for a run that never began changes nothing', () => {
+  const h = new History().emit({ kind: 'lease', run: 'unknown', namespaces: ['ns'] });
+  wentBack(h, 'ns');
+  assert.deepEqual(owners(h), ['main']);
+});
+
 test.run();

@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
 import {
+  assertClause,
   assertHolds,
   assertInconclusive,
   assertQuiet,
   assertViolates,
   judged,
+  judgeEvents,
 } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
@@ -150,6 +152,213 @@ test('an invariant that throws is named, and the others go on', () => {
   } finally {
     invariant.watch = watch;
   }
+});
+
+/** Real agents number their events, and have said something of each of these. */
+function withAgents(h, kinds = ['log']) {
+  if (kinds.includes('log')) for (const node of [h.controlPlane, h.worker]) node.log('started');
+  for (const [seq, event] of h.events.entries()) if ('node' in event) event.seq = seq;
+  return h;
+}
+
+const doubtsOf = (h) => judged(h).main.undecided.join('\n');
+
+/** Each shows of a pod what one source should have shown too. */
+const MISSED = [
+  ['the container observer of worker', (h) => h.pod().show({ state: 'terminated', exitCode: 1, id: 'unseen' })],
+  ['the volume observer', (h) => h.pod({ claims: ['unbound'] }).run()],
+  ['the mount observer of worker', (h) => h.volume() && h.pod({ claims: ['lun-0'] }).run()],
+  ['the call observer of worker', (h) => h.worker.report({ kind: 'container', id: 'a', pod: h.pod().uid, pid: 1 })],
+  ['the holding observer of worker', (h) => h.pod().start() && withAgents(h)],
+  [
+    'the log observer of worker',
+    (h) => h.pod().holds('folder').forceDelete().holds('folder', false) && withAgents(h, []),
+  ],
+  ['the attachment observer', (h) => h.pod({ volume: h.folder() }).run() && withAgents(h)],
+];
+
+for (const [observer, act] of MISSED) {
+  test(`${observer} has 2 s to show a pod, or 7 s on a starved host, and is named once`, () => {
+    for (const [load, seconds] of [
+      [1, 2],
+      [20, 7],
+    ]) {
+      const h = new History();
+      act(h);
+      assert.equal(doubtsOf(h.wait(seconds, load)), '');
+      assert.match(doubtsOf(h.wait(1, load)), new RegExp(`^${observer} missed pod/ns/app: [^\n]*$`));
+    }
+  });
+}
+
+for (const [what, act] of [
+  [
+    'a pod that has not started',
+    (h) =>
+      h.pod({ volume: h.folder(), claims: ['data', 'unbound'] }).show({ state: 'waiting' }) &&
+      h.worker.update({ inUse: ['kubernetes.io/csi/example.com^data'] }),
+  ],
+  ['a pod that went before its node had anything of it', (h) => h.pod().forceDelete()],
+  ['a pod with no node', (h) => h.pod({ node: undefined })],
+  [
+    'a static pod, which may start before the runtime is watched',
+    (h) => h.worker.report({ kind: 'container', id: 'a', pod: h.pod({ mirrorOf: 'static' }).uid, pid: 1 }),
+  ],
+  ['a volume that is not of CSI', (h) => h.pod({ volume: h.volume() }).run()],
+  [
+    'a CSI volume that needs no attaching',
+    (h) => h.pod({ volume: Object.assign(h.folder(), { inUse() {}, attached() {} }) }).run(),
+  ],
+  [
+    "a newer volume with a finished pod's claim",
+    (h, pod = h.pod({ volume: h.volume() }).run().stop().showFinished()) =>
+      h.volume({ name: 'next', device: '7:1', claim: 'ns/lun-0' }) && pod,
+  ],
+]) {
+  test(`no observer is blamed for ${what}`, () => {
+    const h = new History();
+    act(h);
+    assert.doesNotMatch(doubtsOf(withAgents(h, []).wait(5)), /observer/);
+  });
+}
+
+test("a mount from before the pod's life is not the pod's", () => {
+  const doubtsAfter = (seconds) => {
+    const h = new History();
+    const volume = h.volume();
+    for (const present of [true, false]) volume.mounted(h.worker, present);
+    h.wait(seconds).running({ claims: ['lun-0'] });
+    return doubtsOf(h);
+  };
+  assert.equal(doubtsAfter(2), '');
+  assert.match(doubtsAfter(3), /the mount observer of worker missed/);
+});
+
+test('a source that missed one pod convicts no other until it is heard again', () => {
+  assertClause('status-tells-truth', 'shown-running', { holds: [false], breaks: [true] }, (h, isHeardAgain) => {
+    const dead = h.running().exit();
+    h.wait(1).worker.report({ kind: 'container', id: 'a', pod: h.pod({ name: 'missed' }).uid, pid: 1 });
+    h.wait(10);
+    if (isHeardAgain) dead.call('ContainerStats');
+    withAgents(h.wait(20));
+  });
+});
+
+test('an agent that has never sent a log line cannot convict a daemon', () => {
+  assertClause('daemons-stay-up', 'kubelet', { holds: [[]], breaks: [['log']] }, (h, kinds) => {
+    h.worker.crash('kubelet');
+    withAgents(h, kinds).wait(5);
+  });
+});
+
+test('a source is expected only once something shows that it had news, and only after the first ten seconds', () => {
+  const request = { kind: 'audit', verb: 'delete', resource: 'pods', user: 'admin', code: 200, tookMs: 0 };
+  const doubtsAfter = (event, seconds = 9) =>
+    doubtsOf(without(new History().emit({ node: 'worker', ...event }), 'namespace').wait(seconds));
+  assert.equal(doubtsAfter(request), 'the pod observer sent nothing');
+  assert.equal(doubtsAfter({ ...request, resource: 'namespaces' }), 'the namespace observer sent nothing');
+  assert.equal(doubtsAfter({ kind: 'listed', of: 'attachment', uids: ['a'] }), 'the attachment observer sent nothing');
+  assert.equal(
+    doubtsAfter({ kind: 'log', unit: 'kubelet', line: 'umount: /mnt: target is busy' }),
+    'the busy observer sent nothing',
+  );
+  assert.equal(doubtsAfter(request, 8), '');
+  for (const change of [{ code: 300 }, { verb: 'deletecollection' }])
+    assert.equal(doubtsAfter({ ...request, ...change }), '');
+});
+
+test('a source that sent nothing leaves the runs under way undecided, or else the cluster', () => {
+  const undecided = (h) =>
+    judgeEvents(
+      h
+        .emit({ kind: 'listed', of: 'attachment', uids: ['a'] })
+        .wait(10)
+        .end()
+        .emit({ kind: 'close' }).events,
+    )
+      .results.filter(({ verdict }) => verdict === 'inconclusive')
+      .map(({ run }) => run);
+  assert.deepEqual(undecided(new History().begin('done').end('done').begin('other')).slice(0, 2), ['main', 'other']);
+  assert.deepEqual(undecided(new History().end()), ['cluster-1']);
+});
+
+test("a blind observer ends with its node's power, and a gap does not", () => {
+  const doubtsAfter = (blind, node, on = false) => {
+    const h = new History();
+    blind(h);
+    h.emit({ kind: 'power', node, on }).pod();
+    return doubtsOf(h.wait(1));
+  };
+  const observer = (h) => h.worker.report({ kind: 'observer', source: 'log', sees: false });
+  assert.equal(doubtsAfter(observer, 'worker'), '');
+  assert.match(doubtsAfter(observer, 'worker2'), /the log observer of worker: it cannot see$/);
+  assert.match(doubtsAfter(observer, 'worker', true), /the log observer of worker/);
+  assert.match(
+    doubtsAfter((h) => h.gap('worker'), 'worker'),
+    /across a gap in the record of worker/,
+  );
+});
+
+test('an observer puts in doubt a pod that came while it was blind, and none when it only says that it sees', () => {
+  for (const wasBlind of [true, false]) {
+    const h = new History();
+    if (wasBlind) h.worker.report({ kind: 'observer', source: 'log', sees: false });
+    h.pod().node.report({ kind: 'observer', source: 'log', sees: true });
+    assert.equal(judged(h).main.pods.undecided, wasBlind ? 1 : 0);
+  }
+});
+
+test('a pod that has gone is in doubt only if the gap reaches back to it, or its node was still to clean up', () => {
+  const isUndecided = (source, since, holds) => {
+    const h = new History();
+    h.pod().holds('logs', holds).forceDelete();
+    h.wait(2).emit({ kind: 'gap', source, since, open: false, reason: 'lost' });
+    return judged(h).main.pods.undecided === 1;
+  };
+  assert.deepEqual([isUndecided('api', 1000, false), isUndecided('worker', 1001, true)], [true, true]);
+  assert.deepEqual([isUndecided('api', 1001, true), isUndecided('worker', 1001, false)], [false, false]);
+});
+
+test('a volume is in doubt if it was mounted, open or attached while a source of volumes was blind', () => {
+  const isUndecided = (use, blind = (h) => h.gap('worker2')()) => {
+    const h = new History();
+    const volume = h.volume();
+    volume.inUse(h.controlPlane);
+    use(h, volume);
+    blind(h);
+    return doubtsOf(h).includes('was in use across');
+  };
+  const mounted = (h, volume) => volume.mounted(h.worker);
+  const unmounted = (seconds) => (h, volume) => (mounted(h, volume), volume.mounted(h.worker, false), h.wait(seconds));
+  const open = (h) => h.worker.report({ kind: 'use', id: 'a', how: 'open', device: '7:0', pid: 1, command: 'sh' });
+  const observer = (source) => (h) => h.worker2.report({ kind: 'observer', source, sees: false });
+  for (const use of [mounted, open, unmounted(0), (h, volume) => volume.attached(h.worker)])
+    assert.ok(isUndecided(use), String(use));
+  assert.ok(isUndecided(mounted, observer('use')));
+  assert.deepEqual(
+    [isUndecided(unmounted(1)), isUndecided(mounted, observer('log')), isUndecided(mounted, (h) => h.gap('api')())],
+    [false, false, false],
+  );
+});
+
+test('a gap unproves an early kill only if it reaches to within 2 s of the deletion', () => {
+  assertClause('grace-period-honoured', 'killed-early', { holds: [2], breaks: [3] }, (h, seconds) => {
+    const pod = h.running();
+    h.gap('control-plane')();
+    h.wait(seconds);
+    pod.delete().signal().exit().showFinished(137);
+    h.wait(3);
+  });
+});
+
+test('a grace period with no request convicts only if the audit log was heard within 2 s of it', () => {
+  assertClause('deletion-has-a-cause', 'no-cause', { holds: [3], breaks: [2] }, (h, seconds) => {
+    const pod = h.running();
+    h.pod({ name: 'other' }).delete();
+    h.wait(seconds);
+    pod.update({ deletionGrace: 30 });
+    h.wait(61);
+  });
 });
 
 test.run();

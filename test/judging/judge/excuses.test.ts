@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import {
   assertHolds,
   assertInconclusive,
+  assertMissedAfter,
   assertQuiet,
   assertViolates,
   judged,
@@ -17,11 +18,6 @@ function cutOff(h, seconds) {
   const heal = h.fault({ node: 'worker', partitions: true });
   h.wait(seconds);
   heal();
-}
-
-function assertMissedAfter(h, seconds, invariant, clause, message?) {
-  assertQuiet(h.wait(seconds));
-  assertViolates(h.wait(1), invariant, clause, message);
 }
 
 test('a pass says what it judged, and excuses nothing that was on time', () => {

@@ -157,4 +157,69 @@ test('a finding has its time, its timeline and the command that repeats it', () 
   assert.equal(again, `kube-teardown watch --k8s v1.34.3 -- sh -c 'echo '\\''hi'\\'''`);
 });
 
+test('a later attempt stands in only for one that proved nothing', () => {
+  const runs = (outcome, replaces) => {
+    const h = new History().begin('first').end('first', outcome).begin('second', { replaces }).end('second');
+    return judged(h)
+      .results.map(({ run }) => run)
+      .join();
+  };
+  assert.equal(runs('failed', 'first'), 'main,second');
+  assert.equal(runs('failed'), 'main,first,second');
+  assert.equal(runs('completed', 'first'), 'main,first,second');
+});
+
+test('a result has its own length, its witnesses and the cells that they gave', () => {
+  const h = new History().wait(2).begin('cell');
+  h.emit({ kind: 'witness', run: 'cell', what: 'calls', seen: true, cells: ['a'] }).emit({
+    kind: 'witness',
+    run: 'cell',
+    what: 'end',
+    seen: true,
+  });
+  const { judge, main, results } = judged(h.wait(1.5).end('cell').wait(5));
+  const { seconds, startedAt, cells, witnesses } = results[1];
+  assert.deepEqual([seconds, startedAt, cells, witnesses.length], [1.5, '2026-01-01T00:00:03.000Z', ['a'], 2]);
+  assert.ok(!('cells' in main));
+  assert.equal(judge.soFar('unknown'), undefined);
+});
+
+test('the reason is that of a finding of the winning class', () => {
+  const h = new History();
+  BUGS['stopped-pod-not-found'].act(h);
+  wentBack(h);
+  assert.match(judged(h, [listed('stopped-pod-not-found')]).main.reason, /^status-tells-truth: /);
+});
+
+test('a volume in doubt weighs as much as a pod, and only once', () => {
+  const verdictWith = (undecidedShare) => {
+    const h = new History({ begin: { undecidedShare } });
+    const volume = h.volume();
+    h.running({ volume });
+    h.running({ name: 'other' });
+    const see = h.gap('worker2');
+    volume.mounted(h.worker2);
+    volume.mounted(h.wait(2).worker2, false);
+    see();
+    return judged(h.wait(1)).main;
+  };
+  assert.deepEqual(
+    [0.49, 0.5].map((share) => verdictWith(share).verdict),
+    ['inconclusive', 'passed'],
+  );
+  assert.deepEqual(verdictWith(0.5).pods, { seen: 2, undecided: 0 });
+});
+
+test('a result lists twenty doubts, and twenty open deadlines', () => {
+  const [doubts, open] = [(h) => h.gap('worker')(), (_, pods) => pods.forEach((pod) => pod.delete())].map((act) => {
+    const h = new History();
+    act(
+      h,
+      Array.from({ length: 25 }, (_, index) => h.pod({ name: `app-${index}` })),
+    );
+    return judged(h).main.undecided.length;
+  });
+  assert.deepEqual([doubts, open], [20, 20]);
+});
+
 test.run();

@@ -61,4 +61,22 @@ test('a namespace inherits from the pod that blocks it, and another namespace do
   assert.deepEqual(mechanisms(h, 'namespace-leaves-terminating'), ['sandbox-removal-blocks-removal', undefined]);
 });
 
+test('a namespace inherits from its pod for a minute after the mechanism was last seen', () => {
+  const inherited = (seconds) => {
+    const h = new History();
+    const pod = h.running().delete().stop().showFinished();
+    h.namespace({ terminating: true }).wait(seconds);
+    pod.call('ContainerStatus', { code: 'NotFound' });
+    return mechanisms(h.wait(116 - seconds), 'namespace-leaves-terminating');
+  };
+  assert.deepEqual([inherited(50), inherited(40)], [['status-not-found-blocks-removal'], [undefined]]);
+});
+
+test('a volume that the kubelet has since mounted again inherits nothing', () => {
+  const { h, volume } = afflicted();
+  h.wait(1).running({ volume, name: 'back' });
+  startSuccessor(h, volume);
+  assert.deepEqual(mechanisms(h, 'rwo-single-mount'), [undefined]);
+});
+
 test.run();

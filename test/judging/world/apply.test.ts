@@ -1,12 +1,10 @@
 import assert from 'node:assert/strict';
 import { liveContainers } from '../../../harness/judging/world/queries.ts';
-import { judgeEvents } from '../../support/history-verdicts.ts';
+import { worldOf } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 
 const test = suite('world/apply');
-
-const worldOf = (h: History) => judgeEvents(h.events).judge.world;
 
 test('a list ends the pods that it leaves out', () => {
   const h = new History();
@@ -96,6 +94,96 @@ test('starvation is the time of high load and of late ticks', () => {
     [0, 2500, 8000, 15_000].map((t) => starvation.since(t, h.t)),
     [10_000, 8500, 7000, 0],
   );
+});
+
+test('a power cut takes what is in memory, and a boot takes nothing', () => {
+  const keptAfter = (on) => {
+    const h = new History();
+    for (const what of ['rootfs', 'netns', 'sandbox']) h.worker.report({ kind: 'holding', what, id: 'cgroup/a' });
+    h.worker.report({ kind: 'use', id: 'use', how: 'open', device: '7:0', pid: 1, command: 'sh' });
+    const { holdings, uses, daemons } = worldOf(h.emit({ kind: 'power', node: 'worker', on })).node('worker');
+    return [holdings.size, uses.size, daemons.get('kubelet').state];
+  };
+  assert.deepEqual(
+    [keptAfter(false), keptAfter(true)],
+    [
+      [1, 0, 'down'],
+      [3, 1, 'running'],
+    ],
+  );
+});
+
+test('a census keeps the uses that it names', () => {
+  const h = new History();
+  for (const id of ['kept', 'dropped'])
+    h.worker.report({ kind: 'use', id, how: 'open', device: '7:0', pid: 1, command: 'sh' });
+  h.worker.report({ kind: 'census', mounts: [], containers: [], holdings: [], uses: ['kept'] });
+  assert.deepEqual([...worldOf(h).node('worker').uses.keys()], ['kept']);
+});
+
+test('a list ends the namespaces and volumes that it leaves out, and nothing a second time', () => {
+  const h = new History().namespace({ name: 'dropped' });
+  h.volume();
+  const { uid } = h.pod().forceDelete().vanish();
+  h.emit({ kind: 'listed', of: 'namespace', uids: ['uid-ns'] });
+  h.repeat({ seconds: 2, every: 1 }, () => h.emit({ kind: 'listed', of: 'volume', uids: [] }));
+  const world = worldOf(h.emit({ kind: 'listed', of: 'pod', uids: [] }));
+  assert.deepEqual(
+    [[...world.namespaces.keys()], world.volume('lun-0').goneAt, world.pod(uid).goneAt],
+    [['ns'], 1000, 1000],
+  );
+});
+
+test("a pod's removal that is heard of twice happened the first time", () => {
+  const h = new History();
+  const pod = h.pod().forceDelete();
+  assert.equal(worldOf(h.wait(1).emit({ kind: 'pod', pod: pod.record, gone: true })).pod(pod.uid).goneAt, 1000);
+});
+
+test("a static pod's new mirror owes nothing to the deletion of the old", () => {
+  const h = new History();
+  h.pod({ mirrorOf: 'static' }).forceDelete();
+  h.wait(3).pod({ mirrorOf: 'static' });
+  const world = worldOf(h);
+  const { goneAt, deletions, requests, causes, forceDeleted } = world.pod('static');
+  assert.deepEqual([goneAt, deletions, requests, causes, forceDeleted], [undefined, [], [], [], false]);
+  assert.equal(world.podsByName.get('ns/app').length, 1);
+});
+
+test('a request is kept once, unless another user, verb or grace makes it a new one', () => {
+  const h = new History();
+  const { uid } = h
+    .pod()
+    .request()
+    .request()
+    .request({ user: 'other' })
+    .request({ verb: 'evict' })
+    .request({ grace: 5 });
+  assert.equal(worldOf(h).pod(uid).requests.length, 4);
+});
+
+test('a request for no grace is a force delete only once the API shows that it took', () => {
+  const h = new History();
+  const { uid } = h.running().delete().request({ grace: 0 });
+  assert.equal(worldOf(h).pod(uid).forceDeleted, false);
+});
+
+test('a collection may take both a pod and its successor', () => {
+  const h = new History();
+  h.pod().request({ verb: 'deletecollection', name: undefined }).vanish();
+  const { uid } = h.pod();
+  assert.equal(worldOf(h).pod(uid).requests.length, 1);
+});
+
+test('a mount id is another mount if either its path or its device differs', () => {
+  const sinces = [{}, { path: '/b' }, { device: '0:10' }].map((change) => {
+    const h = new History();
+    const mount = { kind: 'mount', id: 'id', path: '/a', device: '0:9', fs: 'tmpfs' };
+    h.worker.report(mount);
+    h.wait(1).worker.report({ ...mount, ...change });
+    return worldOf(h).node('worker').mounts.get('id').since;
+  });
+  assert.deepEqual(sinces, [1000, 2000, 2000]);
 });
 
 test.run();

@@ -1,11 +1,9 @@
 import assert from 'node:assert/strict';
-import { assertHolds, judgeEvents } from '../../support/history-verdicts.ts';
+import { assertHolds, worldOf } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 
 const test = suite('world/forget');
-
-const worldOf = (h: History) => judgeEvents(h.events).judge.world;
 
 /** How many objects and map entries can be reached, private fields apart. */
 function sizeOf(value: unknown, seen = new Set<unknown>()): number {
@@ -72,6 +70,71 @@ test('a deleted volume is remembered for as long as it is mounted', () => {
   assert.ok(worldOf(h.wait(100)).volumes.has(volume.name));
   volume.mounted(h.worker, false);
   assert.equal(worldOf(h.wait(10)).volumesByDisk.size, 0);
+});
+
+test('a pod lingers for 20 s, or for ten minutes if its deleter is not known', () => {
+  for (const [end, seconds] of [
+    ['forceDelete', 20],
+    ['vanish', 600],
+  ]) {
+    const h = new History().wait(9);
+    const { uid } = h.pod()[end]();
+    assert.ok(worldOf(h.wait(seconds)).pods.has(uid));
+    assert.ok(!worldOf(h.wait(10)).pods.has(uid));
+  }
+});
+
+test('a process or a mount alone keeps a pod too, and a ledger does until its volume is deleted', () => {
+  const ledger = (pod) => pod.node.report({ kind: 'ledger', device: '7:0', writers: [pod.uid] });
+  const isKept = (keep) => {
+    const h = new History();
+    const volume = h.volume();
+    const pod = h.pod({ volume });
+    keep(pod, volume);
+    pod.forceDelete();
+    return worldOf(h.wait(40)).pods.has(pod.uid);
+  };
+  assert.deepEqual([(pod) => pod.sandbox(), (pod) => pod.mounted(), ledger].map(isKept), [true, true, true]);
+  assert.equal(
+    isKept((pod, volume) => (ledger(pod), volume.update({}, true))),
+    false,
+  );
+});
+
+test("forgetting a pod or a volume leaves its successor's name alone", () => {
+  const h = new History();
+  h.pod().forceDelete();
+  h.volume().update({}, true);
+  h.wait(3).volume({ name: 'next', device: '7:1', claim: 'ns/lun-0' });
+  h.pod();
+  const { podsByName, podsByNamespace, volumesByClaim, volumes } = worldOf(h.wait(40));
+  assert.deepEqual([podsByName.get('ns/app').length, podsByNamespace.get('ns').size], [1, 1]);
+  assert.deepEqual([[...volumes.keys()], volumesByClaim.get('ns/lun-0').name], [['next'], 'next']);
+});
+
+test('a deleted volume is also remembered while a pod declares it or a process has it', () => {
+  const isKept = (keep) => {
+    const h = new History().wait(9);
+    const volume = h.volume();
+    volume.inUse(h.worker2);
+    keep(h, volume);
+    volume.update({}, true);
+    return worldOf(h.wait(30)).volumes.has('lun-0');
+  };
+  const keeps = [
+    (h, volume) => h.pod({ volume }),
+    (h) => h.worker.report({ kind: 'use', id: 'use', how: 'open', device: '7:0', pid: 1, command: 'sh' }),
+  ];
+  assert.equal(
+    isKept(() => {}),
+    false,
+  );
+  assert.deepEqual(keeps.map(isKept), [true, true]);
+});
+
+test('a disk that awaits its PersistentVolume is not forgotten', () => {
+  const h = new History().emit({ kind: 'disk', volume: 'lun-0', device: '7:0' });
+  assert.ok(worldOf(h.wait(40)).volumesByDisk.has('7:0'));
 });
 
 test.run();

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { assertHolds, assertQuiet, assertViolates, judged } from '../../support/history-verdicts.ts';
+import { assertHolds, assertQuiet, assertViolates, judged, worldOf } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 import { forgetOnRestart, startSuccessor } from '../../support/history-bugs.ts';
@@ -209,6 +209,134 @@ test('two writers on one node, or on a volume for many nodes, are allowed', () =
     h.worker.report({ kind: 'ledger', device: '7:0', writers });
     assertHolds(h);
   }
+});
+
+const volumeOfStray = (h) => worldOf(h).node('worker2').mounts.get('stray').volume?.name;
+
+test('of nested folders, a stray mount is of the innermost that has it', () => {
+  for (const names of [
+    ['all', 'inner'],
+    ['inner', 'all'],
+  ]) {
+    const owners = ['/shared/inner/logs', '/other'].map((root) => {
+      const h = new History();
+      for (const name of names) h.folder(name, name === 'all' ? { root: '/' } : {}).mounted(h.worker);
+      stray(h.worker2, { device: '254:0', root });
+      return volumeOfStray(h);
+    });
+    assert.deepEqual(owners, ['inner', 'all']);
+  }
+});
+
+test("with no roots, an earlier mount of a volume's device is of that volume unless the volume may be a folder", () => {
+  const ownerFor = (plugin, path = '/mnt/stray', on = 'worker') => {
+    const h = new History();
+    stray(h.worker2, { device: '7:0', path });
+    h.wait(1)
+      .pod({ volume: h.volume({ plugin }), on: h[on] })
+      .mounted();
+    return volumeOfStray(withoutDisks(h));
+  };
+  const global = '/var/lib/kubelet/plugins/kubernetes.io/other';
+  assert.deepEqual([ownerFor('fc'), ownerFor('csi', global, 'worker2')], ['lun-0', 'lun-0']);
+  assert.deepEqual(
+    [ownerFor('csi'), ownerFor('local'), ownerFor('csi', global), ownerFor('csi', undefined, 'worker2')],
+    Array(4).fill(undefined),
+  );
+});
+
+test("with no roots, a device of two volumes stands for neither, and no pod's other volume is inferred from it", () => {
+  const ownerWith = (names, path = '/mnt/stray') => {
+    const h = new History();
+    for (const name of names) h.pod({ name, volume: h.volume({ name }) }).mounted();
+    stray(h.worker2, { device: '7:0', path });
+    return volumeOfStray(withoutDisks(h));
+  };
+  assert.deepEqual(
+    [ownerWith(['a']), ownerWith(['a', 'b']), ownerWith(['a'], '/pods/other/volumes/csi/inline')],
+    ['a', undefined, undefined],
+  );
+});
+
+test('a stray mount keeps a device for its volume after the named mounts have gone', () => {
+  for (const root of ['/', undefined]) {
+    const h = new History();
+    const pod = h.pod({ volume: h.volume({ root }) }).mounted();
+    stray(h.worker, { device: '7:0', root });
+    pod.mounted(false);
+    stray(h.worker2, { device: '7:0', root });
+    assert.equal(volumeOfStray(withoutDisks(h)), 'lun-0');
+  }
+});
+
+test("a deleted volume's disk is no evidence, and a folder of a disk does not take that from its volume", () => {
+  const ownerAfter = (act) => {
+    const h = new History();
+    act(h, h.volume());
+    stray(h.worker2, { device: '7:0', root: '/' });
+    return volumeOfStray(h);
+  };
+  assert.equal(
+    ownerAfter((h, volume) => volume.update({}, true)),
+    undefined,
+  );
+  assert.equal(
+    ownerAfter((h) => h.folder('data', { device: '7:0' }).mounted(h.worker)),
+    'lun-0',
+  );
+  assert.equal(
+    ownerAfter((h, volume) => h.pod({ volume }).mounted().mounted(false)),
+    'lun-0',
+  );
+  assert.equal(
+    ownerAfter((h) =>
+      h
+        .pod({ volume: h.folder('data', { device: '7:0', root: '/' }) })
+        .mounted()
+        .mounted(false),
+    ),
+    undefined,
+  );
+  assert.equal(
+    ownerAfter((h) => h.emit({ kind: 'disk', volume: 'lun-0', device: '7:1' })),
+    undefined,
+  );
+});
+
+test('a disk that is named after its mount was heard of claims that mount', () => {
+  const h = new History();
+  stray(h.worker2, { device: '7:3' });
+  assert.equal(volumeOfStray(h.emit({ kind: 'disk', volume: 'late', device: '7:3' })), 'late');
+});
+
+test('the global mount of a shared handle is of the PersistentVolume that a pod there declares, or else the newest', () => {
+  const ownerWith = (claims) => {
+    const h = new History();
+    const first = h.folder();
+    for (const name of ['second', 'third']) h.folder(name, { uniqueName: first.record.uniqueName });
+    h.pod({ claims });
+    first.mounted(h.worker);
+    return worldOf(h).node('worker').mounts.get('global-data').volume.name;
+  };
+  assert.deepEqual([ownerWith(['data']), ownerWith([])], ['data', 'third']);
+});
+
+test("a pod's path names a volume if any of its claims is bound to it, or if the API has not shown the pod", () => {
+  for (const uid of ['known', 'unknown']) {
+    const h = new History();
+    h.folder();
+    h.pod({ uid: 'known', claims: ['other', 'data'], on: h.worker2 });
+    stray(h.worker2, { path: `/pods/${uid}/volumes/csi/data`, device: '0:50', root: '/' });
+    assert.equal(volumeOfStray(h), 'data');
+  }
+});
+
+test('two PersistentVolumes with one handle may be mounted on one node', () => {
+  const h = new History();
+  const first = h.folder();
+  h.running({ volume: first });
+  h.running({ volume: h.folder('again', { uniqueName: first.record.uniqueName, root: first.root }), name: 'other' });
+  assertQuiet(h);
 });
 
 test.run();

@@ -1,0 +1,130 @@
+import assert from 'node:assert/strict';
+import { judged } from '../../support/history-verdicts.ts';
+import { History } from '../../support/history.ts';
+import { suite } from '../../support/test.ts';
+
+const test = suite('judge/timeline');
+
+function timelineOf(h: History, invariant: string): string[] {
+  const { timeline } = judged(h).breaches.findLast(({ violation }) => violation.invariant === invariant).violation;
+  return timeline.map(({ seconds, where, text }) => `${seconds} ${where}: ${text}`);
+}
+
+test("a pod's timeline has its life, and what happened to its own node and the cluster meanwhile", () => {
+  const h = new History();
+  h.worker.restart('containerd');
+  const pod = h.wait(1).running().sandbox(false);
+  h.worker2.restart('kubelet');
+  h.controlPlane.restart('kube-controller-manager');
+  for (const reachable of [true, false, true]) h.worker.report({ kind: 'reachability', reachable });
+  for (const ready of [false, true, true]) h.worker.update({ ready });
+  h.wait(1).fault({ node: 'worker', pod: pod.uid })();
+  pod
+    .request({ verb: 'evict', grace: 5 })
+    .update({ deletionGrace: 5 })
+    .signal({ code: 'Unknown' })
+    .exit()
+    .sandbox()
+    .sandbox(false);
+  pod
+    .call('RemoveContainer')
+    .call('ContainerStatus', { code: 'NotFound' })
+    .request({ user: 'system:node:worker', grace: 0 });
+  pod.update({ phase: 'Failed', reason: 'Evicted' }).vanish();
+  h.worker.log('"Failed to delete pod" pod="ns/app" err="pod not found"');
+  assert.deepEqual(timelineOf(h, 'clean-delete-is-quiet'), [
+    '2 worker: container main of app started',
+    '2 api: pod app is Running',
+    '7 worker: the sandbox of app ended',
+    '7 control-plane: kube-controller-manager stopped',
+    '7 control-plane: kube-controller-manager restarted',
+    '7 worker: cannot reach the API server',
+    '7 worker: reaches the API server',
+    '7 api: worker is not Ready',
+    '7 api: worker is Ready',
+    '8 worker: fault: a fault',
+    '8 worker: healed: a fault',
+    '8 api: admin evicted pod app, asking for 5 s of grace',
+    '8 api: pod app is Terminating, with 5 s of grace',
+    '8 worker: kubelet stops container main of app, allowing 5 s',
+    '8 worker: StopContainer answered Unknown',
+    '8 worker: container main of app ended',
+    '8 api: pod app is Failed (Evicted)',
+    '8 api: pod app is gone',
+  ]);
+});
+
+test("a volume's timeline has the pods that declare it, and counts repeats", () => {
+  const h = new History();
+  const volume = h.volume();
+  h.pod({ name: 'stranger', claims: ['other'] }).delete();
+  const pod = h.pod({ volume, claims: ['other', 'lun-0'] });
+  volume.arrive(h.worker);
+  pod.mounted().mounted(false).delete();
+  h.repeat({ seconds: 2, every: 1 }, () => h.worker.report({ kind: 'busy', path: '/x', device: '7:0', holders: [] }));
+  for (const writers of [[pod.uid], ['zed', pod.uid]]) h.worker.report({ kind: 'ledger', device: '7:0', writers });
+  volume.attached(h.worker, false);
+  volume.mounted(h.worker2);
+  assert.deepEqual(timelineOf(h.wait(1), 'rwo-single-mount'), [
+    '1 api: attached the volume to worker',
+    '1 worker: mounted the volume',
+    '1 worker: mounted the volume for pod app',
+    '1 worker: unmounted the volume for pod app',
+    '1 worker: unmount refused: target is busy (2 times)',
+    '1 api: admin deleted pod app',
+    '1 api: pod app is Terminating, with 30 s of grace',
+    '3 ledger: app and zed write to the volume in turn',
+    '3 api: detached the volume from worker, which still had it in use',
+    '3 worker2: mounted the volume',
+  ]);
+});
+
+test("a node's timeline goes back half a minute, in seconds since its run began", () => {
+  const h = new History()
+    .wait(9)
+    .begin('later')
+    .emit({ kind: 'lease', run: 'later', nodes: ['worker'] });
+  h.fault({ node: 'worker', detail: 'too early' });
+  const boot = h.wait(1).worker.powerOff();
+  boot();
+  h.wait(25).worker.crash('kubelet');
+  assert.deepEqual(
+    timelineOf(h.wait(5), 'daemons-stay-up').filter((line) => !line.includes('containerd')),
+    [
+      '1 worker: lost power',
+      '1 worker: kubelet stopped',
+      '1 worker: booted',
+      '1 worker: kubelet restarted',
+      '26 worker: kubelet stopped',
+    ],
+  );
+});
+
+test("a namespace's timeline says who deleted it", () => {
+  const h = new History();
+  h.controlPlane.report({
+    kind: 'audit',
+    verb: 'delete',
+    resource: 'namespaces',
+    name: 'ns',
+    user: 'admin',
+    code: 200,
+    tookMs: 0,
+  });
+  h.namespace({ terminating: true }).wait(87);
+  assert.deepEqual(timelineOf(h, 'namespace-leaves-terminating'), [
+    '1 api: admin deleted the namespace',
+    '1 api: namespace ns is Terminating',
+  ]);
+});
+
+test('a timeline keeps only its last twenty steps', () => {
+  const h = new History();
+  const pod = h.running();
+  for (let index = 0; index < 50; index++) h.fault({ pod: pod.uid, detail: `${index}` });
+  pod.update({ phase: 'Pending' });
+  const steps = timelineOf(h, 'status-tells-truth');
+  assert.deepEqual([steps.length, steps[0]], [20, '6 api: fault: 31']);
+});
+
+test.run();
