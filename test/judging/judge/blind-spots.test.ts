@@ -74,7 +74,7 @@ for (const [what, blind] of [
   ['the API', (h) => h.gap('api')],
   ['a third node', (h) => h.gap('control-plane')],
   ['the journal', (h) => h.worker.report({ kind: 'observer', source: 'log', sees: false })],
-]) {
+] as const) {
   test(`a double mount is proved while ${what} is unobserved`, () => {
     const h = new History({ begin: { undecidedShare: 1 } });
     const volume = h.volume();
@@ -164,7 +164,7 @@ function withAgents(h, kinds = ['log']) {
 const doubtsOf = (h) => judged(h).main.undecided.join('\n');
 
 /** Each shows of a pod what one source should have shown too. */
-const MISSED = [
+const MISSED: [string, (h: History) => unknown][] = [
   ['the container observer of worker', (h) => h.pod().show({ state: 'terminated', exitCode: 1, id: 'unseen' })],
   ['the volume observer', (h) => h.pod({ claims: ['unbound'] }).run()],
   ['the mount observer of worker', (h) => h.volume() && h.pod({ claims: ['lun-0'] }).run()],
@@ -214,7 +214,7 @@ for (const [what, act] of [
     (h, pod = h.pod({ volume: h.volume() }).run().stop().showFinished()) =>
       h.volume({ name: 'next', device: '7:1', claim: 'ns/lun-0' }) && pod,
   ],
-]) {
+] as const) {
   test(`no observer is blamed for ${what}`, () => {
     const h = new History();
     act(h);

@@ -103,7 +103,7 @@ test('so does a short pause of the API server', () => {
 for (const [what, act] of [
   ['starts a newer pod', (h) => h.pod({ name: 'newer' }).run()],
   ['stops another', (_, other) => other.delete().finish()],
-]) {
+] as const) {
   test(`the recovery of a watch is over once the kubelet ${what}`, () => {
     const h = new History();
     const [pod, other] = [h.running(), h.running({ name: 'other' })];

@@ -14,8 +14,27 @@ const FIXTURES = fileURLToPath(new URL('../../fixtures/', import.meta.url));
 const DEFAULT_RUN = 'default-run-format-1/history';
 const RECORDED = readdirSync(`${FIXTURES}track-record`).map((name) => `track-record/${name}`);
 const SOURCES = [
-  ...['pod', 'namespace', 'node', 'volume', 'attachment', 'listed', 'warning', 'tick', 'power', 'disk'],
-  ...['audit', 'mount', 'container', 'holding', 'daemon', 'census', 'log', 'busy', 'ledger', 'call', 'usage'],
+  'pod',
+  'namespace',
+  'node',
+  'volume',
+  'attachment',
+  'listed',
+  'warning',
+  'tick',
+  'power',
+  'disk',
+  'audit',
+  'mount',
+  'container',
+  'holding',
+  'daemon',
+  'census',
+  'log',
+  'busy',
+  'ledger',
+  'call',
+  'usage',
 ];
 
 const verdictsOf = (events) =>

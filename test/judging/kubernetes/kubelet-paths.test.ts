@@ -6,7 +6,7 @@ const test = suite('kubernetes/kubelet-paths');
 
 const CSI = 'plugins/kubernetes.io/csi/volumeDevices';
 
-const PATHS = [
+const PATHS: [string, object?][] = [
   ['pods/uid/volumes/kubernetes.io~csi/data/mount', { primary: true, inline: false }],
   ['pods/uid/volumes/kubernetes.io~secret/data', { primary: true, inline: true }],
   ['pods/uid/volumes/example.com~secret-store/data', { primary: true, inline: false }],

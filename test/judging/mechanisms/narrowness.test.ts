@@ -740,18 +740,18 @@ test('uncertain-stage-forgotten needs a stage that failed yet mounted, a retry t
     { mountedAfter: 0.6, retryAfter: 1 },
     { retryAfter: 132 },
     { retry: 'NodeGetInfo' },
-    { then: 'NodeUnstageVolume' },
+    { next: 'NodeUnstageVolume' },
   ];
   assertNamed(
     'uncertain-stage-forgotten',
     { named: [{}], nameless },
     (h, change) => {
-      const { stage, mountedAfter, retryAfter, retry, then } = { ...usual, ...change };
+      const { stage, mountedAfter, retryAfter, retry, next } = { ...usual, ...change };
       const volume = h.volume({ plugin: 'csi' });
       volume.call(h.worker, 'NodeStageVolume', stage);
       volume.arrive(h.wait(mountedAfter).worker);
       h.wait(retryAfter).worker.call(retry, FAILS);
-      if (then) volume.call(h.worker, then, FAILS);
+      if (next) volume.call(h.worker, next, FAILS);
       volume.inUse(h.worker, false);
       h.wait(3);
     },

@@ -95,7 +95,7 @@ for (const [what, act, expected] of [
   ['a hold of under a second', (h) => h.worker.hold('Status', { heldMs: 999 }) && h.wait(1), []],
   ['a hold of a second', (h) => h.worker.hold('Status', { heldMs: 1000 }) && h.wait(1), ['node call-held']],
   ['a rewrite', (h) => h.worker.hold('Status', { heldMs: 0 }), []],
-]) {
+] as const) {
   test(`${what} leaves ${expected.join(' and ') || 'no condition'}`, () =>
     assert.deepEqual(conditionsAfter(act), expected));
 }

@@ -26,7 +26,7 @@ for (const [daemon, state, expected] of [
   ['kube-controller-manager', 'paused', ['controllers-down']],
   ['kube-scheduler', 'down', []],
   ['kube-apiserver', 'running', ['api-down']],
-]) {
+] as const) {
   test(`${daemon} ${state} with a new pid leaves ${expected[0] ?? 'no condition'}`, () => {
     const h = new History();
     h.controlPlane.report({ kind: 'daemon', daemon, state, pid: 200 });

@@ -50,7 +50,7 @@ for (const [what, folder, record] of [
   ['a raw CSI volume', 'csi/volumeDevices/staging/data/device', {}],
   ['a Fibre Channel LUN', 'fc/aa-bb-lun-3', { uniqueName: 'kubernetes.io/fc/[aa bb]:3' }],
   ['a Fibre Channel WWID', 'fc/3600a', { uniqueName: 'kubernetes.io/fc/[3600a]' }],
-]) {
+] as const) {
   test(`the global mount of ${what} is known by its path alone`, () => {
     const mountedAt = (path) => {
       const h = new History();
@@ -171,7 +171,7 @@ for (const how of ['mounted', 'open']) {
 for (const [how, end] of [
   ['is reported late', (h, backing) => use(h.worker, backing, true)],
   ['is missing from a census', (h) => h.worker.report({ kind: 'census', mounts: [], containers: [], holdings: [] })],
-]) {
+] as const) {
   test(`a use whose end ${how} is no double mount`, () => {
     const h = new History();
     const volume = h.folder();
