@@ -3,8 +3,8 @@
 // into a bundle in a temporary folder, never into the sources.
 import { createHash } from 'node:crypto';
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, relative, resolve } from 'node:path';
+import { availableParallelism, tmpdir } from 'node:os';
+import { basename, join, relative, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import { build } from 'esbuild';
@@ -18,10 +18,13 @@ const LEFT_OUT = ['StringLiteral'];
 /** A loop is told by CPU time, which a busy host does not use up. */
 const cpuLimit = (usualSeconds: number) => Math.ceil(10 + 3 * usualSeconds);
 
+/** A mutant cannot fill the host, and the judge's short-lived objects are collected less often. */
+const HEAP = '--max-old-space-size=1024 --min-semi-space-size=32 --max-semi-space-size=32';
+
 /** Stands in for uvu, which cannot stop at the first failed test. A run that ends in any other way writes no outcome. */
 const RUNNER = `
 import { writeFileSync } from 'node:fs';
-const end = (outcome) => (writeFileSync('outcome', JSON.stringify(outcome)), process.exit());
+const end = (outcome) => (writeFileSync(process.env.OUTCOME, JSON.stringify(outcome)), process.exit());
 const stryker = (globalThis.__stryker__ = {});
 const files = process.argv.slice(2).map((name) => ({ name, tests: [] }));
 for (const { name, tests } of files) {
@@ -83,17 +86,24 @@ async function measure() {
   await bundle(tests, files);
   const { seconds, coverage } = await runTests(tests, 'unlimited');
   if (!seconds) throw new Error(`The tests fail with no mutant:\n${readFileSync(join(scratch, 'log'), 'utf8')}`);
-  tests.sort((a, b) => seconds[a]! - seconds[b]!);
 
   const counts = { killed: 0, looped: 0, survived: 0, unreached: 0, undecided: 0 };
-  for (const mutant of sample) {
+  const decide = async (mutant: Mutant) => {
     const id = ids.get(keyOf(mutant))!;
-    const reaching = tests.filter((test) => coverage?.static[id] ?? coverage?.perTest[test]?.[id]);
+    const mirrors = (test: string) => Number(basename(test, '.test.ts') === basename(mutant.fileName, '.ts'));
+    const reaching = tests
+      .filter((test) => coverage?.static[id] ?? coverage?.perTest[test]?.[id])
+      .sort((a, b) => mirrors(b) - mirrors(a) || seconds[a]! - seconds[b]!);
     const limit = cpuLimit(reaching.reduce((sum, test) => sum + seconds[test]!, 0));
     const status = reaching.length > 0 ? (await runTests(reaching, limit, id)).status : 'unreached';
     counts[status]++;
     if (status !== 'killed') console.log(`${status.padEnd(9)} ${describe(mutant, sources.get(mutant.fileName)!)}`);
-  }
+  };
+  const queue = sample.values();
+  const lanes = Array.from({ length: availableParallelism() }, async () => {
+    for (const mutant of queue) await decide(mutant);
+  });
+  await Promise.all(lanes);
   const [caught, decided] = [counts.killed + counts.looped, sample.length - counts.undecided];
   const tally = Object.entries(counts).map(([status, count]) => `${count} ${status}`);
   if (decided === 0) throw new Error('No mutant was decided, so there is no score');
@@ -133,8 +143,12 @@ function draw(mutants: Mutant[], size: number, seed: string) {
 async function bundle(tests: string[], instrumented: Instrumented['files']) {
   const load = ({ path }: { path: string }) => {
     const text = instrumented.find(({ name }) => resolve(name) === path)?.content ?? readFileSync(path, 'utf8');
-    // Fixtures are found from where the source is.
-    return { contents: text.replaceAll('import.meta.url', JSON.stringify(pathToFileURL(path))), loader: 'ts' as const };
+    const contents = text
+      // Fixtures are found from where the source is.
+      .replaceAll('import.meta.url', JSON.stringify(pathToFileURL(path)))
+      // Stryker counts coverage in every run, and only the first needs it.
+      .replace('function cover() {', '$& if (ns.activeMutant) return;');
+    return { contents, loader: 'ts' as const };
   };
   writeFileSync(join(scratch, 'run.mjs'), RUNNER);
   writeFileSync(join(scratch, 'uvu.mjs'), 'export const suite = () => globalThis.uvuSuite();');
@@ -156,13 +170,14 @@ async function bundle(tests: string[], instrumented: Instrumented['files']) {
 
 async function runTests(tests: string[], cpuSeconds: number | 'unlimited', id?: string): Promise<Outcome> {
   const { CommandTestRunner } = await import(resolve(STRYKER, 'core/dist/src/test-runner/command-test-runner.js'));
-  const command = `echo '{"status":"undecided"}' >outcome; ulimit -c 0; ulimit -St ${cpuSeconds}
-    TMPDIR=$PWD node --max-old-space-size=1024 run.mjs '${tests.join("' '")}' >log 2>&1
-    [ "$(kill -l $?)" = XCPU ] && echo '{"status":"looped"}' >outcome`;
+  const outcome = `outcome-${id}`;
+  const command = `echo '{"status":"undecided"}' >${outcome}; ulimit -c 0; ulimit -St ${cpuSeconds}
+    OUTCOME=${outcome} TMPDIR=$PWD node ${HEAP} run.mjs '${tests.join("' '")}' >log 2>&1
+    [ "$(kill -l $?)" = XCPU ] && echo '{"status":"looped"}' >${outcome}`;
   const runner = new CommandTestRunner(scratch, { commandRunner: { command }, testFiles: [] });
   const { errorMessage } = await (id === undefined ? runner.dryRun() : runner.mutantRun({ activeMutant: { id } }));
   if (errorMessage) throw new Error(errorMessage);
-  return JSON.parse(readFileSync(join(scratch, 'outcome'), 'utf8')) as Outcome;
+  return JSON.parse(readFileSync(join(scratch, outcome), 'utf8')) as Outcome;
 }
 
 function describe({ fileName, location: { start, end }, replacement }: Mutant, source: string) {
