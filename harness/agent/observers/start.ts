@@ -25,7 +25,7 @@ import { measureUsage } from './usage.ts';
 import { observeUses } from './uses.ts';
 
 const TICK_MS = 100;
-const EVERY_TICKS = { heartbeat: 2, holdings: 5, uses: 8, ledgers: 10, sources: 20, devices: 50, usage: 100 };
+const EVERY_TICKS = { heartbeat: 2, holdings: 5, uses: 10, sources: 20, devices: 50, usage: 100 };
 /** How many times in a row a source must be found wanting, as it may be for a moment while something starts. */
 const PATIENCE = 3;
 /** Heartbeats trail by this much, which leaves room to date an audit entry by when it was answered. */
@@ -147,8 +147,8 @@ export function startObservers(spool: Spool) {
     containers.findStarted();
     reachability.tick();
     if (due('holdings')) holdings.poll();
-    if (due('uses')) uses.poll();
-    if (due('ledgers')) {
+    if (due('uses')) {
+      uses.poll();
       noticeRole();
       containers.rereadDevices(due('devices') ? 'all' : 'with disks');
       ledgers.poll(uses.folders());
