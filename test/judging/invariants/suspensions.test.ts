@@ -1,3 +1,6 @@
+import assert from 'node:assert/strict';
+import { suspension } from '../../../harness/judging/invariants/suspensions.ts';
+import { World } from '../../../harness/judging/world/world.ts';
 import type { Pod } from '../../support/history-pod.ts';
 import type { Volume } from '../../support/history-volume.ts';
 import { assertInconclusive, assertQuiet, assertViolates } from '../../support/history-verdicts.ts';
@@ -143,6 +146,57 @@ test('nothing suspends a contradiction', () => {
   h.controlPlane.stop('kube-apiserver');
   for (const node of [h.worker, h.worker2]) volume.mounted(node);
   assertViolates(h.wait(1), 'rwo-single-mount', 'mounted');
+});
+
+const WAITS = ['stop', 'kill', 'status', 'removal', 'clean-up', 'finalization', 'move'];
+const BUT_KILL = WAITS.filter((wait) => wait !== 'kill');
+const OF_VOLUMES = ['removal', 'clean-up', 'finalization', 'move'];
+
+/** What each condition suspends, and for how many seconds after a provoked instant of it and an unprovoked 100 s. */
+const TABLE = {
+  'api-down': [BUT_KILL, 105, 105],
+  'api-paused': [BUT_KILL, 5, 105],
+  partition: [BUT_KILL, 5, 105],
+  'controllers-down': [['removal', 'finalization', 'move'], 15, 15],
+  'node-off': [WAITS, 15, 15],
+  'kubelet-down': [WAITS, 15, 15],
+  'runtime-down': [WAITS, 20, 20],
+  'node-unready': [BUT_KILL, 15, 15],
+  'call-held': [WAITS, 15, 15],
+  'stop-failing': [WAITS, 15, -Infinity],
+  'status-failing': [WAITS, 15, -Infinity],
+  'collection-failing': [['clean-up'], 60, -Infinity],
+  'driver-down': [OF_VOLUMES, 5, 122],
+  'unpublish-failing': [OF_VOLUMES, 5, 122],
+  'unstage-failing': [['clean-up', 'move'], 5, 122],
+  'set-up-failing': [['move'], 5, 122],
+};
+
+for (const [name, [waits, ...recoveries]] of Object.entries(TABLE)) {
+  test(`${name} suspends what it can hold up, for as long as Kubernetes may take to go on`, () => {
+    const world = new World('1.34');
+    const resumesAt = (wait) => suspension(world, wait, {}).resumesAt / 1000;
+    world.conditions.touch(name, 0, true);
+    assert.deepEqual(
+      WAITS.filter((wait) => resumesAt(wait) > 0),
+      waits,
+    );
+    const afterAnInstant = resumesAt(waits[0]);
+    world.conditions.touch(name, 100_000);
+    assert.deepEqual([afterAnInstant, resumesAt(waits[0]) - 100], recoveries);
+  });
+}
+
+test("a kubelet's working watch ends only its own wait, and only for a break that had ended by then", () => {
+  const resumesAt = (name, wait, watchRecoveredAt) => {
+    const world = new World('1.34');
+    world.conditions.touch(name, 1000);
+    return suspension(world, wait, { nodes: [Object.assign(world.node('worker'), { watchRecoveredAt })] }).resumesAt;
+  };
+  assert.equal(resumesAt('api-down', 'stop', 1000), 1000);
+  assert.equal(resumesAt('api-down', 'stop', 999), 106_000);
+  assert.equal(resumesAt('api-down', 'move', 1000), 106_000);
+  assert.equal(resumesAt('kubelet-down', 'stop', 1000), 16_000);
 });
 
 test.run();

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { judged } from '../../support/history-verdicts.ts';
+import { judged, worldOf } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 
@@ -125,6 +125,57 @@ test('a timeline keeps only its last twenty steps', () => {
   pod.update({ phase: 'Pending' });
   const steps = timelineOf(h, 'status-tells-truth');
   assert.deepEqual([steps.length, steps[0]], [20, '6 api: fault: 31']);
+});
+
+test('it tells of pauses and faults, and not of bind mounts or of the mounts that a power cut took', () => {
+  const h = new History();
+  const volume = h.volume();
+  const pod = h.pod({ volume }).mounted();
+  const subpath = {
+    kind: 'mount',
+    id: 'sub',
+    path: `/pods/${pod.uid}/volume-subpaths/lun-0/main/0`,
+    device: '7:0',
+    fs: 'ext4',
+  };
+  for (const gone of [undefined, true]) h.worker.report({ ...subpath, gone });
+  for (const state of ['running', 'paused', 'running'])
+    h.worker.report({ kind: 'daemon', daemon: 'kubelet', state, pid: 101 });
+  h.controlPlane.start('etcd');
+  h.fault({ volume: 'lun-0', detail: 'on the volume' });
+  h.fault({ detail: 'on the cluster' });
+  h.fault({ node: 'worker', detail: 'on the node' });
+  h.worker.log('"Could not construct volume information"');
+  h.worker.call('Status', { code: 'NotFound' });
+  pod
+    .call('RemoveContainer')
+    .call('ContainerStatus', { code: 'NotFound', rule: 'rule' })
+    .call('StopPodSandbox', { code: 'Unknown' });
+  h.worker.powerOff();
+  pod.update({ phase: 'Failed' }).update({ phase: 'Pending' });
+  const { timeline } = worldOf(h).volume('lun-0');
+  assert.deepEqual(
+    timeline.notes.map(({ text }) => text),
+    ['mounted the volume for pod app', 'fault: on the volume'],
+  );
+  assert.deepEqual(
+    timelineOf(h, 'status-tells-truth').map((line) => line.split(/: (.*)/)[1]),
+    [
+      'ContainerStatus answered NotFound',
+      'StopPodSandbox answered Unknown',
+      'pod app is Failed',
+      'pod app is Pending',
+      'fault: on the cluster',
+      'kubelet paused',
+      'kubelet resumed',
+      'fault: on the node',
+      'kubelet could not reconstruct a volume',
+      'Status answered NotFound',
+      'lost power',
+      'kubelet stopped',
+      'containerd stopped',
+    ],
+  );
 });
 
 test.run();

@@ -222,4 +222,23 @@ test('a result lists twenty doubts, and twenty open deadlines', () => {
   assert.deepEqual([doubts, open], [20, 20]);
 });
 
+test("an account of another object does not replace a group's message", () => {
+  const h = new History();
+  const { uid } = h.running().delete().stop();
+  h.running({ name: 'other' }).delete().stop();
+  h.emit({ kind: 'warning', object: 'pod/ns/app', uid, reason: 'FailedKillPod', message: '' });
+  h.worker.log('Error syncing pod KillContainerError code = NotFound pod="ns/other"');
+  const { message, objects } = judged(h).main.violations[0];
+  assert.match(message, /^pod\/ns\/app was stopped, yet got a FailedKillPod event/);
+  assert.deepEqual(objects, ['pod/ns/app', 'pod/ns/other']);
+});
+
+test('a pass has its reason, and so does a failure that gave none', () => {
+  const { results } = judged(new History().begin('broken').end('broken', 'failed'));
+  assert.deepEqual(
+    results.map(({ reason }) => reason),
+    ['every witness came and every invariant held', 'it failed'],
+  );
+});
+
 test.run();

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { forgetOnRestart, startSuccessor } from '../../support/history-bugs.ts';
+import { BUGS, forgetOnRestart, startSuccessor } from '../../support/history-bugs.ts';
 import { judged } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
@@ -77,6 +77,29 @@ test('a volume that the kubelet has since mounted again inherits nothing', () =>
   h.wait(1).running({ volume, name: 'back' });
   startSuccessor(h, volume);
   assert.deepEqual(mechanisms(h, 'rwo-single-mount'), [undefined]);
+});
+
+test('what a force-deleted pod leaves behind follows from the stop that was not retried', () => {
+  const h = new History();
+  BUGS['force-deleted-stop-not-retried'].act(h);
+  assert.deepEqual(mechanisms(h.wait(200), 'nothing-outlives-pod'), ['force-deleted-stop-not-retried']);
+});
+
+for (const mechanism of ['failed-remount-never-unmounted', 'stop-waits-for-mount']) {
+  test(`a namespace inherits ${mechanism}`, () => {
+    const h = new History();
+    BUGS[mechanism].act(h);
+    assert.deepEqual(mechanisms(h.namespace({ terminating: true }).wait(116), 'namespace-leaves-terminating'), [
+      mechanism,
+    ]);
+  });
+}
+
+test('a double mount follows from an unmount under a terminating pod that still has the volume', () => {
+  const h = new History();
+  BUGS['terminating-pod-unmounted-after-restart'].act(h);
+  h.worker2.report({ kind: 'mount', id: 'second', path: '/mnt', device: '7:0', fs: 'ext4' });
+  assert.deepEqual(mechanisms(h.wait(1), 'rwo-single-mount'), ['terminating-pod-unmounted-after-restart']);
 });
 
 test.run();

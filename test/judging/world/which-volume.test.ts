@@ -339,4 +339,12 @@ test('two PersistentVolumes with one handle may be mounted on one node', () => {
   assertQuiet(h);
 });
 
+test('a mount that its path has named stays with that PersistentVolume when another has its handle', () => {
+  const h = new History();
+  const first = h.folder();
+  first.mounted(h.worker);
+  h.folder('second', { uniqueName: first.record.uniqueName });
+  assert.equal(worldOf(h).node('worker').mounts.get('global-data').volume.name, 'data');
+});
+
 test.run();
