@@ -424,4 +424,24 @@ test('one container with a hook, or with no exit code, is enough to say so', () 
   assertUnchecked(h, /never reported\n.*preStop hook/);
 });
 
+test('of the stops that came before the node had shown a container, the last sets its time', () => {
+  assertClause(ID, 'killed-early', { holds: [[5, 5, 30]], breaks: [[5], [30, 30, 5]] }, (h, timeouts) => {
+    const pod = h.pod().sandbox().delete();
+    for (const timeout of timeouts) pod.signal({ timeout });
+    pod.start();
+    h.wait(5);
+    pod.exit();
+    h.wait(3);
+  });
+});
+
+test('while the API is unobserved, only the overrun of a first grace that was signalled is proved', () => {
+  const holds = [(pod) => pod.delete(5), (pod) => pod.delete().delete(5).signal()];
+  assertClause(ID, 'overran', { holds, breaks: [(pod) => pod.delete(5).signal()] }, (h, act) => {
+    act(h.running());
+    h.gap('api');
+    h.wait(20);
+  });
+});
+
 test.run();

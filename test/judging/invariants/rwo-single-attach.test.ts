@@ -108,4 +108,17 @@ test('a VolumeAttachment that a list leaves out is gone', () => {
   });
 });
 
+test('news of another node or volume in the same instant does not count it again', () => {
+  const h = new History();
+  const [volume, other] = [h.volume(), h.volume({ name: 'lun-1', device: '7:1' })];
+  for (const step of ['attached', 'attachment']) {
+    for (const node of [h.worker, h.worker2]) volume[step](node);
+    other[step](h.controlPlane);
+  }
+  assert.deepEqual(
+    judged(h).main.violations.map(({ count }) => count),
+    [1, 1],
+  );
+});
+
 test.run();

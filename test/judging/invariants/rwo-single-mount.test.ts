@@ -186,4 +186,13 @@ test('a ledger on an unknown device is of the one volume that all its writers de
   });
 });
 
+test('a ReadWriteOncePod volume is for one node too', () => {
+  const [holds, breaks] = [[['ReadOnlyMany'], ['ReadWriteOnce', 'ReadWriteMany']], [['ReadWriteOncePod']]];
+  assertClause(ID, 'mounted', { holds, breaks }, (h, accessModes) => {
+    const volume = h.volume({ accessModes });
+    for (const node of [h.worker, h.worker2]) volume.mounted(node);
+    h.wait(1);
+  });
+});
+
 test.run();

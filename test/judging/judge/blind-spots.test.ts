@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { WITH_SIDECAR } from '../../support/history-pod.ts';
 import {
   assertClause,
   assertHolds,
@@ -360,5 +361,103 @@ test('a grace period with no request convicts only if the audit log was heard wi
     h.wait(61);
   });
 });
+
+test('a source that has missed a pod convicts it of nothing, even before that is reported', () => {
+  assertClause('status-tells-truth', 'false-success', { holds: [false], breaks: [true] }, (h, showsSandbox) => {
+    const pod = h.pod().call('RunPodSandbox');
+    if (showsSandbox) pod.sandbox();
+    pod.show({ state: 'terminated', exitCode: 0, id: 'unseen' });
+  });
+});
+
+const PROGRESS = ['api', 'container', 'call', 'daemon', 'busy'];
+const MEMBER = { owner: { kind: 'StatefulSet', name: 'set' } };
+
+function csiCalls(h, ...methods) {
+  const volume = h.volume({ plugin: 'csi' });
+  for (const method of methods) volume.call(h.worker, method);
+}
+
+/** A finding, the sources that it rests on, its steps and the seconds that it then takes. */
+const RESTS_ON: [string, string[], (h: History) => unknown, number?][] = [
+  ['namespace-leaves-terminating pods', PROGRESS, (h) => h.running() && h.namespace({ terminating: true }), 116],
+  ['pod-leaves-terminating stopped', PROGRESS, (h) => h.pod().delete(), 61],
+  ['pod-leaves-terminating stopped', ['api'], (h) => h.pod({ phase: 'Failed', finalizers: ['x'] }).delete(0), 61],
+  ['nothing-outlives-pod volume', [...PROGRESS, 'mount'], (h) => h.volume().mounted(h.worker), 151],
+  [
+    'in-use-covers-mounts released',
+    ['api', 'mount'],
+    (h, volume = h.volume()) => (volume.arrive(h.worker), volume.inUse(h.worker, false)),
+  ],
+  [
+    'no-unmount-under-container unmounted',
+    ['api', 'mount', 'container'],
+    (h) => h.running({ volume: h.volume() }).mounted(false),
+  ],
+  [
+    'single-pod-instance identity',
+    ['api', 'container', 'audit'],
+    (h) => h.running(MEMBER).delete().remove() && h.pod(MEMBER).run(),
+  ],
+  ['stage-before-publish NodePublishVolume', ['call'], (h) => csiCalls(h, 'NodePublishVolume')],
+  [
+    'stage-before-publish NodeUnstageVolume',
+    ['call', 'mount'],
+    (h) => csiCalls(h, 'NodePublishVolume', 'NodeUnstageVolume'),
+  ],
+  [
+    'stage-before-publish ControllerUnpublishVolume',
+    ['call', 'mount'],
+    (h) => csiCalls(h, 'NodeStageVolume', 'ControllerUnpublishVolume'),
+  ],
+  ['grace-period-honoured overran', ['container', 'call', 'daemon'], (h) => h.running().delete(2).signal(), 15],
+  ['grace-period-honoured overran', [...PROGRESS, 'audit'], (h) => h.running().forceDelete().signal(), 15],
+  [
+    'grace-period-honoured killed-early',
+    [...PROGRESS, 'audit'],
+    (h) => h.running().delete().signal({ timeout: 0 }).exit(),
+  ],
+  [
+    'grace-period-honoured out-of-turn',
+    [...PROGRESS, 'audit'],
+    (h) => h.running({ containers: WITH_SIDECAR }).delete().signal({}, 'proxy'),
+  ],
+  ['status-tells-truth terminal-phase-changed', [], (h) => h.pod({ phase: 'Failed' }).update({ phase: 'Pending' })],
+  ['status-tells-truth phase-went-back', ['api', 'container'], (h) => h.running().update({ phase: 'Pending' })],
+  [
+    'status-tells-truth false-success',
+    [],
+    (h) => h.running().exit().show({ state: 'terminated', exitCode: 1 }).update({ phase: 'Succeeded' }),
+  ],
+  ['deletion-has-a-cause grace-cut', ['api', 'audit'], (h) => h.pod().request().vanish(), 11],
+  ['deletion-has-a-cause removed-while-running', ['api', 'audit', 'container'], (h) => h.running().delete().remove()],
+  [
+    'clean-delete-is-quiet logged',
+    [],
+    (h) => h.pod().delete().node.log('"Failed to delete pod" pod="ns/app" err="pod not found"'),
+  ],
+  [
+    'clean-delete-is-quiet event',
+    ['api', 'call', 'daemon'],
+    (h) => h.pod().delete().node.log('Error syncing pod KillContainerError code = NotFound pod="ns/app"'),
+  ],
+  ['daemons-stay-up kubelet', ['daemon', 'log'], (h) => h.worker.crash('kubelet'), 5],
+  ['daemons-stay-up not-ready', ['api', 'daemon'], (h) => h.worker.update({ ready: false }), 61],
+];
+
+for (const [finding, holds, act, seconds = 3] of RESTS_ON) {
+  test(`${finding} can be proved without any source but [${holds.join(', ')}]`, () => {
+    const others = [...PROGRESS, 'mount', 'audit', 'log'].filter((source) => !holds.includes(source));
+    const values = { holds: holds.map((source) => [source]), breaks: [others] };
+    assertClause(...finding.split(' '), values, (h, sources) => {
+      for (const source of sources) {
+        if (source === 'api') h.gap('api');
+        else (source === 'audit' ? h.controlPlane : h.worker).report({ kind: 'observer', source, sees: false });
+      }
+      act(h);
+      h.wait(seconds);
+    });
+  });
+}
 
 test.run();

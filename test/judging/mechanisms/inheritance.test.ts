@@ -65,11 +65,14 @@ test('a namespace inherits from its pod for a minute after the mechanism was las
   const inherited = (seconds) => {
     const h = new History();
     const pod = h.running().delete().stop().showFinished();
-    h.namespace({ terminating: true }).wait(seconds);
+    h.wait(seconds - 41)
+      .namespace({ terminating: true })
+      .wait(101 - seconds);
+    // The mechanism is seen for 15 s from here, and the namespace is late 116 s after its deletion.
     pod.call('ContainerStatus', { code: 'NotFound' });
-    return mechanisms(h.wait(116 - seconds), 'namespace-leaves-terminating');
+    return mechanisms(h.wait(15 + seconds), 'namespace-leaves-terminating');
   };
-  assert.deepEqual([inherited(50), inherited(40)], [['status-not-found-blocks-removal'], [undefined]]);
+  assert.deepEqual([inherited(60), inherited(61)], [['status-not-found-blocks-removal'], [undefined]]);
 });
 
 test('a volume that the kubelet has since mounted again inherits nothing', () => {
