@@ -8,7 +8,7 @@ const MOST_HOLDERS = 20;
 /** umount's words, and EBUSY as C and Go spell it. Removing a folder gives that too, so an unmount must be named. */
 const REFUSAL = /(?:target|device) is busy|^(?=.*(?:un?mount|teardown|unpublish|unstage)).*device or resource busy/is;
 const NAMED_BY_UMOUNT = /umount: (?:can't unmount )?(\/.*?): (?:(?:target|device) is busy|device or resource busy)/i;
-const ANY_VOLUME_PATH = new RegExp(`${KUBELET_ROOT}/[^\\s"\\\\]*[^\\s"\\\\:,.]`);
+const ANY_VOLUME_PATH = new RegExp(`${KUBELET_ROOT}/[^\\s"'‘’\\\\]*[^\\s"'‘’\\\\:,.]`);
 
 /** The mount that a line of the kubelet's says could not be unmounted. */
 export function busyPathIn(line: string): string | undefined {
