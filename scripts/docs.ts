@@ -41,13 +41,21 @@ const TABLES: Record<string, string[][]> = {
   ],
   suspensions: [
     ['While', 'Suspends', 'Recovery'],
-    ...Object.values(SUSPENSIONS).map(({ reason, suspends, recovery, doubles, breaksWatch, lapses }) => [
-      reason,
-      waitsOf(suspends),
-      [`${recovery / SECOND} s`, doubles && 'doubling', breaksWatch && 'watch', lapses && 'lapses']
-        .filter(Boolean)
-        .join(', '),
-    ]),
+    ...Object.values(SUSPENSIONS).map(
+      ({ reason, suspends, recovery, doubles, breaksWatch, untilSignal, lapsesAfter }) => [
+        reason,
+        waitsOf(suspends),
+        [
+          `${recovery / SECOND} s`,
+          doubles && 'doubling',
+          breaksWatch && 'watch',
+          untilSignal && 'until the signal',
+          lapsesAfter && `lapses after ${lapsesAfter / SECOND} s`,
+        ]
+          .filter(Boolean)
+          .join(', '),
+      ],
+    ),
   ],
   'known-issues': [['Mechanism', 'Upstream', 'Affects', 'Red, green'], ...KNOWN_ISSUES.map(issueRow)],
   releases: [

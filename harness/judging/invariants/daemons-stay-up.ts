@@ -3,13 +3,12 @@
 // systemd's journal shows. Nothing shows who stopped a control-plane process, so only a fault excuses that. But none
 // sends itself SIGKILL, and none has a memory limit: that comes from a person or from the host, and proves nothing.
 import type { Daemon, EventOf } from '../../history/events.ts';
-import { UNREACHABLE } from '../kubernetes/taints.ts';
 import { POD_WORKER_RETRY, RUNTIME_CHECK, SECOND } from '../kubernetes/timers.ts';
+import { apiLostUntil } from '../world/queries.ts';
 import type { NodeState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
-import type { World } from '../world/world.ts';
-import { seconds, type Invariant, type Obligation } from './invariant.ts';
-import { LONGEST_UNPROVOKED, suspension } from './suspensions.ts';
+import type { Invariant } from './invariant.ts';
+import { unexplainedNotReady } from './not-ready.ts';
 
 const ORDERED_TO_STOP = /^Stopping |code=killed, status=(9\/KILL|15\/TERM)|Deactivated successfully|: Succeeded/;
 /** As a kubelet logs it from 1.21 on. */
@@ -35,6 +34,7 @@ export const daemonsStayUp: Invariant = {
   promise: 'The kubelet, the runtime and the control plane do not exit by themselves.',
   needs: ['daemon', 'log'],
   watch(world) {
+    const notReady = unexplainedNotReady(world);
     const pids = new Map<string, number | undefined>();
     const orderedAt = new Map<string, number>();
     const outOfMemoryAt = new Map<string, number>();
@@ -49,8 +49,7 @@ export const daemonsStayUp: Invariant = {
       const near = (at = -Infinity) => at >= t - EXPLANATION_LAG;
       if (near(outOfMemoryAt.get(key))) return false;
       if (near(orderedAt.get(key)) || node.conditions.until('node-off') >= t - POD_WORKER_RETRY) return true;
-      if (LEADERS.includes(daemon))
-        return Math.max(world.conditions.until('api-down'), world.conditions.until('api-paused')) >= t - LEASE;
+      if (LEADERS.includes(daemon)) return apiLostUntil(world, node) >= t - LEASE;
       // A kubelet that starts while the runtime is away exits, and systemd starts it again.
       const justStarted = node.kubeletRestartedAt >= t - POD_WORKER_RETRY;
       return daemon === 'kubelet' && justStarted && node.conditions.until('runtime-down') >= t - RUNTIME_CHECK;
@@ -91,7 +90,7 @@ export const daemonsStayUp: Invariant = {
         if (event.kind === 'log') onLog(event);
       },
       *obligations() {
-        for (const node of world.nodes.values()) yield* staysReady(world, node);
+        yield* notReady();
         for (const [key, exit] of exits) {
           if (!exit.settled && isExplained(exit)) {
             exits.delete(key);
@@ -114,25 +113,3 @@ export const daemonsStayUp: Invariant = {
     };
   },
 };
-
-/** Not being Ready suspends the node's deadlines, so when nothing explains it, it is itself the finding. */
-function* staysReady(world: World, node: NodeState): Iterable<Obligation> {
-  const { name, unreadyAt, record } = node;
-  if (unreadyAt === undefined) return;
-  const subject = { nodes: [node] };
-  const since = Math.max(unreadyAt, suspension(world, 'stop', subject, 'node-unready').resumesAt);
-  if (since === Infinity) return;
-  yield {
-    key: `${name}/ready`,
-    clause: 'not-ready',
-    subject,
-    needs: ['node', 'daemon'],
-    since,
-    allowed: LONGEST_UNPROVOKED + world.starvation.since(since, world.now),
-    // The kubelet has said nothing, which a break in the network that no observer saw would explain.
-    doubt: record?.taints.includes(UNREACHABLE) ? 'with no word from its kubelet' : undefined,
-    weight: 'decisive',
-    message: () =>
-      `${name} had been not Ready for ${seconds(world.now - unreadyAt)}, with no fault or outage to explain it`,
-  };
-}

@@ -7,7 +7,7 @@ import { owedByPods } from '../world/owing-pods.ts';
 import { deletedAt, podLabel, podName, wasSeenDeleted } from '../world/queries.ts';
 import type { Deletion, DeleteRequest, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
-import { seconds, type Invariant, type Obligation } from './invariant.ts';
+import { doubtIfLate, seconds, type Invariant, type Obligation } from './invariant.ts';
 
 export const deletionHasACause: Invariant = {
   promise: 'A pod goes only on request, and with no less grace than was asked for.',
@@ -24,7 +24,15 @@ export const deletionHasACause: Invariant = {
       if (!request) {
         const message = () => `${podLabel(pod)} was deleted, and the audit log shows no request that did it`;
         // The audit log has a request only once it has been answered, and deleting a collection can take that long.
-        yield { key: pod.uid, clause: 'no-cause', subject, since: first.t, allowed: REQUEST_TIMEOUT, message };
+        yield {
+          key: pod.uid,
+          clause: 'no-cause',
+          subject,
+          since: first.t,
+          allowed: REQUEST_TIMEOUT,
+          message,
+          doubt: doubtIfLate(first),
+        };
         return;
       }
       yield* removedWhileRunning(pod);
@@ -37,6 +45,7 @@ export const deletionHasACause: Invariant = {
           subject: { ...subject, deletion },
           since: deletion.t,
           allowed: STATUS_PERIOD,
+          doubt: doubtIfLate(deletion),
           message: () =>
             `${podLabel(pod)} got ${seconds(deletion.graceMs)} of grace where ${seconds(asked(request, pod))} was due: ` +
             describeRequest(request, podName(pod)),

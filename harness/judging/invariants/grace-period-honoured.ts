@@ -1,16 +1,17 @@
 // A container is signalled when its turn comes, is not killed early, and does not run on past its grace.
 // https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#pod-termination
 //
-// The kubelet's StopContainer call stands for the signal, and the exit code for a kill. Deleting a mirror pod stops nothing, so it promises nothing.
+// The kubelet's StopContainer call stands for the signal, and the exit code for a kill. Deleting a mirror pod stops
+// nothing, so it promises nothing.
 import { promises } from '../kubernetes/promises.ts';
 import { HOUSEKEEPING, MINIMUM_GRACE, RELIST, RUNTIME_CHECK, SECOND } from '../kubernetes/timers.ts';
 import { describeFailure } from '../world/apply-calls.ts';
 import { owedByPods } from '../world/owing-pods.ts';
-import { deletedAt, lastDeath, podLabel } from '../world/queries.ts';
+import { awaitedBy, deletedAt, lastDeath, podLabel } from '../world/queries.ts';
 import type { ContainerState, Deletion, PodState } from '../world/state.ts';
 import { API_LAG, NODE_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
-import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation, type Source } from './invariant.ts';
+import { doubtIfLate, KUBELETS_PROGRESS, seconds, type Invariant, type Obligation, type Source } from './invariant.ts';
 
 /** The kubelet acts on a deletion at its next turn of the sync loop, with a status that is fresh from a relist. */
 const REACTION = RUNTIME_CHECK + HOUSEKEEPING + RELIST + API_LAG;
@@ -55,7 +56,7 @@ export const gracePeriodHonoured: Invariant = {
 };
 
 function* whileAlive(world: World, pod: PodState, container: ContainerState): Iterable<Obligation> {
-  const { id, name, node, startedAt, firstStop, lastStop } = container;
+  const { id, name, node, startedAt, firstStop, lastStop, stopAnswer } = container;
   const label = `container ${name} of ${podLabel(pod)}`;
   const failure = () => {
     const failed = pod.calls.get('StopContainer')?.failed;
@@ -64,9 +65,9 @@ function* whileAlive(world: World, pod: PodState, container: ContainerState): It
       : '';
   };
   for (const deletion of pod.deletions) {
-    // The runtime keeps the time from there on, with no need of the API, unless the kubelet that asked has gone.
     const isStopping =
       lastStop !== undefined &&
+      (stopAnswer?.code ?? 'OK') === 'OK' &&
       lastStop.t >= Math.max(deletion.t - API_LAG, node.kubeletRestartedAt) &&
       (deletion === pod.deletions[0] || (lastStop.timeout ?? 0) * SECOND <= Math.max(deletion.graceMs, MINIMUM_GRACE));
     yield {
@@ -75,7 +76,10 @@ function* whileAlive(world: World, pod: PodState, container: ContainerState): It
       subject: { pods: [pod], container, deletion },
       since: Math.max(deletion.t, startedAt),
       allowed: Math.max(deletion.graceMs, MINIMUM_GRACE) + MINIMUM_GRACE + REACTION,
-      wait: isStopping ? 'kill' : 'stop',
+      wait: 'stop',
+      signalledAt: isStopping ? lastStop.t : undefined,
+      // Its mechanism could not be told.
+      doubt: deletion.graceMs === 0 ? doubtIfLate(deletion) : undefined,
       needs: sourcesFor(pod, deletion, isStopping),
       message: () =>
         `${label} still ran ${seconds(world.now - deletion.t)} after it was given ${seconds(deletion.graceMs)} of grace${failure()}`,
@@ -109,7 +113,7 @@ function sourcesFor(pod: PodState, deletion: Deletion, isStopping: boolean): Sou
 /** Asked of dead sidecars too, as most exit the moment that they are signalled. */
 function* outOfTurn(world: World, pod: PodState, container: ContainerState): Iterable<Obligation> {
   const { id, name, firstStop } = container;
-  if (!firstStop || firstStop.t < pod.deletions[0]!.t - NODE_LAG) return;
+  if (!firstStop || firstStop.t < deletedAt(pod) - NODE_LAG) return;
   const running = stoppedBefore(world, pod, container).find(({ diedAt }) => diedAt === undefined);
   if (running && firstStop.t < graceEnds(pod) - API_LAG - MINIMUM_GRACE) {
     const subject = { pods: [pod], container };
@@ -119,6 +123,7 @@ function* outOfTurn(world: World, pod: PodState, container: ContainerState): Ite
       clause: 'out-of-turn',
       subject,
       needs: [...KUBELETS_PROGRESS, 'audit'],
+      doubt: doubtAboutGrace(pod),
       since: firstStop.t,
       allowed: API_LAG,
       message,
@@ -126,13 +131,9 @@ function* outOfTurn(world: World, pod: PodState, container: ContainerState): Ite
   }
 }
 
-/** A sidecar waits for the main containers and for the sidecars that were declared after it. */
 function stoppedBefore(world: World, pod: PodState, container: ContainerState): ContainerState[] {
-  const spec = container.spec;
-  if (spec?.role !== 'sidecar' || !promises(world.kubeletOf(pod.node), 'sidecarsStopLast')) return [];
-  const specs = pod.record!.containers;
-  const later = specs.slice(specs.indexOf(spec) + 1).map(({ name }) => name);
-  return pod.containers.filter(({ name }) => name !== undefined && later.includes(name));
+  const names = promises(world.kubeletOf(pod.node), 'sidecarsStopLast') ? awaitedBy(container) : [];
+  return pod.containers.filter(({ name }) => name !== undefined && names.includes(name));
 }
 
 /**
@@ -152,22 +153,26 @@ function wasKilledEarly(
   { lost, startedAt, firstStop, lastStop, sandboxStop: afterFailedStop, exit }: ContainerState,
   diedAt: number,
 ): boolean {
-  const { t: deletedAt } = pod.deletions[0]!;
-  if (lost || diedAt < deletedAt || diedAt >= graceEnds(pod) - API_LAG) return false;
+  const deleted = deletedAt(pod);
+  if (lost || diedAt < deleted || diedAt >= graceEnds(pod) - API_LAG) return false;
   // A stop that began before the deletion, as after a failed probe, has a grace of its own.
-  if (firstStop && firstStop.t < deletedAt - NODE_LAG) return false;
+  if (firstStop && firstStop.t < deleted - NODE_LAG) return false;
   const isOwed = ![exit?.reason, pod.record?.reason].some((reason) => OWED_NO_GRACE.test(reason ?? ''));
   // One that died just before the deletion may be seen just after it.
-  if (exit?.exitCode === SIGKILLED && isOwed && (firstStop || diedAt > deletedAt + NODE_LAG)) return true;
-  if (firstStop && lastStop) {
-    const timedOut = diedAt >= lastStop.t + (lastStop.timeout ?? 0) * SECOND;
-    return timedOut || afterFailedStop !== undefined;
-  }
+  if (exit?.exitCode === SIGKILLED && isOwed && (firstStop || diedAt > pod.deletions[0]!.t + NODE_LAG)) return true;
+  if (lastStop && (diedAt >= lastStop.t + (lastStop.timeout ?? 0) * SECOND || afterFailedStop)) return true;
   // StopPodSandbox kills whatever is still in the sandbox.
   const sandboxStop = pod.calls.get('StopPodSandbox')?.begun;
-  const from = Math.max(startedAt, deletedAt - NODE_LAG);
-  return sandboxStop !== undefined && sandboxStop.t > from && sandboxStop.t < diedAt - NODE_LAG;
+  const from = Math.max(startedAt, deleted - NODE_LAG);
+  const exitedByItself = firstStop !== undefined && (exit?.exitCode ?? SIGKILLED) !== SIGKILLED;
+  return !exitedByItself && sandboxStop !== undefined && sandboxStop.t > from && sandboxStop.t < diedAt - NODE_LAG;
 }
+
+/** When the grace ends is not known if it was set, or someone shortened it, during a gap. */
+const doubtAboutGrace = ({ deletions, requests }: PodState) =>
+  requests.filter(({ fromKubelet }) => !fromKubelet).length > 1
+    ? doubtIfLate(...deletions)
+    : doubtIfLate(deletions[0]!);
 
 const endedUnreported = (pod: PodState, { name, lost, exit, diedAt = Infinity }: ContainerState): boolean =>
   name !== undefined && !lost && !exit && diedAt >= deletedAt(pod) && diedAt < graceEnds(pod) - API_LAG;
@@ -179,6 +184,7 @@ function killedEarly(pod: PodState, container: ContainerState, diedAt: number): 
     clause: 'killed-early',
     subject: { pods: [pod], container },
     needs: [...KUBELETS_PROGRESS, 'audit'],
+    doubt: doubtAboutGrace(pod),
     since: diedAt,
     // A second delete that shortened the grace may still be on its way.
     allowed: API_LAG,

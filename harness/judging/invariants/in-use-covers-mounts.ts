@@ -1,6 +1,6 @@
 // A node does not report a volume released while it still has it mounted.
 // The attach-detach controller takes a volume's absence from the node's status.volumesInUse as leave to detach it.
-import { releasesVolume } from '../world/queries.ts';
+import { releasable, releasesVolume } from '../world/queries.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { Invariant } from './invariant.ts';
 
@@ -20,8 +20,9 @@ export const inUseCoversMounts: Invariant = {
     endedBy: (event) => event.kind === 'node' || releasesVolume(world, event),
     *obligations() {
       for (const volume of world.volumes.values()) {
-        for (const { node, mounts, mountedAt, releasedAt } of volume.placements.values()) {
-          if (releasedAt === undefined || mounts.size === 0) continue;
+        for (const placement of volume.placements.values()) {
+          const { node, mountedAt, releasedAt } = placement;
+          if (releasedAt === undefined || releasable(placement).length === 0) continue;
           yield {
             key: `${volume.name}/${node.name}`,
             clause: 'released',

@@ -1,5 +1,5 @@
 import type { Event } from '../../history/events.ts';
-import type { NamespaceState, NodeState, PodState, VolumeState } from '../world/state.ts';
+import type { Deletion, NamespaceState, NodeState, PodState, VolumeState } from '../world/state.ts';
 import type { Subject } from '../world/subject.ts';
 import type { World } from '../world/world.ts';
 import type { Wait } from './suspensions.ts';
@@ -10,6 +10,12 @@ export type Source = Event['kind'];
 /** What it takes to know that a kubelet is late, and that nothing held it up. */
 export const KUBELETS_PROGRESS: Source[] = ['pod', 'node', 'container', 'call', 'daemon', 'busy'];
 
+export const ACROSS_A_GAP = 'across a gap in the record';
+
+/** A deletion that a relist found has neither its true time nor, perhaps, its true grace. */
+export const doubtIfLate = (...deletions: Deletion[]): string | undefined =>
+  deletions.some(({ isLate }) => isLate) ? ACROSS_A_GAP : undefined;
+
 export interface Finding {
   /** The part of the promise that was broken. Findings of one clause and mechanism are grouped. */
   clause: string;
@@ -17,6 +23,8 @@ export interface Finding {
   message: string;
   /** The sources that it rests on, if they are not its invariant's. */
   needs?: Source[];
+  /** It rests on the present alone, whatever its invariant's `needsSince`. */
+  isOfThePresent?: true;
   /** It tells an earlier finding of its group better, and is not a new one. */
   amends?: boolean;
   /** Why it may not be Kubernetes' fault, such as `on a starved host`. It is then left undecided. */
@@ -33,6 +41,8 @@ export interface Obligation extends Omit<Finding, 'message'> {
   allowed: number;
   /** Which row of the suspension table applies. Without it nothing excuses the state. */
   wait?: Wait;
+  /** When the runtime was asked to stop the container, from when it keeps the time by itself. */
+  signalledAt?: number;
   /** Called only when it is needed. */
   message: () => string;
 }
@@ -65,7 +75,7 @@ export interface Invariant {
   promise: string;
   /** The sources that its findings rest on. While one is blind they are left undecided; the others do not matter. */
   needs: Source[];
-  /** They rest on all that those sources saw of a pod from this time on, so a gap since then leaves them undecided. */
+  /** They rest on all that the nodes saw of a pod from this time on, so a node's gap since then leaves them undecided. */
   needsSince?(pod: PodState): number;
   /** Its findings take a soak's whole length to show, so no stretch of the plan repeats them. */
   needsWholeRun?: boolean;

@@ -1,8 +1,17 @@
-// No process, sandbox, mount, folder, cgroup, address, root file system or network namespace outlives its pod past its deadline.
+// No process, sandbox, mount, folder, cgroup, address, root file system or network namespace outlives its pod.
 // The kubelet's housekeeping and container collection remove them. A sandbox goes only after its containers, so two
 // collections may be needed.
 import { CONTAINER_COLLECTION, POD_RESYNC, SECOND, SLICE_REMOVAL } from '../kubernetes/timers.ts';
-import { holdingsOf, isTerminal, mountsOf, ownerOf, podLabel, podsDeclaring, volumesOf } from '../world/queries.ts';
+import {
+  holdingsOf,
+  isTerminal,
+  mountsOf,
+  ownerOf,
+  podLabel,
+  podsDeclaring,
+  releasable,
+  withSameHandle,
+} from '../world/queries.ts';
 import type { NodeState, PodState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './invariant.ts';
@@ -26,6 +35,7 @@ function* ofPods(world: World, node: NodeState): Iterable<Obligation> {
   const owners = new Set<string>();
   for (const { pod } of node.containers.values()) owners.add(pod.uid);
   for (const { of } of node.mounts.values()) if (of) owners.add(of.pod);
+  for (const { pod } of node.uses.values()) if (pod) owners.add(pod);
   for (const holding of node.holdings.values()) {
     const owner = ownerOf(node, holding);
     if (owner !== undefined) owners.add(owner);
@@ -54,11 +64,15 @@ function* ofPods(world: World, node: NodeState): Iterable<Obligation> {
     if (since === undefined) continue;
     const mayBeStatic = !record || record.mirrorOf !== undefined;
     // How long the containers of a force-deleted pod may run is for grace-period-honoured to say.
-    const stopping = (record?.grace ?? 0) * SECOND;
+    const stopping = Math.max((record?.grace ?? 0) * SECOND, pod.deletions[0]?.graceMs ?? 0);
     yield {
       key: `${node.name}/${uid}`,
       clause: 'pod',
-      subject: { pods: [pod], volumes: volumesOf(world, pod), nodes: [node] },
+      subject: {
+        pods: [pod],
+        volumes: [...new Set(mountsOf(pod).flatMap(({ volume }) => volume ?? []))],
+        nodes: [node],
+      },
       since,
       allowed: CLEAN_UP + stopping + (mayBeStatic ? POD_RESYNC : 0),
       wait: 'clean-up',
@@ -71,11 +85,20 @@ function* ofPods(world: World, node: NodeState): Iterable<Obligation> {
 /** A volume's global mount is shared by the node's pods, and outlives the last of them. */
 function* ofVolumes(world: World): Iterable<Obligation> {
   for (const volume of world.volumes.values()) {
-    for (const { node, mounts, mountedAt, unpublishedAt, abandonedAt } of volume.placements.values()) {
-      if (mounts.size === 0 || [...mounts].some(({ of }) => of)) continue;
-      const users = podsDeclaring(world, volume, node);
+    for (const placement of volume.placements.values()) {
+      const { node, mountedAt, unpublishedAt, abandonedAt } = placement;
+      const mounts = releasable(placement);
+      // What a pod's own processes hold is the pod's to answer for.
+      const [use] = [...placement.uses].filter(({ pod }) => pod === undefined);
+      if ((mounts.length === 0 && !use) || mounts.some(({ of }) => of)) continue;
+      const users = podsDeclaring(world, withSameHandle(world, volume), node);
       if (users.some(({ goneAt, record }) => goneAt === undefined && !isTerminal(record?.phase))) continue;
-      const since = Math.max(mountedAt, unpublishedAt ?? -Infinity, abandonedAt ?? -Infinity);
+      const since = Math.max(
+        mounts.length > 0 ? mountedAt : use!.since,
+        unpublishedAt ?? -Infinity,
+        abandonedAt ?? -Infinity,
+      );
+      const how = mounts.length > 0 ? 'mounted' : `${use!.how} in process ${use!.pid} (${use!.command})`;
       yield {
         key: `${node.name}/${volume.name}`,
         clause: 'volume',
@@ -85,7 +108,7 @@ function* ofVolumes(world: World): Iterable<Obligation> {
         allowed: CLEAN_UP,
         wait: 'clean-up',
         message: () =>
-          `${node.name} still had pv/${volume.name} mounted ${seconds(world.now - since)} after its last pod there`,
+          `${node.name} still had pv/${volume.name} ${how} ${seconds(world.now - since)} after its last pod there`,
       };
     }
   }
@@ -95,6 +118,9 @@ function leftovers(pod: PodState): string {
   const processes = pod.containers.filter(({ diedAt }) => diedAt === undefined);
   return [
     ...processes.map(({ name, pid }) => `process ${pid} (${name ?? 'the sandbox'})`),
+    ...[...(pod.node?.uses.values() ?? [])].flatMap((use) =>
+      use.pod === pod.uid && processes.length === 0 ? `process ${use.pid} (${use.command})` : [],
+    ),
     ...mountsOf(pod).map(({ path }) => `mount ${path}`),
     ...holdingsOf(pod).map(({ what, id }) => (id === pod.uid ? what : `${what} ${id}`)),
   ].join(', ');

@@ -1,9 +1,9 @@
 // A ReadWriteOnce volume is in use on at most one node: mounted, in whatever mount namespace, or open as a raw device.
 // https://kubernetes.io/docs/concepts/storage/persistent-volumes/#access-modes
 import type { EventOf } from '../../history/events.ts';
-import { volumeOfLedger } from '../world/apply-mounts.ts';
+import { writersOf } from '../world/apply-mounts.ts';
 import { holdersOf, type Holder } from '../world/holders.ts';
-import { isSingleNode, podName, releasesVolume, wasMounted } from '../world/queries.ts';
+import { handleOf, isSingleNode, podName, releasesVolume, wasMounted } from '../world/queries.ts';
 import type { VolumeState } from '../world/state.ts';
 import { NODE_LAG, USE_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
@@ -31,6 +31,7 @@ export const rwoSingleMount: Invariant = {
           clause: 'mounted',
           subject,
           needs: pair.map(sourceOf),
+          weight: 'decisive',
           since: pair[1].since,
           allowed: pair.some((holder) => sourceOf(holder) === 'use') ? USE_LAG : NODE_LAG,
           message: () => describe(pair),
@@ -49,12 +50,12 @@ const isExclusive = (volume: VolumeState): boolean =>
 const sourceOf = ({ inTable, containers }: Holder) =>
   inTable ? 'mount' : containers.some(({ devices }) => devices.length > 0) ? 'container' : 'use';
 
-/** Each two nodes that have one volume, the first to have it first. PersistentVolumes with one handle are one volume. */
+/** Each two nodes that have one volume, the first to have it first. */
 function* overlaps(world: World): Iterable<[Holder, Holder]> {
   const byHandle = new Map<string, VolumeState[]>();
   for (const volume of world.volumes.values()) {
     if (!isExclusive(volume)) continue;
-    const handle = volume.record!.uniqueName ?? volume.name;
+    const handle = handleOf(volume);
     byHandle.set(handle, [...(byHandle.get(handle) ?? []), volume]);
   }
   for (const volumes of byHandle.values()) {
@@ -68,10 +69,16 @@ function* overlaps(world: World): Iterable<[Holder, Holder]> {
 
 /** Lines that alternate prove two writers, whatever the other observers saw. */
 function writersInTurn(world: World, event: EventOf<'ledger'>): Finding | undefined {
-  const pods = event.writers.flatMap((uid) => world.pods.get(uid) ?? []).sort((a, b) => a.firstSeenAt - b.firstSeenAt);
+  const { volume, pods } = writersOf(world, event);
+  if (!volume || !isExclusive(volume) || event.writers.length < 2) return undefined;
   const nodes = [...new Set(pods.flatMap(({ node }) => node ?? []))];
-  const volume = nodes.length > 1 ? volumeOfLedger(world, event) : undefined;
-  if (!volume || !isExclusive(volume)) return undefined;
+  if (nodes.length < 2) {
+    const message = `pv/${volume.name} had ${event.writers.length} writers in turn`;
+    const doubt = 'with a pod whose node is not known';
+    return pods.length < event.writers.length
+      ? { clause: 'mounted', subject: { volumes: [volume] }, message, doubt }
+      : undefined;
+  }
   const holders = holdersOf(world, volume).filter(({ node }) => nodes.includes(node));
   const first = holders.find(({ node }) => node === nodes[0]);
   const writers = `with two live writers: ${pods.map(podName).join(' and ')}${first ? whereHeld(first) : ''}`;
@@ -86,6 +93,7 @@ function describe(pair: [Holder, Holder]): string {
   if (container)
     return `${start}, and pod ${podName(container.pod)} still ran on ${first.node.name}${whereHeld(first)}`;
   if (first.uses.length > 0) return `${start}${whereHeld(first)}`;
+  if ([...first.volume.placements.get(first.node.name)!.mounts].some(({ of }) => of)) return start;
   return `${start}: a leftover mount on ${first.node.name}, with no writer there`;
 }
 

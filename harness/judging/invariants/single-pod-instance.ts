@@ -1,5 +1,6 @@
 // A StatefulSet identity or a ReadWriteOncePod volume has at most one live pod, unless one was force-deleted.
 // https://kubernetes.io/docs/tasks/run-application/force-delete-stateful-set-pod/#statefulset-considerations
+import { writersOf } from '../world/apply-mounts.ts';
 import { hasRun, isSinglePod, liveContainers, podLabel, volumesOf } from '../world/queries.ts';
 import type { PodState, VolumeState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
@@ -8,8 +9,23 @@ import type { Invariant } from './invariant.ts';
 export const singlePodInstance: Invariant = {
   promise: 'A StatefulSet identity or a ReadWriteOncePod volume has at most one live pod.',
   needs: ['pod', 'container', 'audit'],
-  watch: (world) => ({
+  watch: (world, report) => ({
     judges: { pod: (pod) => hasRun(pod) && (isMember(pod) || volumesOf(world, pod).some(isSinglePod)) },
+    on(event) {
+      if (event.kind !== 'ledger' || event.writers.length < 2) return;
+      const { volume, pods } = writersOf(world, event);
+      const writers = pods.filter(({ forceDeleted }) => !forceDeleted);
+      // Live containers are judged below. This is for a writer that has none.
+      if (
+        !volume ||
+        !isSinglePod(volume) ||
+        writers.length < 2 ||
+        writers.every((pod) => liveContainers(pod).length > 0)
+      )
+        return;
+      const message = `pv/${volume.name} (ReadWriteOncePod) had two live writers: ${writers.map(podLabel).join(' and ')}`;
+      report.violated({ clause: 'volume', subject: { pods: writers, volumes: [volume] }, message, needs: ['audit'] });
+    },
     *obligations() {
       const groups = new Map<string, { pods: PodState[]; volumes: VolumeState[] }>();
       const join = (what: string, pod: PodState, volumes: VolumeState[]) =>

@@ -79,6 +79,7 @@ function* againstKernel(world: World, pod: PodState, record: PodRecord): Iterabl
     yield {
       key: `${id}/dead`,
       clause: 'shown-running',
+      isOfThePresent: true,
       subject,
       since: stopping ? lastDeath(pod) : diedAt,
       allowed: STATUS_DEADLINE,

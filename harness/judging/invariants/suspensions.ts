@@ -11,23 +11,20 @@ import {
   WATCH_RECOVERY,
 } from '../kubernetes/timers.ts';
 import type { ConditionName, Conditions } from '../world/conditions.ts';
+import { mountsOf, volumesOf } from '../world/queries.ts';
 import { nodesOf, type Subject } from '../world/subject.ts';
 import type { World } from '../world/world.ts';
 
-/**
- * Stopping a container; killing one that has been signalled; reporting its status; removing a pod; cleaning a node; a
- * controller's removing a finalizer or a namespace; and moving a volume.
- */
-export type Wait = 'stop' | 'kill' | 'status' | 'removal' | 'clean-up' | 'finalization' | 'move';
+/** Stopping a container, reporting its status, removing a pod, cleaning a node, a controller's finalizing, and moving a volume. */
+export type Wait = 'stop' | 'status' | 'removal' | 'clean-up' | 'finalization' | 'move';
 
-/** A failure that no fault provoked is the runtime's own, and stops being an excuse once it has lasted this long. */
+/** A failure that no fault provoked is the node's own, and stops being an excuse once it has lasted this long. */
 export const LONGEST_UNPROVOKED = 4 * POD_WORKER_RETRY;
 /** No excuse lasts longer. It leaves room for a force detach and the back-offs on either side of it. */
 export const LONGEST_EXCUSE = 15 * 60 * SECOND;
 
 const KUBELETS: Wait[] = ['stop', 'status', 'removal', 'clean-up'];
-const NEEDING_API: Wait[] = [...KUBELETS, 'finalization', 'move'];
-const EVERY: Wait[] = [...NEEDING_API, 'kill'];
+const EVERY: Wait[] = [...KUBELETS, 'finalization', 'move'];
 const VOLUMES: Wait[] = ['removal', 'clean-up', 'finalization', 'move'];
 const KUBELET_START = RUNTIME_CHECK + STATUS_PERIOD;
 
@@ -40,13 +37,16 @@ interface Suspension {
   doubles?: true;
   /** It breaks the kubelet's watch, which has recovered once the kubelet acts on news from the API. */
   breaksWatch?: true;
-  /** It must be provoked to last. */
-  lapses?: true;
+  /** It cannot keep the runtime from killing a container that has been signalled. */
+  untilSignal?: true;
+  /** It is no excuse once it has lasted this long with no fault to provoke it. */
+  lapsesAfter?: number;
+  concerns?: (subject: Subject, world: World) => boolean;
 }
 
-const WATCH = { suspends: NEEDING_API, recovery: WATCH_RECOVERY, breaksWatch: true } as const;
-const CRI_RETRY = { suspends: EVERY, recovery: POD_WORKER_RETRY, lapses: true } as const;
-const VOLUME_RETRY = { recovery: VOLUME_BACKOFF, doubles: true } as const;
+const WATCH = { suspends: EVERY, recovery: WATCH_RECOVERY, breaksWatch: true, untilSignal: true } as const;
+const CRI_RETRY = { suspends: EVERY, recovery: POD_WORKER_RETRY, lapsesAfter: LONGEST_UNPROVOKED } as const;
+const VOLUME_RETRY = { recovery: VOLUME_BACKOFF, doubles: true, lapsesAfter: 2 * VOLUME_BACKOFF } as const;
 
 export const SUSPENSIONS: Record<Exclude<ConditionName, 'observer-blind'>, Suspension> = {
   // A new process serves only some time after it starts, so how long it was down bounds nothing.
@@ -57,21 +57,24 @@ export const SUSPENSIONS: Record<Exclude<ConditionName, 'observer-blind'>, Suspe
     reason: 'the controller manager is down',
     suspends: ['removal', 'finalization', 'move'],
     recovery: KUBELET_START,
+    // A kubelet removes a pod by itself.
+    concerns: ({ namespace, pods = [] }) =>
+      namespace !== undefined || pods.some((pod) => pod.record?.finalizers ?? pod.deletions.length === 0),
   },
   'node-off': { reason: 'the node is off', suspends: EVERY, recovery: KUBELET_START },
   'kubelet-down': { reason: 'the kubelet is down', suspends: EVERY, recovery: KUBELET_START },
   'runtime-down': { reason: 'the runtime is down', suspends: EVERY, recovery: RUNTIME_CHECK + POD_WORKER_RETRY },
-  'node-unready': { reason: 'the node is not Ready', suspends: NEEDING_API, recovery: KUBELET_START },
+  'node-unready': { reason: 'the node is not Ready', suspends: EVERY, recovery: KUBELET_START, untilSignal: true },
   'call-held': { reason: 'a call is being held', suspends: EVERY, recovery: POD_WORKER_RETRY },
   'stop-failing': { reason: 'a stop call fails', ...CRI_RETRY },
-  'status-failing': { reason: 'a status call fails', ...CRI_RETRY },
+  'status-failing': { reason: 'a status call fails', ...CRI_RETRY, untilSignal: true },
   'collection-failing': {
     reason: 'a dead container or sandbox cannot be removed',
     suspends: ['clean-up'],
     recovery: CONTAINER_COLLECTION,
-    lapses: true,
+    lapsesAfter: LONGEST_UNPROVOKED,
   },
-  'driver-down': { reason: 'the CSI driver is down', suspends: VOLUMES, ...VOLUME_RETRY },
+  'driver-down': { reason: 'the CSI driver is down', suspends: VOLUMES, ...VOLUME_RETRY, concerns: usesCsi },
   'unpublish-failing': { reason: "the pod's volume cannot be unmounted", suspends: VOLUMES, ...VOLUME_RETRY },
   'unstage-failing': { reason: 'the volume cannot be released', suspends: ['move', 'clean-up'], ...VOLUME_RETRY },
   'set-up-failing': { reason: 'the volume cannot be set up', suspends: ['move'], ...VOLUME_RETRY },
@@ -82,8 +85,7 @@ const ROWS = Object.entries(SUSPENSIONS) as [ConditionName, Suspension][];
 /** When the deadline may start again (Infinity while it is suspended), and the condition that decides that. */
 export function suspension(
   world: World,
-  wait: Wait,
-  subject: Subject,
+  { wait, subject, signalledAt = Infinity }: { wait: Wait; subject: Subject; signalledAt?: number },
   except?: ConditionName,
 ): { resumesAt: number; reason?: string } {
   const nodes = nodesOf(subject);
@@ -92,10 +94,10 @@ export function suspension(
   let latest: { resumesAt: number; reason?: string } = { resumesAt: -Infinity };
   for (const [name, row] of ROWS) {
     if (name === except || !row.suspends.includes(wait)) continue;
-    for (const { conditions } of affected) {
-      const resumesAt = endOf(name, row, conditions, watchRecoveredAt);
-      if (resumesAt > latest.resumesAt) latest = { resumesAt, reason: row.reason };
-    }
+    const endsAt = Math.max(...affected.map(({ conditions }) => endOf(name, row, conditions, watchRecoveredAt)));
+    const resumesAt = Math.min(endsAt, row.untilSignal ? signalledAt : Infinity);
+    if (resumesAt > latest.resumesAt && row.concerns?.(subject, world) !== false)
+      latest = { resumesAt, reason: row.reason };
   }
   return latest;
 }
@@ -103,9 +105,19 @@ export function suspension(
 function endOf(name: ConditionName, row: Suspension, conditions: Conditions, watchRecoveredAt: number): number {
   const until = conditions.until(name);
   if (!Number.isFinite(until)) return until;
-  if (row.lapses && conditions.unprovokedFor(name) > LONGEST_UNPROVOKED) return -Infinity;
+  const { lasted, unprovoked } = conditions.episode(name)!;
+  if (unprovoked > (row.lapsesAfter ?? Infinity)) return -Infinity;
   // Each wait is as long as all before it, and client-go's jitter can double that.
-  const backOff = row.doubles ? 2 * (until - conditions.from(name)) + RUNTIME_CHECK : Infinity;
+  const backOff = row.doubles ? 2 * lasted + RUNTIME_CHECK : Infinity;
   const proof = row.breaksWatch && watchRecoveredAt >= until ? watchRecoveredAt : Infinity;
   return Math.min(until + Math.min(row.recovery, backOff), proof);
+}
+
+function usesCsi({ pods = [], volumes = [] }: Subject, world: World): boolean {
+  const all = [...volumes, ...pods.flatMap((pod) => volumesOf(world, pod))];
+  // An inline volume has no PersistentVolume.
+  return (
+    all.some(({ record }) => record?.plugin === 'csi') ||
+    pods.flatMap(mountsOf).some(({ path }) => path.includes('~csi/'))
+  );
 }

@@ -1,7 +1,7 @@
 // What the observers could not see: in a gap, by their own account, or as another source shows.
 // A blind source leaves undecided what it should have watched and the findings that rest on it, and nothing else.
 import type { Event, EventOf } from '../../history/events.ts';
-import type { Source } from '../invariants/invariant.ts';
+import { ACROSS_A_GAP, type Source } from '../invariants/invariant.ts';
 import { SECOND } from '../kubernetes/timers.ts';
 import { owedByPods } from '../world/owing-pods.ts';
 import { holdingsOf, podLabel } from '../world/queries.ts';
@@ -15,11 +15,10 @@ const FROM_API: Source[] = ['pod', 'node', 'volume', 'namespace', 'attachment'];
 const SHOW_VOLUMES: string[] = ['mount', 'use', 'container'];
 /** Whatever rests on one of these comes with events of it. */
 const NEVER_SILENT: Source[] = ['log', 'daemon', 'mount'];
-/** A recording begins with ticks and lists. */
-const FIRST_EVENTS = 10 * SECOND;
+/** How long a source has for its first event, once there must be one. */
+const FIRST_EVENT = 10 * SECOND;
 
 const REFUSED_UNMOUNT = /umount: .* is busy/;
-const ACROSS_A_GAP = 'across a gap in the record';
 
 interface Outage {
   /** Absent for the API. */
@@ -41,13 +40,12 @@ export class BlindSpots {
   readonly #doubts: Doubts;
   readonly #outages = new Map<string, Outage>();
   readonly #doubted = new WeakSet<PodState | VolumeState>();
-  /** The kinds that a list, a request or a log line shows there must have been. */
-  readonly #expected = new Set<Source>();
+  /** The kinds that a list, a request or a log line shows there must be, and since when. */
+  readonly #expected = new Map<Source, number>();
   readonly #unmet: () => { pod: PodState; check: CrossCheck }[];
   readonly #unmetSince = new WeakMap<PodState, Map<CrossCheck, number>>();
   /** By `node/source`: when the last pod came that it missed. */
   readonly #missedAt = new Map<string, number>();
-  #beganAt = Infinity;
 
   constructor(world: World, doubts: Doubts) {
     this.#world = world;
@@ -58,11 +56,11 @@ export class BlindSpots {
   take(event: Event): void {
     const { kind } = event;
     if (kind === 'gap' || kind === 'observer') this.#noteOutage(event);
-    else if (kind === 'cluster') this.#beganAt = event.t;
-    else if (kind === 'listed' && event.uids.length > 0) this.#expected.add(event.of);
+    else if (kind === 'cluster') this.#expect('tick', 'listed');
+    else if (kind === 'listed' && event.uids.length > 0) this.#expect(event.of);
     else if (kind === 'audit' && event.verb === 'delete' && event.code < 300)
-      this.#expected.add(event.resource === 'pods' ? 'pod' : 'namespace');
-    else if (kind === 'log' && REFUSED_UNMOUNT.test(event.line)) this.#expected.add('busy');
+      this.#expect(event.resource === 'pods' ? 'pod' : 'namespace');
+    else if (kind === 'log' && REFUSED_UNMOUNT.test(event.line)) this.#expect('busy');
     else if (kind === 'power' && !event.on) {
       for (const [key, { node, source }] of this.#outages)
         if (source && node?.name === event.node) this.#outages.delete(key);
@@ -92,9 +90,10 @@ export class BlindSpots {
     return Math.max(...observed.map(({ conditions }) => conditions.until('observer-blind')));
   }
 
-  /** Why a finding that rests on these sources, and on all that they saw from `since` on, is not proved. */
+  /** Why a finding that rests on these sources, and on all that the nodes' saw from `since` on, is not proved. */
   doubtAbout(needs: Source[], subject: Subject, since = Infinity): string | undefined {
-    if (this.gapUntil(needs, subject) >= since) return ACROSS_A_GAP;
+    const fromNodes = needs.filter((source) => !FROM_API.includes(source));
+    if (this.gapUntil(needs, subject) === Infinity || this.gapUntil(fromNodes, subject) >= since) return ACROSS_A_GAP;
     const source = needs.find((each) => this.#isSilent(each, subject));
     return source && `with nothing from ${observerOf(source)}`;
   }
@@ -134,8 +133,11 @@ export class BlindSpots {
 
   #missingEverywhere(): Source[] {
     const { now, heardAt } = this.#world;
-    if (now - this.#beganAt < FIRST_EVENTS) return [];
-    return [...this.#expected, 'tick' as const, 'listed' as const].filter((source) => !heardAt.has(source));
+    return [...this.#expected].flatMap(([source, t]) => (heardAt.has(source) || now - t < FIRST_EVENT ? [] : source));
+  }
+
+  #expect(...sources: Source[]): void {
+    for (const source of sources) if (!this.#expected.has(source)) this.#expected.set(source, this.#world.now);
   }
 
   #noteOutage(event: EventOf<'gap' | 'observer'>): void {

@@ -51,7 +51,7 @@ export class Checker {
     this.#blindSpots = new BlindSpots(this.world, outcomes);
     this.#classifier = new Classifier(this.world, knownIssues);
     this.#running = INVARIANT_IDS.map((id) => this.#start(id, INVARIANTS[id]));
-    this.#listening = this.#running.filter(({ check }) => check.on ?? check.endedBy);
+    this.#listening = this.#running.filter(({ check }) => 'on' in check || 'endedBy' in check);
   }
 
   take(event: Event): void {
@@ -92,7 +92,7 @@ export class Checker {
     const violated = (finding: Finding) => {
       const { subject, message, weight } = finding;
       const since = Math.min(...(subject.pods ?? []).map((pod) => invariant.needsSince?.(pod) ?? Infinity));
-      const doubt = blindness(finding, since) ?? finding.doubt;
+      const doubt = finding.doubt ?? blindness(finding, finding.isOfThePresent ? Infinity : since);
       if (doubt) undecided(subject, `${doubt}, ${message}`, weight);
       else outcomes.violated(id, finding, this.#classifier.classify(id, finding));
     };

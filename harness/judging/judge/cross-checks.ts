@@ -43,6 +43,28 @@ export const CROSS_CHECKS: CrossCheck[] = [
       record!.containers.some(({ id, state }) => state === 'running' && !containers.some((each) => each.id === id)),
   },
   {
+    source: 'container',
+    evidence: 'the kubelet stopped a container of it that the node never showed',
+    isUnmet: ({ earlyStops = [], containers, calls }) =>
+      earlyStops.some(
+        ({ t, container }) =>
+          t > (calls.get('StartContainer')?.ended?.t ?? Infinity) + API_LAG &&
+          !containers.some(({ id }) => id === container),
+      ),
+  },
+  {
+    source: 'mount',
+    evidence: 'it ran with a staged volume that the node showed no global mount of',
+    isUnmet: (pod, node, world) =>
+      isRunning(pod) &&
+      volumesOf(world, pod).some(({ record, placements }) => {
+        const { calls, wasStaged } = placements.get(node.name) ?? {};
+        return (
+          hasAgent(node) && !wasStaged && (record?.plugin === 'fc' || calls?.get('NodeStageVolume')?.code === 'OK')
+        );
+      }),
+  },
+  {
     source: 'volume',
     evidence: 'it ran with a claim that no volume is bound to',
     isUnmet: (pod, _, world) => isShownStarted(pod) && volumesOf(world, pod).length < usedClaims(pod),
@@ -104,7 +126,7 @@ export const isAuditSilent = (pods: PodState[], world: World): boolean =>
 /** Only a request can begin a grace period. A pod that just vanishes is for `deletion-has-a-cause`, if the log works. */
 function lacksAudit(pod: PodState, world: World): boolean {
   if (!wasSeenDeleted(pod) || pod.requests.length > 0) return false;
-  const heardAt = world.heardAt.get('audit');
+  const heardAt = world.heardAt.get('audit') ?? -Infinity;
   const { t, graceMs } = pod.deletions[0]!;
-  return heardAt === undefined || (graceMs > 0 && heardAt < t - API_LAG);
+  return world.firstAuditAt > t + API_LAG || (graceMs > 0 && heardAt < t - API_LAG);
 }

@@ -38,7 +38,7 @@ export interface Verdicts {
 type Overdue =
   | { is: 'excused'; excuse: Excuse }
   | { is: 'beyond excuse' }
-  | { is: 'in doubt'; subject: Subject; doubt: string; message: string }
+  | { is: 'in doubt'; finding: Finding; doubt: string }
   /** `explainedAt` is when a mechanism last accounted for it, if one ever has. */
   | { is: 'reported'; explainedAt?: number };
 
@@ -70,7 +70,7 @@ export class Deadlines {
     for (const [key, state] of ended ?? []) {
       this.#overdue.delete(key);
       if (state.is === 'excused') this.#verdicts.excused(state.excuse);
-      if (state.is === 'in doubt') this.#verdicts.undecided(state.subject, `${state.doubt}, ${state.message}`);
+      if (state.is === 'in doubt') this.#verdicts.violated({ ...state.finding, doubt: state.doubt });
     }
   }
 
@@ -98,7 +98,7 @@ export class Deadlines {
   }
 
   #judge(obligation: Obligation): void {
-    const { key, subject, allowed, wait } = obligation;
+    const { key, allowed, wait } = obligation;
     const { now, starvation } = this.#world;
     const known = this.#overdue.get(key);
     let { since } = obligation;
@@ -116,9 +116,9 @@ export class Deadlines {
     const starved = Math.min(starvation.since(start, now), wait ? Infinity : LONGEST_OBSERVER_DELAY);
     const isExcusable = overdue <= starved && !this.#verdicts.hasProvenCause(obligation);
     const doubt = this.#verdicts.blindness(obligation) ?? (isExcusable ? STARVED : undefined);
-    const message = obligation.message();
-    if (doubt) return void this.#overdue.set(key, { is: 'in doubt', subject, doubt, message });
-    this.#verdicts.violated({ ...obligation, message });
+    const finding = { ...obligation, message: obligation.message() };
+    if (doubt) return void this.#overdue.set(key, { is: 'in doubt', finding, doubt });
+    this.#verdicts.violated(finding);
     const explainedAt = wait && this.#verdicts.isExplained(obligation) ? now : undefined;
     this.#overdue.set(key, { is: 'reported', explainedAt });
   }
@@ -140,9 +140,9 @@ export class Deadlines {
 
   /** When its deadline starts to run, and the condition that put that off, if any did. */
   #startOf(obligation: Obligation, since: number): { start: number; condition?: string } {
-    const { wait, subject } = obligation;
+    const { wait, subject, signalledAt } = obligation;
     if (!wait) return { start: since };
-    const { resumesAt, reason } = suspension(this.#world, wait, subject);
+    const { resumesAt, reason } = suspension(this.#world, { wait, subject, signalledAt });
     const gapUntil = this.#verdicts.gapUntil(obligation);
     const condition = gapUntil > resumesAt ? 'an observer is blind' : reason;
     return { start: Math.max(since, resumesAt, gapUntil), condition };

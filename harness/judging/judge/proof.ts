@@ -33,7 +33,7 @@ export class Proof {
   }
 
   summary(): Pick<Result, 'checked' | 'judged' | 'excused'> {
-    const checked = Object.fromEntries(Object.entries(this.#checked).sort());
+    const checked = Object.fromEntries(Object.entries(this.#checked).sort(([a], [b]) => a.localeCompare(b)));
     return structuredClone({ checked, judged: this.#judged, excused: this.#excused });
   }
 }

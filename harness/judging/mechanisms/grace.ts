@@ -1,5 +1,6 @@
 // Why a container got more or less time than was asked for.
 import { MINIMUM_GRACE, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
+import { awaitedBy } from '../world/queries.ts';
 import type { ContainerState, Deletion } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
@@ -24,14 +25,11 @@ const wasToldStopFailed = ({ stopAnswer, node }: ContainerState): boolean =>
   !['OK', 'NotFound', 'Canceled'].includes(stopAnswer.code ?? 'OK') &&
   stopAnswer.t >= node.kubeletRestartedAt;
 
-/** The containers that an unsignalled sidecar waits for, each by its name. */
-function awaitedBy({ clause, subject: { container } }: Sighting): ContainerState[][] {
-  const spec = clause === 'unsignalled' && container ? container.spec : undefined;
-  if (spec?.role !== 'sidecar') return [];
-  const { record, containers } = container!.pod;
-  const later = record!.containers.slice(record!.containers.indexOf(spec) + 1).filter(({ role }) => role !== 'init');
-  return later.map((each) => containers.filter(({ name }) => name === each.name));
-}
+/** The runs of each container that an unsignalled sidecar waits for. */
+const awaitedRuns = ({ clause, subject: { container } }: Sighting): ContainerState[][] =>
+  clause === 'unsignalled' && container
+    ? awaitedBy(container).map((each) => container.pod.containers.filter(({ name }) => name === each))
+    : [];
 
 export const GRACE: Mechanism[] = [
   {
@@ -43,7 +41,8 @@ export const GRACE: Mechanism[] = [
         container.diedAt === undefined &&
         container.pod.goneAt !== undefined &&
         container.pod.forceDeleted &&
-        wasToldStopFailed(container),
+        wasToldStopFailed(container) &&
+        container.lastStop!.t <= container.pod.goneAt + STATUS_PERIOD,
     ),
     leadsTo: ['nothing-outlives-pod'],
   },
@@ -93,14 +92,14 @@ export const GRACE: Mechanism[] = [
     // A sidecar waits for the later containers to exit, and one that never started never does.
     id: 'sidecar-waits-for-unstarted-container',
     shownBy: ['grace-period-honoured'],
-    sees: (finding) => awaitedBy(finding).some((runs) => runs.length === 0),
+    sees: (finding) => awaitedRuns(finding).some((runs) => runs.length === 0),
   },
   {
     // A sidecar's turn comes only with a stop that succeeded, and one that failed is not tried again meanwhile.
     id: 'sidecar-waits-after-failed-stop',
     shownBy: ['grace-period-honoured'],
     sees: (finding) =>
-      awaitedBy(finding)
+      awaitedRuns(finding)
         .flat()
         .some((each) => wasToldStopFailed(each) && each.stopAnswer!.t >= each.pod.deletions[0]!.t - API_LAG),
   },
@@ -120,7 +119,7 @@ export const GRACE: Mechanism[] = [
     shownBy: ['deletion-has-a-cause'],
     sees: ({ clause, subject: { pods: [pod] = [], deletion } }, world) => {
       if (clause !== 'grace-cut' || deletion?.graceMs !== 0) return false;
-      const finished = [...world.pods.values()].filter(({ deletions }) => deletions.at(-1)?.exempt);
+      const finished = [...world.pods.values()].filter(({ deletions }) => deletions[0]?.exempt);
       return pod!.requests.some(
         (request) =>
           request.verb === 'deletecollection' &&

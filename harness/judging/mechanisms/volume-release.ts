@@ -50,9 +50,10 @@ export const VOLUME_RELEASE: Mechanism[] = [
     id: 'kubelet-restart-before-unstage',
     shownBy: FORGOTTEN,
     sees: onFirstNode((placement) => {
-      const { restart, busy } = placement;
+      const { restart, busy, calls } = placement;
+      const triedAt = Math.max(busy?.t ?? -Infinity, calls.get('NodeUnstageVolume')?.t ?? -Infinity);
       // A kubelet that tries to unmount it has found it.
-      return forgottenOnRestart(placement) && restart!.pods.length === 0 && !(busy && busy.t > restart!.t + API_LAG);
+      return forgottenOnRestart(placement) && restart!.pods.length === 0 && triedAt <= restart!.t + API_LAG;
     }),
     leadsTo: FORGOTTEN,
   },

@@ -60,8 +60,9 @@ export function applyCall(world: World, call: Call): void {
   for (const { conditions } of heldUpBy(world, call, pod)) conditions.touch(condition, call.t, isProvoked);
 }
 
-const concerns = (fault: EventOf<'fault'>, call: Call): boolean =>
-  fault.node === call.node && (fault.pod === undefined || fault.pod === call.pod);
+/** A CNI plugin that is made to fail has no rule in the call that it fails. */
+const concerns = ({ node, pod, volume, name }: EventOf<'fault'>, call: Call): boolean =>
+  node === call.node && (pod ? pod === call.pod : volume ? volume === call.volume : name === 'catch-calls');
 
 /** The kubelet starts a pod that was made, or stops one that was deleted, after its watch broke. */
 function noteWatchWorks(world: World, node: NodeState, pod: PodState, { t, method }: Call): void {
@@ -74,7 +75,7 @@ function noteWatchWorks(world: World, node: NodeState, pod: PodState, { t, metho
     [node.conditions, 'partition'],
   ] as const;
   const endedAt = Math.max(...breaks.map(([conditions, name]) => conditions.until(name)));
-  const beganAt = Math.max(...breaks.map(([conditions, name]) => conditions.lastBegan(name)));
+  const beganAt = Math.max(...breaks.map(([conditions, name]) => conditions.episode(name)?.from ?? -Infinity));
   if (endedAt <= t && node.watchRecoveredAt < endedAt && newsAt >= beganAt) node.watchRecoveredAt = t;
 }
 

@@ -1,10 +1,12 @@
 // Volumes as the kernel has them: mounted in a node's own table, used by a process apart from that, or written to.
 import type { EventOf } from '../../history/events.ts';
 import { parsePodPath } from '../kubernetes/kubelet-paths.ts';
-import { podName, volumesOf } from './queries.ts';
-import type { MountState, UseState, VolumeState } from './state.ts';
-import { isMount, volumeBackedBy, volumeNamedBy } from './which-volume.ts';
+import { podName } from './queries.ts';
+import type { Backing, MountState, PodState, UseState, VolumeState } from './state.ts';
+import { isMount, isWithin, volumeBackedBy, volumeNamedBy } from './which-volume.ts';
 import type { World } from './world.ts';
+
+const KEPT_USERS = 16;
 
 type Held = MountState | UseState;
 
@@ -51,7 +53,7 @@ export function applyDisk(world: World, volume: VolumeState, device: string): vo
   if (volume.goneAt !== undefined) volume.goneAt = world.now;
   volume.disk = device;
   world.volumesByDisk.set(device, volume);
-  inferVolumes(world, device);
+  inferVolumes(world, { device });
 }
 
 export function releaseDisk(world: World, volume: VolumeState | undefined): void {
@@ -63,7 +65,7 @@ export function releaseDisk(world: World, volume: VolumeState | undefined): void
 /** A node can be heard from before the API is. */
 export function identifyAgain(world: World): void {
   for (const onDevice of world.byDevice.values()) {
-    for (const held of onDevice) if (!isMount(held) || !held.isNamed) identify(world, held);
+    for (const held of onDevice) if (isMount(held) && !held.isNamed) identify(world, held);
   }
 }
 
@@ -85,23 +87,27 @@ export function describeBusy({ holders }: EventOf<'busy'>): string {
 }
 
 export function applyLedger(world: World, event: EventOf<'ledger'>): void {
-  const volume = volumeOfLedger(world, event);
+  const { volume, pods } = writersOf(world, event);
   if (!volume) return;
   volume.ledger = event;
-  if (event.writers.length < 2) return;
-  const names = event.writers.map((uid) => (world.pods.has(uid) ? podName(world.pod(uid)) : uid)).sort();
-  volume.timeline.add(event.t, 'ledger', `${names.join(' and ')} write to the volume in turn`);
+  if (pods.length > 1)
+    volume.timeline.add(event.t, 'ledger', `${pods.map(podName).sort().join(' and ')} write to the volume in turn`);
 }
 
-/** If no mount tells, it is the one volume that all of its writers declare. */
-export function volumeOfLedger(world: World, event: EventOf<'ledger'>): VolumeState | undefined {
-  const backed = volumeBackedBy(world, event);
-  if (backed) return backed;
-  const [first = [], ...rest] = event.writers.map((uid) =>
-    world.pods.has(uid) ? volumesOf(world, world.pod(uid)) : [],
+/** The pods come oldest first. If no mount tells which volume it is, it is the one that they have all used. */
+export function writersOf(world: World, event: EventOf<'ledger'>): { volume?: VolumeState; pods: PodState[] } {
+  const writersAmong = (pods: Iterable<PodState>) => [...pods].filter(({ uid }) => event.writers.includes(uid));
+  const usedByAll = () => {
+    const used = [...world.volumes.values()].filter(
+      ({ lastUsers }) => writersAmong(lastUsers).length === event.writers.length,
+    );
+    return used.length === 1 ? used[0] : undefined;
+  };
+  const volume = volumeBackedBy(world, event) ?? usedByAll();
+  const pods = event.writers.flatMap(
+    (uid) => volume?.lastUsers.find((pod) => pod.uid === uid) ?? world.pods.get(uid) ?? [],
   );
-  const shared = first.filter((volume) => rest.every((volumes) => volumes.includes(volume)));
-  return shared.length === 1 ? shared[0] : undefined;
+  return { volume, pods: pods.sort((a, b) => a.firstSeenAt - b.firstSeenAt) };
 }
 
 function track(world: World, held: Held): void {
@@ -122,15 +128,23 @@ function identify(world: World, held: Held): void {
   place(world, held, named);
   const placement = world.placement(named, held.node);
   placement.remountedAt = Math.max(placement.remountedAt, held.since);
+  const user = held.of && world.pod(held.of.pod);
+  if (user && !named.lastUsers.includes(user)) named.lastUsers = [...named.lastUsers, user].slice(-KEPT_USERS);
+  // A released volume keeps its claim's name, and the mount of a pod that exists shows which is bound.
+  if (user?.record && user.goneAt === undefined) world.volumesByClaim.set(named.record!.claim!, named);
   // The device has passed to another volume.
   const earlier = world.volumesByDisk.get(held.device);
   if (earlier !== named && (held.root ?? '/') === '/') releaseDisk(world, earlier);
-  inferVolumes(world, held.device);
+  inferVolumes(world, held);
+  for (const other of placement.mounts)
+    other.isSource ??= !other.isNamed && other.since <= held.since && !other.path.includes('/plugins/');
 }
 
-function inferVolumes(world: World, device: string): void {
+/** What is known of this backing has changed. */
+function inferVolumes(world: World, { device, root = '/' }: Backing): void {
   for (const held of world.byDevice.get(device) ?? []) {
-    if (!isMount(held) || !held.isNamed) place(world, held, volumeBackedBy(world, held, held));
+    if ((isMount(held) && held.isNamed) || !isWithin(held.root ?? root, root)) continue;
+    place(world, held, volumeBackedBy(world, held, held));
   }
 }
 
@@ -142,6 +156,7 @@ function place(world: World, held: Held, volume: VolumeState | undefined): void 
   if (!isMount(held)) return void placement.uses.add(held);
   placement.mountedAt = Math.min(placement.mounts.size > 0 ? placement.mountedAt : Infinity, held.since);
   placement.device = held.device;
+  placement.wasStaged ||= !held.of;
   placement.mounts.add(held);
   if (held.of?.primary !== false)
     volume.timeline.add(held.since, held.node.name, `mounted the volume${purpose(world, held)}`);

@@ -7,7 +7,6 @@ import type { ContainerState, NodeState } from './state.ts';
 import type { World } from './world.ts';
 
 const KEPT_DEAD_CONTAINERS = 12;
-const RECONSTRUCTION_FAILED = /Could not construct volume information(?:.*?volume\.?SpecName[= ]"?([\w.-]+))?/;
 
 const CONDITION_WHEN_DOWN: Record<Daemon, { name: ConditionName; of: 'node' | 'cluster' } | undefined> = {
   kubelet: { name: 'kubelet-down', of: 'node' },
@@ -135,17 +134,6 @@ export function applyFault(world: World, fault: EventOf<'fault'>): void {
   if (stage === 'begun' || fault.daemons) return;
   const target = world.volumes.get(fault.volume ?? '') ?? world.pods.get(fault.pod ?? '') ?? node ?? world;
   target.timeline.add(t, fault.node ?? 'api', `${stage === 'landed' ? 'fault' : 'healed'}: ${fault.detail}`);
-}
-
-export function applyLog(world: World, event: EventOf<'log'>): void {
-  const [failure, name] = RECONSTRUCTION_FAILED.exec(event.line) ?? [];
-  if (!failure) return;
-  const node = world.node(event.node);
-  node.timeline.add(event.t, node.name, 'kubelet could not reconstruct a volume');
-  for (const volume of world.volumes.values()) {
-    const restart = volume.placements.get(node.name)?.restart;
-    if (restart && (name ?? volume.name) === volume.name) restart.reconstructionFailed = true;
-  }
 }
 
 export function applyGap(world: World, { t, source, open }: EventOf<'gap'>): void {

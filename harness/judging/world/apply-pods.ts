@@ -1,9 +1,9 @@
 // Pods and namespaces as the API and its audit log show them.
 import type { EventOf } from '../../history/events.ts';
 import type { PodRecord } from '../../history/records.ts';
-import { SECOND } from '../kubernetes/timers.ts';
+import { SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { Conditions } from './conditions.ts';
-import { isTerminal, volumesOf } from './queries.ts';
+import { isTerminal, volumesOf, withSameHandle } from './queries.ts';
 import type { DeleteRequest, PodState } from './state.ts';
 import { Timeline } from './timeline.ts';
 import { API_LAG } from './tolerances.ts';
@@ -30,7 +30,12 @@ export function applyPod(world: World, { t, pod: record, gone, unseen }: EventOf
 
   const grace = gone ? 0 : record.deletionGrace;
   if (grace !== undefined && grace * SECOND < (pod.deletions.at(-1)?.graceMs ?? Infinity)) {
-    pod.deletions.push({ t, graceMs: grace * SECOND, exempt: isTerminal(record.phase) || record.node === undefined });
+    const isLate = unseen ?? world.conditions.until('observer-blind') === Infinity;
+    // A collection delete names no pod, and one that changed nothing at the time had a selector that left this one out.
+    if (!isLate)
+      pod.requests = pod.requests.filter((each) => each.verb !== 'deletecollection' || tookEffect(each, pod, t));
+    const exempt = isTerminal(record.phase) || record.node === undefined;
+    pod.deletions.push({ t, graceMs: grace * SECOND, exempt, isLate });
     // A step to no grace is the kubelet's last word, or a force delete, of which the audit log tells.
     if (grace > 0) pod.timeline.add(t, 'api', `pod ${record.name} is Terminating, with ${grace} s of grace`);
   }
@@ -38,7 +43,8 @@ export function applyPod(world: World, { t, pod: record, gone, unseen }: EventOf
   explainDeletion(pod, record);
 
   if (pod.node && (gone || needsNoVolumes(record)) && !(pod.previous && needsNoVolumes(pod.previous))) {
-    for (const volume of volumesOf(world, pod)) world.placement(volume, pod.node).abandonedAt = t;
+    for (const volume of volumesOf(world, pod).flatMap((each) => withSameHandle(world, each)))
+      world.placement(volume, pod.node).abandonedAt = t;
   }
 
   const namespace = world.namespaces.get(record.namespace);
@@ -74,6 +80,7 @@ export function applyNamespace(world: World, { t, namespace: record, gone }: Eve
 }
 
 export function applyAudit(world: World, event: EventOf<'audit'>): void {
+  world.firstAuditAt = Math.min(world.firstAuditAt, event.t - event.tookMs);
   if (event.code >= 400 && event.verb !== 'deletecollection') return;
   const request = requestOf(event);
   if (request.resource === 'namespaces') {
@@ -131,11 +138,16 @@ const longestGrace = ({ grace, deletionGrace = 0 }: PodRecord): number => Math.m
 const concerns = (request: DeleteRequest, record: PodRecord): boolean =>
   (request.namespace ?? record.namespace) === record.namespace && (request.name ?? record.name) === record.name;
 
+const tookEffect = ({ t }: DeleteRequest, { deletions }: PodState, now: number): boolean =>
+  now - t <= STATUS_PERIOD || deletions.some((deletion) => deletion.t <= t + STATUS_PERIOD);
+
 function attach(pod: PodState, record: PodRecord, request: DeleteRequest): void {
   // Controllers repeat themselves for as long as the pod is there.
   const repeats = ({ user, verb, grace }: DeleteRequest) =>
     user === request.user && verb === request.verb && grace === request.grace;
-  if (pod.requests.some(repeats)) return;
+  if (pod.requests.some((each) => repeats(each) && (each.name !== undefined || tookEffect(each, pod, request.t))))
+    return;
+  pod.requests = pod.requests.filter((each) => !repeats(each));
   pod.requests.push(request);
   pod.changedAt = Math.max(pod.changedAt, request.t);
   explainDeletion(pod, record);

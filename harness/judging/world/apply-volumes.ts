@@ -5,7 +5,7 @@ import { OUT_OF_SERVICE } from '../kubernetes/taints.ts';
 import { VOLUME_BACKOFF } from '../kubernetes/timers.ts';
 import { identifyAgain } from './apply-mounts.ts';
 import { needsNoVolumes } from './apply-pods.ts';
-import { podsDeclaring } from './queries.ts';
+import { apiLostUntil, podsDeclaring, withSameHandle } from './queries.ts';
 import type { NodeState, Placement, VolumeState } from './state.ts';
 import { isRelease, type World } from './world.ts';
 
@@ -38,8 +38,7 @@ export function applyNodeRecord(world: World, { t, record, gone }: EventOf<'node
   }
   const { ready, inUse, attached } = node.record;
   node.conditions.set('node-unready', 'api', !ready, t);
-  if (ready || gone) node.unreadyAt = undefined;
-  else if (before?.ready) node.unreadyAt = t;
+  node.isGone = gone;
   if (before && before.ready !== ready) node.timeline.add(t, 'api', `${node.name} is ${ready ? 'Ready' : 'not Ready'}`);
 
   for (const volume of world.volumes.values()) {
@@ -74,16 +73,12 @@ export function applyNodeRecord(world: World, { t, record, gone }: EventOf<'node
 }
 
 const isWanted = (world: World, volume: VolumeState, node: NodeState): boolean =>
-  podsDeclaring(world, volume, node).some(({ goneAt, record }) => goneAt === undefined && !needsNoVolumes(record!));
+  podsDeclaring(world, withSameHandle(world, volume), node).some(
+    ({ goneAt, record }) => goneAt === undefined && !needsNoVolumes(record!),
+  );
 
 /** By then a restarted kubelet has said what it makes of the volume, so a later release is not the restart's doing. */
 function recoveredBy(world: World, { node, restart, abandonedAt = -Infinity }: Placement): number {
-  const outages = [
-    world.conditions.until('api-down'),
-    world.conditions.until('api-paused'),
-    ...(['partition', 'kubelet-down', 'runtime-down', 'driver-down'] as const).map((name) =>
-      node.conditions.until(name),
-    ),
-  ];
-  return Math.max(restart?.t ?? -Infinity, abandonedAt, ...outages) + VOLUME_BACKOFF;
+  const outages = (['kubelet-down', 'runtime-down', 'driver-down'] as const).map((name) => node.conditions.until(name));
+  return Math.max(restart?.t ?? -Infinity, abandonedAt, apiLostUntil(world, node), ...outages) + VOLUME_BACKOFF;
 }

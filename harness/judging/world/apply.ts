@@ -6,11 +6,11 @@ import {
   applyFault,
   applyGap,
   applyHolding,
-  applyLog,
   applyPower,
   applyReachability,
 } from './apply-nodes.ts';
 import { applyAudit, applyNamespace, applyPod } from './apply-pods.ts';
+import { applyLog } from './apply-logs.ts';
 import { applyBusy, applyDisk, applyLedger, applyMount, applyUse } from './apply-mounts.ts';
 import { applyAttachment, applyNodeRecord, applyVolume } from './apply-volumes.ts';
 import type { World } from './world.ts';

@@ -22,14 +22,16 @@ export type ConditionName =
 /** Kubernetes' back-offs go on growing across a break shorter than the longest of them. */
 const SAME_EPISODE = VOLUME_BACKOFF + STATUS_PERIOD;
 
+/** A condition's latest run of causes and failures, with no long break in it. */
 interface Episode {
   causes: Set<string>;
+  /** When it last began to hold, and when it last ceased to. */
   from: number;
-  /** When it last began to hold, which may be after a break within the episode. */
-  lastBegan: number;
   until: number;
-  /** When it last held because of a fault in the history. */
-  provokedAt: number;
+  /** For how long its causes held and its failures went on. */
+  lasted: number;
+  /** For how long its failures have gone on since the last one that a fault provoked. */
+  unprovoked: number;
 }
 
 /** When each condition last held for one object. A condition can have several causes at once. */
@@ -37,55 +39,48 @@ export class Conditions {
   #episodes: Map<ConditionName, Episode> | undefined;
 
   set(name: ConditionName, cause: string, holds: boolean, now: number): void {
-    const episode = this.#episodes?.get(name);
-    if (holds) this.#current(name, now).causes.add(cause);
-    else if (episode?.causes.delete(cause)) episode.until = now;
+    if (holds) return void this.#current(name, now).causes.add(cause);
+    const episode = this.episode(name);
+    if (!episode?.causes.delete(cause) || episode.causes.size > 0) return;
+    episode.lasted += now - episode.from;
+    episode.until = now;
+    episode.unprovoked = 0;
   }
 
   /** It held for an instant, as when a call fails. */
-  touch(name: ConditionName, now: number, isProvoked = false): void {
+  touch(name: ConditionName, now: number, isProvoked = true): void {
     const episode = this.#current(name, now);
+    const sinceLast = episode.causes.size > 0 ? 0 : now - episode.until;
+    episode.lasted += sinceLast;
+    episode.unprovoked = isProvoked ? 0 : episode.unprovoked + sinceLast;
     episode.until = now;
-    if (isProvoked) episode.provokedAt = now;
   }
 
   /** Drops a cause as if it had never held. */
   retract(name: ConditionName, cause: string): void {
-    this.#episodes?.get(name)?.causes.delete(cause);
+    const episode = this.episode(name);
+    if (episode?.causes.delete(cause) && episode.causes.size === 0 && episode.until === episode.from)
+      this.#episodes!.delete(name);
   }
 
   /** Infinity while it holds, and -Infinity if it never has. */
   until(name: ConditionName): number {
-    const episode = this.#episodes?.get(name);
+    const episode = this.episode(name);
     if (!episode) return -Infinity;
     return episode.causes.size > 0 ? Infinity : episode.until;
   }
 
-  /** When its latest episode began. */
-  from(name: ConditionName): number {
-    return this.#episodes?.get(name)?.from ?? -Infinity;
-  }
-
-  lastBegan(name: ConditionName): number {
-    return this.#episodes?.get(name)?.lastBegan ?? -Infinity;
-  }
-
-  /** For how long its latest episode went on with no fault to provoke it. */
-  unprovokedFor(name: ConditionName): number {
-    const episode = this.#episodes?.get(name);
-    return episode ? episode.until - Math.max(episode.from, episode.provokedAt) : 0;
+  episode(name: ConditionName): Episode | undefined {
+    return this.#episodes?.get(name);
   }
 
   #current(name: ConditionName, now: number): Episode {
-    this.#episodes ??= new Map();
-    let episode = this.#episodes.get(name);
-    if (!episode)
-      this.#episodes.set(
-        name,
-        (episode = { causes: new Set(), from: now, lastBegan: now, until: -Infinity, provokedAt: -Infinity }),
-      );
-    if (episode.causes.size === 0 && now > episode.until) episode.lastBegan = now;
-    if (now - this.until(name) > SAME_EPISODE) episode.from = now;
+    if (now - this.until(name) > SAME_EPISODE) {
+      this.#episodes ??= new Map();
+      this.#episodes.set(name, { causes: new Set(), from: now, until: now, lasted: 0, unprovoked: 0 });
+    }
+    const episode = this.episode(name)!;
+    if (episode.causes.size === 0) episode.from = now;
     return episode;
   }
 }

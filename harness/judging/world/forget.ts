@@ -17,10 +17,7 @@ export function forget(world: World): void {
     for (const holding of node.holdings.values()) onNodes.add(ownerOf(node, holding));
     for (const { of } of node.mounts.values()) onNodes.add(of?.pod);
     for (const { pod } of node.containers.values()) onNodes.add(pod.uid);
-  }
-  // A writer that has escaped its container is known by its lines alone.
-  for (const { ledger, goneAt } of world.volumes.values()) {
-    if (goneAt === undefined) for (const uid of ledger?.writers ?? []) onNodes.add(uid);
+    for (const { pod } of node.uses.values()) onNodes.add(pod);
   }
   const claims = new Set<string>();
   for (const pod of world.pods.values()) {

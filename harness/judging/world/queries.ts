@@ -1,6 +1,15 @@
 // Questions that several invariants, mechanisms and scenarios ask of the world.
 import type { Event } from '../../history/events.ts';
-import type { ContainerState, DeleteRequest, HoldingState, NodeState, PodState, VolumeState } from './state.ts';
+import type {
+  ContainerState,
+  DeleteRequest,
+  HoldingState,
+  MountState,
+  NodeState,
+  Placement,
+  PodState,
+  VolumeState,
+} from './state.ts';
 import { API_LAG } from './tolerances.ts';
 import type { World } from './world.ts';
 
@@ -30,8 +39,26 @@ export function volumesOf(world: World, { record }: PodState): VolumeState[] {
     .filter((volume) => volume !== undefined);
 }
 
-export const podsDeclaring = (world: World, volume: VolumeState, node: NodeState): PodState[] =>
-  [...world.pods.values()].filter((pod) => pod.node === node && volumesOf(world, pod).includes(volume));
+/** PersistentVolumes with one handle are one volume. */
+export const handleOf = ({ record, name }: VolumeState): string => record?.uniqueName ?? name;
+
+export const withSameHandle = (world: World, volume: VolumeState): VolumeState[] =>
+  [...world.volumes.values()].filter((each) => handleOf(each) === handleOf(volume));
+
+export const podsDeclaring = (world: World, volumes: VolumeState[], node: NodeState): PodState[] =>
+  [...world.pods.values()].filter(
+    (pod) => pod.node === node && volumesOf(world, pod).some((each) => volumes.includes(each)),
+  );
+
+/** The mounts that releasing the volume should remove. */
+export const releasable = ({ mounts }: Placement): MountState[] => [...mounts].filter(({ isSource }) => !isSource);
+
+/** A sidecar waits for the main containers and for the sidecars that were declared after it. */
+export function awaitedBy({ spec, pod }: ContainerState): string[] {
+  if (spec?.role !== 'sidecar') return [];
+  const specs = pod.record!.containers;
+  return specs.slice(specs.indexOf(spec) + 1).flatMap(({ name, role }) => (role === 'init' ? [] : name));
+}
 
 export const wasMounted = ({ placements }: VolumeState): boolean =>
   [...placements.values()].some(({ mountedAt }) => mountedAt > -Infinity);
@@ -74,5 +101,16 @@ export function releasesVolume(world: World, event: Event): boolean {
 export const wasSeenDeleted = ({ deletions: [first], preexisting, firstSeenAt }: PodState): boolean =>
   first !== undefined && !(preexisting && first.t <= firstSeenAt + API_LAG);
 
-/** The earliest that its deletion can have begun. */
-export const deletedAt = (pod: PodState): number => (pod.deletions[0]?.t ?? Infinity) - API_LAG;
+/** The earliest that its deletion can have begun: the audit log's time is exact, and the watch's is late. */
+export function deletedAt({ deletions: [first], causes: [request] }: PodState): number {
+  const earliest = (first?.t ?? Infinity) - API_LAG;
+  return first && request ? Math.min(first.t, Math.max(earliest, request.t - request.tookMs)) : earliest;
+}
+
+/** When the node was last unable to talk to the API server: Infinity while it is, and -Infinity if it never was. */
+export const apiLostUntil = (world: World, node: NodeState): number =>
+  Math.max(
+    world.conditions.until('api-down'),
+    world.conditions.until('api-paused'),
+    node.conditions.until('partition'),
+  );

@@ -44,6 +44,8 @@ export interface Deletion {
   graceMs: number;
   /** The API server gives no grace to a pod that has finished or has no node, whatever is asked. */
   exempt: boolean;
+  /** It was learnt of during a gap in the watch. */
+  isLate: boolean;
 }
 
 export interface PodState extends Tracked {
@@ -101,6 +103,8 @@ export interface MountState extends OnNode {
   of?: PodPath;
   /** Its path names its volume. Otherwise that is inferred from its backing. */
   isNamed: boolean;
+  /** It was there before the kubelet mounted the volume from it, as an administrator's mount of a local disk is. */
+  isSource?: boolean;
 }
 
 export interface UseState extends OnNode, Pick<EventOf<'use'>, 'how' | 'pid' | 'command' | 'pod'> {}
@@ -123,8 +127,8 @@ export interface NodeState extends Tracked {
   kubeletRestartedAt: number;
   /** When the kubelet first acted on news from the API, after the latest break in its watch. */
   watchRecoveredAt: number;
-  /** When it ceased to be Ready, while it stays so. */
-  unreadyAt?: number;
+  /** Its object has been deleted. */
+  isGone?: boolean;
   /** When its agent last sent an event of each kind. Only an agent numbers its events. */
   heardAt: Map<Event['kind'], number>;
   mounts: Map<string, MountState>;
@@ -145,6 +149,8 @@ export interface Placement {
   mountedAt: number;
   /** When the kubelet last made a mount of it. */
   remountedAt: number;
+  /** It has had a mount that is no pod's. */
+  wasStaged?: boolean;
   /** When any of its mounts last went. */
   unmountedAt?: number;
   /** When its last mount for a pod went. */
@@ -178,6 +184,8 @@ export interface VolumeState extends Tracked {
   globalFolders: string[];
   placements: Map<string, Placement>;
   ledger?: EventOf<'ledger'>;
+  /** The last pods that had it mounted. A writer can outlive its pod, and all else that is known of it. */
+  lastUsers: PodState[];
 }
 
 export interface NamespaceState extends Tracked {

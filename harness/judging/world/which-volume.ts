@@ -1,6 +1,7 @@
 // Which volume a mount, a use or a ledger is of. A volume is a driver and a handle, which the kubelet's paths name.
 // Anything else is known by having the same backing, and a backing is evidence only while a mount or use of it lasts.
-import { podsDeclaring } from './queries.ts';
+import { basename } from 'node:path/posix';
+import { podsDeclaring, volumesOf } from './queries.ts';
 import type { Backing, MountState, UseState, VolumeState } from './state.ts';
 import type { World } from './world.ts';
 
@@ -11,9 +12,11 @@ export function volumeNamedBy(world: World, { of, path, node }: MountState): Vol
     const named = [...world.volumes.values()].filter(({ globalFolders }) =>
       globalFolders.some((folder) => `${path}/`.includes(folder)),
     );
+    // Other plugins that have a folder for each volume name it after the PersistentVolume.
+    const namesake = path.includes('/plugins/') ? world.volumes.get(basename(path)) : undefined;
     // Several PersistentVolumes can have one handle.
-    const isWanted = (volume: VolumeState) => podsDeclaring(world, volume, node).length > 0;
-    return (named.length > 1 && named.findLast(isWanted)) || named.at(-1);
+    const isWanted = (volume: VolumeState) => podsDeclaring(world, [volume], node).length > 0;
+    return (named.length > 1 && named.findLast(isWanted)) || (named.at(-1) ?? namesake);
   }
   const volume = world.volumes.get(of.volume);
   const pod = world.pods.get(of.pod)?.record;
@@ -30,12 +33,20 @@ export function volumeBackedBy(world: World, backing: Backing, held?: MountState
   const declared = disk?.goneAt === undefined ? disk : undefined;
   const { root } = backing;
   if (root === undefined) return declared ?? wholeDeviceVolume(named.length > 0 ? named : known, held);
-  const innermost = (among: typeof known) =>
-    among
-      .filter((each) => each.root === '/' || `${root}/`.startsWith(`${each.root}/`))
-      .sort((a, b) => b.root!.length - a.root!.length)[0]?.volume;
+  const user = world.pods.get((held && !isMount(held) && held.pod) || '');
+  const innermost = (among: typeof known) => {
+    const around = among.filter((each) => isWithin(root, each.root));
+    const longest = Math.max(...around.map((each) => each.root!.length));
+    const volumes = [...new Set(around.flatMap((each) => (each.root!.length === longest ? each.volume! : [])))];
+    // Folders of one NFS export all have the root `/`.
+    if (volumes.length > 1) return volumes.find((each) => user && volumesOf(world, user).includes(each));
+    return volumes[0];
+  };
   return innermost(named) ?? declared ?? innermost(known);
 }
+
+export const isWithin = (inner: string, outer: string | undefined): boolean =>
+  outer === '/' || `${inner}/`.startsWith(`${outer}/`);
 
 /**
  * With no root to go by, a device stands for a volume only if it has no other. A CSI volume may still be a folder of

@@ -39,6 +39,7 @@ export class World {
   readonly faults = new Map<string, EventOf<'fault'>>();
   /** When an event of each kind last came. */
   readonly heardAt = new Map<Event['kind'], number>();
+  firstAuditAt = Infinity;
   /** The kinds whose first list is complete. */
   readonly listed = new Set<EventOf<'listed'>['of']>();
   /** Calls that a rule has caught and not let go, by `node/id`. */
@@ -98,7 +99,7 @@ const newNode = (name: string): NodeState => ({
   daemons: new Map(),
   kubeletRestartedAt: -Infinity,
   watchRecoveredAt: -Infinity,
-  unreadyAt: undefined,
+  isGone: undefined,
   heardAt: new Map(),
   mounts: new Map(),
   uses: new Map(),
@@ -141,6 +142,7 @@ const newVolume = (name: string, now: number, preexisting: boolean): VolumeState
   goneAt: undefined,
   disk: undefined,
   globalFolders: [],
+  lastUsers: [],
   ledger: undefined,
   firstSeenAt: now,
   conditions: new Conditions(),

@@ -228,4 +228,12 @@ test('a pod from before the history needs a cause if it is deleted over 2 s into
   assertViolates(deletedAfter(3), ID, 'no-cause');
 });
 
+test('takes no collection delete that left the pod alone for the cause of its later removal', () => {
+  const h = new History();
+  const pod = h.running().request({ ...COLLECTION, grace: 0 });
+  h.wait(60);
+  pod.vanish().finish();
+  assertViolates(h.wait(61), ID, 'no-cause');
+});
+
 test.run();

@@ -444,4 +444,24 @@ test('while the API is unobserved, only the overrun of a first grace that was si
   });
 });
 
+test('is violated by an early SIGKILL although the watch told of the deletion after the signal', () => {
+  const h = new History();
+  const pod = h.running({ grace: 60 }).request().signal();
+  h.wait(1);
+  pod.update({ deletionGrace: 60 });
+  h.wait(2);
+  pod.exit().showFinished(137).finish();
+  assertViolates(h.wait(3), ID, 'killed-early');
+});
+
+test('a sidecar need not wait for an init container', () => {
+  const h = new History();
+  const containers = [WITH_SIDECAR[0], { name: 'init', role: 'init' }, WITH_SIDECAR[1]];
+  const pod = h.pod({ containers }).sandbox().start('proxy').start('init').delete();
+  pod.signal({}, 'init').signal({}, 'proxy').exit('proxy');
+  h.wait(20);
+  pod.exit('init').finish();
+  assertHolds(h.wait(3));
+});
+
 test.run();

@@ -46,7 +46,14 @@ function assertMissedAfter(h: History, seconds: number): void {
 
 const LASTING: [reason: string, recovery: number, begin: (stuck: Stuck) => () => void][] = [
   ['the API server is down', 105, ({ h }) => h.controlPlane.stop('kube-apiserver')],
-  ['the controller manager is down', 15, ({ h }) => h.controlPlane.stop('kube-controller-manager')],
+  [
+    'the controller manager is down',
+    15,
+    ({ h, pod }) => {
+      pod.update({ finalizers: ['example.com/x'] });
+      return h.controlPlane.stop('kube-controller-manager');
+    },
+  ],
   ['the node is off', 15, ({ h }) => h.worker.powerOff()],
   ['the node is cut off', 105, ({ h }) => h.fault({ node: 'worker', partitions: true })],
   ['the kubelet is down', 15, ({ h }) => h.worker.stop('kubelet')],
@@ -87,7 +94,7 @@ const FAILING: [what: string, recovery: number, act: (stuck: Stuck) => unknown][
 for (const [what, recovery, act] of FAILING) {
   test(`removal waits while ${what}, but not for a kubelet that stops trying`, () => {
     const state = stuck();
-    state.h.fault({ node: 'worker' });
+    state.h.fault({ node: 'worker', name: 'catch-calls' });
     state.h.repeat({ seconds: 200, every: 10 }, () => act(state));
     assertMissedAfter(state.h, REMOVAL + recovery - 10);
   });

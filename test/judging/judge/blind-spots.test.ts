@@ -460,4 +460,39 @@ for (const [finding, holds, act, seconds = 3] of RESTS_ON) {
   });
 }
 
+test('a deadline that is missed wholly after a gap in the watch is violated', () => {
+  const h = new History({ begin: { undecidedShare: 1 } });
+  h.running().delete();
+  h.wait(1).gap('api')();
+  assertViolates(h.wait(11), 'grace-period-honoured', 'unsignalled');
+});
+
+test('a deletion that only a relist found is not taken for a cut in grace', () => {
+  const h = new History();
+  const pod = h.running().request();
+  const see = h.gap('api');
+  pod.stop().cleanUp().vanish();
+  see();
+  assertInconclusive(h.wait(11), /deletion-has-a-cause: across a gap/);
+});
+
+test('no share covers a double mount that a gap leaves in doubt', () => {
+  const h = new History({ begin: { undecidedShare: 1 } });
+  const volume = h.volume();
+  for (const name of ['a', 'b', 'c']) h.running({ name, on: h.controlPlane });
+  h.running({ volume });
+  const see = h.gap('worker');
+  volume.mounted(h.worker2);
+  volume.mounted(h.wait(5).worker2, false);
+  see();
+  assertInconclusive(h.wait(1), /^rwo-single-mount: across a gap/);
+});
+
+test('a refused unmount may be reported a moment after its log line, and not never', () => {
+  const h = new History();
+  h.worker.log('umount: /mnt: target is busy.');
+  assertHolds(h.wait(9));
+  assertInconclusive(h.wait(2), /the busy observer sent nothing/);
+});
+
 test.run();

@@ -63,11 +63,14 @@ test("a user's own partition, which only the agent sees, excuses a late stop and
   const pod = h.running({ grace: 30 }).delete();
   h.wait(2).worker.report({ kind: 'reachability', reachable: false });
   h.wait(28).worker.report({ kind: 'reachability', reachable: true });
+  h.wait(15);
+  pod.signal();
   h.wait(5);
   pod.finish();
   assertHolds(h.wait(2));
   assert.deepEqual(judged(h).main.excused, [
-    { invariant: GRACE, objects: ['pod/ns/app'], condition: 'the node is cut off by a partition', seconds: 25 },
+    { invariant: GRACE, objects: ['pod/ns/app'], condition: 'the node is cut off by a partition', seconds: 35 },
+    { invariant: GRACE, objects: ['pod/ns/app'], condition: 'the node is cut off by a partition', seconds: 8 },
   ]);
 });
 
@@ -232,6 +235,56 @@ test('it is no finding while its kubelet is stopped, or once the node has been d
   h.worker.update({ ready: false });
   h.emit({ kind: 'node', record: h.worker2.record, gone: true });
   assertHolds(h.wait(200));
+});
+
+test('the time for which a node flaps is added up', () => {
+  const h = new History();
+  h.worker.update({ ready: false });
+  h.wait(50).worker.update({ ready: true });
+  h.wait(10).worker.update({ ready: false });
+  assertMissedAfter(h, 10, 'daemons-stay-up', 'not-ready');
+});
+
+test('the healthy time between two short partitions adds nothing to the back-off', () => {
+  const h = new History();
+  const pod = h.running();
+  cutOff(h, 1);
+  cutOff(h.wait(60), 1);
+  pod.delete();
+  assertMissedAfter(h, 2 * 2 + 5 + 10, GRACE, 'unsignalled');
+});
+
+for (const [what, disturb] of [
+  ['the controller manager', (h) => h.controlPlane.stop('kube-controller-manager')],
+  ['the CSI driver', (h) => h.fault({ node: 'worker', stopsDriver: true })],
+]) {
+  test(`a pod with no finalizer and no volume does not wait for ${what}`, () => {
+    const h = new History();
+    h.running().delete().stop().showFinished();
+    disturb(h);
+    assertMissedAfter(h, 60, 'pod-leaves-terminating', 'stopped');
+  });
+}
+
+test("a fault on something else does not provoke a pod's failing stops", () => {
+  const h = new History();
+  const pod = h.running({ grace: 5 }).delete();
+  h.fault({ node: 'worker', volume: 'lun-0' });
+  assertViolates(
+    h.repeat({ seconds: 80, every: 10 }, () => pod.signal({ code: 'Unknown' })),
+    GRACE,
+    'overran',
+  );
+});
+
+test("another driver's failing unmounts, which only the log tells of, are an excuse for four minutes", () => {
+  const h = new History();
+  const volume = h.folder();
+  const { uid } = h.running({ volume }).delete().stop().showFinished();
+  const line = `Operation for "{volumeName:${volume.record.uniqueName} podName:${uid} nodeName:}" failed. No retries`;
+  const fail = (seconds) => h.repeat({ seconds, every: 10 }, () => h.worker.log(line));
+  assertQuiet(fail(250));
+  assertViolates(fail(10), 'pod-leaves-terminating', 'stopped');
 });
 
 test.run();

@@ -359,4 +359,53 @@ test("a path that names a volume outweighs the harness's word on a disk, and tha
   assert.equal(volumeOfStray(h), 'data');
 });
 
+test('a writer that escaped beside its successor on one node breaks ReadWriteOncePod', () => {
+  const h = new History();
+  const volume = h.volume({ accessModes: ['ReadWriteOncePod'] });
+  const old = h.running({ volume }).delete().finish();
+  const next = h.wait(60).running({ volume, name: 'new' });
+  h.worker.report({ kind: 'ledger', device: '7:0', writers: [old.uid, next.uid] });
+  assertViolates(h, 'single-pod-instance', 'volume', /two live writers/);
+});
+
+for (const clause of ['pod', 'volume']) {
+  test(`a process that keeps the volume with no successor outlives its ${clause}`, () => {
+    const h = new History();
+    const volume = h.volume();
+    const pod = h.running({ volume });
+    use(h.worker, { device: '7:0', root: '/', pod: clause === 'pod' ? pod.uid : undefined });
+    pod.delete().finish();
+    volume.leave(h.worker);
+    assertViolates(h.wait(181), 'nothing-outlives-pod', clause, /process 77 \(sh\)/);
+  });
+}
+
+test("an administrator's mount that a volume is bound from is no leftover", () => {
+  const h = new History();
+  stray(h.worker, { device: '7:9', root: '/' });
+  const volume = h.wait(1).folder('disk', { device: '7:9', root: '/' });
+  h.running({ volume }).delete().finish();
+  volume.leave(h.worker);
+  assertHolds(h.wait(200));
+});
+
+test('of two volumes with one backing, as folders of an NFS export have, a use is of the one that its pod declares', () => {
+  const h = new History();
+  const backing = { device: '0:55', root: '/' };
+  const [moving, staying] = ['a', 'b'].map((name) => h.folder(name, backing));
+  const pod = h.running({ volume: moving });
+  use(h.worker, { ...backing, pod: h.running({ volume: staying, name: 'other' }).uid });
+  handOver(h, moving, pod);
+  assertHolds(h);
+});
+
+test('a global mount stays for the pod of another PersistentVolume with its handle', () => {
+  const h = new History();
+  const [a, b] = ['a', 'b'].map((name) => h.folder(name, { uniqueName: 'kubernetes.io/csi/x^h', root: '/h' }));
+  const first = h.running({ volume: a });
+  h.pod({ volume: b, name: 'second' }).mounted().sandbox().start();
+  first.delete().finish();
+  assertHolds(h.wait(200));
+});
+
 test.run();

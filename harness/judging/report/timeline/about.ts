@@ -1,6 +1,6 @@
 import type { Event } from '../../../history/events.ts';
 import { parsePodPath } from '../../kubernetes/kubelet-paths.ts';
-import { volumeOfLedger } from '../../world/apply-mounts.ts';
+import { writersOf } from '../../world/apply-mounts.ts';
 import { volumesOf } from '../../world/queries.ts';
 import type { PodState, VolumeState } from '../../world/state.ts';
 import type { World } from '../../world/world.ts';
@@ -45,7 +45,7 @@ export function aboutEvent(world: World, event: Event): About {
     case 'use':
       return held(event.pod, world.node(event.node).uses.get(event.id));
     case 'ledger':
-      return { node, volume: volumeOfLedger(world, event)?.name };
+      return { node, volume: writersOf(world, event).volume?.name };
     case 'container':
     case 'holding':
       return { node, ...podOf(event.pod) };

@@ -1,0 +1,41 @@
+// What only the kubelet's log tells about volumes.
+import type { EventOf } from '../../history/events.ts';
+import { handleOf, podInLogLine, volumesOf } from './queries.ts';
+import type { World } from './world.ts';
+
+const RECONSTRUCTION_FAILED = /Could not construct volume information/;
+const [SPEC_NAME, POD_NAME] = [/volume\.?SpecName[= ]"?([\w.-]+)/, /(?:podName="|pod\.UID )([\w-]+)/];
+const CSI_OPERATION_FAILED = /Operation for "\{volumeName:(kubernetes\.io\/csi\/\S+) podName:(\S*) .*?" failed/;
+const TEARDOWN_FAILED = 'UnmountVolume.TearDown failed';
+
+export function applyLog(world: World, event: EventOf<'log'>): void {
+  if (RECONSTRUCTION_FAILED.test(event.line)) noteFailedReconstruction(world, event);
+  else noteFailedOperation(world, event);
+}
+
+function noteFailedReconstruction(world: World, { t, node, line }: EventOf<'log'>): void {
+  const [name, pod] = [SPEC_NAME, POD_NAME].map((pattern) => pattern.exec(line)?.[1]);
+  world.node(node).timeline.add(t, node, 'kubelet could not reconstruct a volume');
+  for (const volume of world.volumes.values()) {
+    const restart = volume.placements.get(node)?.restart;
+    if (restart && (name ? name === volume.name : !pod || restart.pods.includes(pod)))
+      restart.reconstructionFailed = true;
+  }
+}
+
+/** The calls of another driver are not recorded, so its failures are known only from the kubelet's word. */
+function noteFailedOperation(world: World, { t, node, line }: EventOf<'log'>): void {
+  const [, handle, uid] = CSI_OPERATION_FAILED.exec(line) ?? [];
+  const pod = handle ? world.pods.get(uid!) : line.includes(TEARDOWN_FAILED) ? podInLogLine(world, line) : undefined;
+  const volumes = handle
+    ? [...world.volumes.values()].filter((each) => handleOf(each) === handle)
+    : pod
+      ? volumesOf(world, pod)
+      : [];
+  for (const volume of volumes) {
+    if (volume.record?.plugin !== 'csi' || volume.placements.get(node)?.calls.size) continue;
+    if (pod?.deletions.length) pod.conditions.touch('unpublish-failing', t, false);
+    volume.conditions.touch('unstage-failing', t, false);
+    volume.timeline.add(t, node, "an operation of the volume's driver failed");
+  }
+}
