@@ -157,7 +157,7 @@ function attach(pod: PodState, record: PodRecord, request: DeleteRequest): void 
 
 function explainDeletion(pod: PodState, record: PodRecord): void {
   const { requests, deletions } = pod;
-  if (requests.length === 0) return;
+  if (requests.length + pod.causes.length === 0) return;
   const first = deletions[0];
   // The kubelet's request is a cause only if it came by then and asked for that grace.
   pod.causes = requests.filter(
