@@ -10,7 +10,7 @@ export function unexplainedNotReady(world: World): () => Iterable<Obligation> {
   return function* () {
     const { now, starvation } = world;
     for (const node of world.nodes.values()) {
-      if (node.isGone || node.conditions.until('node-unready') !== Infinity) continue;
+      if (node.isGone || node.daemons.size === 0 || node.conditions.until('node-unready') !== Infinity) continue;
       const episode = node.conditions.episode('node-unready')!;
       const subject = { nodes: [node] };
       const explainedUntil = suspension(world, { wait: 'stop', subject }, 'node-unready').resumesAt;

@@ -84,7 +84,8 @@ function isHeld(world: World, volume: VolumeState, waiter: PodState): boolean {
     if (other === waiter || !other.node || !volumesOf(world, other).includes(volume)) continue;
     if (!isSinglePod(volume) && (other.node === waiter.node || !isSingleNode(volume))) continue;
     // Of two pods that both wait, the one whose node has the volume holds it.
-    if (isWaiting(other) && volume.placements.get(other.node.name)?.attachedAt === undefined) continue;
+    const isAttached = volume.placements.get(other.node.name)?.attachedAt !== undefined;
+    if (isWaiting(other) && (!isAttached || other.node === waiter.node)) continue;
     const wantsIt = other.goneAt === undefined && !isTerminal(other.record?.phase);
     if (wantsIt || liveContainers(other).length > 0) return true;
   }

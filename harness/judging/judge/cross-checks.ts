@@ -45,10 +45,11 @@ export const CROSS_CHECKS: CrossCheck[] = [
   {
     source: 'container',
     evidence: 'the kubelet stopped a container of it that the node never showed',
-    isUnmet: ({ earlyStops = [], containers, calls }) =>
+    isUnmet: ({ earlyStops = [], containers, calls, record }) =>
       earlyStops.some(
         ({ t, container }) =>
           t > (calls.get('StartContainer')?.ended?.t ?? Infinity) + API_LAG &&
+          record!.containers.some(({ id }) => id === container) &&
           !containers.some(({ id }) => id === container),
       ),
   },

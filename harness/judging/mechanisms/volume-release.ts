@@ -30,7 +30,9 @@ const onFirstNode =
 function forgottenOnRestart({ restart, releasedAt, wasListed, mountedAt, remountedAt, mounts }: Placement): boolean {
   if (!restart || mounts.size === 0 || Math.max(mountedAt, remountedAt) >= restart.t) return false;
   // A kubelet never says that it has, or has given up, a volume that needs no attaching.
-  return wasListed ? restart.t < (releasedAt ?? -Infinity) : [...mounts].some(({ isNamed }) => isNamed);
+  return wasListed
+    ? restart.t < (releasedAt ?? -Infinity)
+    : [...mounts].some(({ isNamed, volume }) => isNamed && volume?.record?.plugin === 'csi');
 }
 
 /** It was taken from the node while in use, and the node has had it ever since. */

@@ -1,7 +1,7 @@
 // Volumes as the kernel has them: mounted in a node's own table, used by a process apart from that, or written to.
 import type { EventOf } from '../../history/events.ts';
 import { parsePodPath } from '../kubernetes/kubelet-paths.ts';
-import { podName } from './queries.ts';
+import { podName, volumesOf } from './queries.ts';
 import type { Backing, MountState, PodState, UseState, VolumeState } from './state.ts';
 import { isMount, isWithin, volumeBackedBy, volumeNamedBy } from './which-volume.ts';
 import type { World } from './world.ts';
@@ -90,17 +90,17 @@ export function applyLedger(world: World, event: EventOf<'ledger'>): void {
   const { volume, pods } = writersOf(world, event);
   if (!volume) return;
   volume.ledger = event;
-  if (pods.length > 1)
-    volume.timeline.add(event.t, 'ledger', `${pods.map(podName).sort().join(' and ')} write to the volume in turn`);
+  const names = event.writers.map((uid) => pods.find((pod) => pod.uid === uid)?.record?.name ?? uid).sort();
+  if (names.length > 1) volume.timeline.add(event.t, 'ledger', `${names.join(' and ')} write to the volume in turn`);
 }
 
 /** The pods come oldest first. If no mount tells which volume it is, it is the one that they have all used. */
 export function writersOf(world: World, event: EventOf<'ledger'>): { volume?: VolumeState; pods: PodState[] } {
-  const writersAmong = (pods: Iterable<PodState>) => [...pods].filter(({ uid }) => event.writers.includes(uid));
+  const hasUsed = (volume: VolumeState, uid: string) =>
+    volume.lastUsers.some((pod) => pod.uid === uid) ||
+    (world.pods.has(uid) && volumesOf(world, world.pod(uid)).includes(volume));
   const usedByAll = () => {
-    const used = [...world.volumes.values()].filter(
-      ({ lastUsers }) => writersAmong(lastUsers).length === event.writers.length,
-    );
+    const used = [...world.volumes.values()].filter((volume) => event.writers.every((uid) => hasUsed(volume, uid)));
     return used.length === 1 ? used[0] : undefined;
   };
   const volume = volumeBackedBy(world, event) ?? usedByAll();

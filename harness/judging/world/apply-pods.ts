@@ -9,6 +9,8 @@ import { Timeline } from './timeline.ts';
 import { API_LAG } from './tolerances.ts';
 import type { World } from './world.ts';
 
+const REFUSED = [400, 401, 403, 429];
+
 export function applyPod(world: World, { t, pod: record, gone, unseen }: EventOf<'pod'>): void {
   const pod = world.pod(record.mirrorOf ?? record.uid);
   // The removal of a replaced mirror can be heard of after its replacement.
@@ -81,7 +83,8 @@ export function applyNamespace(world: World, { t, namespace: record, gone }: Eve
 
 export function applyAudit(world: World, event: EventOf<'audit'>): void {
   world.firstAuditAt = Math.min(world.firstAuditAt, event.t - event.tookMs);
-  if (event.code >= 400 && event.verb !== 'deletecollection') return;
+  // A collection delete that was let in can fail part of the way through.
+  if (event.verb === 'deletecollection' ? REFUSED.includes(event.code) : event.code >= 400) return;
   const request = requestOf(event);
   if (request.resource === 'namespaces') {
     world.namespaces.get(request.name ?? '')?.timeline.add(request.t, 'api', `${request.user} deleted the namespace`);

@@ -234,7 +234,7 @@ test("a node's minute to be Ready starts once its kubelet has had time to, and s
   start();
   h.worker.update({ ready: false });
   assertQuiet(h.wait(15).starve(20).wait(60));
-  assertViolates(h.wait(6), ID, 'not-ready', /for 131 s/);
+  assertViolates(h.wait(6), ID, 'not-ready', /for 61 s/);
 });
 
 test('a node that is Ready again in time, or that has yet to join, is no finding', () => {

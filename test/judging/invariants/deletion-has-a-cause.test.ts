@@ -128,6 +128,7 @@ test('a pod that is heard of late takes only a request of the last 2 s that conc
 
 test('a request that began over 2 s after the pod had gone is not its cause', () => {
   assertClause(ID, 'no-cause', { holds: [8000], breaks: [7900] }, (h, tookMs) => {
+    audited(h);
     const pod = h.pod().vanish();
     h.wait(10);
     pod.request({ grace: 0, tookMs });
@@ -234,6 +235,15 @@ test('takes no collection delete that left the pod alone for the cause of its la
   h.wait(60);
   pod.vanish().finish();
   assertViolates(h.wait(61), ID, 'no-cause');
+});
+
+test('takes no collection delete that was refused for a cause', () => {
+  assertClause(ID, 'no-cause', { holds: [409], breaks: [403, 429] }, (h, code) => {
+    h.pod()
+      .request({ ...COLLECTION, grace: 0, code })
+      .vanish();
+    h.wait(61);
+  });
 });
 
 test.run();

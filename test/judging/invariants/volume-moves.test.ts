@@ -151,4 +151,12 @@ test('an outage of a Ready node counts only if the volume left it during the wai
   });
 });
 
+test('two pods that both wait on one node do not hold the volume for each other', () => {
+  const h = new History();
+  const volume = h.volume({ accessModes: ['ReadWriteOncePod'] });
+  volume.attached(h.worker);
+  for (const name of ['a', 'b']) h.pod({ volume, name });
+  assertViolates(h.wait(162), 'volume-moves', 'waiting');
+});
+
 test.run();

@@ -252,9 +252,9 @@ test('an agent that has never sent a log line cannot convict a daemon', () => {
   });
 });
 
-test('a source is expected only once something shows that it had news, and only after the first ten seconds', () => {
+test('a source is expected only once something shows that it had news, and only ten seconds later', () => {
   const request = { kind: 'audit', verb: 'delete', resource: 'pods', user: 'admin', code: 200, tookMs: 0 };
-  const doubtsAfter = (event, seconds = 9) =>
+  const doubtsAfter = (event, seconds = 10) =>
     doubtsOf(without(new History().emit({ node: 'worker', ...event }), 'namespace').wait(seconds));
   assert.equal(doubtsAfter(request), 'the pod observer sent nothing');
   assert.equal(doubtsAfter({ ...request, resource: 'namespaces' }), 'the namespace observer sent nothing');
@@ -263,7 +263,7 @@ test('a source is expected only once something shows that it had news, and only 
     doubtsAfter({ kind: 'log', unit: 'kubelet', line: 'umount: /mnt: target is busy' }),
     'the busy observer sent nothing',
   );
-  assert.equal(doubtsAfter(request, 8), '');
+  assert.equal(doubtsAfter(request, 9), '');
   for (const change of [{ code: 300 }, { verb: 'deletecollection' }])
     assert.equal(doubtsAfter({ ...request, ...change }), '');
 });
@@ -342,8 +342,8 @@ test('a volume is in doubt if it was mounted, open or attached while a source of
   );
 });
 
-test('a gap unproves an early kill only if it reaches to within 2 s of the deletion', () => {
-  assertClause('grace-period-honoured', 'killed-early', { holds: [2], breaks: [3] }, (h, seconds) => {
+test('a gap unproves an early kill only if it reaches to the deletion', () => {
+  assertClause('grace-period-honoured', 'killed-early', { holds: [0], breaks: [1] }, (h, seconds) => {
     const pod = h.running();
     h.gap('control-plane')();
     h.wait(seconds);

@@ -44,9 +44,9 @@ const CHECKED = {
       (h) => h.running().stop(),
       (h) => h.running().delete(),
       (h) => h.running({ mirrorOf: 'static' }).delete().stop(),
-      (h, pod = h.running().exit()) => h.wait(3) && pod.delete(),
+      (h, pod = h.running().exit()) => h.wait(1) && pod.delete(),
     ],
-    (h, pod = h.running().exit()) => h.wait(2) && pod.delete(),
+    (h) => h.running().delete().stop(),
   ],
   'status-tells-truth': [
     [(h) => h.pod(), (h) => h.running() && h.gap('worker')()],

@@ -198,8 +198,7 @@ test('a volume in doubt weighs as much as a pod, and only once', () => {
     h.running({ volume });
     h.running({ name: 'other' });
     const see = h.gap('worker2');
-    volume.mounted(h.worker2);
-    volume.mounted(h.wait(2).worker2, false);
+    h.wait(2);
     see();
     return judged(h.wait(1)).main;
   };

@@ -7,10 +7,13 @@ const test = suite('world/apply-calls');
 
 const GRACE = 'grace-period-honoured';
 
-test('a failure is provoked only by a fault on its node that names its pod or none', () => {
+test('a failure is provoked only by a fault on its node that names its pod, or catches calls', () => {
   const [holds, breaks] = [
-    [{ node: 'worker' }, { node: 'worker', pod: 'mine' }],
-    [{ node: 'worker2' }, { node: 'worker', pod: 'other' }],
+    [
+      { node: 'worker', name: 'catch-calls' },
+      { node: 'worker', pod: 'mine' },
+    ],
+    [{ node: 'worker' }, { node: 'worker2', name: 'catch-calls' }, { node: 'worker', pod: 'other' }],
   ];
   assertClause(GRACE, 'overran', { holds, breaks }, (h, fault) => {
     const pod = h.running({ uid: 'mine', grace: 5 }).delete();

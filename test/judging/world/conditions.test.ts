@@ -12,10 +12,7 @@ test('a condition that never held has no times', () => {
     other();
     conditions.set(NAME, 'a', false, 5);
     conditions.retract(NAME, 'a');
-    assert.deepEqual(
-      ['until', 'from', 'lastBegan', 'unprovokedFor'].map((asked) => conditions[asked](NAME)),
-      [-Infinity, -Infinity, -Infinity, 0],
-    );
+    assert.deepEqual([conditions.until(NAME), conditions.episode(NAME)], [-Infinity, undefined]);
   }
 });
 
@@ -27,8 +24,8 @@ test('it holds from its first cause until its last has ended', () => {
   assert.equal(conditions.until(NAME), Infinity);
   conditions.set(NAME, 'b', false, 4);
   conditions.set(NAME, 'b', false, 5);
-  conditions.touch(NAME, 4);
-  assert.deepEqual([conditions.from(NAME), conditions.lastBegan(NAME), conditions.until(NAME)], [1, 1, 4]);
+  const { from, lasted, until } = conditions.episode(NAME);
+  assert.deepEqual([from, lasted, until], [1, 3, 4]);
 });
 
 test('a cause that is retracted never held', () => {
@@ -41,17 +38,18 @@ test('a cause that is retracted never held', () => {
 test("an episode goes on across a break of up to Kubernetes' longest back-off and a status period", () => {
   const after = (ms) => {
     const conditions = new Conditions();
-    for (const t of [1000, 1000 + ms]) conditions.touch(NAME, t);
-    return [conditions.from(NAME), conditions.lastBegan(NAME), conditions.unprovokedFor(NAME)];
+    for (const t of [1000, 1000 + ms]) conditions.touch(NAME, t, false);
+    const { from, lasted, unprovoked } = conditions.episode(NAME);
+    return [from, lasted, unprovoked];
   };
-  assert.deepEqual(after(132_000), [1000, 133_000, 132_000]);
-  assert.deepEqual(after(132_001), [133_001, 133_001, 0]);
+  assert.deepEqual(after(132_000), [133_000, 132_000, 132_000]);
+  assert.deepEqual(after(132_001), [133_001, 0, 0]);
 });
 
 test('it is unprovoked from the last time that a fault provoked it', () => {
   const conditions = new Conditions();
   for (const t of [10, 20, 30, 45]) conditions.touch(NAME, t, t === 20);
-  assert.equal(conditions.unprovokedFor(NAME), 25);
+  assert.equal(conditions.episode(NAME).unprovoked, 25);
 });
 
 test.run();

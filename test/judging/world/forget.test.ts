@@ -84,19 +84,20 @@ test('a pod lingers for 20 s, or for ten minutes if its deleter is not known', (
   }
 });
 
-test('a process or a mount alone keeps a pod too, and a ledger does until its volume is deleted', () => {
-  const ledger = (pod) => pod.node.report({ kind: 'ledger', device: '7:0', writers: [pod.uid] });
+test('a process, a mount or a use alone keeps a pod too', () => {
+  const use = (pod) =>
+    pod.node.report({ kind: 'use', id: 'u', how: 'open', device: '7:0', pid: 9, command: 'sh', pod: pod.uid });
   const isKept = (keep) => {
     const h = new History();
     const volume = h.volume();
     const pod = h.pod({ volume });
-    keep(pod, volume);
+    keep(pod);
     pod.forceDelete();
     return worldOf(h.wait(40)).pods.has(pod.uid);
   };
-  assert.deepEqual([(pod) => pod.sandbox(), (pod) => pod.mounted(), ledger].map(isKept), [true, true, true]);
+  assert.deepEqual([(pod) => pod.sandbox(), (pod) => pod.mounted(), use].map(isKept), [true, true, true]);
   assert.equal(
-    isKept((pod, volume) => (ledger(pod), volume.update({}, true))),
+    isKept(() => {}),
     false,
   );
 });
