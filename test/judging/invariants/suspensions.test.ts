@@ -155,6 +155,7 @@ test('nothing suspends a contradiction', () => {
   assertViolates(h.wait(1), 'rwo-single-mount', 'mounted');
 });
 
+/** `kill` is the stop of a container that has been signalled. */
 const WAITS = ['stop', 'kill', 'status', 'removal', 'clean-up', 'finalization', 'move'];
 const BUT_KILL = WAITS.filter((wait) => wait !== 'kill');
 const OF_VOLUMES = ['removal', 'clean-up', 'finalization', 'move'];
@@ -171,7 +172,7 @@ const TABLE = {
   'node-unready': [BUT_KILL, 15, 15],
   'call-held': [WAITS, 15, 15],
   'stop-failing': [WAITS, 15, -Infinity],
-  'status-failing': [WAITS, 15, -Infinity],
+  'status-failing': [BUT_KILL, 15, -Infinity],
   'collection-failing': [['clean-up'], 60, -Infinity],
   'driver-down': [OF_VOLUMES, 5, 122],
   'unpublish-failing': [OF_VOLUMES, 5, 122],
@@ -182,14 +183,18 @@ const TABLE = {
 for (const [name, [waits, ...recoveries]] of Object.entries(TABLE)) {
   test(`${name} suspends what it can hold up, for as long as Kubernetes may take to go on`, () => {
     const world = new World('1.34');
-    const resumesAt = (wait) => suspension(world, wait, {}).resumesAt / 1000;
+    const volume = Object.assign(world.volume('data'), { record: { plugin: 'csi' } });
+    const subject = { pods: [world.pod('app')], volumes: [volume] };
+    const resumesAt = (wait) =>
+      suspension(world, wait === 'kill' ? { wait: 'stop', subject, signalledAt: 0 } : { wait, subject }).resumesAt /
+      1000;
     world.conditions.touch(name, 0, true);
     assert.deepEqual(
       WAITS.filter((wait) => resumesAt(wait) > 0),
       waits,
     );
     const afterAnInstant = resumesAt(waits[0]);
-    world.conditions.touch(name, 100_000);
+    world.conditions.touch(name, 100_000, false);
     assert.deepEqual([afterAnInstant, resumesAt(waits[0]) - 100], recoveries);
   });
 }
@@ -198,7 +203,8 @@ test("a kubelet's working watch ends only its own wait, and only for a break tha
   const resumesAt = (name, wait, watchRecoveredAt) => {
     const world = new World('1.34');
     world.conditions.touch(name, 1000);
-    return suspension(world, wait, { nodes: [Object.assign(world.node('worker'), { watchRecoveredAt })] }).resumesAt;
+    const nodes = [Object.assign(world.node('worker'), { watchRecoveredAt })];
+    return suspension(world, { wait, subject: { nodes } }).resumesAt;
   };
   assert.equal(resumesAt('api-down', 'stop', 1000), 1000);
   assert.equal(resumesAt('api-down', 'stop', 999), 106_000);
