@@ -178,4 +178,13 @@ test('it tells of pauses and faults, and not of bind mounts or of the mounts tha
   );
 });
 
+test("a pod's timeline leaves out the lives of the other pods of its volume", () => {
+  const h = new History();
+  const volume = h.volume();
+  h.running({ volume, name: 'neighbour' });
+  h.running({ volume }).mounted(false);
+  const started = timelineOf(h.wait(3), 'no-unmount-under-container').filter((line) => line.endsWith('started'));
+  assert.deepEqual(started, ['6 worker: container main of app started']);
+});
+
 test.run();

@@ -159,7 +159,10 @@ test('a request is kept once, unless another user, verb or grace makes it a new 
     .request({ user: 'other' })
     .request({ verb: 'evict' })
     .request({ grace: 5 });
-  assert.equal(worldOf(h).pod(uid).requests.length, 4);
+  const kept = worldOf(h)
+    .pod(uid)
+    .requests.map(({ user, verb, grace = 'any' }) => `${user} ${verb} ${grace}`);
+  assert.deepEqual(kept, ['admin delete any', 'other delete any', 'admin evict any', 'admin delete 5']);
 });
 
 test('a request for no grace is a force delete only once the API shows that it took', () => {

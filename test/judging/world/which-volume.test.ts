@@ -350,8 +350,7 @@ test('a mount that its path has named stays with that PersistentVolume when anot
 test("a path that names a volume outweighs the harness's word on a disk, and that outweighs other strays", () => {
   const h = new History();
   h.volume();
-  stray(h.worker, { device: '7:0', root: '/' });
-  h.worker.report({ kind: 'use', id: 'use', how: 'open', pid: 77, command: 'sh', device: '7:0', root: '/' });
+  for (const node of [h.worker, h.controlPlane]) stray(node, { device: '7:0', root: '/' });
   h.volume({ name: 'lun-1' });
   stray(h.worker2, { device: '7:0', root: '/shared/data' });
   assert.equal(volumeOfStray(h), 'lun-1');
