@@ -257,7 +257,7 @@ test('the healthy time between two short partitions adds nothing to the back-off
 for (const [what, disturb] of [
   ['the controller manager', (h) => h.controlPlane.stop('kube-controller-manager')],
   ['the CSI driver', (h) => h.fault({ node: 'worker', stopsDriver: true })],
-]) {
+] as const) {
   test(`a pod with no finalizer and no volume does not wait for ${what}`, () => {
     const h = new History();
     h.running().delete().stop().showFinished();
