@@ -1,15 +1,6 @@
 // Questions that several invariants, mechanisms and scenarios ask of the world.
 import type { Event } from '../../history/events.ts';
-import type {
-  ContainerState,
-  DeleteRequest,
-  HoldingState,
-  MountState,
-  NodeState,
-  Placement,
-  PodState,
-  VolumeState,
-} from './state.ts';
+import type { ContainerState, HoldingState, MountState, NodeState, Placement, PodState, VolumeState } from './state.ts';
 import { API_LAG } from './tolerances.ts';
 import type { World } from './world.ts';
 
