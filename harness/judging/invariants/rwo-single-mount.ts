@@ -93,7 +93,10 @@ function describe(pair: [Holder, Holder]): string {
   if (container)
     return `${start}, and pod ${podName(container.pod)} still ran on ${first.node.name}${whereHeld(first)}`;
   if (first.uses.length > 0) return `${start}${whereHeld(first)}`;
-  if ([...first.volume.placements.get(first.node.name)!.mounts].some(({ of }) => of)) return start;
+  // The history may not say what a container holds.
+  const mounts = [...first.volume.placements.get(first.node.name)!.mounts];
+  if ([...first.node.containers.values()].some(({ name, pod }) => name && mounts.some(({ of }) => of?.pod === pod.uid)))
+    return start;
   return `${start}: a leftover mount on ${first.node.name}, with no writer there`;
 }
 

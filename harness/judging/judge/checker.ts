@@ -12,6 +12,7 @@ import type { Subject } from '../world/subject.ts';
 import { World } from '../world/world.ts';
 import { BlindSpots, type Doubts } from './blind-spots.ts';
 import { Classifier, type Classification } from './classify.ts';
+import { Counter } from './counter.ts';
 import { Deadlines, type Excuse, type Open } from './deadlines.ts';
 import type { KnownIssue } from './known-issue.ts';
 
@@ -32,6 +33,7 @@ interface Running {
   id: InvariantId;
   check: Check;
   deadlines: Deadlines;
+  counter: Counter;
 }
 
 export class Checker {
@@ -42,6 +44,7 @@ export class Checker {
   readonly #running: Running[];
   /** Apart, since every event goes through them and few checks have one. */
   readonly #listening: Running[];
+  readonly #ending: Running[];
   #reviewedAt = Infinity;
   #forgotAt = 0;
 
@@ -51,7 +54,8 @@ export class Checker {
     this.#blindSpots = new BlindSpots(this.world, outcomes);
     this.#classifier = new Classifier(this.world, knownIssues);
     this.#running = INVARIANT_IDS.map((id) => this.#start(id, INVARIANTS[id]));
-    this.#listening = this.#running.filter(({ check }) => 'on' in check || 'endedBy' in check);
+    this.#listening = this.#running.filter(({ check }) => 'on' in check);
+    this.#ending = this.#running.filter(({ check }) => 'endedBy' in check);
   }
 
   take(event: Event): void {
@@ -61,8 +65,9 @@ export class Checker {
     if (kind === 'cluster') this.#reviewedAt = t;
     // A tick or a gap accounts for the silence before it.
     if (t - this.#reviewedAt > LONGEST_BETWEEN_REVIEWS && kind !== 'tick' && kind !== 'gap') this.#review();
-    if (kind === 'end' || (kind === 'namespace' && event.gone)) this.#count();
-    this.#each(this.#listening, reviewIfEndedBy, event);
+    if (kind === 'end') this.#count();
+    if (kind === 'namespace' && event.gone) this.#each(this.#running, countNamespace, event.namespace.name);
+    this.#each(this.#ending, reviewIfEndedBy, event);
     apply(world, event);
     this.#blindSpots.take(event);
     this.#each(this.#listening, tell, event);
@@ -109,7 +114,8 @@ export class Checker {
       hasProvenCause: (finding) => this.#classifier.hasProvenCause(id, finding),
       gapUntil: ({ subject, needs = invariant.needs }) => this.#blindSpots.gapUntil(needs, subject),
     });
-    return { id, check, deadlines };
+    const counter = new Counter(this.world, check.judges, (subject) => outcomes.checked(id, subject));
+    return { id, check, deadlines, counter };
   }
 
   /** An invariant that throws has proved nothing, and the others go on. */
@@ -135,21 +141,7 @@ export class Checker {
   }
 
   #count(): void {
-    const { pods, volumes, namespaces, nodes } = this.world;
-    this.#each(
-      this.#running,
-      ({ id, check: { judges } }) => {
-        const count = (subject: Subject) => this.#outcomes.checked(id, subject);
-        for (const pod of judges.pod ? pods.values() : [])
-          if (pod.record && !pod.blind && judges.pod!(pod)) count({ pods: [pod] });
-        for (const volume of judges.volume ? volumes.values() : [])
-          if (judges.volume!(volume)) count({ volumes: [volume] });
-        for (const namespace of judges.namespace ? namespaces.values() : [])
-          if (judges.namespace!(namespace)) count({ namespace });
-        for (const node of judges.node ? nodes.values() : []) if (judges.node!(node)) count({ nodes: [node] });
-      },
-      undefined,
-    );
+    this.#each(this.#running, ({ counter }) => counter.countAll(), undefined);
   }
 }
 
@@ -158,3 +150,5 @@ function reviewIfEndedBy({ check, deadlines }: Running, event: Event): void {
 }
 
 const tell = ({ check }: Running, event: Event): void => check.on?.(event);
+
+const countNamespace = ({ counter }: Running, name: string): void => counter.countNamespace(name);

@@ -126,10 +126,12 @@ export class Deadlines {
   #excuse(obligation: Obligation, condition: string | undefined): void {
     const { key, subject, since, allowed } = obligation;
     const overdueMs = this.#world.now - Math.max(since, this.#verdicts.gapUntil(obligation)) - allowed;
+    const known = this.#overdue.get(key);
     // What a gap hid is undecided, not excused.
-    if (overdueMs <= 0 || !condition || (this.#overdue.get(key)?.is ?? 'excused') !== 'excused') return;
-    if (overdueMs <= LONGEST_EXCUSE)
-      return void this.#overdue.set(key, { is: 'excused', excuse: { subject, condition, overdueMs } });
+    if (overdueMs <= 0 || !condition || (known && known.is !== 'excused')) return;
+    // The first is the cause: a node that is not Ready after a partition is so because of it.
+    const excuse = { subject, condition: known?.excuse.condition ?? condition, overdueMs };
+    if (overdueMs <= LONGEST_EXCUSE) return void this.#overdue.set(key, { is: 'excused', excuse });
     const where = nodesOf(subject)
       .map(({ name }) => ` on ${name}`)
       .join(' and');

@@ -1,4 +1,4 @@
-import type { Event } from '../../history/events.ts';
+import type { Event, EventOf } from '../../history/events.ts';
 import { applyCall, endDelays } from './apply-calls.ts';
 import {
   applyContainer,
@@ -18,7 +18,8 @@ import type { World } from './world.ts';
 /** Folds one event into the world. Hearing the same state twice changes nothing. */
 export function apply(world: World, event: Event): void {
   world.heardAt.set(event.kind, event.t);
-  if ('seq' in event && event.seq !== undefined) world.node(event.node).heardAt.set(event.kind, event.t);
+  const { seq, node } = event as Partial<EventOf<'log'>>;
+  if (seq !== undefined && node !== undefined) world.node(node).heardAt.set(event.kind, event.t);
   switch (event.kind) {
     case 'call':
       return applyCall(world, event);
