@@ -4,7 +4,7 @@
 // The kubelet's StopContainer call stands for the signal, and the exit code for a kill. Deleting a mirror pod stops
 // nothing, so it promises nothing.
 import { promises } from '../kubernetes/promises.ts';
-import { HOUSEKEEPING, MINIMUM_GRACE, RELIST, RUNTIME_CHECK, SECOND } from '../kubernetes/timers.ts';
+import { MINIMUM_GRACE, SECOND } from '../kubernetes/timers.ts';
 import { describeFailure } from '../world/apply-calls.ts';
 import { owedByPods } from '../world/owing-pods.ts';
 import { awaitedBy, deletedAt, lastDeath, podLabel } from '../world/queries.ts';
@@ -12,15 +12,7 @@ import type { ContainerState, Deletion, PodState } from '../world/state.ts';
 import { API_LAG, NODE_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { doubtIfLate, KUBELETS_PROGRESS, seconds, type Invariant, type Obligation, type Source } from './invariant.ts';
-
-/** The kubelet acts on a deletion at its next turn of the sync loop, with a status that is fresh from a relist. */
-const REACTION = RUNTIME_CHECK + HOUSEKEEPING + RELIST + API_LAG;
-
-/** As runtimes report it: 128 and the signal's number. */
-const SIGKILLED = 137;
-/** The pod's or the container's reason for an ending that owes it no grace, or whose exit code the kubelet made up. */
-const OWED_NO_GRACE =
-  /^(OOMKilled|ContainerStatusUnknown|Unknown|Evicted|DeadlineExceeded|Terminated|Shutdown|Preempting)$/;
+import { REACTION, SIGKILLED, stopsWithNoDeletion, wasSentSigkill } from './stops.ts';
 
 export const gracePeriodHonoured: Invariant = {
   promise: 'A container is signalled in its turn, is not killed early, and does not outlast its grace.',
@@ -44,7 +36,7 @@ export const gracePeriodHonoured: Invariant = {
       }
     },
     obligations: owedByPods(world, function* (pod) {
-      if (pod.deletions.length === 0 || pod.record?.mirrorOf) return;
+      if (pod.deletions.length === 0 || pod.record?.mirrorOf) return yield* stopsWithNoDeletion(world, pod);
       for (const container of pod.containers) {
         if (container.name === undefined) continue;
         if (container.spec?.role === 'sidecar') yield* outOfTurn(world, pod, container);
@@ -58,12 +50,6 @@ export const gracePeriodHonoured: Invariant = {
 function* whileAlive(world: World, pod: PodState, container: ContainerState): Iterable<Obligation> {
   const { id, name, node, startedAt, firstStop, lastStop, stopAnswer } = container;
   const label = `container ${name} of ${podLabel(pod)}`;
-  const failure = () => {
-    const failed = pod.calls.get('StopContainer')?.failed;
-    return failed?.container === id
-      ? `: ${describeFailure(failed)}${failed.message ? ` (${failed.message})` : ''}`
-      : '';
-  };
   for (const deletion of pod.deletions) {
     const isStopping =
       lastStop !== undefined &&
@@ -82,7 +68,7 @@ function* whileAlive(world: World, pod: PodState, container: ContainerState): It
       doubt: deletion.graceMs === 0 ? doubtIfLate(deletion) : undefined,
       needs: sourcesFor(pod, deletion, isStopping),
       message: () =>
-        `${label} still ran ${seconds(world.now - deletion.t)} after it was given ${seconds(deletion.graceMs)} of grace${failure()}`,
+        `${label} still ran ${seconds(world.now - deletion.t)} after it was given ${seconds(deletion.graceMs)} of grace${lastFailure(container)}`,
     };
   }
 
@@ -102,6 +88,11 @@ function* whileAlive(world: World, pod: PodState, container: ContainerState): It
       message,
     };
   }
+}
+
+function lastFailure({ id, pod }: ContainerState): string {
+  const failed = pod.calls.get('StopContainer')?.failed;
+  return failed?.container === id ? `: ${describeFailure(failed)}${failed.message ? ` (${failed.message})` : ''}` : '';
 }
 
 function sourcesFor(pod: PodState, deletion: Deletion, isStopping: boolean): Source[] {
@@ -148,18 +139,15 @@ function graceEnds(pod: PodState): number {
 }
 
 /** It died of SIGKILL, or when the kubelet's patience ran out, before the grace did. One that exits by itself is not killed. */
-function wasKilledEarly(
-  pod: PodState,
-  { lost, startedAt, firstStop, lastStop, sandboxStop: afterFailedStop, exit }: ContainerState,
-  diedAt: number,
-): boolean {
+function wasKilledEarly(pod: PodState, container: ContainerState, diedAt: number): boolean {
+  const { lost, startedAt, firstStop, lastStop, sandboxStop: afterFailedStop, exit } = container;
   const deleted = deletedAt(pod);
   if (lost || diedAt < deleted || diedAt >= graceEnds(pod) - API_LAG) return false;
   // A stop that began before the deletion, as after a failed probe, has a grace of its own.
   if (firstStop && firstStop.t < deleted - NODE_LAG) return false;
-  const isOwed = ![exit?.reason, pod.record?.reason].some((reason) => OWED_NO_GRACE.test(reason ?? ''));
+
   // One that died just before the deletion may be seen just after it.
-  if (exit?.exitCode === SIGKILLED && isOwed && (firstStop || diedAt > pod.deletions[0]!.t + NODE_LAG)) return true;
+  if (wasSentSigkill(container) && (firstStop || diedAt > pod.deletions[0]!.t + NODE_LAG)) return true;
   if (lastStop && (diedAt >= lastStop.t + (lastStop.timeout ?? 0) * SECOND || afterFailedStop)) return true;
   // StopPodSandbox kills whatever is still in the sandbox.
   const sandboxStop = pod.calls.get('StopPodSandbox')?.begun;

@@ -1,5 +1,5 @@
 // A pod's phase does not go backwards or change once terminal, what did not succeed is not reported as exit 0, and a
-// dead container soon stops being shown as running.
+// container is shown as ended only once it has, and then soon.
 // https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#pod-phase
 import type { PodRecord } from '../../history/records.ts';
 import { promises } from '../kubernetes/promises.ts';
@@ -67,9 +67,10 @@ function* againstKernel(world: World, pod: PodState, record: PodRecord): Iterabl
     if (!container) continue;
     const { diedAt, lost } = container;
     const subject = { pods: [pod], container };
-    if (state === 'terminated' && exitCode === 0 && diedAt === undefined) {
-      const message = () => `${podLabel(pod)} reports exit code 0 for container ${name}, which still runs`;
-      yield { key: `${id}/alive`, clause: 'false-success', subject, since: pod.updatedAt, allowed: API_LAG, message };
+    if (state === 'terminated' && diedAt === undefined) {
+      const message = () => `${podLabel(pod)} reports exit code ${exitCode} for container ${name}, which still runs`;
+      const clause = exitCode === 0 ? 'false-success' : 'shown-ended';
+      yield { key: `${id}/alive`, clause, subject, since: pod.updatedAt, allowed: API_LAG, message };
     }
     // The control plane fails a dead node's pods without touching their containers' statuses.
     if (state !== 'running' || diedAt === undefined || (lost && isTerminal(record.phase))) continue;

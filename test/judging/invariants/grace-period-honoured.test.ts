@@ -464,4 +464,28 @@ test('a sidecar need not wait for an init container', () => {
   assertHolds(h.wait(3));
 });
 
+test('a stop with no deletion, as after a failed probe, is held to the time that it allowed', () => {
+  assertClause(ID, 'overran', { holds: [17], breaks: [18] }, (h, seconds) => {
+    h.running().signal({ timeout: 5 });
+    h.wait(seconds);
+  });
+  assertClause(ID, 'overran', { holds: ['Canceled'], breaks: ['OK'] }, (h, code) => {
+    h.running().signal({ timeout: 5, code });
+    h.wait(60);
+  });
+  const [holds, breaks] = [
+    [
+      [58, 137],
+      [2, 143],
+    ],
+    [[57, 137]],
+  ];
+  assertClause(ID, 'killed-early', { holds, breaks }, (h, [seconds, exitCode]) => {
+    const pod = h.running().signal({ timeout: 60 });
+    h.wait(seconds);
+    pod.exit().show({ state: 'terminated', exitCode });
+    h.wait(3);
+  });
+});
+
 test.run();

@@ -210,4 +210,11 @@ test('a container that was lost with its node may be shown as running only in a 
   );
 });
 
+test('is violated by a container that is shown as failed while it still runs', () => {
+  assertClause(ID, 'shown-ended', { holds: [2], breaks: [3] }, (h, seconds) => {
+    h.running().showFinished(137);
+    h.wait(seconds);
+  });
+});
+
 test.run();
