@@ -26,11 +26,22 @@ export function savedSettings(
   return { target: { ...target, choices }, workers, seed, strict, keep, ...files };
 }
 
-/** The folder names the kind configuration's file, and does not hold what is in it. */
-export function savedProvider({ target, pipedKindConfig }: { target: Target; pipedKindConfig?: Piped }) {
+/** The folder only names the kind configuration's file. A cluster that is taken over does without it. */
+export function savedProvider({
+  target,
+  pipedKindConfig,
+}: {
+  target: Target;
+  pipedKindConfig?: Piped;
+}): ClusterProvider {
   const { kindConfig } = target.choices;
-  const userConfig = kindConfig === undefined ? undefined : readUserConfig(kindConfig, pipedKindConfig);
-  return providerOf({ ...target, choices: { ...target.choices, userConfig } });
+  return {
+    ...providerOf(target),
+    async start(options) {
+      const userConfig = kindConfig === undefined ? undefined : readUserConfig(kindConfig, pipedKindConfig);
+      return providerOf({ ...target, choices: { ...target.choices, userConfig } }).start(options);
+    },
+  };
 }
 
 export function checkWorkers(kind: string, { workers = 2 }: ClusterFlags): void {
