@@ -7,7 +7,7 @@ import { nearest } from '../judging/nearest.ts';
 import { plainLine } from '../judging/report/plain-text.ts';
 import type { KubeadmPatch, UserConfig } from '../live/cluster/user-config.ts';
 import { type Piped, readUserFile } from './user-file.ts';
-import { type Located, parseYaml } from './yaml.ts';
+import { type Located, parseYaml, withoutNulls } from './yaml.ts';
 
 const KUBEADM_KINDS = ['ClusterConfiguration', 'InitConfiguration', 'JoinConfiguration', 'KubeletConfiguration'];
 
@@ -86,7 +86,7 @@ const clusterSchema = mapping({
   containerdConfigPatchesJSON6902: z.array(text),
 });
 
-/** The file holds one `kind: Cluster`. A kubeadm or kubelet document beside it is taken as a patch. */
+/** The file holds one `kind: Cluster`. A kubeadm or kubelet document beside it is a patch, but deletes nothing. */
 export function readUserConfig(file: string, piped?: Piped): UserConfig {
   let config: UserConfig | undefined;
   const beside: KubeadmPatch[] = [];
@@ -95,7 +95,7 @@ export function readUserConfig(file: string, piped?: Piped): UserConfig {
     const kind = document.sourceOf(['kind']) ?? '';
     if (KUBEADM_KINDS.includes(kind)) {
       checked(patchSchema, document);
-      beside.push(patchOf(document.text));
+      beside.push(patchOf(withoutNulls(document.text)));
     } else if (kind !== 'Cluster')
       throw refuse(`expected kind: Cluster, or one of ${KUBEADM_KINDS.join(', ')}; got ${JSON.stringify(kind)}`);
     else if (config) throw refuse('a second Cluster; the file may have one');

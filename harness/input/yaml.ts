@@ -1,5 +1,5 @@
 // The one reader of users' YAML, and so of their JSON. It remembers where each part was written.
-import { type Document, isNode, isScalar, LineCounter, parseAllDocuments } from 'yaml';
+import { type Document, isNode, isScalar, LineCounter, parseAllDocuments, parseDocument, visit } from 'yaml';
 import { messageOf, UsageError } from '../errors.ts';
 import { plainLine } from '../judging/report/plain-text.ts';
 
@@ -59,6 +59,20 @@ export function parseYaml(name: string, typed: string, scalars: keyof typeof SCA
       },
     };
   });
+}
+
+/** One document, without the keys that have a null. Every other word stays as it was typed. */
+export function withoutNulls(text: string): string {
+  const document = parseDocument(text, SCALARS['as typed']);
+  let hasNulls = false;
+  visit(document, {
+    Pair(_, { value }) {
+      if (value !== null && !(isScalar(value) && value.value === null && !value.anchor)) return undefined;
+      hasNulls = true;
+      return visit.REMOVE;
+    },
+  });
+  return hasNulls ? document.toString({ lineWidth: 0 }) : text;
 }
 
 function offsetOf(document: Document, path: PropertyKey[]): number {

@@ -57,14 +57,23 @@ nodes:
 });
 
 test('a patch goes as it was typed, and what ours repeat of it means the same', async ({ folder }) => {
-  const patch =
-    '  kind: ClusterConfiguration\n  dns: null\n  apiServer: {extraVolumes: [{mountPath: /a, readOnly: yes}]}\n';
+  const patch = '  kind: ClusterConfiguration\n  apiServer: {extraVolumes: [{mountPath: /a, readOnly: yes}]}\n';
   const { kubeadmConfigPatches, nodes } = await toldToKind(await folder(), `---\n${patch}`);
   assert.deepEqual(kubeadmConfigPatches, [patch]);
   assert.deepEqual(JSON.parse(nodes[0].kubeadmConfigPatches[0]).apiServer.extraVolumes[0], {
     mountPath: '/a',
     readOnly: true,
   });
+});
+
+test('a null beside the Cluster is a key left out, and in a patch it stays to delete', async ({ folder }) => {
+  const patch = 'kind: ClusterConfiguration\ndns: null\n';
+  const beside = 'kind: ClusterConfiguration\napiServer:\ndns: ~\netcd: {local: null, a: 1.10, b: "null", c: yes}\n';
+  const told = await toldToKind(await folder(), `kubeadmConfigPatches: [${JSON.stringify(patch)}]\n---\n${beside}`);
+  assert.deepEqual(told.kubeadmConfigPatches, [
+    patch,
+    'kind: ClusterConfiguration\netcd: { a: 1.10, b: "null", c: yes }\n',
+  ]);
 });
 
 const REFUSED: Record<string, [text: string, message: string]> = {
