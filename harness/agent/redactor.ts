@@ -1,6 +1,7 @@
 // Takes known values out of text that others wrote. An error may quote a value escaped several times over, across
 // lines or cut short, so both are compared bare: without white space, quotes, control characters and escapes.
 import { bare, type BareText } from './bare-text.ts';
+import { DECISIVE_WORDS } from './decisive-words.ts';
 
 const REDACTED = '[redacted]';
 /** Bootstrap tokens, JSON web tokens and private keys, which need not be known to be recognised. */
@@ -41,6 +42,7 @@ export class Redactor {
     if (this.#lengths.size === 0) return plain;
     const reduced = bare(plain);
     const hidden = this.#find(reduced);
+    if (hidden.includes(1)) spareDecisiveWords(plain, reduced, hidden);
     let result = '';
     let copied = 0;
     for (let first = hidden.indexOf(1); first >= 0;) {
@@ -55,7 +57,9 @@ export class Redactor {
   event<Event extends object>(event: Event): Event {
     const texts = FREE_TEXT.flatMap((field) => {
       const value: unknown = Reflect.get(event, field);
-      return typeof value === 'string' ? [[field, this.text(value)] as const] : [];
+      // The reason of a Warning Event is a name.
+      const isName = field === 'reason' && Reflect.get(event, 'kind') === 'warning';
+      return typeof value === 'string' && !isName ? [[field, this.text(value)] as const] : [];
     });
     return texts.length > 0 ? { ...event, ...Object.fromEntries(texts) } : event;
   }
@@ -91,5 +95,12 @@ export class Redactor {
       }
     }
     return hidden;
+  }
+}
+
+function spareDecisiveWords(original: string, { text, starts }: BareText, hidden: Uint8Array): void {
+  let at = 0;
+  for (const { index, 0: words } of original.matchAll(DECISIVE_WORDS)) {
+    for (; at < text.length && starts[at]! < index + words.length; at++) if (starts[at]! >= index) hidden[at] = 0;
   }
 }

@@ -30,6 +30,7 @@ async function start({ defer, folder }: { defer: Defer; folder: () => Promise<st
     run: (asked) => runProgram({ ...asked, argv: ['/no/such/program'] }),
     arm: (rule) => rules.arm(rule),
     census: () => ({ seq: 7 }),
+    conceal() {},
     presentDisk() {},
     withdrawDisk() {},
     armCni() {},

@@ -59,4 +59,32 @@ test("an event's free text is redacted, and its names are not", () => {
   assert.deepEqual(knowing('postgres').event(event), { ...event, message: 'no user [redacted]' });
 });
 
+test('no value takes away the words and names by which a verdict reads a line', () => {
+  const lines = [
+    '"Failed to delete pod" err="pod not found" pod="default/postgres"',
+    '"Error syncing pod" "KillContainerError": code = NotFound',
+    '"Could not construct volume information" podName="0a1b" volumeSpecName="postgres"',
+    'Operation for "{volumeName:kubernetes.io/csi/example.com^postgres podName:0a1b nodeName:}" failed',
+    'UnmountVolume.TearDown failed',
+    'umount: /a: target is busy',
+    `container finished" podID="${'0a1b'.repeat(8)}" exitCode=137`,
+    'Stopping kubelet',
+    'code=killed, status=15/TERM',
+  ];
+  for (const line of lines) {
+    const words = line.match(/[\w.]+/g)!.filter((word) => !['nodeName', 'target'].includes(word));
+    assert.equal(knowing(...words).text(line), line);
+  }
+  const warning = { kind: 'warning', reason: 'FailedKillPod', message: 'FailedKillPod' };
+  assert.deepEqual(knowing('FailedKillPod').event(warning), { ...warning, message: '[redacted]' });
+});
+
+test('such a value still goes from the rest of the line', () => {
+  const line = 'pod="default/postgres" err="pod not found: password postgres, found"';
+  assert.equal(
+    knowing('postgres', 'found').text(line),
+    'pod="default/postgres" err="pod not found: password [redacted], [redacted]"',
+  );
+});
+
 test.run();

@@ -1,0 +1,15 @@
+// What the judge reads in a log line. Were a Secret's value, such as "default" or "failed", taken out of these, a
+// finding would be lost. They are Kubernetes' and systemd's own words, or names that the history holds anyway.
+export const DECISIVE_WORDS = new RegExp(
+  [
+    /\bpod="[a-z0-9-]+\/[a-z0-9.-]+"|(?:pod(?:Name|ID)="?|pod\.UID )[0-9a-f-]+|volume\.?SpecName[= ]"?[\w.-]+/,
+    /Failed to delete pod|pod not found|Error syncing pod|KillContainerError|code = NotFound/,
+    /Could not construct volume information|UnmountVolume\.TearDown failed|umount: | is busy/,
+    /Operation for "\{volumeName:kubernetes\.io\/csi\/\S+ podName:[0-9a-f-]*|\}" failed/,
+    /container finished"|exitCode=137|OOM killer|oom-kill|\b[Kk]ubelet\b/,
+    /^Stopping |code=killed, status=\d+\/[A-Z]+|Deactivated successfully|: Succeeded/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'g',
+);
