@@ -11,13 +11,14 @@ export class Volume {
   readonly name: string;
   readonly block: boolean;
   readonly disk: Disk;
-  /** What the history shows of it. */
-  readonly state: VolumeState;
+  /** What the history shows of it. `story` and `device` are version 0.1's names for `timeline` and `disk`. */
+  readonly state: VolumeState & { story: VolumeState['timeline']; device?: string };
   readonly #script: RunningScript;
 
   constructor(script: RunningScript, state: VolumeState, disk: Disk) {
     this.#script = script;
-    this.state = state;
+    this.state = Object.assign(state, { story: state.timeline });
+    Object.defineProperty(state, 'device', { get: () => state.disk, configurable: true });
     this.name = state.name;
     this.block = state.record?.block ?? false;
     this.disk = disk;

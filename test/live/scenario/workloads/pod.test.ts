@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import type { PodRecord } from '../../../../harness/history/records.ts';
+import { Volume } from '../../../../harness/live/scenario/storage/volume.ts';
 import { Pod } from '../../../../harness/live/scenario/workloads/pod.ts';
 import { suite } from '../../../support/test.ts';
 import { mockCluster } from '../mock-cluster.ts';
@@ -49,6 +50,17 @@ test('a pod is kept waiting only while it has a node and is wanted', async ({ de
   await pod.keptWaiting();
   emit({ kind: 'pod', pod: RECORD, gone: true });
   await assert.rejects(pod.keptWaiting(), /never saw/);
+});
+
+test("a pod's and a volume's state keep the names that version 0.1 gave their parts", ({ defer }) => {
+  const { pod } = podIn(defer);
+  assert.equal(pod.state.story, pod.state.timeline);
+  const cluster = mockCluster(defer);
+  const script = cluster.script();
+  const { state } = new Volume(script, script.world.volume('data'), { path: '/dev/loop3', device: '7:3' });
+  cluster.emit({ kind: 'disk', volume: 'data', device: '7:3' });
+  assert.equal(state.device, '7:3');
+  assert.equal(state.story, state.timeline);
 });
 
 test.run();
