@@ -49,6 +49,7 @@ export function applyCall(world: World, call: Call): void {
 
   if (volume) world.placement(volume, node).calls.set(call.method, call);
   if (!failed) return;
+  if (!pod && !volume) node.failedCalls.set(call.method, call);
   if (call.method === 'NodeGetCapabilities') noteFailedRetries(world, node, call);
   // The kubelet asks after every container that it has just removed.
   const routine = call.code === 'NotFound' && call.rule === undefined && pod?.calls.has('RemoveContainer');
@@ -118,8 +119,10 @@ function noteForPod(pod: PodState, call: Call, failed: boolean): void {
 function noteFailedStops(pod: PodState, call: Call): void {
   for (const container of pod.containers) {
     if (call.method === 'StopContainer') {
-      if (call.container === container.id) container.stopAnswer = call.stage === 'end' ? call : undefined;
-    } else if (call.stage === 'begin' && didNothing(container.stopAnswer) && container.diedAt === undefined) {
+      if (call.container !== container.id) continue;
+      container.stopAnswer = call.stage === 'end' ? call : undefined;
+      container.stopFailed = didNothing(call);
+    } else if (call.stage === 'begin' && container.stopFailed && container.diedAt === undefined) {
       container.sandboxStop = call;
       pod.timeline.add(
         call.t,
@@ -130,7 +133,7 @@ function noteFailedStops(pod: PodState, call: Call): void {
   }
 }
 
-const didNothing = (call: Call | undefined): boolean => call?.stage === 'end' && call.code !== 'OK' && !call.effect;
+const didNothing = (call: Call): boolean => call.stage === 'end' && call.code !== 'OK' && !call.effect;
 
 function trackHold(world: World, call: Call): void {
   if (call.stage === 'begin' || (call.stage === 'end' && world.caught.size === 0)) return;

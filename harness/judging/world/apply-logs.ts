@@ -15,6 +15,7 @@ export function applyLog(world: World, event: EventOf<'log'>): void {
 
 function noteFailedReconstruction(world: World, { t, node, line }: EventOf<'log'>): void {
   const [name, pod] = [SPEC_NAME, POD_NAME].map((pattern) => pattern.exec(line)?.[1]);
+  world.node(node).reconstructionFailedAt = t;
   world.node(node).timeline.add(t, node, 'kubelet could not reconstruct a volume');
   for (const volume of world.volumes.values()) {
     const restart = volume.placements.get(node)?.restart;

@@ -42,6 +42,7 @@ export function applyContainer(world: World, event: EventOf<'container'>): void 
     firstStop: stops[0],
     lastStop: stops.at(-1),
     stopAnswer: undefined,
+    stopFailed: undefined,
     sandboxStop: undefined,
     exit: undefined,
   };
@@ -111,7 +112,8 @@ export function applyPower(world: World, { t, on, ...event }: EventOf<'power'>):
   const node = world.node(event.node);
   node.conditions.set('node-off', 'power', !on, t);
   node.timeline.add(t, node.name, on ? 'booted' : 'lost power');
-  if (!on) node.conditions.set('partition', 'agent', false, t);
+  if (on) node.bootedAt = t;
+  else node.conditions.set('partition', 'agent', false, t);
 }
 
 export function applyReachability(world: World, { t, reachable, ...event }: EventOf<'reachability'>): void {

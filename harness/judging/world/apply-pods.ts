@@ -2,12 +2,12 @@
 import type { EventOf } from '../../history/events.ts';
 import type { PodRecord } from '../../history/records.ts';
 import { SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
-import { Conditions } from './conditions.ts';
+
 import { isTerminal, volumesOf, withSameHandle } from './queries.ts';
 import type { DeleteRequest, PodState } from './state.ts';
-import { Timeline } from './timeline.ts';
+
 import { API_LAG } from './tolerances.ts';
-import type { World } from './world.ts';
+import { tracked, type World } from './world.ts';
 
 const REFUSED = [400, 401, 403, 429];
 
@@ -65,8 +65,7 @@ export function applyNamespace(world: World, { t, namespace: record, gone }: Eve
     const pods = [...(world.podsByNamespace.get(record.name) ?? [])].filter(({ goneAt }) => goneAt === undefined);
     namespace = {
       record,
-      conditions: new Conditions(),
-      timeline: new Timeline(),
+      ...tracked(),
       pods: new Set(pods),
       terminatingAt: undefined,
       lastPodGoneAt: -Infinity,

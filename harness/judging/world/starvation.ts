@@ -20,7 +20,7 @@ export class Starvation {
   }
 
   /** Milliseconds of starvation from `t` until `now`. Time with no ticks may have been starved for all that is known. */
-  since(t: number, now: number): number {
+  since(t: number, now = this.#lastTick ?? t): number {
     const lastTick = this.#lastTick ?? -Infinity;
     let total = now - lastTick < LATE_MS ? 0 : now - Math.max(t, lastTick);
     for (let index = this.#spans.length - 1; index >= 0; index--) {

@@ -11,6 +11,8 @@ export type DeleteRequest = EventOf<'audit'> & { fromKubelet: boolean };
 export interface Tracked {
   conditions: Conditions;
   timeline: Timeline;
+  /** @deprecated The same as `timeline`. */
+  story: Timeline;
 }
 
 export interface ContainerState {
@@ -32,6 +34,8 @@ export interface ContainerState {
   lastStop?: Call;
   /** The end of the latest StopContainer, once it has ended. */
   stopAnswer?: Call;
+  /** That ended without stopping it. */
+  stopFailed?: boolean;
   /** How it ended, as the API has it from the runtime. */
   exit?: Pick<ContainerRecord, 'exitCode' | 'reason'>;
   /** The StopPodSandbox that came next, while it still ran, unless that failed too. */
@@ -136,6 +140,11 @@ export interface NodeState extends Tracked {
   containers: Map<string, ContainerState>;
   holdings: Map<string, HoldingState>;
   sandboxOwners: Map<string, string>;
+  // Scenarios can read these three, though the judge does not.
+  bootedAt: number;
+  reconstructionFailedAt: number;
+  /** The latest failure of each method among the calls that name no pod or volume. */
+  failedCalls: Map<string, Call>;
 }
 
 /** One volume on one node. */

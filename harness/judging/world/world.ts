@@ -10,6 +10,7 @@ import type {
   NodeState,
   Placement,
   PodState,
+  Tracked,
   UseState,
   VolumeState,
 } from './state.ts';
@@ -48,6 +49,10 @@ export class World {
   recentRequests: DeleteRequest[] = [];
   readonly conditions = new Conditions();
   readonly timeline = new Timeline();
+  /** @deprecated The same as `timeline`. */
+  readonly story = this.timeline;
+  /** @deprecated The same as `volumesByDisk`. */
+  readonly volumesByDevice = this.volumesByDisk;
   readonly starvation = new Starvation();
 
   constructor(kubernetes: string) {
@@ -90,12 +95,16 @@ function insert<Value>(map: Map<string, Value>, key: string, value: Value): Valu
   return value;
 }
 
+export function tracked(): Tracked {
+  const timeline = new Timeline();
+  return { conditions: new Conditions(), timeline, story: timeline };
+}
+
 const newNode = (name: string): NodeState => ({
   name,
   record: undefined,
   release: undefined,
-  conditions: new Conditions(),
-  timeline: new Timeline(),
+  ...tracked(),
   daemons: new Map(),
   kubeletRestartedAt: -Infinity,
   watchRecoveredAt: -Infinity,
@@ -106,6 +115,9 @@ const newNode = (name: string): NodeState => ({
   containers: new Map(),
   holdings: new Map(),
   sandboxOwners: new Map(),
+  bootedAt: -Infinity,
+  reconstructionFailedAt: -Infinity,
+  failedCalls: new Map(),
 });
 
 // Every field is there from the start. Pods that gained them in different orders would each have a shape of their own
@@ -119,8 +131,7 @@ const newPod = (uid: string, now: number, preexisting: boolean): PodState => ({
   hasHeld: false,
   goneAt: undefined,
   earlyStops: undefined,
-  conditions: new Conditions(),
-  timeline: new Timeline(),
+  ...tracked(),
   firstSeenAt: now,
   updatedAt: now,
   changedAt: now,
@@ -145,8 +156,7 @@ const newVolume = (name: string, now: number, preexisting: boolean): VolumeState
   lastUsers: [],
   ledger: undefined,
   firstSeenAt: now,
-  conditions: new Conditions(),
-  timeline: new Timeline(),
+  ...tracked(),
   preexisting,
   placements: new Map(),
 });

@@ -11,13 +11,13 @@ export class Volume {
   readonly name: string;
   readonly block: boolean;
   readonly disk: Disk;
-  /** What the history shows of it. `story` and `device` are version 0.1's names for `timeline` and `disk`. */
-  readonly state: VolumeState & { story: VolumeState['timeline']; device?: string };
+  /** What the history shows of it. `device` is the same as `disk`. */
+  readonly state: VolumeState & { device?: string };
   readonly #script: RunningScript;
 
   constructor(script: RunningScript, state: VolumeState, disk: Disk) {
     this.#script = script;
-    this.state = Object.assign(state, { story: state.timeline });
+    this.state = state;
     Object.defineProperty(state, 'device', { get: () => state.disk, configurable: true });
     this.name = state.name;
     this.block = state.record?.block ?? false;

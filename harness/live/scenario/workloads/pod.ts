@@ -16,14 +16,14 @@ const FORBIDDEN = 403;
 export class Pod {
   readonly name: string;
   readonly namespace: string;
-  /** What the history shows of it. `story` is version 0.1's name for `timeline`. */
-  readonly state: PodState & { story: PodState['timeline'] };
+  /** What the history shows of it. */
+  readonly state: PodState;
   readonly #script: RunningScript;
   #deleted = false;
 
   constructor(script: RunningScript, state: PodState) {
     this.#script = script;
-    this.state = Object.assign(state, { story: state.timeline });
+    this.state = state;
     this.name = state.record!.name;
     this.namespace = state.record!.namespace;
   }
