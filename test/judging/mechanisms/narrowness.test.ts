@@ -902,4 +902,52 @@ test('or a container that has had no signal since its remount failed', () => {
   });
 });
 
+test('failed-reconstruction needs a line about a pod of that volume, if it names no volume', () => {
+  assertNamed(
+    'failed-reconstruction',
+    { named: ['mine-1'], nameless: ['other'] },
+    (h, uid) => {
+      const volume = h.volume();
+      h.running({ volume, uid: 'mine-1' });
+      h.worker.restart('kubelet');
+      h.wait(1).worker.log(`"Could not construct volume information" podName="${uid}"`);
+      volume.inUse(h.worker, false);
+      h.wait(3);
+    },
+    RELEASE,
+  );
+});
+
+test("a forgotten volume explains its pod's leftover mount, and not its leftover process", () => {
+  assertNamed(
+    'failed-reconstruction',
+    { named: [true], nameless: [false] },
+    (h, stops) => {
+      const volume = h.volume();
+      const pod = h.running({ volume });
+      h.worker.restart('kubelet');
+      h.wait(1).worker.log('"Could not construct volume information" volumeSpecName="lun-0"');
+      pod.forceDelete();
+      if (stops) pod.stop();
+      volume.inUse(h.worker, false);
+      h.wait(200);
+    },
+    'nothing-outlives-pod',
+  );
+});
+
+test('a stop that was not retried explains no leftover once the container has ended', () => {
+  assertNamed(
+    'force-deleted-stop-not-retried',
+    { named: [false], nameless: [true] },
+    (h, ends) => {
+      const pod = h.running().forceDelete().signal(FAILS);
+      h.wait(30);
+      if (ends) pod.exit();
+      h.wait(170);
+    },
+    'nothing-outlives-pod',
+  );
+});
+
 test.run();

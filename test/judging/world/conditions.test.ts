@@ -52,4 +52,15 @@ test('it is unprovoked from the last time that a fault provoked it', () => {
   assert.equal(conditions.episode(NAME).unprovoked, 25);
 });
 
+test('an episode that had ended is not undone by a cause that is retracted', () => {
+  const conditions = new Conditions();
+  conditions.touch(NAME, 1);
+  conditions.set(NAME, 'a', true, 5);
+  conditions.retract(NAME, 'a');
+  conditions.set('api-down', 'a', true, 1);
+  conditions.set('api-down', 'b', true, 1);
+  conditions.retract('api-down', 'a');
+  assert.deepEqual([conditions.until(NAME), conditions.until('api-down')], [1, Infinity]);
+});
+
 test.run();
