@@ -21,6 +21,7 @@ const soak = () => new History({ begin: BEGIN }).emit({ kind: 'lease', run: 'soa
 const soakOf = (history: History) => judged(history).results.find(({ run }) => run === 'soak')!;
 
 function crashKubelet(history: History): void {
+  history.emit({ kind: 'log', node: 'worker', unit: 'kubelet', line: 'panic: nil map', seq: 40 });
   history.emit({ kind: 'daemon', node: 'worker', daemon: 'kubelet', state: 'running', pid: 4321, seq: 41 }).wait(20);
 }
 
@@ -90,6 +91,7 @@ test('a soak that was stopped carries on in another cluster, whose age is given 
   history.t = HOUR;
   const release = { kubernetes: 'v1.34.3', runtime: '', nodes: [], settings: [], flags: [] };
   history.emit({ kind: 'cluster', name: 'second', createdAt: '2026-01-01T00:59:00Z', ...release });
+  history.emit({ kind: 'listed', of: 'pod', uids: [] });
   history.emit({ kind: 'resume', run: 'soak' }).wait(120).end('soak');
   const result = soakOf(history);
   assert.deepEqual([result.verdict, result.seconds], ['passed', 3720]);
