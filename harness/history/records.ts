@@ -3,17 +3,42 @@ import { z } from 'zod';
 
 const strings = z.array(z.string());
 
+const flag = z.literal(true).optional();
+
+/** In seconds. `grace` is the probe's own terminationGracePeriodSeconds. */
+const probe = z
+  .object({
+    initialDelay: z.number(),
+    period: z.number(),
+    timeout: z.number(),
+    failureThreshold: z.number(),
+    grace: z.number().optional(),
+  })
+  .optional();
+
 const container = z.object({
   name: z.string(),
   /** A sidecar is an init container with `restartPolicy: Always`. Listed in the order of the spec, init containers first. */
   role: z.enum(['init', 'sidecar', 'main']),
   preStop: z.boolean().optional(),
+  postStart: flag,
+  probes: z.object({ startup: probe, liveness: probe, readiness: probe }).optional(),
+  /** Its own restart policy, if it is no sidecar and has one. With `restartRules` its exit code can overrule that. */
+  restartPolicy: z.string().optional(),
+  restartRules: flag,
+  /** A digest of the fields whose change restarts it: its image, and the resources whose resize policy says so. */
+  revision: z.string().optional(),
   /** Absent until the kubelet has reported on the container. */
   state: z.enum(['waiting', 'running', 'terminated']).optional(),
   /** The runtime's id, shortened by `shortId`. */
   id: z.string().optional(),
   exitCode: z.number().optional(),
   reason: z.string().optional(),
+  /** This and `restartCount` come with `state`, in records that have a `revision`. */
+  ready: z.boolean().optional(),
+  restartCount: z.number().optional(),
+  /** How its previous run ended. */
+  lastState: z.object({ id: z.string().optional(), exitCode: z.number(), reason: z.string().optional() }).optional(),
 });
 
 export const podRecord = z.object({
@@ -23,13 +48,29 @@ export const podRecord = z.object({
   node: z.string().optional(),
   phase: z.string(),
   reason: z.string().optional(),
+  /** The status' message, which says what an eviction was for. */
+  message: z.string().optional(),
+  /** The kubelet has taken it on, and given it a startTime. */
+  started: flag,
+  /** Its Ready condition, once it has one. */
+  ready: z.boolean().optional(),
+  /** The reason of its DisruptionTarget condition, while that is True. */
+  disruption: z.string().optional(),
+  priority: z.number().optional(),
+  activeDeadlineSeconds: z.number().optional(),
+  /** It limits its ephemeral storage, or the size of an emptyDir. */
+  limitsStorage: flag,
+  /** Those that cover NoExecute taints. With no `key` it is every key, and with no `value` every value. */
+  tolerations: z
+    .array(z.object({ key: z.string().optional(), value: z.string().optional(), seconds: z.number().optional() }))
+    .optional(),
   /** The spec's terminationGracePeriodSeconds. */
   grace: z.number(),
   /** deletionGracePeriodSeconds: present exactly when the pod has a deletionTimestamp. */
   deletionGrace: z.number().optional(),
   finalizers: strings.optional(),
   /** The controlling owner. */
-  owner: z.object({ kind: z.string(), name: z.string() }).optional(),
+  owner: z.object({ kind: z.string(), name: z.string(), uid: z.string().optional() }).optional(),
   /** On a mirror pod: the uid under which the node runs the static pod. */
   mirrorOf: z.string().optional(),
   /** Names of the PersistentVolumeClaims that it declares. */
@@ -57,6 +98,8 @@ export const nodeRecord = z.object({
   unschedulable: z.boolean().optional(),
   /** Taint keys. */
   taints: strings,
+  /** Those of them with the effect NoExecute. */
+  noExecute: z.array(z.object({ key: z.string(), value: z.string() })).optional(),
   /** Unique volume names, as in `volumeRecord.uniqueName`. */
   inUse: strings,
   attached: strings,

@@ -1,7 +1,8 @@
-import type { V1Container, V1ContainerStatus, V1Pod } from '@kubernetes/client-node';
-import type { ContainerRecord, PodRecord } from '../../../history/records.ts';
-import { shortId } from '../../../history/short-id.ts';
-import { unlessEmpty } from './records.ts';
+import type { V1Pod, V1PodSpec } from '@kubernetes/client-node';
+import type { PodRecord } from '../../../history/records.ts';
+import { secrets } from '../../cluster/secrets.ts';
+import { toContainer } from './container-record.ts';
+import { shortened, unlessEmpty } from './records.ts';
 
 /** The API server fills it in, so this is only for the types' sake. */
 const DEFAULT_GRACE_SECONDS = 30;
@@ -20,6 +21,8 @@ export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRec
     toContainer(container, container.restartPolicy === 'Always' ? 'sidecar' : 'init', status.initContainerStatuses),
   );
   const main = (spec?.containers ?? []).map((container) => toContainer(container, 'main', status.containerStatuses));
+  const condition = (wanted: string) => status.conditions?.find(({ type }) => type === wanted);
+  const [ready, disruption] = [condition('Ready'), condition('DisruptionTarget')];
   return {
     uid: metadata.uid ?? '',
     namespace: metadata.namespace ?? '',
@@ -27,10 +30,18 @@ export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRec
     node: spec?.nodeName,
     phase: status.phase ?? 'Pending',
     reason: status.reason,
+    message: status.message ? secrets.text(shortened(status.message)) : undefined,
+    started: status.startTime ? true : undefined,
+    ready: ready && ready.status === 'True',
+    disruption: disruption?.status === 'True' ? (disruption.reason ?? '') : undefined,
+    priority: spec?.priority || undefined,
+    activeDeadlineSeconds: spec?.activeDeadlineSeconds,
+    limitsStorage: limitsStorage(spec) || undefined,
+    tolerations: noExecuteTolerations(spec),
     grace: spec?.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS,
     deletionGrace: metadata.deletionTimestamp ? (metadata.deletionGracePeriodSeconds ?? 0) : undefined,
     finalizers: unlessEmpty(metadata.finalizers),
-    owner: owner && { kind: owner.kind, name: owner.name },
+    owner: owner && { kind: owner.kind, name: owner.name, uid: owner.uid },
     mirrorOf: metadata.annotations?.['kubernetes.io/config.mirror'],
     claims: unlessEmpty(names),
     unusedClaims: unlessEmpty(names.filter((claim) => !used.includes(claim))),
@@ -39,23 +50,18 @@ export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRec
   };
 }
 
-function toContainer(
-  { name, lifecycle }: V1Container,
-  role: ContainerRecord['role'],
-  statuses: V1ContainerStatus[] = [],
-): ContainerRecord {
-  const declared = { name, role, preStop: lifecycle?.preStop ? true : undefined };
-  const status = statuses.find((candidate) => candidate.name === name);
-  if (!status) return declared;
-  const { running, terminated, waiting } = status.state ?? {};
-  // A waiting container's containerID is that of its previous run.
-  if (!running && !terminated) return { ...declared, state: 'waiting', reason: waiting?.reason };
-  const id = terminated?.containerID || status.containerID;
-  return {
-    ...declared,
-    state: terminated ? 'terminated' : 'running',
-    id: id ? shortId(id) : undefined,
-    exitCode: terminated?.exitCode,
-    reason: terminated?.reason,
-  };
-}
+const limitsStorage = (spec: V1PodSpec | undefined): boolean =>
+  [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])].some(
+    ({ resources }) => resources?.limits?.['ephemeral-storage'],
+  ) || (spec?.volumes ?? []).some(({ emptyDir }) => emptyDir?.sizeLimit);
+
+const noExecuteTolerations = (spec: V1PodSpec | undefined): PodRecord['tolerations'] =>
+  unlessEmpty(
+    spec?.tolerations
+      ?.filter(({ effect }) => !effect || effect === 'NoExecute')
+      .map(({ key, operator, value = '', tolerationSeconds }) => ({
+        key: key || undefined,
+        value: operator === 'Exists' ? undefined : value,
+        seconds: tolerationSeconds,
+      })),
+  );

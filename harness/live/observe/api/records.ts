@@ -36,6 +36,9 @@ export function toNodeRecord({ metadata, spec, status }: V1Node): NodeRecord {
     unschedulable: spec?.unschedulable || undefined,
     // Sorted, as a new order is no change.
     taints: [...new Set(spec?.taints?.map(({ key }) => key))].sort(),
+    noExecute: unlessEmpty(
+      spec?.taints?.filter(({ effect }) => effect === 'NoExecute').map(({ key, value = '' }) => ({ key, value })),
+    ),
     inUse: (status?.volumesInUse ?? []).toSorted(),
     attached: (status?.volumesAttached ?? []).map(({ name }) => name).sort(),
   };
@@ -80,4 +83,4 @@ function uniqueNameOf({ fc, csi }: V1PersistentVolumeSpec): string | undefined {
 }
 
 const identity = (metadata: V1ObjectMeta = {}) => ({ uid: metadata.uid ?? '', name: metadata.name ?? '' });
-const shortened = (message = '') => message.slice(0, MESSAGE_CHARACTERS);
+export const shortened = (message = '') => message.slice(0, MESSAGE_CHARACTERS);

@@ -27,10 +27,33 @@ test('a container has an id and an exit code only from its current state', () =>
     },
   } as never);
   assert.equal(deletionGrace, 0);
-  assert.deepEqual(plain(containers), [
+  assert.deepEqual(plain(containers.map((each) => ({ ...each, revision: undefined }))), [
     { name: 'init', role: 'init', state: 'terminated', id: 'ababababababa', exitCode: 0 },
     { name: 'side', role: 'sidecar', preStop: true },
-    { name: 'crashing', role: 'main', state: 'waiting', reason: 'Off' },
+    { name: 'crashing', role: 'main', state: 'waiting', reason: 'Off', lastState: { exitCode: 1 } },
+  ]);
+});
+
+test('a container has a new revision only after a change that restarts it', () => {
+  const revision = (image, memory, restartPolicy) => {
+    const resizePolicy = [{ resourceName: 'memory', restartPolicy }];
+    const containers = [{ name: 'main', image, resizePolicy, resources: { limits: { memory } } }];
+    return toPodRecord({ spec: { containers } }).containers[0].revision;
+  };
+  assert.notEqual(revision('a', '1Mi', 'NotRequired'), revision('b', '1Mi', 'NotRequired'));
+  assert.equal(revision('a', '1Mi', 'NotRequired'), revision('a', '2Mi', 'NotRequired'));
+  assert.notEqual(revision('a', '1Mi', 'RestartContainer'), revision('a', '2Mi', 'RestartContainer'));
+});
+
+test('only tolerations that cover NoExecute are kept, with Exists as any value', () => {
+  const tolerations = [
+    { key: 'a', effect: 'NoSchedule' },
+    { key: 'b', value: 'x', effect: 'NoExecute', tolerationSeconds: 0 },
+    { operator: 'Exists' },
+  ];
+  assert.deepEqual(plain(toPodRecord({ spec: { containers: [], tolerations } }).tolerations), [
+    { key: 'b', value: 'x', seconds: 0 },
+    {},
   ]);
 });
 

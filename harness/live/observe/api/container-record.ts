@@ -1,0 +1,70 @@
+import { createHash } from 'node:crypto';
+import type { V1Container, V1ContainerStatus, V1Probe } from '@kubernetes/client-node';
+import type { ContainerRecord } from '../../../history/records.ts';
+import { shortId } from '../../../history/short-id.ts';
+
+export function toContainer(
+  container: V1Container,
+  role: ContainerRecord['role'],
+  statuses: V1ContainerStatus[] = [],
+): ContainerRecord {
+  const { name, lifecycle, restartPolicy, restartPolicyRules } = container;
+  const probes = {
+    startup: toProbe(container.startupProbe),
+    liveness: toProbe(container.livenessProbe),
+    readiness: toProbe(container.readinessProbe),
+  };
+  const status = statuses.find((candidate) => candidate.name === name);
+  return {
+    name,
+    role,
+    preStop: lifecycle?.preStop ? true : undefined,
+    postStart: lifecycle?.postStart ? true : undefined,
+    probes: Object.values(probes).some(Boolean) ? probes : undefined,
+    restartPolicy: role === 'sidecar' ? undefined : restartPolicy,
+    restartRules: restartPolicyRules?.length ? true : undefined,
+    revision: revisionOf(container),
+    ...(status && toStatus(status)),
+  };
+}
+
+function toStatus({ state = {}, lastState = {}, containerID, ready, restartCount }: V1ContainerStatus) {
+  const { running, terminated, waiting } = state;
+  const last = lastState.terminated;
+  const always = {
+    ready,
+    restartCount,
+    lastState: last && { id: idOf(last.containerID), exitCode: last.exitCode, reason: last.reason },
+  };
+  // A waiting container's containerID is that of its previous run.
+  if (!running && !terminated) return { state: 'waiting', reason: waiting?.reason, ...always } as const;
+  return {
+    state: terminated ? 'terminated' : 'running',
+    id: idOf(terminated?.containerID || containerID),
+    exitCode: terminated?.exitCode,
+    reason: terminated?.reason,
+    ...always,
+  } as const;
+}
+
+const idOf = (id: string | undefined) => (id ? shortId(id) : undefined);
+
+/** The API server fills the defaults in, so these are only for the types' sake. */
+const toProbe = (probe: V1Probe | undefined) =>
+  probe && {
+    initialDelay: probe.initialDelaySeconds ?? 0,
+    period: probe.periodSeconds ?? 10,
+    timeout: probe.timeoutSeconds ?? 1,
+    failureThreshold: probe.failureThreshold ?? 3,
+    grace: probe.terminationGracePeriodSeconds,
+  };
+
+function revisionOf({ image, resources = {}, resizePolicy = [] }: V1Container): string {
+  const sizes = resizePolicy
+    .filter(({ restartPolicy }) => restartPolicy === 'RestartContainer')
+    .map(({ resourceName }) => [resources.requests?.[resourceName], resources.limits?.[resourceName]]);
+  return createHash('sha256')
+    .update(JSON.stringify([image, sizes]))
+    .digest('hex')
+    .slice(0, 8);
+}
