@@ -2,8 +2,8 @@
 import { join } from 'node:path';
 import { Argument, Command } from 'commander';
 import { wholeNumber } from '../harness/cli/flags.ts';
-import { listRecords } from '../harness/live/cluster/kind/record.ts';
-import { DEFAULT_RELEASE } from '../harness/live/cluster/kind/releases.ts';
+import { listRecords } from '../harness/live/cluster/kind/host/record.ts';
+import { DEFAULT_RELEASE } from '../harness/live/cluster/kind/host/releases.ts';
 import { prepareRelease } from './prepare-host.ts';
 import { messageOf } from '../harness/errors.ts';
 import { selectScenarios } from '../harness/input/catalogue.ts';

@@ -6,7 +6,7 @@ import { program } from '../harness/cli/program.ts';
 import { SUSPENSIONS } from '../harness/judging/invariants/suspensions.ts';
 import { UNREPORTED, type KnownIssue } from '../harness/judging/judge/known-issue.ts';
 import { SECOND } from '../harness/judging/kubernetes/timers.ts';
-import { availableReleases } from '../harness/live/cluster/kind/releases.ts';
+import { availableReleases } from '../harness/live/cluster/kind/host/releases.ts';
 import { builtInScenarios } from '../harness/live/scenario/built-in.ts';
 import { nameOf } from '../harness/live/scenario/faults/by-name.ts';
 import { FAULTS, FOR_SCRIPTS } from '../harness/live/scenario/faults/table.ts';

@@ -9,7 +9,7 @@ import { claimNew } from '../harness/live/cluster/kind/claim.ts';
 import type { kindConfig } from '../harness/live/cluster/kind/kind-config.ts';
 import { AGENT_UNIT } from '../harness/live/cluster/kind/node/configuration.ts';
 import { planCluster } from '../harness/live/cluster/kind/plan.ts';
-import { folderOf } from '../harness/live/cluster/kind/record.ts';
+import { folderOf } from '../harness/live/cluster/kind/host/record.ts';
 import { removeCluster } from '../harness/live/cluster/kind/remove.ts';
 import type { ClusterRequest } from '../harness/live/cluster/kind/request.ts';
 

@@ -3,7 +3,7 @@ import { messageOf } from '../harness/errors.ts';
 import { ensureEngine, runOnce } from '../harness/live/cluster/kind/host/engine.ts';
 import { ensureKind } from '../harness/live/cluster/kind/host/kind.ts';
 import { sourceOfRelease } from '../harness/live/cluster/kind/image/source.ts';
-import { DEFAULT_RELEASE, resolveRelease } from '../harness/live/cluster/kind/releases.ts';
+import { DEFAULT_RELEASE, resolveRelease } from '../harness/live/cluster/kind/host/releases.ts';
 import type { ProgressMonitor } from '../harness/live/cluster/types.ts';
 import { allFinished } from '../harness/live/host/all-finished.ts';
 

@@ -1,6 +1,6 @@
 // The one place that chooses where clusters come from.
 import { resolve } from 'node:path';
-import { availableReleases, DEFAULT_RELEASE, resolveRelease } from '../live/cluster/kind/releases.ts';
+import { availableReleases, DEFAULT_RELEASE, resolveRelease } from '../live/cluster/kind/host/releases.ts';
 import { checkRequest, type ClusterChoices } from '../live/cluster/kind/request.ts';
 import { UsageError } from '../errors.ts';
 import { readUserConfig } from '../input/kind-config.ts';

@@ -5,7 +5,7 @@ import { randomBytes } from 'node:crypto';
 import { attachedDisks, DETACH, diskPool } from '../../harness/live/cluster/kind/disks.ts';
 import { runArguments } from '../../harness/live/cluster/kind/host/engine.ts';
 import { sourceOfRelease } from '../../harness/live/cluster/kind/image/source.ts';
-import { DEFAULT_RELEASE } from '../../harness/live/cluster/kind/releases.ts';
+import { DEFAULT_RELEASE } from '../../harness/live/cluster/kind/host/releases.ts';
 import { quiet } from '../live/cluster/kind/fake-host.ts';
 import { engine, engineName } from './leftovers.ts';
 

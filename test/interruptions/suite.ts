@@ -1,6 +1,6 @@
 // The tests of one file share a home, and so a kept cluster. The last one always cleans up.
 import assert from 'node:assert/strict';
-import { DEFAULT_RELEASE } from '../../harness/live/cluster/kind/releases.ts';
+import { DEFAULT_RELEASE } from '../../harness/live/cluster/kind/host/releases.ts';
 import { prepareRelease, whyNoEngine } from '../../scripts/prepare-host.ts';
 import { quiet } from '../live/cluster/kind/fake-host.ts';
 import { suite } from '../support/test.ts';

@@ -12,8 +12,8 @@ import { containerNode } from './node/container.ts';
 import { watchForCrashLoops } from './node/crash-loop.ts';
 import { writeNodeHome } from './node/home.ts';
 import type { Plan } from './plan.ts';
-import { untilUsable } from './readiness.ts';
-import { type ClusterRecord, exchangeOf, folderOf, kubeconfigOf, nodeNames } from './record.ts';
+import { untilUsable } from './node/readiness.ts';
+import { type ClusterRecord, exchangeOf, folderOf, kubeconfigOf, nodeNames } from './host/record.ts';
 import type { ProgressMonitor } from '../types.ts';
 
 const KIND_TIMEOUT_MS = 15 * 60_000;

@@ -7,7 +7,15 @@ import { locked } from './host/cache.ts';
 import { command } from './host/command.ts';
 import { stateFolder } from './host/folders.ts';
 import type { Plan } from './plan.ts';
-import { type ClusterRecord, folderOf, listNames, listRecords, newName, RECORD_FILE, saveRecord } from './record.ts';
+import {
+  type ClusterRecord,
+  folderOf,
+  listNames,
+  listRecords,
+  newName,
+  RECORD_FILE,
+  saveRecord,
+} from './host/record.ts';
 import { isInUse, ownerFor } from '../../host/process.ts';
 import type { ProgressMonitor } from '../types.ts';
 

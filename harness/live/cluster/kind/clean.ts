@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../../errors.ts';
 import { claimUnused, discardUnrecorded } from './claim.ts';
-import { folderOf, listNames, listRecords, RECORD_FILE } from './record.ts';
+import { folderOf, listNames, listRecords, RECORD_FILE } from './host/record.ts';
 import { isInUse } from '../../host/process.ts';
 import { removeCluster } from './remove.ts';
 import type { ProgressMonitor } from '../types.ts';

@@ -9,9 +9,9 @@ import { inotifyInstances, MORE_INOTIFY, WANTED_INOTIFY_INSTANCES } from './host
 import { BUILD_PACKAGES, missingPackages } from './host/packages.ts';
 import { BASE_IMAGE } from './image/base.ts';
 import { agentPath, whyStateFolderWillNotDo } from './plan.ts';
-import { listRecords } from './record.ts';
+import { listRecords } from './host/record.ts';
 import { isInUse } from '../../host/process.ts';
-import { DEFAULT_RELEASE, officialImage } from './releases.ts';
+import { DEFAULT_RELEASE, officialImage } from './host/releases.ts';
 
 export interface Check {
   /** `pending` is what a run sets up by itself. Only `missing` stops one. */

@@ -7,7 +7,7 @@ import { join, quote } from 'shlex';
 import { EnvironmentError } from '../../../errors.ts';
 import { command } from './host/command.ts';
 import { runArguments } from './host/engine.ts';
-import { type ClusterRecord, ID_LABEL, nodeNames } from './record.ts';
+import { type ClusterRecord, ID_LABEL, nodeNames } from './host/record.ts';
 
 const FIRST_NODE_OFFSET = 2;
 const BOOT_TIMEOUT_S = 180;

@@ -12,7 +12,7 @@ import { type NodeSource, sourceOfImage, sourceOfRelease } from './image/source.
 import { kindConfig, settingsOf } from './kind-config.ts';
 import { AUDIT_POLICY, containerdConfig, NODE_FILES } from './node/configuration.ts';
 import { NODE_SCRIPTS } from './node/scripts.ts';
-import { DEFAULT_RELEASE, releaseAround, resolveRelease, whyHostCannotRun } from './releases.ts';
+import { DEFAULT_RELEASE, releaseAround, resolveRelease, whyHostCannotRun } from './host/releases.ts';
 import { checkRequest } from './request.ts';
 import type { ClusterRequest } from './request.ts';
 import type { UserConfig } from '../user-config.ts';

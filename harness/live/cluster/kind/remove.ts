@@ -7,7 +7,7 @@ import { command } from './host/command.ts';
 import { runOnce } from './host/engine.ts';
 import { isRoot } from './host/facts.ts';
 import { stopStrays } from './host/strays.ts';
-import { type ClusterRecord, folderOf, ID_LABEL, nodeNames, RECORD_FILE } from './record.ts';
+import { type ClusterRecord, folderOf, ID_LABEL, nodeNames, RECORD_FILE } from './host/record.ts';
 
 /** The kernel lets go of a device only once its last user has, and a node's mounts go a moment after the node. */
 const DETACHING = { retries: 7, minTimeout: 50 };

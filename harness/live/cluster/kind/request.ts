@@ -1,6 +1,6 @@
 import { UsageError } from '../../../errors.ts';
 import { programsIn } from './image/binaries.ts';
-import { resolveRelease } from './releases.ts';
+import { resolveRelease } from './host/releases.ts';
 import type { StartOptions } from '../types.ts';
 import type { UserConfig } from '../user-config.ts';
 

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { claimUnused } from '../../../../harness/live/cluster/kind/claim.ts';
 import { cleanClusters } from '../../../../harness/live/cluster/kind/clean.ts';
 import { writeTree } from '../../../../harness/live/cluster/kind/host/files.ts';
-import { listRecords, saveRecord } from '../../../../harness/live/cluster/kind/record.ts';
+import { listRecords, saveRecord } from '../../../../harness/live/cluster/kind/host/record.ts';
 import { ownerFor } from '../../../../harness/live/host/process.ts';
 import { kindProvider } from '../../../../harness/live/cluster/kind/start.ts';
 import { suite } from '../../../support/test.ts';

@@ -4,7 +4,7 @@ import { readFile, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { onPath } from '../../../../harness/live/host/path.ts';
 import { writeTree } from '../../../../harness/live/cluster/kind/host/files.ts';
-import type { ClusterRecord } from '../../../../harness/live/cluster/kind/record.ts';
+import type { ClusterRecord } from '../../../../harness/live/cluster/kind/host/record.ts';
 
 interface Context {
   defer: (cleanUp: () => unknown) => void;

@@ -5,7 +5,7 @@ import { allFinished } from '../../../host/all-finished.ts';
 import { type Engine, hasImage, runOnce } from '../host/engine.ts';
 import { buildsFromPackages } from '../host/facts.ts';
 import { BUILD_PACKAGES, installPackages } from '../host/packages.ts';
-import { officialImage } from '../releases.ts';
+import { officialImage } from '../host/releases.ts';
 import type { ProgressMonitor } from '../../types.ts';
 import { ensureBaseImage } from './base.ts';
 import { copyOutOfImage, ensurePulled, PULLED_WORKLOAD_IMAGE, saveImage } from './official.ts';

@@ -4,8 +4,8 @@ import { messageOf } from '../../../../errors.ts';
 import { command } from '../host/command.ts';
 import { linkInto } from '../host/files.ts';
 import { kubeletOf } from '../image/source.ts';
-import { untilRejoined } from '../readiness.ts';
-import { type ClusterRecord, exchangeOf, kubeconfigOf } from '../record.ts';
+import { untilRejoined } from './readiness.ts';
+import { type ClusterRecord, exchangeOf, kubeconfigOf } from '../host/record.ts';
 import type { ClusterNode, ProgressMonitor } from '../../types.ts';
 import { OTHER_KUBELET } from './scripts.ts';
 

@@ -1,11 +1,11 @@
 import { json } from 'node:stream/consumers';
 import type { V1Node, V1NodeList, V1ServiceAccount } from '@kubernetes/client-node';
 import pRetry from 'p-retry';
-import { EnvironmentError, messageOf } from '../../../errors.ts';
-import { UNREADY_TAINTS } from '../../../judging/kubernetes/taints.ts';
-import { atLeast } from '../../../judging/kubernetes/version.ts';
-import { type ClusterRecord, kubeconfigOf, nodeNames } from './record.ts';
-import { connect } from '../api.ts';
+import { EnvironmentError, messageOf } from '../../../../errors.ts';
+import { UNREADY_TAINTS } from '../../../../judging/kubernetes/taints.ts';
+import { atLeast } from '../../../../judging/kubernetes/version.ts';
+import { type ClusterRecord, kubeconfigOf, nodeNames } from '../host/record.ts';
+import { connect } from '../../api.ts';
 
 const READY_TIMEOUT_MS = 300_000;
 const REQUEST_TIMEOUT_MS = 10_000;

@@ -2,9 +2,9 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { stateFolder } from './host/folders.ts';
-import type { Cluster } from '../types.ts';
-import type { Owner } from '../../host/process.ts';
+import { stateFolder } from './folders.ts';
+import type { Cluster } from '../../types.ts';
+import type { Owner } from '../../../host/process.ts';
 
 export interface ClusterRecord extends Pick<
   Cluster,

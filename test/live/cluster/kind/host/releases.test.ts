@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import * as releases from '../../../../harness/live/cluster/kind/releases.ts';
-import { UsageError } from '../../../../harness/errors.ts';
-import { suite } from '../../../support/test.ts';
-import { failureOf } from './fake-host.ts';
+import * as releases from '../../../../../harness/live/cluster/kind/host/releases.ts';
+import { UsageError } from '../../../../../harness/errors.ts';
+import { suite } from '../../../../support/test.ts';
+import { failureOf } from '../fake-host.ts';
 
 const test = suite('releases');
 const packaged = releases.availableReleases(true);

@@ -1,6 +1,6 @@
-import { UsageError } from '../../../errors.ts';
-import { atLeast, compareVersions, parseVersion } from '../../../judging/kubernetes/version.ts';
-import { buildsFromPackages, hasCgroupV2 } from './host/facts.ts';
+import { UsageError } from '../../../../errors.ts';
+import { atLeast, compareVersions, parseVersion } from '../../../../judging/kubernetes/version.ts';
+import { buildsFromPackages, hasCgroupV2 } from './facts.ts';
 
 export const DEFAULT_RELEASE = '1.34.3';
 
