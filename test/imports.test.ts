@@ -20,6 +20,7 @@ const LIVE = [
   'session',
   'modes/run',
 ].map((name) => `live/${name}`);
+const KIND = ['/host', '/image', '/node', ''].map((name) => `live/cluster/kind${name}`);
 /** Each may import those before it. */
 const ORDER = ['history', ...JUDGING, 'agent', ...LIVE, 'input', 'cli'];
 
@@ -32,6 +33,11 @@ test('the linter refuses every import that points back up, and no other', async 
     { from, to: 'live/cluster/kind', allowed: false },
   ]);
   edges.push({ from: 'live/modes/run', to: 'live/modes/soak', allowed: false });
+  for (const [index, from] of KIND.entries()) {
+    for (const to of [...KIND, 'live/cluster'].filter((other) => other !== from))
+      edges.push({ from, to, allowed: KIND.indexOf(to) < index });
+    edges.push({ from, to: 'live/session', allowed: false });
+  }
   const files = edges.map(({ from, to, allowed }) => ({
     path: `harness/${from}/to-${to.replaceAll('/', '-')}.ts`,
     text: `import type { Thing } from './${relative(from, to)}/thing.ts';\nexport type Other = Thing;\n`.replace(

@@ -11,7 +11,7 @@ import { createNetwork, engineShim } from './network.ts';
 import { containerNode } from './node/container.ts';
 import { watchForCrashLoops } from './node/crash-loop.ts';
 import { writeNodeHome } from './node/home.ts';
-import type { Plan } from './plan.ts';
+import type { Plan } from './node/types.ts';
 import { untilUsable } from './node/readiness.ts';
 import { type ClusterRecord, exchangeOf, folderOf, kubeconfigOf, nodeNames } from './host/record.ts';
 import type { ProgressMonitor } from '../types.ts';

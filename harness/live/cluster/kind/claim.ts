@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { locked } from './host/cache.ts';
 import { command } from './host/command.ts';
 import { stateFolder } from './host/folders.ts';
-import type { Plan } from './plan.ts';
+import type { Plan } from './node/types.ts';
 import {
   type ClusterRecord,
   folderOf,

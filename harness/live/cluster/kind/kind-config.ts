@@ -5,7 +5,7 @@ import { atLeast } from '../../../judging/kubernetes/version.ts';
 import { ETCD_TAG } from './image/programs.ts';
 import { DISCOVERY_FILE } from './node/configuration.ts';
 import type { Mount } from './node/home.ts';
-import type { Plan } from './plan.ts';
+import type { Plan } from './node/types.ts';
 import type { KubeadmPatch, UserNode } from '../user-config.ts';
 
 const AUDIT_POLICY_FILE = `${AGENT_HOME}/audit-policy.json`;

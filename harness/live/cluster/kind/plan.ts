@@ -8,35 +8,15 @@ import { type Engine, ensureEngine, imageId } from './host/engine.ts';
 import { stateFolder } from './host/folders.ts';
 import { ensureKind } from './host/kind.ts';
 import { readBinaries, withBinaries } from './image/binaries.ts';
-import { type NodeSource, sourceOfImage, sourceOfRelease } from './image/source.ts';
+import { sourceOfImage, sourceOfRelease } from './image/source.ts';
 import { kindConfig, settingsOf } from './kind-config.ts';
 import { AUDIT_POLICY, containerdConfig, NODE_FILES } from './node/configuration.ts';
 import { NODE_SCRIPTS } from './node/scripts.ts';
+import type { Plan } from './node/types.ts';
 import { DEFAULT_RELEASE, releaseAround, resolveRelease, whyHostCannotRun } from './host/releases.ts';
-import { checkRequest } from './request.ts';
-import type { ClusterRequest } from './request.ts';
-import type { UserConfig } from '../user-config.ts';
+import { checkRequest, type ClusterRequest } from './request.ts';
 
 const MAX_SOCKET_PATH_BYTES = 107;
-
-/** A request, with everything that it needs fetched and built. */
-export interface Plan {
-  engine: Engine;
-  kind: string;
-  agent: string;
-  source: NodeSource;
-  /** The versions of the API server and of the kubelet. */
-  kubernetes: string;
-  kubelet: string;
-  workers: number;
-  featureGates: Record<string, boolean>;
-  loadImages: string[];
-  allowEgress: boolean;
-  userConfig: UserConfig;
-  settings: string[];
-  /** Two plans with the same inputs make the same cluster, but for its size. */
-  inputs: string;
-}
 
 export async function planCluster(request: ClusterRequest): Promise<Plan> {
   checkRequest(request);

@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { AGENT_HOME } from '../../../../agent/paths.ts';
 import { copyInto, librariesOf, linkInto, writeTree } from '../host/files.ts';
 import { saveImage } from '../image/official.ts';
-import type { Plan } from '../plan.ts';
+import type { Plan } from './types.ts';
 import { AUDIT_POLICY, containerdConfig, DISCOVERY_FILE, NODE_FILES } from './configuration.ts';
 import { NODE_SCRIPTS } from './scripts.ts';
 

@@ -1,0 +1,22 @@
+import type { UserConfig } from '../../user-config.ts';
+import type { Engine } from '../host/engine.ts';
+import type { NodeSource } from '../image/source.ts';
+
+/** A request, with everything that it needs fetched and built. */
+export interface Plan {
+  engine: Engine;
+  kind: string;
+  agent: string;
+  source: NodeSource;
+  /** The versions of the API server and of the kubelet. */
+  kubernetes: string;
+  kubelet: string;
+  workers: number;
+  featureGates: Record<string, boolean>;
+  loadImages: string[];
+  allowEgress: boolean;
+  userConfig: UserConfig;
+  settings: string[];
+  /** Two plans with the same inputs make the same cluster, but for its size. */
+  inputs: string;
+}
