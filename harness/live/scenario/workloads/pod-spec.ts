@@ -1,23 +1,34 @@
-import type { V1Container, V1PodSpec } from '@kubernetes/client-node';
-import { LEDGER_FILE } from '../../../agent/paths.ts';
+import type { V1PodSpec } from '@kubernetes/client-node';
 import type { ClusterNode } from '../../cluster/types.ts';
 import { UNREADY_TAINTS } from '../../../judging/kubernetes/taints.ts';
 import type { Volume } from '../storage/volume.ts';
-import type { Fields } from '../unknown-fields.ts';
+import { type Fields, warnOfUnknownFields } from '../unknown-fields.ts';
+import {
+  CONTAINER_FIELDS,
+  containerSpec,
+  countsRuns,
+  EARLIER_RUNS,
+  sidecarSpec,
+  type ContainerShape,
+} from './container-spec.ts';
 
-const DATA = '/data';
-const DEVICE = '/dev/volume';
 const DEFAULT_GRACE_SECONDS = 30;
 
-export interface PodShape {
+/** What it says of a container is said of the first, which is named `main`. */
+export interface PodShape extends ContainerShape {
   /** The pod writes to the volume's ledger for as long as it runs. */
   volume?: Volume;
   subPath?: string;
-  /** A polite container exits on SIGTERM and a stubborn one ignores it. The others end by themselves. Polite by default. */
-  behaviour?: 'polite' | 'stubborn' | 'succeeds' | 'fails' | 'never-starts';
   /** Seconds. */
   grace?: number;
-  preStop?: 'brief' | 'hangs';
+  /** More containers beside it, named main-2 and so on. */
+  others?: ContainerShape[];
+  /** `Always` by default, unless the first container ends by itself. */
+  restartPolicy?: 'Always' | 'OnFailure' | 'Never';
+  /** Its activeDeadlineSeconds. */
+  deadline?: number;
+  /** Every cluster has `system-cluster-critical` and `system-node-critical`. */
+  priorityClass?: string;
   /** Restartable init containers, named sidecar-1 and so on. One that is `stuck` never passes its startup probe. */
   sidecars?: ('ready' | 'stuck')[];
   nodeSelector?: Record<string, string>;
@@ -28,11 +39,14 @@ export interface PodShape {
 }
 
 export const SHAPE_FIELDS: Fields<PodShape> = {
+  ...CONTAINER_FIELDS,
   volume: true,
   subPath: true,
-  behaviour: true,
   grace: true,
-  preStop: true,
+  others: true,
+  restartPolicy: true,
+  deadline: true,
+  priorityClass: true,
   sidecars: true,
   nodeSelector: true,
   tolerance: true,
@@ -41,23 +55,29 @@ export const SHAPE_FIELDS: Fields<PodShape> = {
 
 /** `among` are the nodes that the scheduler may choose from. */
 export function podSpec(shape: PodShape, image: string, among: ClusterNode[]): V1PodSpec {
-  const { volume, behaviour = 'polite', sidecars, tolerance } = shape;
+  const { volume, behaviour = 'polite', sidecars, tolerance, others = [] } = shape;
+  for (const other of others) warnOfUnknownFields("a pod's other container", other, CONTAINER_FIELDS);
+  const volumes = [
+    ...(volume ? [{ name: 'data', persistentVolumeClaim: { claimName: volume.name } }] : []),
+    ...([shape, ...others].some(countsRuns) ? [{ name: EARLIER_RUNS, emptyDir: {} }] : []),
+  ];
   const spec: V1PodSpec = {
     affinity: affinityFor(among),
     nodeSelector: shape.nodeSelector,
     terminationGracePeriodSeconds: shape.grace ?? DEFAULT_GRACE_SECONDS,
-    restartPolicy: behaviour === 'polite' || behaviour === 'stubborn' ? 'Always' : 'Never',
+    restartPolicy: shape.restartPolicy ?? (behaviour === 'polite' || behaviour === 'stubborn' ? 'Always' : 'Never'),
+    activeDeadlineSeconds: shape.deadline,
+    priorityClassName: shape.priorityClass,
     tolerations:
       tolerance === undefined
         ? undefined
         : UNREADY_TAINTS.map((key) => ({ key, operator: 'Exists', effect: 'NoExecute', tolerationSeconds: tolerance })),
-    initContainers: sidecars?.map((kind, index) => ({
-      ...shell(`sidecar-${index + 1}`, image, idle('exit 0', 'sleep 3600')),
-      restartPolicy: 'Always',
-      startupProbe: kind === 'stuck' ? { exec: { command: ['false'] }, failureThreshold: 1000 } : undefined,
-    })),
-    containers: [mainContainer(shape, image)],
-    volumes: volume && [{ name: 'data', persistentVolumeClaim: { claimName: volume.name } }],
+    initContainers: sidecars?.map((kind, index) => sidecarSpec(`sidecar-${index + 1}`, image, kind)),
+    containers: [
+      containerSpec('main', image, shape),
+      ...others.map((other, index) => containerSpec(`main-${index + 2}`, image, other)),
+    ],
+    volumes: volumes.length > 0 ? volumes : undefined,
   };
   shape.edit?.(spec);
   return spec;
@@ -73,35 +93,4 @@ export const affinityFor = (nodes: ClusterNode[]): V1PodSpec['affinity'] => ({
       ],
     },
   },
-});
-
-function mainContainer({ volume, subPath, behaviour = 'polite', preStop }: PodShape, image: string): V1Container {
-  const write = `echo "$POD_UID" >>${DATA}/${LEDGER_FILE}`;
-  const step = volume && !volume.block ? `${write}; sleep 0.5` : 'sleep 3600';
-  const open = volume?.block ? `exec 3<${DEVICE}; ` : '';
-  const scripts = {
-    polite: open + idle('exit 0', step),
-    stubborn: open + idle('', step),
-    succeeds: 'exit 0',
-    fails: 'exit 1',
-    'never-starts': 'exit 1',
-  };
-  return {
-    ...shell('main', image, scripts[behaviour]),
-    env: [{ name: 'POD_UID', valueFrom: { fieldRef: { fieldPath: 'metadata.uid' } } }],
-    envFrom: behaviour === 'never-starts' ? [{ configMapRef: { name: 'never-made' } }] : undefined,
-    lifecycle: preStop && { preStop: { exec: { command: ['sleep', preStop === 'hangs' ? '3600' : '1'] } } },
-    volumeMounts: volume && !volume.block ? [{ name: 'data', mountPath: DATA, subPath }] : undefined,
-    volumeDevices: volume?.block ? [{ name: 'data', devicePath: DEVICE }] : undefined,
-  };
-}
-
-/** A shell runs a trap only between commands, or while it is in `wait`. */
-const idle = (onTerm: string, step: string): string => `trap '${onTerm}' TERM; while :; do ${step} & wait $!; done`;
-
-const shell = (name: string, image: string, script: string) => ({
-  name,
-  image,
-  imagePullPolicy: 'Never',
-  command: ['sh', '-c', script],
 });

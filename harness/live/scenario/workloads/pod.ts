@@ -115,6 +115,19 @@ export class Pod {
     return this.#witness('runs in a new sandbox', () => again() && isRunning(this.state));
   }
 
+  /** A container of it has died, and another of that name runs. */
+  containerRestarted(name = 'main'): Promise<void> {
+    const diedAt = () => this.state.containers.find((each) => each.name === name && each.diedAt !== undefined)?.diedAt;
+    const again = () =>
+      liveContainers(this.state).some((each) => each.name === name && each.startedAt >= (diedAt() ?? Infinity));
+    return this.#witness(`runs container ${name} again`, again);
+  }
+
+  /** It has had a Warning Event with this reason, such as `Evicted`, `Preempting` or `Unhealthy`. */
+  warned(reason: string): Promise<void> {
+    return this.#witness(`has the warning ${reason}`, () => this.state.warnings.has(reason));
+  }
+
   /** The attach-detach controller has turned it down, because its volume is on another node. */
   refusedItsVolume(): Promise<void> {
     return this.#witness('is refused its volume', () => this.state.warnings.has('FailedAttachVolume'));
@@ -144,6 +157,14 @@ export class Pod {
   keptTerminating(): Promise<void> {
     const passed = () => this.#script.world.now > (this.state.deletions[0]?.t ?? Infinity) + POD_COLLECTION + API_LAG;
     return this.#witness('has been Terminating for a collection period', passed);
+  }
+
+  /** The grace of its deletion ran out that many seconds ago. */
+  pastItsGrace(options: { secondsAgo?: number } = {}): Promise<void> {
+    warnOfUnknownFields('pod.pastItsGrace', options, { secondsAgo: true });
+    const { secondsAgo = 0 } = options;
+    const endsAt = () => Math.min(...this.state.deletions.map(({ t, graceMs }) => t + graceMs));
+    return this.#witness('is past its grace', () => this.#script.world.now >= endsAt() + secondsAgo * SECOND);
   }
 
   /** Proves that what was just done came in time. It does not wait. */
