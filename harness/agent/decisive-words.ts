@@ -7,6 +7,9 @@ export const DECISIVE_WORDS = new RegExp(
     /Could not construct volume information|UnmountVolume\.TearDown failed|umount: | is busy/,
     /Operation for "\{volumeName:kubernetes\.io\/csi\/\S+ podName:[0-9a-f-]*|\}" failed/,
     /container finished"|exitCode=137|OOM killer|oom-kill|\b[Kk]ubelet\b/,
+    /[Cc]ontainer [a-z0-9-]+ failed (?:liveness|startup) probe|SyncLoop \(probe\)" probe="\w+" status="unhealthy"/,
+    /[Ee]viction manager: [a-z() ]+|resourceName="[a-z-]+"|Preempting pod|\bpods=\["?[a-z0-9-]+\/[a-z0-9.-]+/,
+    /Shutdown manager [a-z ]+|SyncLoop (?:ADD|REMOVE)" source="\w+"|low on resource: [a-z-]+/,
     /^Stopping |code=killed, status=\d+\/[A-Z]+|Deactivated successfully|: Succeeded/,
   ]
     .map(({ source }) => source)

@@ -111,6 +111,17 @@ const apiEvents = [
   event('attachment', { attachment: attachmentRecord, gone }),
   /** Ends a list: every object of the kind was just sent as an ordinary event, and any other is gone. */
   event('listed', { of: z.enum(['pod', 'namespace', 'node', 'volume', 'attachment']), uids: strings }),
+  /** What a kubelet's effective configuration says of ending pods, read from its `configz` after each of its starts. */
+  event('kubelet', {
+    node: z.string(),
+    pid: z.number(),
+    /** The signals, such as `memory.available`, that have a threshold which can be met. */
+    evictionHard: strings,
+    evictionSoft: strings,
+    evictionMaxPodGracePeriod: z.number(),
+    /** The seconds that graceful node shutdown gives to pods of at least each priority, lowest first. */
+    shutdownGracePeriods: z.array(z.object({ priority: z.number(), seconds: z.number() })),
+  }),
   /** A Kubernetes Event of type Warning. `object` is `kind/namespace/name` or `kind/name`, with the kind in lower case. */
   event('warning', { object: z.string(), uid: z.string().optional(), reason: z.string(), message: z.string() }),
 ] as const;
@@ -174,6 +185,16 @@ const nodeEvents = [
     sandbox: z.string().optional(),
     gone,
   }),
+  /** A file in the folder of static pods. It has a `name`, to which the kubelet adds the node's, if it reads as a pod. */
+  fromNode('manifest', {
+    file: z.string(),
+    /** Of all that it says, and of just its containers' names, images and commands. */
+    digest: z.string(),
+    revision: z.string().optional(),
+    namespace: z.string().optional(),
+    name: z.string().optional(),
+    gone,
+  }),
   /** A change of state, or of process. */
   fromNode('daemon', { daemon, state: z.enum(['running', 'paused', 'down']), pid: z.number().optional() }),
   /** Ends a full report: all that the node has was just sent as ordinary events, and anything else is gone. */
@@ -183,6 +204,7 @@ const nodeEvents = [
     /** As `what/id`. */
     holdings: strings,
     uses: strings.optional(),
+    manifests: strings.optional(),
   }),
   /** A journal line. `systemd` lines are those about the kubelet's and containerd's units. */
   fromNode('log', { unit: z.enum(['kubelet', 'containerd', 'systemd']), line: z.string() }),
@@ -197,6 +219,7 @@ const nodeEvents = [
   /**
    * A CRI or CSI call. One that changes something is recorded at its `begin` and its `end`; one that only reads, just
    * at its `end`, and only if it failed. A call that a rule caught also has a `caught` stage at that moment.
+   * An ExecSync with no timeout is a lifecycle hook, and counts as changing something.
    */
   fromNode('call', {
     api: z.enum(['cri', 'csi']),

@@ -21,6 +21,8 @@ const container = z.object({
   /** A sidecar is an init container with `restartPolicy: Always`. Listed in the order of the spec, init containers first. */
   role: z.enum(['init', 'sidecar', 'main']),
   preStop: z.boolean().optional(),
+  /** What that hook does. A number is the seconds that it sleeps. */
+  preStopAction: z.union([z.enum(['exec', 'httpGet', 'tcpSocket']), z.number()]).optional(),
   postStart: flag,
   probes: z.object({ startup: probe, liveness: probe, readiness: probe }).optional(),
   /** Its own restart policy, if it is no sidecar and has one. With `restartRules` its exit code can overrule that. */

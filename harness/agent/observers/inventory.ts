@@ -3,7 +3,9 @@ import type { NodeReport } from '../../history/events.ts';
 export type Report = (report: NodeReport) => void;
 
 /** The things of one kind that a node has. It reports each when it comes, changes or goes. */
-export class Inventory<Item extends Extract<NodeReport, { kind: 'mount' | 'use' | 'container' | 'holding' }>> {
+export class Inventory<
+  Item extends Extract<NodeReport, { kind: 'mount' | 'use' | 'container' | 'holding' | 'manifest' }>,
+> {
   readonly #items = new Map<string, { item: Item; text: string }>();
   readonly #report: Report;
 

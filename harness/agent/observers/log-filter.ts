@@ -19,7 +19,18 @@ const MOST_REMEMBERED = 10_000;
 const KLOG_HEADER = /^([IWEF])\d{4} [\d:.]+ +\d+ ([^\]]+)\] /;
 const TIMES = /\d{4}-\d\d-\d\d[T ][\d:.]+Z?|m=\+[\d.]+|durationBeforeRetry \S+/g;
 const CRASH = /^(panic: |fatal error: |Error: |F\d{4} )|Observed a panic/;
-const ALWAYS = /Could not construct volume information/i;
+/** A repeat of these is news too. All but the first are the kubelet's decisions to stop a container. */
+const ALWAYS = new RegExp(
+  [
+    /Could not construct volume information/,
+    /container \S+ failed (liveness|startup) probe|SyncLoop \(probe\)" probe="(liveness|startup)" status="unhealthy"/,
+    /Eviction manager: (must evict|pods ranked|pod .*(is evicted|failed to evict))|Preempting pod/,
+    /Shutdown manager (processing shutdown|killing pod)|SyncLoop \(?(ADD|REMOVE)(" source=|, )"(file|http)"/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'i',
+);
 /** An invariant rests on these, so nothing but an exact repeat is left out. */
 // Only a static pod has an id with no dashes.
 const DECISIVE = /Failed to delete pod|container finished" podID="?[0-9a-f]{32}"? .*exitCode=137/;

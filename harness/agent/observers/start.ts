@@ -16,6 +16,7 @@ import { daemonFinder, SERVICES, STATIC_PODS } from './find-daemon.ts';
 import { observeHoldings } from './holdings.ts';
 import { observeJournal } from './journal.ts';
 import { observeLedgers } from './ledger.ts';
+import { observeManifests } from './manifests.ts';
 import { watchMounts } from './mount-changes.ts';
 import { observeMounts } from './mounts.ts';
 import { OpenFiles } from './open-files.ts';
@@ -68,6 +69,7 @@ export function startObservers(spool: Spool) {
     onBundle: (id, bundle) => holdings.noteBundle(id, bundle),
   });
   const daemons = observeDaemons(append, daemonFinder(runtime, containers.live));
+  const manifests = observeManifests(append, STATIC_POD_FOLDER);
   const ledgers = observeLedgers(append);
   const reachability = observeReachability(append, KUBELET_KUBECONFIG);
   const onBusy = observeBusy(report, mounts.deviceAt);
@@ -91,6 +93,7 @@ export function startObservers(spool: Spool) {
   function report(event: NodeReport) {
     if (event.kind === 'call') holdings.noteCall(event);
     if (event.kind === 'call' && event.api === 'csi') mountChanges.look();
+    if (event.kind === 'call' && event.method === 'StopContainer') manifests.poll();
     if (monotonicMs() > processesSeenAt + 1) pollProcesses();
     append(event);
   }
@@ -113,6 +116,7 @@ export function startObservers(spool: Spool) {
     pollProcesses();
     uses.poll();
     holdings.poll();
+    manifests.poll();
   }
 
   function endCensus() {
@@ -123,13 +127,16 @@ export function startObservers(spool: Spool) {
       containers: containers.inventory.items.map(({ id }) => id),
       holdings: holdings.inventory.items.map(({ what, id }) => `${what}/${id}`),
       uses: uses.inventory.items.map(({ id }) => id),
+      manifests: manifests.inventory.keys,
     });
   }
 
   function census() {
     pollAll();
     const seq = spool.nextSeq;
-    const things = [mounts, containers, uses, holdings].flatMap(({ inventory }): NodeReport[] => inventory.items);
+    const things = [mounts, containers, uses, holdings, manifests].flatMap(
+      ({ inventory }): NodeReport[] => inventory.items,
+    );
     for (const event of [...daemons.statuses(), ...things, ...ledgers.current()]) append(event);
     endCensus();
     journal.proveAlive();
@@ -149,6 +156,7 @@ export function startObservers(spool: Spool) {
     if (due('holdings')) holdings.poll();
     if (due('uses')) {
       uses.poll();
+      manifests.poll();
       noticeRole();
       containers.rereadDevices(due('devices') ? 'all' : 'with disks');
       ledgers.poll(uses.folders());

@@ -12,6 +12,7 @@ import { watchSecrets } from './api/secrets.ts';
 import type { Clock } from './clock.ts';
 import { describeCluster } from './cluster-event.ts';
 import { concealment } from './concealment.ts';
+import { kubeletConfigReader } from './kubelet-config.ts';
 import { loadMeter } from './load.ts';
 import { lossDetector } from './losses.ts';
 import { Merge } from './merge.ts';
@@ -71,6 +72,7 @@ export async function startRecording({
   const markers = merge.lane();
   const load = loadMeter();
   const ending = new AbortController();
+  const readKubeletConfig = kubeletConfigReader(api, emit, ending.signal);
   const waiting = new Set<{ resolve: () => void; reject: (error: unknown) => void }>();
   let failure: { error: unknown } | undefined;
   let rejectFailed: (error: unknown) => void;
@@ -84,6 +86,7 @@ export async function startRecording({
   function deliver(event: Event) {
     sink(secrets.event(event));
     if (event.kind === 'census') concealed.remind(agent(event.node));
+    readKubeletConfig(event);
     const loss = lossIn?.(event);
     if (loss) rejectFailed(new EnvironmentError(loss));
   }

@@ -4,7 +4,7 @@ import type { Subject } from '../rules.ts';
 import { type Directory, type Kind, POD_UID_LABEL, podInMetadata } from './directory.ts';
 
 interface Method {
-  changes?: true;
+  changes?: true | ((request: Buffer) => boolean);
   subject(request: Buffer, directory: Directory): Subject;
   /** After a success. It may add to the subject. */
   learn?(call: { request: Buffer; response: Buffer; subject: Subject }, directory: Directory): void;
@@ -13,6 +13,7 @@ interface Method {
 const ID = [1];
 const FILTER = [1];
 const STOP_TIMEOUT = [2];
+const EXEC_TIMEOUT = [3];
 
 const byId: Method = {
   subject(request, directory) {
@@ -66,7 +67,8 @@ export const METHODS: ReadonlyMap<string, Method> = new Map(
     UpdateContainerResources: byId,
     ReopenContainerLog: byId,
     CheckpointContainer: byId,
-    ExecSync: byId,
+    // A probe always has a timeout, and a lifecycle hook never.
+    ExecSync: { ...byId, changes: (request) => !numberAt(request, EXEC_TIMEOUT) },
     Exec: byId,
     Attach: byId,
     PullImage: { subject: (request) => ({ pod: podInMetadata(request, [3, 1]) }) },

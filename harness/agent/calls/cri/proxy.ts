@@ -44,7 +44,9 @@ export async function startProxy({
       if (container) subject.pod ??= ifReadable(() => directory.podOf(container));
       return outcome;
     };
-    await intercept({ api: 'cri', method, subject, changes: known?.changes ?? false, stream, body, perform });
+    const rule = known?.changes;
+    const changes = (typeof rule === 'function' ? ifReadable(() => rule(unframe(body))) : rule) ?? false;
+    await intercept({ api: 'cri', method, subject, changes, stream, body, perform });
   };
 
   const listeners = [await listen(directSocket(socket), forward, { mends: false }), await listen(socket, forward)];

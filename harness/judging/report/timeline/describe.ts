@@ -69,6 +69,8 @@ export function describe(event: Event, about: About): string | undefined {
       return `${pod}/${event.name ?? 'sandbox'} (${event.id}) ${event.gone ? 'has no processes left' : `runs as pid ${event.pid}`}`;
     case 'holding':
       return `${holdingOf(event)}${pod ? ` of ${pod}` : ''} ${event.gone ? 'is gone' : 'exists'}`;
+    case 'manifest':
+      return `static pod manifest ${event.file} ${event.gone ? 'is gone' : `has digest ${event.digest}`}`;
     case 'daemon':
       return list(`${event.daemon} is ${event.state}`, event.pid !== undefined && `pid ${event.pid}`);
     case 'busy':

@@ -3,6 +3,8 @@ import type { V1Container, V1ContainerStatus, V1Probe } from '@kubernetes/client
 import type { ContainerRecord } from '../../../history/records.ts';
 import { shortId } from '../../../history/short-id.ts';
 
+const HOOKS = ['exec', 'httpGet', 'tcpSocket'] as const;
+
 export function toContainer(
   container: V1Container,
   role: ContainerRecord['role'],
@@ -19,6 +21,7 @@ export function toContainer(
     name,
     role,
     preStop: lifecycle?.preStop ? true : undefined,
+    preStopAction: lifecycle?.preStop?.sleep?.seconds ?? HOOKS.find((action) => lifecycle?.preStop?.[action]),
     postStart: lifecycle?.postStart ? true : undefined,
     probes: Object.values(probes).some(Boolean) ? probes : undefined,
     restartPolicy: role === 'sidecar' ? undefined : restartPolicy,
