@@ -2,6 +2,7 @@ import type { Event, EventOf } from '../../history/events.ts';
 
 /** Counted in ticks, which do not pass while the harness is suspended. A kubelet restarts a static pod well within it. */
 const MOST_BLIND_TICKS = 60;
+const POWERING_OFF = ['kill-node', 'shut-down-node'];
 
 /**
  * Gives a reason when the cluster has lost a part that no fault took and none will bring back. Scenarios would otherwise
@@ -14,7 +15,7 @@ export function lossDetector(controlPlane: string): (event: Event) => string | u
   let isCatchAll = false;
   const isDisturbed = (node: string) => [...faults.values()].some((fault) => fault.node === node);
   const isMeantToBeOff = (node: string) =>
-    [...faults.values()].some((fault) => fault.node === node && fault.name === 'kill-node');
+    [...faults.values()].some((fault) => fault.node === node && POWERING_OFF.includes(fault.name));
 
   function tick() {
     for (const [source, ticks] of blindTicks) {

@@ -1,4 +1,5 @@
 // Stands where a cluster would, to test the harness's own logic. It says nothing about Kubernetes.
+import { Readable } from 'node:stream';
 import { setImmediate } from 'node:timers/promises';
 import { ApiException } from '@kubernetes/client-node';
 import type { Daemon, Event, Untimed } from '../../../harness/history/events.ts';
@@ -12,6 +13,7 @@ import { Waits } from '../../../harness/live/observe/waits.ts';
 
 export const DEVICE = '7:3';
 const PACKED_DEVICE = '1795';
+export const CONFIGURATION = '/var/lib/kubelet/config.yaml';
 const DAEMONS: Daemon[] = ['kubelet', 'containerd', 'kube-controller-manager'];
 
 type Patch = { spec?: { unschedulable?: boolean; taints?: { key: string }[] }; metadata?: { labels?: object } };
@@ -24,8 +26,11 @@ export function mockCluster(defer: (cleanUp: () => unknown) => void) {
   const listeners = new Set<(event: Event) => void>();
   const effects = new Set<string>();
   const commands: string[] = [];
+  /** The kubelet's configuration and the files beside it, which all nodes share here. */
+  const files = new Map([[CONFIGURATION, 'maxPods: 110\nfeatureGates: {Old: true}\n']]);
+  const taints = new Map<string, string[]>();
   /** While `ignores`, whatever is asked succeeds and has no effect. A command that matches `refuses` fails. */
-  const quirks: { ignores?: boolean; refuses?: RegExp; flush?: () => Promise<unknown> } = {};
+  const quirks: { ignores?: boolean; refuses?: RegExp; configz?: string; flush?: () => Promise<unknown> } = {};
   let [now, pids] = [0, 100];
 
   function emit(untimed: Untimed) {
@@ -43,11 +48,13 @@ export function mockCluster(defer: (cleanUp: () => unknown) => void) {
     set(`${node} ${daemon}`, state !== 'running', { kind: 'daemon', node, daemon, state, pid });
 
   /** Gives the output, or `false` for a failure. */
-  function run(node: string, argv: string[]): string | false | void {
+  function run(node: string, argv: string[], input = ''): string | false | void {
     const [line, last] = [argv.join(' '), argv.at(-1)!];
     const { daemons, containers } = world.node(node);
     commands.push(line);
     if (quirks.refuses?.test(line)) return false;
+    if (last.startsWith(CONFIGURATION)) return onFile(argv, input);
+    if (line.endsWith('poweroff')) return set(`${node} off`, true, { kind: 'power', node, on: false });
     if (/^systemctl \w+ (kubelet|containerd)$/.test(line)) {
       if (argv[1] === 'start' && daemons.get(last as Daemon)?.state !== 'down') return;
       return setDaemon(node, last as Daemon, argv[1] === 'stop' ? 'down' : 'running');
@@ -70,9 +77,17 @@ export function mockCluster(defer: (cleanUp: () => unknown) => void) {
     set(last, !gone, { kind: 'mount', node, id: last, path: last, device: DEVICE, fs: 'ext4', gone });
   }
 
+  function onFile([program, from = '', to = '']: string[], input: string) {
+    if (program === 'cat') return files.get(from) ?? false;
+    if (program === 'tee') files.set(from, input);
+    if (program === 'ln' || program === 'mv') files.set(to, files.get(from)!);
+    if (program === 'rm' || program === 'mv') files.delete(program === 'rm' ? to : from);
+    return set('configured', files.size > 1);
+  }
+
   const agent = (node: string) => ({
-    async run({ argv }: { argv: string[] }) {
-      const output = run(node, argv);
+    async run({ argv, input }: { argv: string[]; input?: string }) {
+      const output = run(node, argv, input);
       return { exitCode: output === false ? 1 : 0, stdout: output || '', stderr: '' };
     },
     arm: async ({ id }: { id: string }) => set(id, true),
@@ -82,9 +97,9 @@ export function mockCluster(defer: (cleanUp: () => unknown) => void) {
   });
 
   function reportNode(name: string) {
-    const taints = effects.has(`${name} tainted`) ? ['node.kubernetes.io/out-of-service'] : [];
+    const keys = effects.has(`${name} tainted`) ? taints.get(name)! : [];
     const kubelet = effects.has(`${name} older`) ? 'v1.33.0' : 'v1.34.3';
-    const state = { ready: true, unschedulable: effects.has(`${name} cordoned`), taints, kubelet };
+    const state = { ready: true, unschedulable: effects.has(`${name} cordoned`), taints: keys, kubelet };
     emit({ kind: 'node', record: { name, uid: name, inUse: [], attached: [], ...state } });
   }
   /** A read that is repeated until it shows an effect would go on for real minutes, so the third is refused. */
@@ -92,11 +107,17 @@ export function mockCluster(defer: (cleanUp: () => unknown) => void) {
   const read = async <Answer>(answer: Answer) =>
     quirks.ignores && ++reads % 3 === 0 ? Promise.reject(new ApiException(400, 'enough', {}, {})) : answer;
   const api = {
+    get: async () => Readable.from([`{"kubeletconfig": ${quirks.configz ?? files.get(CONFIGURATION)}}`]),
     core: {
       readNode: ({ name }: { name: string }) =>
         read({ metadata: { labels: effects.has(`${name} labelled`) ? { 'kube-teardown.test/chosen': name } : {} } }),
       async patchNode({ name, body: { spec = {}, metadata = {} } }: { name: string; body: Patch }) {
         if ('unschedulable' in spec) set(`${name} cordoned`, spec.unschedulable);
+        if (spec.taints)
+          taints.set(
+            name,
+            spec.taints.map(({ key }) => key),
+          );
         if (spec.taints) set(`${name} tainted`, spec.taints.length);
         if (metadata.labels) set(`${name} labelled`, Object.values(metadata.labels)[0]);
         reportNode(name);
@@ -112,6 +133,7 @@ export function mockCluster(defer: (cleanUp: () => unknown) => void) {
   const [controlPlane, ...workers] = ['control-plane', 'worker', 'worker2'].map((name) => ({
     name,
     role: name === 'control-plane' ? name : 'worker',
+    run: async (argv: string[]) => (run(name, argv) === false ? Promise.reject(new Error('it failed')) : ''),
     kill: async () => set(`${name} off`, true, { kind: 'power', node: name, on: false }),
     async start() {
       set(`${name} off`, false, { kind: 'power', node: name, on: true });
@@ -160,7 +182,7 @@ export function mockCluster(defer: (cleanUp: () => unknown) => void) {
   const script = (disturbs = [controlPlane, ...workers]) =>
     new RunningScript(observed, { run: 'run-1', workers, disturbs, signal });
   const faultEvents = () => events.filter((event) => event.kind === 'fault');
-  return { observed, signal, workers, script, emit, events, faultEvents, effects, commands, quirks };
+  return { observed, signal, workers, script, emit, events, faultEvents, effects, commands, files, quirks };
 }
 
 export type MockCluster = ReturnType<typeof mockCluster>;
