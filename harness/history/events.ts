@@ -3,6 +3,8 @@ import { z } from 'zod';
 import { attachmentRecord, namespaceRecord, nodeRecord, podRecord, volumeRecord } from './records.ts';
 
 const CENTURY_MS = 100 * 365 * 24 * 3600 * 1000;
+/** While a probe's outcome stays the same, it is recorded no more often than this. */
+export const PROBE_REPEAT_MS = 5000;
 const strings = z.array(z.string());
 const gone = z.literal(true).optional();
 
@@ -244,6 +246,10 @@ const nodeEvents = [
     /** When it is caught: the longest that the rule will keep it waiting. Absent if that is until it is disarmed. */
     heldMs: z.number().optional(),
   }),
+  /** The runtime's own answer to a ContainerStatus, when it first says that the container has exited, or says it anew. */
+  fromNode('exit', { pod: z.string(), container: z.string(), exitCode: z.number(), reason: z.string().optional() }),
+  /** The outcome of a probe that runs a command, which is named by `commandDigest`. One that errs is a failed `call`. */
+  fromNode('probe', { pod: z.string(), container: z.string(), command: z.string(), passed: z.boolean() }),
   /** Every ten seconds, for each daemon and for the agent itself. */
   fromNode('usage', {
     processes: z.array(

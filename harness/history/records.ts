@@ -4,6 +4,7 @@ import { z } from 'zod';
 const strings = z.array(z.string());
 
 const flag = z.literal(true).optional();
+const amounts = z.record(z.string(), z.number()).optional();
 
 /** In seconds. `grace` is the probe's own terminationGracePeriodSeconds. */
 const probe = z
@@ -12,6 +13,9 @@ const probe = z
     period: z.number(),
     timeout: z.number(),
     failureThreshold: z.number(),
+    successThreshold: z.number().optional(),
+    /** The `commandDigest` of one that runs a command, unless the kubelet expands variables in it. */
+    command: z.string().optional(),
     grace: z.number().optional(),
   })
   .optional();
@@ -28,6 +32,8 @@ const container = z.object({
   /** Its own restart policy, if it is no sidecar and has one. With `restartRules` its exit code can overrule that. */
   restartPolicy: z.string().optional(),
   restartRules: flag,
+  /** One of those rules restarts all of the pod's containers. */
+  restartsAll: flag,
   /** A digest of the fields whose change restarts it: its image, and the resources whose resize policy says so. */
   revision: z.string().optional(),
   /** Absent until the kubelet has reported on the container. */
@@ -39,6 +45,8 @@ const container = z.object({
   /** This and `restartCount` come with `state`, in records that have a `revision`. */
   ready: z.boolean().optional(),
   restartCount: z.number().optional(),
+  /** It runs, and has passed any startup probe. */
+  started: flag,
   /** How its previous run ended. */
   lastState: z.object({ id: z.string().optional(), exitCode: z.number(), reason: z.string().optional() }).optional(),
 });
@@ -56,6 +64,9 @@ export const podRecord = z.object({
   started: flag,
   /** Its Ready condition, once it has one. */
   ready: z.boolean().optional(),
+  readinessGates: flag,
+  /** At least what it requests: cores of `cpu`, and bytes of `memory` and `ephemeral-storage`. */
+  requests: amounts,
   /** The reason of its DisruptionTarget condition, while that is True. */
   disruption: z.string().optional(),
   priority: z.number().optional(),
@@ -98,6 +109,8 @@ export const nodeRecord = z.object({
   ready: z.boolean(),
   kubelet: z.string(),
   unschedulable: z.boolean().optional(),
+  /** In the units of a pod's `requests`, and `pods`. */
+  allocatable: amounts,
   /** Taint keys. */
   taints: strings,
   /** Those of them with the effect NoExecute. */

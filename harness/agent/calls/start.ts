@@ -3,6 +3,7 @@ import { AGENT_HOME, CRI_PROXY_SOCKET, KUBELET_ROOT } from '../paths.ts';
 import type { AgentClient } from '../protocol.ts';
 import { installedRuntime } from '../runtimes/installed.ts';
 import { CniFault } from './cni/fault.ts';
+import { answerReporter } from './cri/answers.ts';
 import { Directory } from './cri/directory.ts';
 import { startProxy } from './cri/proxy.ts';
 import { createDriver } from './csi/driver.ts';
@@ -39,7 +40,8 @@ export async function startCalls(
   const directory = new Directory();
   const intercept = createIntercept(rules, report);
   const cni = new CniFault(cniPlugins, cniCommand);
-  const proxy = await startProxy({ socket: proxySocket, runtimeSocket, directory, rules, intercept });
+  const onAnswer = answerReporter(report);
+  const proxy = await startProxy({ socket: proxySocket, runtimeSocket, directory, rules, intercept, onAnswer });
   const setRunning = createDriver(kubeletRoot, {
     node,
     intercept,

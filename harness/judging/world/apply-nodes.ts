@@ -44,6 +44,7 @@ export function applyContainer(world: World, event: EventOf<'container'>): void 
     stopAnswer: undefined,
     stopFailed: undefined,
     sandboxStop: undefined,
+    readiness: undefined,
     exit: undefined,
   };
   pod.node ??= node;

@@ -12,6 +12,7 @@ import {
 import { applyAudit, applyNamespace, applyPod } from './apply-pods.ts';
 import { applyLog } from './apply-logs.ts';
 import { applyBusy, applyDisk, applyLedger, applyMount, applyUse } from './apply-mounts.ts';
+import { applyExit, applyProbe, noteCall, noteStatus, noteWarning } from './apply-status.ts';
 import { applyAttachment, applyNodeRecord, applyVolume } from './apply-volumes.ts';
 import type { World } from './world.ts';
 
@@ -22,11 +23,17 @@ export function apply(world: World, event: Event): void {
   if (seq !== undefined && node !== undefined) world.node(node).heardAt.set(event.kind, event.t);
   switch (event.kind) {
     case 'call':
-      return applyCall(world, event);
+      applyCall(world, event);
+      return noteCall(world, event);
+    case 'exit':
+      return applyExit(world, event);
+    case 'probe':
+      return applyProbe(world, event);
     case 'holding':
       return applyHolding(world, event);
     case 'pod':
-      return applyPod(world, event);
+      applyPod(world, event);
+      return noteStatus(world, event);
     case 'container':
       return applyContainer(world, event);
     case 'mount':
@@ -65,6 +72,7 @@ export function apply(world: World, event: Event): void {
     case 'gap':
       return applyGap(world, event);
     case 'warning':
+      noteWarning(world, event);
       return void world.pods.get(event.uid ?? '')?.warnings.add(event.reason);
     case 'listed':
       return void world.listed.add(event.of);

@@ -2,6 +2,7 @@
 import type { Daemon, Event, EventOf } from '../../history/events.ts';
 import type { ContainerRecord, NamespaceRecord, NodeRecord, PodRecord, VolumeRecord } from '../../history/records.ts';
 import type { PodPath } from '../kubernetes/kubelet-paths.ts';
+import type { Progress, Readiness } from './apply-status.ts';
 import type { Conditions } from './conditions.ts';
 import type { Timeline } from './timeline.ts';
 
@@ -40,6 +41,7 @@ export interface ContainerState {
   exit?: Pick<ContainerRecord, 'exitCode' | 'reason'>;
   /** The StopPodSandbox that came next, while it still ran, unless that failed too. */
   sandboxStop?: Call;
+  readiness?: Readiness;
 }
 
 /** The pod's grace period was set or shortened. */
@@ -84,6 +86,7 @@ export interface PodState extends Tracked {
   earlyStops?: Call[];
   /** The latest call of each method, the latest that ended, and the latest that failed. */
   calls: Map<string, { begun?: Call; ended?: Call; failed?: Call }>;
+  progress: Progress;
   /** The reasons of its Warning Events. */
   warnings: Set<string>;
   /** The volumes whose mount for this pod was removed, and when. */

@@ -1,6 +1,7 @@
 import type { Event, EventOf } from '../../history/events.ts';
 import type { AttachmentRecord } from '../../history/records.ts';
 import { parseVersion } from '../kubernetes/version.ts';
+import { noProgress } from './apply-status.ts';
 import { Conditions } from './conditions.ts';
 import { Starvation } from './starvation.ts';
 import type {
@@ -143,6 +144,7 @@ const newPod = (uid: string, now: number, preexisting: boolean): PodState => ({
   containers: [],
   started: [],
   calls: new Map(),
+  progress: noProgress(),
   warnings: new Set(),
   unmounted: new Map(),
 });

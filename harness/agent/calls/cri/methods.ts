@@ -71,6 +71,6 @@ export const METHODS: ReadonlyMap<string, Method> = new Map(
     ExecSync: { ...byId, changes: (request) => !numberAt(request, EXEC_TIMEOUT) },
     Exec: byId,
     Attach: byId,
-    PullImage: { subject: (request) => ({ pod: podInMetadata(request, [3, 1]) }) },
+    PullImage: { changes: true, subject: (request) => ({ pod: podInMetadata(request, [3, 1]) }) },
   }),
 );

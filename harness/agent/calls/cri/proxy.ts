@@ -3,6 +3,7 @@ import { type Incoming, listen, type Listener, receive } from '../grpc/listen.ts
 import { unframe } from '../grpc/reply.ts';
 import type { Intercept } from '../intercept.ts';
 import type { Rules } from '../rules.ts';
+import type { Answer } from './answers.ts';
 import type { Directory } from './directory.ts';
 import { METHODS } from './methods.ts';
 import { Runtime } from './runtime.ts';
@@ -13,6 +14,7 @@ interface ProxyOptions {
   directory: Directory;
   rules: Rules;
   intercept: Intercept;
+  onAnswer: (answer: Answer) => void;
 }
 
 /** Forwards every service, whatever its version. The runtime need not be running. */
@@ -22,6 +24,7 @@ export async function startProxy({
   directory,
   rules,
   intercept,
+  onAnswer,
 }: ProxyOptions): Promise<Listener> {
   const runtime = new Runtime(runtimeSocket);
 
@@ -34,14 +37,14 @@ export async function startProxy({
     const subject = ifReadable(() => known?.subject(unframe(body), directory)) ?? {};
     const perform = async (sent: Buffer) => {
       const outcome = await runtime.exchange(incoming, sent);
-      if (outcome.effect) {
-        ifReadable(() =>
-          known?.learn?.({ request: unframe(sent), response: unframe(outcome.reply.body), subject }, directory),
-        );
-      }
+      const answer = outcome.effect
+        ? ifReadable(() => ({ method, request: unframe(sent), response: unframe(outcome.reply.body), subject }))
+        : undefined;
+      if (answer) ifReadable(() => known?.learn?.(answer, directory));
       // Just after a restart, the list that names the pod may come while the call is under way.
       const { container } = subject;
       if (container) subject.pod ??= ifReadable(() => directory.podOf(container));
+      if (answer) ifReadable(() => onAnswer(answer));
       return outcome;
     };
     const rule = known?.changes;

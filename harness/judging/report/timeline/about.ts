@@ -46,6 +46,8 @@ export function aboutEvent(world: World, event: Event): About {
       return held(event.pod, world.node(event.node).uses.get(event.id));
     case 'ledger':
       return { node, volume: writersOf(world, event).volume?.name };
+    case 'exit':
+    case 'probe':
     case 'container':
     case 'holding':
       return { node, ...podOf(event.pod) };

@@ -77,6 +77,10 @@ export function describe(event: Event, about: About): string | undefined {
       return `unmount of ${event.path} refused: ${describeBusy(event)}`;
     case 'ledger':
       return `${volumeOr(event)} is written by [${event.writers.join(' ')}]`;
+    case 'exit':
+      return list(`the runtime says that ${pod}/${event.container} exited with ${event.exitCode}`, event.reason);
+    case 'probe':
+      return event.passed ? undefined : `a probe of ${pod}/${event.container} failed`;
     case 'call':
       return list(`${event.method} ${event.stage}`, pod, event.container, event.volume, event.code, event.message);
     default:

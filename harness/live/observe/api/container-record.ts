@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { V1Container, V1ContainerStatus, V1Probe } from '@kubernetes/client-node';
+import { commandDigest } from '../../../history/command-digest.ts';
 import type { ContainerRecord } from '../../../history/records.ts';
 import { shortId } from '../../../history/short-id.ts';
 
@@ -26,17 +27,19 @@ export function toContainer(
     probes: Object.values(probes).some(Boolean) ? probes : undefined,
     restartPolicy: role === 'sidecar' ? undefined : restartPolicy,
     restartRules: restartPolicyRules?.length ? true : undefined,
+    restartsAll: restartPolicyRules?.some(({ action }) => action === 'RestartAllContainers') || undefined,
     revision: revisionOf(container),
     ...(status && toStatus(status)),
   };
 }
 
-function toStatus({ state = {}, lastState = {}, containerID, ready, restartCount }: V1ContainerStatus) {
+function toStatus({ state = {}, lastState = {}, containerID, ready, restartCount, started }: V1ContainerStatus) {
   const { running, terminated, waiting } = state;
   const last = lastState.terminated;
   const always = {
     ready,
     restartCount,
+    started: started || undefined,
     lastState: last && { id: idOf(last.containerID), exitCode: last.exitCode, reason: last.reason },
   };
   // A waiting container's containerID is that of its previous run.
@@ -59,8 +62,13 @@ const toProbe = (probe: V1Probe | undefined) =>
     period: probe.periodSeconds ?? 10,
     timeout: probe.timeoutSeconds ?? 1,
     failureThreshold: probe.failureThreshold ?? 3,
+    successThreshold: probe.successThreshold,
+    command: digestOf(probe.exec?.command),
     grace: probe.terminationGracePeriodSeconds,
   };
+
+const digestOf = (command: string[] | undefined) =>
+  command && !command.some((word) => /\$[($]/.test(word)) ? commandDigest(command) : undefined;
 
 function revisionOf({ image, resources = {}, resizePolicy = [] }: V1Container): string {
   const sizes = resizePolicy

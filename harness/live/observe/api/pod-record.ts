@@ -3,6 +3,7 @@ import type { PodRecord } from '../../../history/records.ts';
 import { secrets } from '../../cluster/secrets.ts';
 import { toContainer } from './container-record.ts';
 import { shortened, unlessEmpty } from './records.ts';
+import { toRequests } from './requests.ts';
 
 /** The API server fills it in, so this is only for the types' sake. */
 const DEFAULT_GRACE_SECONDS = 30;
@@ -33,6 +34,8 @@ export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRec
     message: status.message ? secrets.text(shortened(status.message)) : undefined,
     started: status.startTime ? true : undefined,
     ready: ready && ready.status === 'True',
+    readinessGates: spec?.readinessGates?.length ? true : undefined,
+    requests: toRequests({ spec, status }),
     disruption: disruption?.status === 'True' ? (disruption.reason ?? '') : undefined,
     priority: spec?.priority || undefined,
     activeDeadlineSeconds: spec?.activeDeadlineSeconds,

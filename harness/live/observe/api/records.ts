@@ -11,6 +11,7 @@ import type {
 import type { Untimed } from '../../../history/events.ts';
 import type { AttachmentRecord, NamespaceRecord, NodeRecord, VolumeRecord } from '../../../history/records.ts';
 import { secrets } from '../../cluster/secrets.ts';
+import { toAmounts } from './requests.ts';
 
 const MESSAGE_CHARACTERS = 500;
 /** The fields of a PersistentVolume's spec that are objects without being its source. */
@@ -34,6 +35,7 @@ export function toNodeRecord({ metadata, spec, status }: V1Node): NodeRecord {
     ready: status?.conditions?.find(({ type }) => type === 'Ready')?.status === 'True',
     kubelet: status?.nodeInfo?.kubeletVersion ?? '',
     unschedulable: spec?.unschedulable || undefined,
+    allocatable: toAmounts(status?.allocatable),
     // Sorted, as a new order is no change.
     taints: [...new Set(spec?.taints?.map(({ key }) => key))].sort(),
     noExecute: unlessEmpty(
