@@ -10,6 +10,8 @@ export const POD_WORKER_RETRY = 15 * SECOND;
 export const POD_RESYNC = 90 * SECOND;
 /** syncPeriod in pkg/kubelet/status, and NodeStatusUpdateFrequency. */
 export const STATUS_PERIOD = 10 * SECOND;
+/** FileCheckFrequency: the kubelet reads its static pods' folder this often, besides watching it. */
+export const FILE_CHECK = 20 * SECOND;
 /** housekeepingPeriod in pkg/kubelet/kubelet.go. */
 export const HOUSEKEEPING = 2 * SECOND;
 /** genericPlegRelistPeriod in pkg/kubelet/kubelet.go. */

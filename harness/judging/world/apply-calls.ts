@@ -47,6 +47,7 @@ export function applyCall(world: World, call: Call): void {
   }
   if (call.stage !== 'end') return;
 
+  if (call.rule !== undefined && /Status$|^List/.test(call.method)) (pod ?? node).misinformedAt = call.t;
   if (volume) world.placement(volume, node).calls.set(call.method, call);
   if (!failed) return;
   if (!pod && !volume) node.failedCalls.set(call.method, call);
@@ -100,6 +101,7 @@ function noteForPod(pod: PodState, call: Call, failed: boolean): void {
   if (call.stage === 'end') calls.ended = call;
   if (failed) calls.failed = call;
   if (call.method.startsWith('Stop')) noteFailedStops(pod, call);
+  if (call.method === 'ExecSync') noteHook(pod, call);
   if (call.stage !== 'begin') return;
 
   calls.begun = call;
@@ -114,6 +116,13 @@ function noteForPod(pod: PodState, call: Call, failed: boolean): void {
     call.node,
     `kubelet stops container ${container.name} of ${podName(pod)}, allowing ${call.timeout ?? 0} s`,
   );
+}
+
+/** A probe's ExecSync has no `begin`. */
+function noteHook(pod: PodState, call: Call): void {
+  const container = pod.containers.find(({ id }) => id === call.container);
+  if (call.stage === 'begin' && container && !container.firstStop) container.hook = { begun: call };
+  if (call.stage === 'end' && container?.hook?.begun.id === call.id) container.hook.ended = call;
 }
 
 function noteFailedStops(pod: PodState, call: Call): void {

@@ -46,6 +46,8 @@ export function applyContainer(world: World, event: EventOf<'container'>): void 
     sandboxStop: undefined,
     readiness: undefined,
     exit: undefined,
+    sandbox: name === undefined ? undefined : pod.containers.findLast((each) => each.name === undefined),
+    hook: undefined,
   };
   pod.node ??= node;
   pod.containers.push(container);
@@ -84,6 +86,7 @@ export function applyDaemon(world: World, { t, daemon, state, pid, ...event }: E
   const before = node.daemons.get(daemon);
   if (before?.state === state && before.pid === pid) return;
   node.daemons.set(daemon, { state, pid });
+  if (daemon === 'kubelet' && pid !== undefined && node.kubelet.pid !== pid) node.kubelet = { pid };
   const restarted = before !== undefined && state !== 'down' && (before.state === 'down' || before.pid !== pid);
 
   const condition = CONDITION_WHEN_DOWN[daemon];
@@ -95,6 +98,13 @@ export function applyDaemon(world: World, { t, daemon, state, pid, ...event }: E
   const change = restarted ? 'restarted' : { running: 'resumed', paused: 'paused', down: 'stopped' }[state];
   if (before) affected.timeline.add(t, node.name, `${daemon} ${change}`);
   if (restarted && daemon === 'kubelet') noteKubeletRestart(node, world);
+}
+
+export function applyKubeletConfig(world: World, config: EventOf<'kubelet'>): void {
+  const node = world.node(config.node);
+  if (node.kubelet.pid !== config.pid) return;
+  node.kubelet.config = config;
+  for (const { pod } of node.containers.values()) pod.changedAt = config.t;
 }
 
 function noteKubeletRestart(node: NodeState, world: World): void {

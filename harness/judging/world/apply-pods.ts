@@ -3,6 +3,7 @@ import type { EventOf } from '../../history/events.ts';
 import type { PodRecord } from '../../history/records.ts';
 import { SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
 
+import { endingsInRecord } from './endings.ts';
 import { isTerminal, volumesOf, withSameHandle } from './queries.ts';
 import type { DeleteRequest, PodState } from './state.ts';
 
@@ -23,6 +24,7 @@ export function applyPod(world: World, { t, pod: record, gone, unseen }: EventOf
   for (const container of pod.containers) {
     const spec = (container.spec = record.containers.find(({ name }) => name === container.name));
     if (spec?.id === container.id && spec.state === 'terminated') container.exit ??= spec;
+    else if (spec?.lastState?.id === container.id) container.exit ??= spec.lastState;
   }
   if (unseen) pod.blind = true;
   if (record.node !== undefined) pod.node = world.node(record.node);
@@ -43,6 +45,7 @@ export function applyPod(world: World, { t, pod: record, gone, unseen }: EventOf
   }
 
   explainDeletion(pod, record);
+  endingsInRecord(world, pod, record);
 
   if (pod.node && (gone || needsNoVolumes(record)) && !(pod.previous && needsNoVolumes(pod.previous))) {
     for (const volume of volumesOf(world, pod).flatMap((each) => withSameHandle(world, each)))

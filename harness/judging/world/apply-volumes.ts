@@ -34,6 +34,7 @@ export function applyNodeRecord(world: World, { t, record, gone }: EventOf<'node
   node.record = gone ? { ...record, ready: false, inUse: [], attached: [] } : record;
   if (before?.kubelet !== record.kubelet) {
     node.release = isRelease(record.kubelet) ? record.kubelet : undefined;
+    if (before) node.upgradedAt = t;
     for (const pod of world.pods.values()) if (pod.node === node) pod.changedAt = t;
   }
   const { ready, inUse, attached } = node.record;

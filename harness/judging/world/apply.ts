@@ -6,6 +6,7 @@ import {
   applyFault,
   applyGap,
   applyHolding,
+  applyKubeletConfig,
   applyPower,
   applyReachability,
 } from './apply-nodes.ts';
@@ -14,6 +15,8 @@ import { applyLog } from './apply-logs.ts';
 import { applyBusy, applyDisk, applyLedger, applyMount, applyUse } from './apply-mounts.ts';
 import { applyExit, applyProbe, noteCall, noteStatus, noteWarning } from './apply-status.ts';
 import { applyAttachment, applyNodeRecord, applyVolume } from './apply-volumes.ts';
+import { endingInReason, endingsInLog, passActiveDeadlines } from './endings.ts';
+import { applyManifest } from './manifests.ts';
 import type { World } from './world.ts';
 
 /** Folds one event into the world. Hearing the same state twice changes nothing. */
@@ -44,8 +47,10 @@ export function apply(world: World, event: Event): void {
       return applyAudit(world, event);
     case 'tick':
       endDelays(world);
+      passActiveDeadlines(world);
       return world.starvation.tick(event.t, event.load);
     case 'log':
+      endingsInLog(world, event);
       return applyLog(world, event);
     case 'namespace':
       return applyNamespace(world, event);
@@ -71,9 +76,16 @@ export function apply(world: World, event: Event): void {
       return applyReachability(world, event);
     case 'gap':
       return applyGap(world, event);
-    case 'warning':
+    case 'manifest':
+      return applyManifest(world, event);
+    case 'kubelet':
+      return applyKubeletConfig(world, event);
+    case 'warning': {
       noteWarning(world, event);
-      return void world.pods.get(event.uid ?? '')?.warnings.add(event.reason);
+      const pod = world.pods.get(event.uid ?? '');
+      pod?.warnings.add(event.reason);
+      return pod && endingInReason(world, pod, event);
+    }
     case 'listed':
       return void world.listed.add(event.of);
     default:

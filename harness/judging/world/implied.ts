@@ -25,9 +25,9 @@ export function implied(world: World, event: Event): readonly Event[] {
 }
 
 function missingFromNode(
-  { name: node, mounts, containers, holdings, uses }: NodeState,
+  { name: node, mounts, containers, holdings, uses, manifests }: NodeState,
   t: number,
-  present: Pick<EventOf<'census'>, 'mounts' | 'containers' | 'holdings' | 'uses'>,
+  present: Pick<EventOf<'census'>, 'mounts' | 'containers' | 'holdings' | 'uses' | 'manifests'>,
 ): Event[] {
   const base = { t, node, gone: true } as const;
   return [
@@ -56,6 +56,7 @@ function missingFromNode(
       command,
     })),
     ...missing(holdings, present.holdings).map(({ what, id }): Event => ({ ...base, kind: 'holding', what, id })),
+    ...(present.manifests ? missing(manifests, present.manifests) : []).map((each): Event => ({ ...each, ...base })),
   ];
 }
 

@@ -4,9 +4,11 @@ import type { ContainerRecord, NamespaceRecord, NodeRecord, PodRecord, VolumeRec
 import type { PodPath } from '../kubernetes/kubelet-paths.ts';
 import type { Progress, Readiness } from './apply-status.ts';
 import type { Conditions } from './conditions.ts';
+import type { Ending } from './endings.ts';
 import type { Timeline } from './timeline.ts';
 
 export type Call = EventOf<'call'>;
+export type Manifest = EventOf<'manifest'>;
 export type DeleteRequest = EventOf<'audit'> & { fromKubelet: boolean };
 
 export interface Tracked {
@@ -42,6 +44,15 @@ export interface ContainerState {
   /** The StopPodSandbox that came next, while it still ran, unless that failed too. */
   sandboxStop?: Call;
   readiness?: Readiness;
+  /** The sandbox that it runs in. */
+  sandbox?: ContainerState;
+  /** The latest exec hook before its first StopContainer. */
+  hook?: { begun: Call; ended?: Call };
+}
+
+export interface KubeletProcess {
+  pid?: number;
+  config?: EventOf<'kubelet'>;
 }
 
 /** The pod's grace period was set or shortened. */
@@ -68,7 +79,12 @@ export interface PodState extends Tracked {
   blind?: boolean;
   /** Its node has shown a folder, a cgroup or the like of it. */
   hasHeld: boolean;
+  /** When it was seen to get its startTime. */
+  admittedAt?: number;
+  /** When a fault last changed a status call's answer about it. */
+  misinformedAt?: number;
   deletions: Deletion[];
+  endings: Ending[];
   requests: DeleteRequest[];
   /** The requests that can have begun its deletion. This and the next are kept, as invariants ask every second. */
   causes: DeleteRequest[];
@@ -132,6 +148,16 @@ export interface NodeState extends Tracked {
   daemons: Map<Daemon, { state: EventOf<'daemon'>['state']; pid?: number }>;
   /** When a new kubelet process last took over. */
   kubeletRestartedAt: number;
+  /** The latest to run. */
+  kubelet: KubeletProcess;
+  /** When its kubelet was last found to be of another release. */
+  upgradedAt?: number;
+  /** When a fault last changed the answer to a list of its containers or sandboxes. */
+  misinformedAt?: number;
+  /** The resource for which it last set out to evict. */
+  reclaiming?: string;
+  /** By file. */
+  manifests: Map<string, Manifest>;
   /** When the kubelet first acted on news from the API, after the latest break in its watch. */
   watchRecoveredAt: number;
   /** Its object has been deleted. */

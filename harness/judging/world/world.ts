@@ -48,6 +48,8 @@ export class World {
   readonly caught = new Map<string, EventOf<'call'>>();
   /** The audit log can be ahead of the watch, so a new pod looks back over these. */
   recentRequests: DeleteRequest[] = [];
+  /** When each pod's activeDeadlineSeconds will have passed. */
+  readonly activeDeadlines = new Map<PodState, number>();
   readonly conditions = new Conditions();
   readonly timeline = new Timeline();
   /** @deprecated The same as `timeline`. */
@@ -108,6 +110,11 @@ const newNode = (name: string): NodeState => ({
   ...tracked(),
   daemons: new Map(),
   kubeletRestartedAt: -Infinity,
+  kubelet: {},
+  upgradedAt: undefined,
+  misinformedAt: undefined,
+  reclaiming: undefined,
+  manifests: new Map(),
   watchRecoveredAt: -Infinity,
   isGone: undefined,
   heardAt: new Map(),
@@ -137,7 +144,10 @@ const newPod = (uid: string, now: number, preexisting: boolean): PodState => ({
   updatedAt: now,
   changedAt: now,
   preexisting,
+  admittedAt: undefined,
+  misinformedAt: undefined,
   deletions: [],
+  endings: [],
   requests: [],
   causes: [],
   forceDeleted: false,

@@ -1,0 +1,156 @@
+// Why a pod or a container must stop, other than a deletion. The kubelet's decisions are heard of in up to three ways,
+// any of which may be lost: its log, a Warning Event, and the status that it writes afterwards.
+import type { EventOf } from '../../history/events.ts';
+import type { ContainerRecord, PodRecord } from '../../history/records.ts';
+import { CRITICAL_PRIORITY } from '../kubernetes/priority.ts';
+import { SECOND } from '../kubernetes/timers.ts';
+import { isTerminal, podName } from './queries.ts';
+import type { KubeletProcess, NodeState, PodState } from './state.ts';
+import type { World } from './world.ts';
+
+export const CAUSES = {
+  eviction: 'a node-pressure eviction',
+  'storage-limit': 'an eviction for its storage limit',
+  preemption: "the kubelet's preemption",
+  deadline: 'its active deadline',
+  shutdown: "the node's shutdown",
+  manifest: 'a change of its manifest',
+  finished: 'the end of its main containers',
+  liveness: 'a failed liveness probe',
+  startup: 'a failed startup probe',
+  changed: 'a change of its spec',
+};
+
+export interface Ending {
+  cause: keyof typeof CAUSES;
+  t: number;
+  /** It was told of only afterwards, so it began before `t`. */
+  isLate?: boolean;
+  /** The kubelet process of that time. */
+  kubelet?: KubeletProcess;
+  /** The one container that it is for, where that is known. */
+  container?: string;
+  /** What an eviction was to reclaim, such as `memory`. */
+  resource?: string;
+  /** The manifest's, before it changed. */
+  revision?: string;
+}
+
+const KEPT_ENDINGS = 32;
+const PER_CONTAINER: Ending['cause'][] = ['liveness', 'startup', 'changed'];
+
+const PROBE_KILL = /[Cc]ontainer (\S+) failed (liveness|startup) probe/;
+const PROBE_FAILED = /SyncLoop \(probe\)" probe="(liveness|startup)" status="unhealthy"/;
+const RECLAIMING = /viction manager: must evict pod\(s\) to reclaim(?:" resourceName="| )([a-z-]+)/;
+const STORAGE_LIMIT = /^(Usage of EmptyDir|Pod ephemeral local storage|Container \S+ exceeded its local ephemeral)/;
+/** As `namespace/name` or, before 1.21, `name_namespace(uid)`. */
+const POD_IN_LINE = /([a-z0-9.-]+)_([a-z0-9-]+)\(|(?<=[["\s])([a-z0-9-]+)\/([a-z0-9.-]+)/g;
+
+export const isPodWide = ({ cause }: Ending): boolean => !PER_CONTAINER.includes(cause);
+
+export const isCritical = ({ priority = 0, mirrorOf }: PodRecord): boolean =>
+  mirrorOf !== undefined || priority >= CRITICAL_PRIORITY;
+
+export function addEnding(world: World, pod: PodState, news: Omit<Ending, 't'> & { t?: number }): void {
+  const ending: Ending = { t: world.now, kubelet: pod.node?.kubelet, ...news };
+  const { cause, isLate, kubelet } = ending;
+  const repeats = (other: Ending) => other.cause === cause && (isLate || other.kubelet === kubelet);
+  if (isPodWide(ending) && cause !== 'manifest' && pod.endings.some(repeats)) return;
+  pod.endings = [...pod.endings, ending].slice(-KEPT_ENDINGS);
+  pod.changedAt = world.now;
+  // A startup probe is called unhealthy before its first result, too.
+  if (isPodWide(ending) || ending.container)
+    pod.timeline.add(
+      ending.t,
+      pod.node?.name ?? 'api',
+      `${ending.container ?? podName(pod)} must stop: ${CAUSES[cause]}`,
+    );
+}
+
+export function endingsInLog(world: World, { line, unit, node: name }: EventOf<'log'>): void {
+  if (unit !== 'kubelet') return;
+  const node = world.node(name);
+  const add = (pods: (PodState | undefined)[], ending: Omit<Ending, 't'>) =>
+    pods.forEach((pod) => pod && addEnding(world, pod, ending));
+  const named = () => podsIn(world, node, /\bpod="[^"]*"/.exec(line)?.[0] ?? line).slice(0, 1);
+
+  const [, container, probe] = PROBE_KILL.exec(line) ?? [];
+  const failed = probe ?? PROBE_FAILED.exec(line)?.[1];
+  node.reclaiming = RECLAIMING.exec(line)?.[1] ?? node.reclaiming;
+  if (failed) add(named(), { cause: failed as Ending['cause'], container });
+  else if (line.includes('Preempting pod')) add(named(), { cause: 'preemption' });
+  else if (line.includes('Shutdown manager killing pod')) add(named(), { cause: 'shutdown' });
+  else if (/SyncLoop \(?REMOVE(" source=|, )"(file|http)"/.test(line))
+    add(podsIn(world, node, line), { cause: 'manifest' });
+  else if (line.includes('pods ranked for eviction')) {
+    // It evicts the first that it may.
+    const first = podsIn(world, node, line).find((pod) => !pod || !isCritical(pod.record!));
+    add([first], { cause: 'eviction', resource: node.reclaiming });
+  } else if (/viction manager: pod .*(is evicted|failed to evict)/.test(line)) {
+    const pods = named().filter((pod) => !pod?.endings.some(({ cause }) => cause === 'eviction'));
+    add(pods, { cause: pods[0]?.record?.limitsStorage ? 'storage-limit' : 'eviction', isLate: true });
+  }
+}
+
+function podsIn(world: World, node: NodeState, text: string): (PodState | undefined)[] {
+  return [...text.matchAll(POD_IN_LINE)].map(([, oldName, oldNamespace, namespace = oldNamespace, name = oldName]) =>
+    world.podsByName.get(`${namespace}/${name}`)?.findLast((pod) => pod.node === node),
+  );
+}
+
+/** From a Warning Event or, late, from the pod's status, which have the same words. */
+export function endingInReason(
+  world: World,
+  pod: PodState,
+  { reason, message = '' }: { reason?: string; message?: string },
+  isLate?: true,
+): void {
+  const add = (cause: Ending['cause'], resource?: string) => addEnding(world, pod, { cause, resource, isLate });
+  // A pod that is refused at admission has these reasons too.
+  if (pod.containers.length === 0) return;
+  if (reason === 'Evicted' && STORAGE_LIMIT.test(message)) add('storage-limit');
+  else if (reason === 'Evicted') add('eviction', /low on resource: ([a-z-]+)/.exec(message)?.[1]);
+  else if (reason === 'Preempting') add('preemption');
+  else if (reason === 'DeadlineExceeded') add('deadline');
+  else if (isLate && (reason === 'Terminated' || reason === 'Shutdown')) add('shutdown');
+}
+
+export function endingsInRecord(world: World, pod: PodState, record: PodRecord): void {
+  const { previous } = pod;
+  // A revision marks a record that has all of these fields.
+  if (record.containers[0]?.revision === undefined) return;
+  if (record.reason !== previous?.reason) endingInReason(world, pod, record, true);
+  for (const [index, { name, revision }] of record.containers.entries()) {
+    if (previous && previous.containers[index]?.revision !== revision)
+      addEnding(world, pod, { cause: 'changed', container: name });
+  }
+  if (record.containers.some(({ role }) => role === 'sidecar') && hasFinished(record))
+    addEnding(world, pod, { cause: 'finished', isLate: true });
+
+  if (record.started && previous && !previous.started && !pod.blind) pod.admittedAt = world.now;
+  const { activeDeadlineSeconds: seconds } = record;
+  if (seconds === undefined || pod.admittedAt === undefined) return;
+  if (pod.admittedAt === world.now || seconds !== previous?.activeDeadlineSeconds)
+    world.activeDeadlines.set(pod, pod.admittedAt + seconds * SECOND);
+}
+
+export function passActiveDeadlines(world: World): void {
+  for (const [pod, at] of world.activeDeadlines) {
+    const hasEnded = pod.goneAt !== undefined || isTerminal(pod.record!.phase);
+    if (at <= world.now || hasEnded) world.activeDeadlines.delete(pod);
+    const runs = pod.containers.some(({ name, diedAt }) => name !== undefined && diedAt === undefined);
+    if (at <= world.now && !hasEnded && runs && pod.deletions.length === 0)
+      addEnding(world, pod, { cause: 'deadline' });
+  }
+}
+
+/** No main container will run again. */
+function hasFinished({ containers, restartPolicy, deletionGrace }: PodRecord): boolean {
+  const isFinal = ({ state, exitCode, restartRules, restartPolicy: policy = restartPolicy }: ContainerRecord) =>
+    state === 'terminated' && !restartRules && (policy === 'Never' || (policy === 'OnFailure' && exitCode === 0));
+  if (deletionGrace !== undefined) return false;
+  return (
+    containers.every((each) => each.role !== 'main' || isFinal(each)) ||
+    containers.some((each) => each.role === 'init' && each.exitCode !== 0 && isFinal(each))
+  );
+}
