@@ -7,10 +7,6 @@ export interface JudgingFlags {
   knownIssues?: string[];
 }
 
-export interface ReportFlags extends Pick<JudgingFlags, 'out' | 'strict'> {
-  github?: boolean;
-}
-
 export interface ClusterFlags {
   k8s?: string;
   image?: string;
@@ -85,6 +81,11 @@ export const wholeNumber =
     if (/^\d+$/.test(text.trim()) && Number(text) >= 1 && Number(text) <= most) return Number(text);
     throw new InvalidArgumentError(`Expected a whole number from 1 to ${most}.`);
   };
+
+export function parseSeed(text: string): number {
+  if (/^\d+$/.test(text.trim()) && Number.isSafeInteger(Number(text))) return Number(text);
+  throw new InvalidArgumentError(`Expected a whole number from 0 to ${Number.MAX_SAFE_INTEGER}.`);
+}
 
 function parseShard(text: string): Shard {
   const [index = 0, count = 0] = /^\s*(\d+)\/(\d+)\s*$/.exec(text)?.slice(1).map(Number) ?? [];

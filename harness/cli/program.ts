@@ -1,19 +1,25 @@
 // The commands and their flags. Each body is imported when it runs, which keeps --help and `list` quick.
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
+import { parseDuration, parseOffset, parseSize } from '../input/duration.ts';
 import { toolVersion } from '../package.ts';
 import {
+  parseSeed,
+  wholeNumber,
   withClusterFlags,
   withJudgingFlags,
   withRepeatFlags,
   withRunFlags,
-  type JudgingFlags,
-  type ReportFlags,
-  type RunFlags,
+  withShardFlag,
 } from './flags.ts';
-import { withSoakFlags, type SoakFlags } from './soak-flags.ts';
-import { withSweepFlags, type SweepFlags } from './sweep-flags.ts';
+
+const MOST_NAMESPACES = 256;
 
 export function program(exitWith: (code: number) => void): Command {
+  /** A body takes the command's arguments and then its flags, and gives the exit code. */
+  function running<Given extends unknown[]>(load: () => Promise<(...given: Given) => Promise<number>>) {
+    return async (...given: Given) => exitWith(await (await load())(...given));
+  }
+
   const root = new Command('kube-teardown')
     .description(
       'Checks that Kubernetes finishes tearing pods down, and keeps their volumes safe, while things go wrong.',
@@ -26,49 +32,54 @@ export function program(exitWith: (code: number) => void): Command {
     .description('run scenarios on a real cluster and judge them')
     .argument('[pattern...]', 'ids, prefixes of ids, or scenario files (default: all but the slow ones)')
     .option('--slow', 'add the scenarios tagged slow')
-    .action(async (patterns: string[], flags: RunFlags) =>
-      exitWith(await (await import('./run.ts')).run(patterns, flags)),
-    );
+    .action(running(async () => (await import('./run.ts')).run));
 
   root
     .command('list')
     .description('list the scenarios')
     .option('--json', 'as an array of { id, title, tags, references }')
-    .action(async (flags: { json?: boolean }) => exitWith(await (await import('./list.ts')).list(flags)));
+    .action(running(async () => (await import('./list.ts')).list));
 
   withRepeatFlags(withJudgingFlags(root.command('track-record'), { strict: false }))
     .description('show each known bug on a release that has it, and its absence on one that does not')
     .argument('[pattern...]', 'ids or prefixes of scenarios (default: all that prove a known issue)')
     .option('--k8s <versions>', 'only these of the red and green releases, separated by commas')
-    .action(async (patterns: string[], flags: RunFlags) =>
-      exitWith(await (await import('./track-record.ts')).trackRecord(patterns, flags)),
-    );
+    .action(running(async () => (await import('./track-record.ts')).trackRecord));
 
   withClusterFlags(withJudgingFlags(root.command('watch')))
     .description('judge whatever your own command does to a cluster')
     .usage('[options] -- <command...>')
     .argument('<command...>', 'a program and its arguments; it is given KUBECONFIG')
-    .action(async (command: string[], flags: RunFlags) =>
-      exitWith(await (await import('./watch.ts')).watch(command, flags)),
-    );
+    .action(running(async () => (await import('./watch.ts')).watch));
 
-  withSoakFlags(root.command('soak'))
+  const soak = root
+    .command('soak')
     .description('churn namespaces under seeded faults for hours or days, judging as it goes')
-    .action(async (flags: SoakFlags) => exitWith(await (await import('./soak.ts')).soak(flags)));
+    .option('--duration <time>', 'how long to soak, such as 90m, 1h30m or 7d', parseDuration)
+    .option('--seed <n>', 'the same seed gives the same plan (default: a random one)', parseSeed)
+    .addOption(new Option('--faults <set>', 'which faults to inject (default: safe)').choices(['none', 'safe', 'all']))
+    .option('--from <time>', 'begin this far into the plan, to replay a stretch of it', parseOffset)
+    .option('--concurrency <n>', 'namespaces at once (default: adapts to the load)', wholeNumber(MOST_NAMESPACES))
+    .option('--fail-fast', 'stop at the first violation that would fail the run')
+    .option('--max-disk <size>', 'stop when history and evidence reach this size (default: 20G)', parseSize)
+    .option('--resume <dir>', 'carry on with the soak in this folder')
+    .action(running(async () => (await import('./soak.ts')).soak));
+  withClusterFlags(withJudgingFlags(soak));
 
-  withSweepFlags(root.command('sweep'))
+  const sweep = root
+    .command('sweep')
     .description('hold each call of set-up and teardown in turn, and inject each fault there')
     .argument('[pattern...]', "workloads, or beginnings of cells' ids (default: the whole grid)")
-    .action(async (patterns: string[], flags: SweepFlags) =>
-      exitWith(await (await import('./sweep.ts')).sweep(patterns, flags)),
-    );
+    .option('--budget <time>', 'start no cell that is likely to end later (default: no limit)', parseDuration)
+    .option('--seed <n>', 'the same seed gives the same order of cells (default: a random one)', parseSeed)
+    .option('--resume <dir>', 'run the cells of the sweep in this folder that have no verdict yet')
+    .action(running(async () => (await import('./sweep.ts')).sweep));
+  withClusterFlags(withJudgingFlags(withShardFlag(sweep)));
 
   withJudgingFlags(root.command('check'), { out: 'write the reports to this folder (default: write nothing)' })
     .description('judge a saved history again; needs no container engine')
     .argument('<dir>', "a run's output folder")
-    .action(async (folder: string, flags: JudgingFlags) =>
-      exitWith(await (await import('./check.ts')).check(folder, flags)),
-    );
+    .action(running(async () => (await import('./check.ts')).check));
 
   root
     .command('report')
@@ -77,19 +88,17 @@ export function program(exitWith: (code: number) => void): Command {
     .option('--out <dir>', 'where to write the merged reports (default: a new folder under results/)')
     .option('--strict', 'exit 1 for known and by-design violations too')
     .option('--github', 'also print annotations and write the job summary')
-    .action(async (folders: string[], flags: ReportFlags) =>
-      exitWith(await (await import('./report.ts')).report(folders, flags)),
-    );
+    .action(running(async () => (await import('./report.ts')).report));
 
   root
     .command('doctor')
     .description('name what this host lacks, and the remedy')
-    .action(async () => exitWith(await (await import('./doctor.ts')).doctor()));
+    .action(running(async () => (await import('./doctor.ts')).doctor));
 
   root
     .command('clean')
     .description('remove the clusters and loop devices that were kept, or left by a killed run')
-    .action(async () => exitWith(await (await import('./clean.ts')).clean()));
+    .action(running(async () => (await import('./clean.ts')).clean));
 
   return root;
 }

@@ -10,7 +10,6 @@ import { writeReports } from '../judging/report/files.ts';
 import { mergeResults } from '../judging/report/merge.ts';
 import { readResults } from '../input/read-results.ts';
 import { claimOutFolder } from '../live/session/out-folder.ts';
-import type { ReportFlags } from './flags.ts';
 import { publishToGitHub } from './github.ts';
 import { printResults } from './print.ts';
 import { concludeTrackRecord, readClaims } from './track-record-files.ts';
@@ -19,7 +18,10 @@ import { concludeTrackRecord, readClaims } from './track-record-files.ts';
 const ROUNDING_MS = 100;
 
 /** Renders the verdicts that the folders hold, and judges nothing again. */
-export async function report(folders: string[], flags: ReportFlags): Promise<number> {
+export async function report(
+  folders: string[],
+  flags: { out?: string; strict?: boolean; github?: boolean },
+): Promise<number> {
   const { strict = false, github = false } = flags;
   const parts: Results[] = [];
   for (const folder of folders) parts.push(await readResults(folder));

@@ -2,15 +2,26 @@ import { UsageError } from '../errors.ts';
 import { claimFolder, reopenFolder, type SoakSettings } from '../live/modes/soak/folder.ts';
 import { knownIssuesFor } from '../input/known-issues.ts';
 import { runSoak } from '../live/modes/soak/soak.ts';
+import type { ClusterFlags, JudgingFlags } from './flags.ts';
 import { live } from './live.ts';
 import { changesOnResume, savedProvider, savedSettings } from './resume.ts';
-import type { SoakFlags } from './soak-flags.ts';
 
 /** Two for faults, and one whose daemons are left to age. */
 const DEFAULT_WORKERS = 3;
 const DEFAULT_MAX_DISK = 20 * 1024 ** 3;
 /** These change neither the plan nor the cluster. */
 const ON_RESUME = ['concurrency', 'maxDisk', 'failFast', 'strict', 'keep', 'knownIssues'];
+
+interface SoakFlags extends JudgingFlags, ClusterFlags {
+  duration?: number;
+  seed?: number;
+  faults?: 'none' | 'safe' | 'all';
+  from?: number;
+  concurrency?: number;
+  failFast?: boolean;
+  maxDisk?: number;
+  resume?: string;
+}
 
 export async function soak({ resume, ...flags }: SoakFlags): Promise<number> {
   // A bad list is refused before a folder is made for the soak, or told of the list.

@@ -3,15 +3,22 @@ import { parsePattern } from '../judging/grid/cell.ts';
 import { claimFolder, reopenFolder } from '../live/modes/sweep/folder.ts';
 import { knownIssuesFor } from '../input/known-issues.ts';
 import { runSweep } from '../live/modes/sweep/sweep.ts';
+import type { ClusterFlags, JudgingFlags, Shard } from './flags.ts';
 import { live } from './live.ts';
 import { changesOnResume, checkWorkers, savedProvider, savedSettings } from './resume.ts';
-import type { SweepFlags } from './sweep-flags.ts';
 
 const WORKERS = { wanted: 7, needed: 2 };
 /** The boot and the undisturbed runs take three minutes, and as many are kept for winding down. */
 const LEAST_BUDGET_MINUTES = 7;
 /** These change neither the grid nor its order. */
 const ON_RESUME = ['budget', 'workers', 'strict', 'keep', 'knownIssues'];
+
+interface SweepFlags extends JudgingFlags, ClusterFlags {
+  budget?: number;
+  seed?: number;
+  shard?: Shard;
+  resume?: string;
+}
 
 export async function sweep(patterns: string[], { resume, ...flags }: SweepFlags): Promise<number> {
   const { budget = Infinity } = flags;
