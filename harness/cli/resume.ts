@@ -3,10 +3,11 @@ import { randomInt } from 'node:crypto';
 import { resolve } from 'node:path';
 import { UsageError } from '../errors.ts';
 import { readUserConfig } from '../input/kind-config.ts';
-import { type Piped, pipedAmong } from '../input/user-file.ts';
+import { pipedAmong } from '../input/user-file.ts';
 import type { ClusterProvider } from '../live/cluster/types.ts';
+import type { CommonSettings } from '../live/session/resumable-folder.ts';
 import type { ClusterFlags, JudgingFlags } from './flags.ts';
-import { providerOf, targetsOf, type Target } from './targets.ts';
+import { providerOf, targetsOf } from './targets.ts';
 
 const RANDOM_SEEDS = 1_000_000;
 
@@ -18,7 +19,7 @@ export function savedSettings(
 ) {
   const { seed = randomInt(RANDOM_SEEDS), strict = false, keep = false } = flags;
   checkWorkers(kind, flags);
-  const [target, another]: (Target | undefined)[] = targetsOf(flags);
+  const [target, another] = targetsOf(flags);
   if (!target || another) throw new UsageError(`A ${kind} runs on one release, and --k8s is "${flags.k8s}"`);
   const workers = flags.workers ?? usualWorkers(providerOf(target));
   const { userConfig: _, ...choices } = target.choices;
@@ -27,13 +28,7 @@ export function savedSettings(
 }
 
 /** The folder only names the kind configuration's file. A cluster that is taken over does without it. */
-export function savedProvider({
-  target,
-  pipedKindConfig,
-}: {
-  target: Target;
-  pipedKindConfig?: Piped;
-}): ClusterProvider {
+export function savedProvider({ target, pipedKindConfig }: CommonSettings): ClusterProvider {
   const { kindConfig } = target.choices;
   return {
     ...providerOf(target),

@@ -4,25 +4,15 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { messageOf, UsageError } from '../errors.ts';
-import { knownIssueSchema } from '../judging/judge/known-issue.ts';
 import type { Result } from '../judging/judge/results.ts';
 import { statRegularFile } from '../history/regular-file.ts';
 import { plainLine, plainLines } from '../judging/report/plain-text.ts';
-import type { Claim } from '../live/modes/track-record/claims.ts';
+import { claimSchema, type Claim } from '../live/modes/track-record/claims.ts';
 import { exitCodeOfTrackRecord, outcomeOf } from '../live/modes/track-record/outcome.ts';
 import { trackRecordTable } from '../live/modes/track-record/table.ts';
 
 export const TABLE_FILE = 'track-record.md';
 const CLAIMS_FILE = 'track-record.json';
-
-const claimsSchema = z.array(
-  z.object({
-    issue: knownIssueSchema,
-    scenario: z.string(),
-    release: z.string().regex(/^1\.\d+(\.\d+)?$/),
-    colour: z.enum(['red', 'green']),
-  }),
-);
 
 /** Saves the claims and their table, prints it, and gives the exit code. */
 export async function concludeTrackRecord(out: string, claims: Claim[], results: Result[]): Promise<number> {
@@ -49,7 +39,7 @@ export async function readClaims(folders: string[]): Promise<Claim[]> {
 async function claimsIn(file: string): Promise<Claim[]> {
   try {
     await statRegularFile(file);
-    return claimsSchema.parse(JSON.parse(await readFile(file, 'utf8')));
+    return z.array(claimSchema).parse(JSON.parse(await readFile(file, 'utf8')));
   } catch (error) {
     const cause = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
     throw new UsageError(`${file} is damaged: ${plainLines(cause).join('\n')}`);

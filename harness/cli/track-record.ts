@@ -2,6 +2,7 @@ import { UsageError } from '../errors.ts';
 import { compareVersions } from '../judging/kubernetes/version.ts';
 import { nearest } from '../judging/nearest.ts';
 import { attemptsAt } from '../live/session/attempt.ts';
+import type { Session } from '../live/session/session.ts';
 import { selectScenarios } from '../input/catalogue.ts';
 import { runRelease } from '../live/modes/run/run-release.ts';
 import { claimsOf, type Claim } from '../live/modes/track-record/claims.ts';
@@ -16,37 +17,23 @@ export async function trackRecord(patterns: string[], flags: RunFlags): Promise<
   const selected = await selectScenarios(patterns, { slow: true });
   const chosen = flags.k8s === undefined ? undefined : releasesIn(flags.k8s);
   const all = claimsOf(await knownIssuesFor(flags)).map(onARelease);
-  if (patterns.length === 0)
-    checkScenariosExist(
-      all,
-      selected.map(({ scenario }) => scenario.id),
-    );
-  const wanted = all.filter(
-    ({ scenario, release }) =>
-      selected.some((each) => each.scenario.id === scenario) && (chosen?.includes(release) ?? true),
-  );
-  const releases = inShard(
-    [...new Set(wanted.map(({ release }) => release))].sort(compareVersions).reverse(),
-    flags.shard,
-  );
+  const ids = selected.map(({ scenario }) => scenario.id);
+  if (patterns.length === 0) checkScenariosExist(all, ids);
+  const wanted = all.filter(({ scenario, release }) => ids.includes(scenario) && (chosen?.includes(release) ?? true));
+  const newestFirst = [...new Set(wanted.map(({ release }) => release))].sort(compareVersions).reverse();
+  const releases = inShard(newestFirst, flags.shard);
   const claims = wanted.filter(({ release }) => releases.includes(release));
   if (claims.length === 0)
     throw new UsageError('No proof of a known issue is among the chosen scenarios, releases and shard');
 
-  return live(
-    flags,
-    async (session) => {
-      for (const kubernetes of releases) {
-        const ids = claims.filter(({ release }) => release === kubernetes).map(({ scenario }) => scenario);
-        const attempts = attemptsAt(
-          selected.filter(({ scenario }) => ids.includes(scenario.id)),
-          flags.repeat,
-        );
-        await runRelease(session, stockProvider(kubernetes), attempts);
-      }
-    },
-    ({ results }, out) => concludeTrackRecord(out, claims, results),
-  );
+  async function work(session: Session) {
+    for (const release of releases) {
+      const isClaimed = (id: string) => claims.some((claim) => claim.release === release && claim.scenario === id);
+      const proving = selected.filter(({ scenario }) => isClaimed(scenario.id));
+      await runRelease(session, stockProvider(release), attemptsAt(proving, flags.repeat));
+    }
+  }
+  return live(flags, work, ({ results }, out) => concludeTrackRecord(out, claims, results));
 }
 
 /** A user's proof may say `v1.30.3` or `1.30`. */

@@ -37,6 +37,7 @@ export const commonSettings = z.object({
   pipedKnownIssues: piped,
   pipedKindConfig: piped,
 });
+export type CommonSettings = z.infer<typeof commonSettings>;
 const envelopeSchema = z.object({
   format: z.literal(1),
   owners: z.array(z.object({ pid: z.number(), started: z.string() })),
@@ -101,16 +102,8 @@ export function resumableFolders<Settings>(kind: string, settingsSchema: z.ZodTy
       const save = (begun: boolean) =>
         writeAtomically(path, `${kind}.json`, `${JSON.stringify({ ...saved, owners, begun }, undefined, 2)}\n`);
       await save(saved.begun);
-      const { settings, begun } = saved;
-      return {
-        path,
-        command: kind,
-        settings,
-        begun,
-        markBegun: () => save(true),
-        earlierOwners: saved.owners,
-        release,
-      };
+      const { settings, begun, owners: earlierOwners } = saved;
+      return { path, command: kind, settings, begun, markBegun: () => save(true), earlierOwners, release };
     } catch (error) {
       release();
       throw error;

@@ -1,12 +1,14 @@
-import type { KnownIssue } from '../../../judging/judge/known-issue.ts';
+import { z } from 'zod';
+import { knownIssueSchema, type KnownIssue } from '../../../judging/judge/known-issue.ts';
 
 /** One side of a proof: on this release, this scenario shows the issue's mechanism (red) or does not (green). */
-export interface Claim {
-  issue: KnownIssue;
-  scenario: string;
-  release: string;
-  colour: 'red' | 'green';
-}
+export const claimSchema = z.object({
+  issue: knownIssueSchema,
+  scenario: z.string(),
+  release: z.string().regex(/^1\.\d+(\.\d+)?$/),
+  colour: z.enum(['red', 'green']),
+});
+export type Claim = z.infer<typeof claimSchema>;
 
 export const claimsOf = (issues: readonly KnownIssue[]): Claim[] =>
   issues.flatMap((issue) =>
