@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
 import { program } from '../harness/cli/program.ts';
 import { SUSPENSIONS } from '../harness/judging/invariants/suspensions.ts';
-import { UNREPORTED, type KnownIssue } from '../harness/judging/judge/known-issue.ts';
+import type { KnownIssue } from '../harness/judging/judge/known-issue.ts';
 import { SECOND } from '../harness/judging/kubernetes/timers.ts';
+import { markdownTable, upstreamLink } from '../harness/judging/report/markdown.ts';
 import { availableReleases } from '../harness/live/cluster/kind/host/releases.ts';
 import { builtInScenarios } from '../harness/live/scenario/built-in.ts';
 import { nameOf } from '../harness/live/scenario/faults/by-name.ts';
@@ -78,10 +79,8 @@ export async function withTables(page: string): Promise<string> {
   const filled = page.replace(GENERATED, (_, start: string, name: string, end: string) => {
     const [heading, ...rows] = TABLES[name] ?? [];
     if (!heading) throw new Error(`There is no table "${name}". There are ${Object.keys(TABLES).join(', ')}.`);
-    const lines = [heading, heading.map(() => '---'), ...rows].map(
-      (cells) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`,
-    );
-    return [start, lines.join('\n'), end].join('\n\n');
+    const escaped = rows.map((cells) => cells.map((cell) => cell.replaceAll('|', '\\|')));
+    return [start, markdownTable(heading, escaped), end].join('\n\n');
   });
   return format(filled, { ...(await resolveConfig(import.meta.filename)), parser: 'markdown' });
 }
@@ -107,8 +106,7 @@ function waitsOf(suspends: string[]): string {
 }
 
 function issueRow({ mechanism, title, upstream, byDesign, affects, proofs = [] }: KnownIssue): string[] {
-  const number = /\/(\d+)$/.exec(upstream)?.[1];
-  const link = upstream === UNREPORTED ? 'unreported' : `[${number ? `#${number}` : 'docs'}](${upstream})`;
+  const link = upstreamLink(upstream);
   return [
     `${code(mechanism)}: ${title}`,
     byDesign ? `${link}, by design` : link,

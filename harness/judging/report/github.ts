@@ -1,8 +1,8 @@
 import { gridsOf, outsideGrids } from '../grid/grid.ts';
 import type { Result, Results } from '../judge/results.ts';
 import { anythingRan, fails } from './exit-code.ts';
-import { fenced, markdown } from './markdown.ts';
-import { matrixOf } from './matrix.ts';
+import { fenced, markdown, markdownTable } from './markdown.ts';
+import { matrixOf, type Tally } from './matrix.ts';
 import { plainLine } from './plain-text.ts';
 import { caveatsOf, proofOf } from './proof.ts';
 import { formatGrid, formatResult } from './terminal.ts';
@@ -51,18 +51,12 @@ function command(level: string, title: string, message: string) {
 
 function table(results: Result[]) {
   const { versions, rows } = matrixOf(results);
-  return [
-    ['Scenario', ...versions.map(markdown)],
-    ['---', ...versions.map(() => '---')],
-    ...rows.map(({ scenario, cells }) => [
-      markdown(scenario),
-      ...cells.map((cell) =>
-        cell.map(({ verdict, text }) => (verdict === 'violated' ? `**${text}**` : text)).join(', '),
-      ),
-    ]),
-  ]
-    .map((row) => `| ${row.join(' | ')} |`)
-    .join('\n');
+  const marked = ({ verdict, text }: Tally) => (verdict === 'violated' ? `**${text}**` : text);
+  const body = rows.map(({ scenario, cells }) => [
+    markdown(scenario),
+    ...cells.map((cell) => cell.map(marked).join(', ')),
+  ]);
+  return markdownTable(['Scenario', ...versions.map(markdown)], body);
 }
 
 function findings(notable: Result[]) {

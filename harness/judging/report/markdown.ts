@@ -1,3 +1,4 @@
+import { UNREPORTED } from '../judge/known-issue.ts';
 import { visible } from './plain-text.ts';
 
 export function fenced(text: string): string {
@@ -11,4 +12,13 @@ export function markdown(text: string): string {
   return visible(text)
     .trim()
     .replace(/[\\`*_{}[\]<>()#+!|~&$@:=]|^-|(?<=^\d+|www)\./g, '\\$&');
+}
+
+/** Its cells are Markdown already. */
+export const markdownTable = (heading: string[], rows: string[][]): string =>
+  [heading, heading.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n');
+
+export function upstreamLink(upstream: string): string {
+  const number = /\/(\d+)$/.exec(upstream)?.[1];
+  return upstream === UNREPORTED ? upstream : `[${number ? `#${number}` : 'docs'}](${upstream})`;
 }

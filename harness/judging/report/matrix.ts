@@ -2,7 +2,7 @@ import type { Result, Verdict } from '../judge/results.ts';
 import { byNumber, countsOf } from './wording.ts';
 
 /** One verdict of a cell, such as `known` or, over several attempts, `known 2/3`. */
-interface Tally {
+export interface Tally {
   verdict: Verdict;
   text: string;
   first: Result;

@@ -1,4 +1,4 @@
-import { UNREPORTED } from '../../../judging/judge/known-issue.ts';
+import { markdownTable, upstreamLink } from '../../../judging/report/markdown.ts';
 import type { ClaimOutcome } from './outcome.ts';
 
 /** One Markdown row for each proof. It reads well enough in a terminal too. */
@@ -9,19 +9,11 @@ export function trackRecordTable(outcomes: ClaimOutcome[]): string {
   const rows = proofs.map((proof) => {
     const side = (colour: string) => outcomes.find((each) => isSameProof(each, proof) && each.colour === colour);
     const { mechanism, upstream, byDesign } = proof.issue;
-    const number = /\/(\d+)$/.exec(upstream)?.[1];
     const hasGreen = proof.issue.proofs?.some(({ scenario, green }) => scenario === proof.scenario && green);
     const green = hasGreen ? cell(side('green')) : byDesign ? 'by design' : 'none yet';
-    return [
-      `\`${proof.scenario}\``,
-      `\`${mechanism}\``,
-      upstream === UNREPORTED ? upstream : `[${number ? `#${number}` : 'docs'}](${upstream})`,
-      cell(side('red')),
-      green,
-    ];
+    return [`\`${proof.scenario}\``, `\`${mechanism}\``, upstreamLink(upstream), cell(side('red')), green];
   });
-  const header = ['Scenario', 'Mechanism', 'Upstream', 'Red', 'Green'];
-  return [header, header.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n');
+  return markdownTable(['Scenario', 'Mechanism', 'Upstream', 'Red', 'Green'], rows);
 }
 
 const isSameProof = (a: ClaimOutcome, b: ClaimOutcome): boolean => a.issue === b.issue && a.scenario === b.scenario;
