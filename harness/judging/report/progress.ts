@@ -35,9 +35,7 @@ function plainProgress(stream: Output, colour: boolean, now: () => number): Prog
     note,
     started: (_, title) => note(`started  ${title}`),
     step() {},
-    finished(_, line) {
-      if (line) note(line);
-    },
+    finished: (_, line) => note(line),
     status(text) {
       if (!text || now() - statusAt < PLAIN_STATUS_MS) return;
       statusAt = now();
@@ -87,8 +85,7 @@ function liveProgress(stream: Output, colour: boolean, now: () => number): Progr
     },
     finished(key, line) {
       tasks.delete(key);
-      if (line) note(line);
-      else draw();
+      note(line);
     },
     status(text) {
       status = text;

@@ -18,29 +18,22 @@ export interface Submission extends Attempt {
   replaces?: string;
 }
 
-export interface Runner {
-  /**
-   * Resolves once the judge has taken its `end` event, or it was no longer wanted. Throws if it could not begin: the
-   * work was interrupted, observing failed, or too few workers are left in service.
-   */
-  run(attempt: Submission): Promise<void>;
-  /** Fails the attempts that have not begun. Those that have are left to end. */
-  close(): void;
-}
-
 /** Attempts start in the order in which they come, as workers allow, and at most `jobs` at once. */
 export function openRunner(
   observed: ObservedCluster,
   { progress, signal }: Pick<Session, 'progress' | 'signal'>,
   jobs?: number,
-): Runner {
+) {
   const { cluster, recorder, recording } = observed;
   const scheduler = new Scheduler(cluster.workers, jobs);
-  const closing = new AbortController();
-  const stopped = AbortSignal.any([signal, observed.broken, closing.signal]);
+  const stopped = AbortSignal.any([signal, observed.broken]);
   stopped.addEventListener('abort', () => scheduler.cancel(stopped.reason));
   const stopPacing = recorder.listen((event) => event.kind === 'tick' && scheduler.tick(event.load));
 
+  /**
+   * Resolves once the judge has taken its `end` event, or it was no longer wanted. Throws if it could not begin: the
+   * work was interrupted, observing failed, or too few workers are left in service.
+   */
   async function runOne(attempt: Submission): Promise<void> {
     stopped.throwIfAborted();
     const { scenario, run } = attempt;
@@ -59,12 +52,7 @@ export function openRunner(
     progress.finished(run, formatResult(recorder.judge.soFar(run)!).split('\n')[0]!);
   }
 
-  function close(): void {
-    stopPacing();
-    closing.abort(new Error('the run has ended'));
-  }
-
-  return { run: runOne, close };
+  return { run: runOne, close: stopPacing };
 }
 
 export const beginOf = ({ scenario, attempt, pattern, run, replaces }: Submission) =>

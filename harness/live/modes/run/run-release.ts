@@ -32,7 +32,7 @@ export async function runRelease(
     runs: submissions.map(beginOf),
     async work(observed) {
       const runner = openRunner(observed, session, jobs);
-      await allFinished(inStartingOrder(submissions).map((each) => runner.run(each))).finally(() => runner.close());
+      await allFinished(inStartingOrder(submissions).map(runner.run)).finally(runner.close);
     },
   });
 }
