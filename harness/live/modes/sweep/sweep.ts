@@ -1,9 +1,27 @@
-import { cellOf } from '../../../judging/grid/cell.ts';
+// A sweep on one cluster: the undisturbed runs, the cells that they give, and the repeats of what those find.
+import { randomBytes } from 'node:crypto';
+import { UsageError } from '../../../errors.ts';
+import { cellOf, parseCell, undisturbedId } from '../../../judging/grid/cell.ts';
+import { whyLeftOut } from '../../../judging/grid/left-out.ts';
+import { WORKLOAD_NAMES } from '../../../judging/grid/workloads.ts';
+import type { Result } from '../../../judging/judge/results.ts';
+import { SECOND } from '../../../judging/kubernetes/timers.ts';
 import type { ClusterProvider } from '../../cluster/types.ts';
+import { allFinished } from '../../host/all-finished.ts';
+import { openRunner } from '../../session/runner.ts';
+import { settle } from '../../session/settle.ts';
+import type { ObservedCluster } from '../../scenario/observed-cluster.ts';
 import type { Session } from '../../session/session.ts';
 import { withCluster } from '../../session/with-cluster.ts';
+import { AttemptQueue, type Task } from './queue.ts';
+import { sweepScenario } from './cell-scenario.ts';
 import type { SweepSettings } from './folder.ts';
-import { runGrid } from './run-grid.ts';
+import { inSeededOrder, isInShard } from './order.ts';
+
+/** Most cells share their workers, and all spend their last seconds waiting for a namespace to go. */
+const LANES_PER_WORKER = 3;
+/** What is kept of a budget for the last cells, their repeats and the kubelet's collection of their sandboxes. */
+const WIND_DOWN = 180 * SECOND;
 
 /** A sweep has this result only if it has stopped early, so that `check` does not take it for one that ran out of budget. */
 const RUN = 'sweep';
@@ -30,3 +48,70 @@ export async function runSweep(
     },
   });
 }
+
+async function runGrid(
+  observed: ObservedCluster,
+  session: Session,
+  settings: SweepSettings,
+  endsAt: number,
+): Promise<void> {
+  const { recorder, progress, signal } = session;
+  const runner = openRunner(observed, session);
+  const results = () => recorder.judge.results();
+  const hasTimeFor = ({ repeats }: Partial<Task>) => performance.now() < endsAt - (repeats ? 0 : WIND_DOWN);
+
+  async function perform({ id, attempt, replaces }: Task, stillWanted?: () => boolean): Promise<void> {
+    const run = `sweep-${randomBytes(6).toString('hex')}`;
+    await runner.run({ scenario: sweepScenario(id), pattern: id, attempt, run, replaces, stillWanted });
+  }
+
+  async function record(): Promise<void> {
+    const workloads = WORKLOAD_NAMES.filter((name) => mayMatch(settings.patterns, name));
+    const queue = new AttemptQueue(workloads.map(undisturbedId), results());
+    await allFinished(Array.from({ length: queue.left }, () => perform(queue.next()!)));
+  }
+
+  async function lane(queue: AttemptQueue): Promise<number> {
+    for (let done = 0; ; done++) {
+      const repeat = hasTimeFor({ repeats: 'any' }) ? queue.repeat(results()) : undefined;
+      const task = repeat ?? (hasTimeFor({}) ? queue.next() : undefined);
+      if (!task) return done;
+      progress.status(`${queue.left} cells to go`);
+      await perform(task, () => hasTimeFor(task));
+      queue.done(task);
+    }
+  }
+
+  try {
+    const earlier = results();
+    await record();
+    const chosen = chosenCells(results(), settings);
+    const queue = new AttemptQueue(chosen, earlier);
+    progress.note(`${queue.left} cells to run, of the ${chosen.length} chosen`);
+    // What is found only once a deadline has run out is repeated too.
+    const lanes = () => Array.from({ length: observed.cluster.workers.length * LANES_PER_WORKER }, () => lane(queue));
+    for (let hasRun = true; hasRun;) {
+      hasRun = (await allFinished(lanes())).some(Boolean);
+      await settle(observed, signal, progress);
+    }
+  } finally {
+    runner.close();
+  }
+}
+
+function chosenCells(results: Result[], { patterns, seed, shard }: SweepSettings): string[] {
+  // An earlier release of this tool may have recorded a cell that this one leaves out.
+  const all = [...new Set(results.flatMap(({ cells = [] }) => cells))].filter((id) => !whyLeftOut(parseCell(id)));
+  // A workload that was skipped or failed has no cells, and its result says so.
+  const isUnmatched = (pattern: string) =>
+    all.some((id) => workloadIn(id) === workloadIn(pattern)) && !all.some((id) => id.startsWith(pattern));
+  const unmatched = patterns.find(isUnmatched);
+  if (unmatched !== undefined) throw new UsageError(`No cell of the grid begins with ${unmatched}`);
+  const isChosen = (id: string) => patterns.length === 0 || patterns.some((pattern) => id.startsWith(pattern));
+  return inSeededOrder(all, seed).filter((id) => isChosen(id) && isInShard(id, shard));
+}
+
+const mayMatch = (patterns: string[], workload: string): boolean =>
+  patterns.length === 0 || patterns.some((pattern) => workloadIn(pattern) === workload);
+
+const workloadIn = (id: string) => id.split('/')[1];

@@ -19,46 +19,32 @@ export interface Watch {
 }
 
 export async function watchRelease(session: Session, provider: ClusterProvider, watch: Watch): Promise<void> {
-  if (session.signal.aborted) return;
-  await withCluster(session, provider, {
-    workers: watch.workers ?? DEFAULT_WORKERS,
-    runs: [beginOf(watch)],
-    work: (observed) => watchCommand(observed, session, watch),
-  });
+  const { out, progress, signal } = session;
+  if (signal.aborted) return;
+  const { run, command, workers } = watch;
+  const again = ['watch', ...(workers === undefined ? [] : ['--workers', String(workers)]), '--', ...command];
+  const begin: Begin = { kind: 'begin', run, scenario: 'watch', attempt: 1, again, catchAll: true };
+  await withCluster(session, provider, { workers: workers ?? DEFAULT_WORKERS, runs: [begin], work });
+
+  async function work({ cluster, recording, recorder }: ObservedCluster): Promise<void> {
+    const pods = new NewPods(recorder.world.pods.keys());
+    const stopListening = recorder.listen((event) => pods.take(event));
+    recording.emit(begin);
+    // Notes only: a live line would be redrawn over the command's output.
+    progress.status('');
+    progress.note(`Running ${command[0]} on ${cluster.kubernetes}`);
+    signal.throwIfAborted();
+    const failure = await runCommand(command, {
+      KUBECONFIG: resolve(out, 'kubeconfig'),
+      ...(cluster.engine && { KUBE_TEARDOWN_ENGINE: cluster.engine }),
+      KUBE_TEARDOWN_WORKLOAD_IMAGE: cluster.workloadImage,
+    });
+    const reason = signal.aborted ? messageOf(signal.reason) : failure && `${COMMAND_FAILED}: ${failure}`;
+    progress.note(`\n${command[0]} has ended${failure ? `: ${failure}` : ''}`);
+
+    await recording.caughtUp();
+    stopListening();
+    for (const witness of pods.witnesses()) recording.emit({ kind: 'witness', run, ...witness });
+    recording.emit({ kind: 'end', run, outcome: reason ? 'failed' : 'completed', reason });
+  }
 }
-
-async function watchCommand(
-  { cluster, recording, recorder }: ObservedCluster,
-  { out, progress, signal }: Session,
-  watch: Watch,
-): Promise<void> {
-  const { run, command } = watch;
-  const pods = new NewPods(recorder.world.pods.keys());
-  const stopListening = recorder.listen((event) => pods.take(event));
-  recording.emit(beginOf(watch));
-  // Notes only: a live line would be redrawn over the command's output.
-  progress.status('');
-  progress.note(`Running ${command[0]} on ${cluster.kubernetes}`);
-  signal.throwIfAborted();
-  const failure = await runCommand(command, {
-    KUBECONFIG: resolve(out, 'kubeconfig'),
-    ...(cluster.engine && { KUBE_TEARDOWN_ENGINE: cluster.engine }),
-    KUBE_TEARDOWN_WORKLOAD_IMAGE: cluster.workloadImage,
-  });
-  const reason = signal.aborted ? messageOf(signal.reason) : failure && `${COMMAND_FAILED}: ${failure}`;
-  progress.note(`\n${command[0]} has ended${failure ? `: ${failure}` : ''}`);
-
-  await recording.caughtUp();
-  stopListening();
-  for (const witness of pods.witnesses()) recording.emit({ kind: 'witness', run, ...witness });
-  recording.emit({ kind: 'end', run, outcome: reason ? 'failed' : 'completed', reason });
-}
-
-const beginOf = ({ run, command, workers }: Watch): Begin => ({
-  kind: 'begin',
-  run,
-  scenario: 'watch',
-  attempt: 1,
-  again: ['watch', ...(workers === undefined ? [] : ['--workers', String(workers)]), '--', ...command],
-  catchAll: true,
-});
