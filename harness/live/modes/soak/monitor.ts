@@ -1,13 +1,15 @@
 // Watches over a running soak: its findings, its limits and its status line.
 import { messageOf } from '../../../errors.ts';
-import type { Breach } from '../../../judging/judge/judge.ts';
+import type { Violation } from '../../../judging/judge/results.ts';
 import { SECOND } from '../../../judging/kubernetes/timers.ts';
-import type { Progress } from '../../../judging/report/progress.ts';
+import { fails } from '../../../judging/report/exit-code.ts';
 import { duration, findingOf } from '../../../judging/report/wording.ts';
 import type { Recorder } from '../../observe/recorder.ts';
+import type { ObservedCluster } from '../../scenario/observed-cluster.ts';
+import type { Session } from '../../session/session.ts';
 import type { Concurrency } from './concurrency.ts';
 import { bytesIn, forecast, freeBytes, size, whyOutOfRoom } from './disk.ts';
-import { captureEvidence, evidenceFolder, type Sources } from './evidence.ts';
+import { captureEvidence, evidenceFolder } from './evidence.ts';
 import type { SoakSettings } from './folder.ts';
 import { RUN } from './running-soak.ts';
 
@@ -16,32 +18,22 @@ const WARN_EVERY = 3600 * SECOND;
 /** Longer than any namespace is waited for. */
 const LONGEST_STALL = 30 * 60 * SECOND;
 
-interface Options {
-  out: string;
-  settings: Pick<SoakSettings, 'duration' | 'maxDisk'>;
-  recorder: Recorder;
-  progress: Progress;
-  sources: Sources;
-  concurrency: Concurrency;
-  /** The soak cannot go on. */
-  onLimit: (reason: Error) => void;
-  /** The first finding of a group, once its evidence is saved. */
-  onFinding: (breach: Breach) => void;
-}
+export const FAILED_FAST = new Error('--fail-fast');
 
-export interface SoakMonitor {
-  /** Resolves once no evidence is being captured. */
-  captured: () => Promise<unknown>;
-  stop(): Promise<void>;
-}
-
-export function monitorSoak(options: Options): SoakMonitor {
-  const { out, settings, recorder, progress, sources, concurrency, onLimit, onFinding } = options;
+/** Aborts `halt`, with the reason, when the soak cannot go on. */
+export function monitorSoak(
+  { recorder, recording, api }: ObservedCluster,
+  { out, progress }: Session,
+  settings: SoakSettings,
+  concurrency: Concurrency,
+  halt: AbortController,
+) {
   const { span } = recorder.judge;
   const capturing = new Set<Promise<unknown>>();
   let warnedAt = -Infinity;
   let lastProgress = { lifecycles: span.lifecycles, at: recorder.clock.now() };
   let looking: Promise<void> | undefined;
+  let hasFailed = false;
 
   const stopListening = recorder.onBreach((breach) => {
     if (!breach.isFirstOfGroup) return;
@@ -49,14 +41,21 @@ export function monitorSoak(options: Options): SoakMonitor {
     progress.note(
       `${violation.class}: ${findingOf(violation)}${violation.mechanism ? ` [${violation.mechanism}]` : ''}`,
     );
-    const capture: Promise<unknown> = captureEvidence(out, breach, sources)
+    const capture: Promise<unknown> = captureEvidence(out, breach, { api, agent: (node) => recording.agent(node) })
       .then(
         (saved) => progress.note(`  evidence: ${saved}`),
         (error: unknown) => progress.note(`  Its evidence could not be saved: ${messageOf(error)}`),
       )
-      .then(() => capturing.delete(capture) && onFinding(breach));
+      .then(() => capturing.delete(capture) && failFast(violation));
     capturing.add(capture);
   });
+
+  function failFast(violation: Violation) {
+    if (!settings.failFast || !fails(violation.class, settings.strict)) return;
+    hasFailed = true;
+    // A known bug is a verdict only once no deadline is open, so for that one the soak winds down first.
+    if (violation.class === 'violated') halt.abort(FAILED_FAST);
+  }
 
   async function look() {
     const now = recorder.clock.now();
@@ -77,12 +76,14 @@ export function monitorSoak(options: Options): SoakMonitor {
 
   const timer = setInterval(() => {
     looking ??= look()
-      .catch(onLimit)
+      .catch((reason: unknown) => halt.abort(reason))
       .finally(() => (looking = undefined));
   }, LOOK_EVERY);
   const captured = () => Promise.all(capturing);
   return {
+    /** Resolves once no evidence is being captured. */
     captured,
+    hasFailed: () => hasFailed,
     async stop() {
       clearInterval(timer);
       stopListening();

@@ -1,6 +1,5 @@
 // One process's time on one cluster: taking over, the work and the faults, and winding down.
 import { setMaxListeners } from 'node:events';
-import { fails } from '../../../judging/report/exit-code.ts';
 import type { Session } from '../../session/session.ts';
 import { settle } from '../../session/settle.ts';
 import type { ObservedCluster } from '../../scenario/observed-cluster.ts';
@@ -9,49 +8,27 @@ import { Concurrency } from './concurrency.ts';
 import { disturb } from './disturb.ts';
 import { proofOfWork } from './enough.ts';
 import type { SoakSettings } from './folder.ts';
-import { monitorSoak } from './monitor.ts';
+import { FAILED_FAST, monitorSoak } from './monitor.ts';
 import { faultsBetween, recipesFor } from './plan.ts';
 import { clearEarlierWork, healOutstanding } from './repair.ts';
 import { RUN, turns, type RunningSoak } from './running-soak.ts';
 
-const FAILED_FAST = new Error('--fail-fast');
-
 /** Resolves if the soak has run its course, and rejects with the reason if it was stopped short. */
-export async function runPlan(
-  observed: ObservedCluster,
-  { out, progress, signal: interrupted }: Session,
-  settings: SoakSettings,
-): Promise<void> {
-  const { recorder, recording, cluster, api } = observed;
+export async function runPlan(observed: ObservedCluster, session: Session, settings: SoakSettings): Promise<void> {
+  const { recorder, recording, cluster } = observed;
   const { span } = recorder.judge;
   const halt = new AbortController();
-  const signal = AbortSignal.any([interrupted, observed.broken, halt.signal]);
+  const signal = AbortSignal.any([session.signal, observed.broken, halt.signal]);
   setMaxListeners(0, signal);
   const concurrency = new Concurrency(cluster.workers.length, settings.concurrency);
-  let hasFailed = false;
-
-  const monitor = monitorSoak({
-    out,
-    settings,
-    recorder,
-    progress,
-    concurrency,
-    sources: { api, agent: (node) => recording.agent(node) },
-    onLimit: (reason) => halt.abort(reason),
-    onFinding({ violation }) {
-      if (!settings.failFast || !fails(violation.class, settings.strict)) return;
-      hasFailed = true;
-      // A known bug is a verdict only once no deadline is open, so for that one the soak winds down first.
-      if (violation.class === 'violated') halt.abort(FAILED_FAST);
-    },
-  });
+  const monitor = monitorSoak(observed, session, settings, concurrency, halt);
   const soak: RunningSoak = {
     observed,
     signal,
-    isWindingDown: () => hasFailed || span.observedMs >= settings.duration,
+    isWindingDown: () => monitor.hasFailed() || span.observedMs >= settings.duration,
     position: () => settings.from + span.observedMs,
     inTurn: turns(monitor.captured),
-    note: (line) => progress.note(line),
+    note: (line) => session.progress.note(line),
   };
 
   try {
@@ -62,7 +39,7 @@ export async function runPlan(
     await Promise.all(parts.map((part) => part.catch((error: unknown) => halt.abort(error))));
     signal.throwIfAborted();
     await settle(observed, signal);
-    if (!hasFailed)
+    if (!monitor.hasFailed())
       for (const proof of proofOfWork(settings, span)) recording.emit({ kind: 'witness', run: RUN, ...proof });
   } catch (error) {
     if (error !== FAILED_FAST) throw error;
