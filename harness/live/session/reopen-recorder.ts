@@ -1,9 +1,8 @@
 // Rebuilds the judge from the history on disk, so that resumed work and a later `check` have seen the same events.
-import { rm } from 'node:fs/promises';
 import { UsageError } from '../../errors.ts';
 import { openHistory } from '../../history/reader.ts';
 import type { KnownIssue } from '../../judging/judge/known-issue.ts';
-import { newClock, resumeClock } from '../observe/clock.ts';
+import { resumeClock } from '../observe/clock.ts';
 import { historyFolder, Recorder } from '../observe/recorder.ts';
 
 /** Where a history ends. */
@@ -19,14 +18,7 @@ export interface Past {
   closed: boolean;
 }
 
-export async function openRecorder(
-  { path, begun }: { path: string; begun: boolean },
-  knownIssues: readonly KnownIssue[],
-): Promise<{ recorder: Recorder; past?: Past }> {
-  if (!begun) {
-    await rm(historyFolder(path), { recursive: true, force: true });
-    return { recorder: new Recorder(path, newClock(), knownIssues) };
-  }
+export async function reopenRecorder(path: string, knownIssues: readonly KnownIssue[]) {
   const history = await openHistory(historyFolder(path));
   const recorder = new Recorder(path, resumeClock(history.header), knownIssues);
   const past: Past = { t: 0, cluster: undefined, seqs: {}, blind: new Set(), completed: false, closed: false };

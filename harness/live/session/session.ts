@@ -1,4 +1,5 @@
 // One process's use of one output folder, from the first event to the reports. A mode only supplies the work.
+import { rm } from 'node:fs/promises';
 import { messageOf, UsageError } from '../../errors.ts';
 import type { KnownIssue } from '../../judging/judge/known-issue.ts';
 import type { Results } from '../../judging/judge/results.ts';
@@ -8,7 +9,7 @@ import { newClock } from '../observe/clock.ts';
 import { historyFolder, Recorder } from '../observe/recorder.ts';
 import { interruptions, type Interruption } from './interruption.ts';
 import { claimRunFolder } from './out-folder.ts';
-import { openRecorder, type Past } from './reopen-recorder.ts';
+import { reopenRecorder, type Past } from './reopen-recorder.ts';
 import type { ResumableFolder } from './resumable-folder.ts';
 
 export interface SessionOptions {
@@ -42,9 +43,10 @@ export async function inSession(
   const { signal } = interruption;
   const out = folder?.path ?? (await claimRunFolder(options.out));
   if (folder?.begun) progress.note(`Reading the history in ${out}`);
-  const { recorder, past } = folder
-    ? await openRecorder(folder, knownIssues)
-    : { recorder: new Recorder(out, newClock(), knownIssues) };
+  else if (folder) await rm(historyFolder(out), { recursive: true, force: true });
+  const { recorder, past } = folder?.begun
+    ? await reopenRecorder(out, knownIssues)
+    : { recorder: new Recorder(out, newClock(), knownIssues), past: undefined };
   let isClosed = past?.closed;
   recorder.listen(() => (isClosed = false));
   if (!past) await recorder.begin();

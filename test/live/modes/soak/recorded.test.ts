@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { cp } from 'node:fs/promises';
 import { readResults } from '../../../../harness/input/read-results.ts';
 import { reopenFolder } from '../../../../harness/live/modes/soak/folder.ts';
-import { openRecorder } from '../../../../harness/live/session/reopen-recorder.ts';
+import { reopenRecorder } from '../../../../harness/live/session/reopen-recorder.ts';
 import { KNOWN_ISSUES } from '../../../../suites/known-issues.ts';
 import { suite } from '../../../support/test.ts';
 
@@ -21,7 +21,7 @@ test('opens whole, and is judged as it was when it ran', async ({ folder, defer 
   defer(() => soak.release());
   assert.deepEqual([soak.begun, soak.settings.seed, soak.settings.faults], [true, 1, 'all']);
 
-  const { recorder, past } = await openRecorder(soak, KNOWN_ISSUES);
+  const { recorder, past } = await reopenRecorder(soak.path, KNOWN_ISSUES);
   assert.deepEqual([past?.completed, past?.closed], [true, true]);
   assert.deepEqual(findings(recorder.results()), findings(await readResults(path)));
   assert.deepEqual(findings(recorder.results())[0][1][0], ['rwo-single-mount', 'kubelet-restart-before-unstage']);

@@ -7,7 +7,7 @@ import { newClock } from '../../../../harness/live/observe/clock.ts';
 import { formatResult } from '../../../../harness/judging/report/terminal.ts';
 import { Recorder } from '../../../../harness/live/observe/recorder.ts';
 import { interimResults } from '../../../../harness/live/session/interim-results.ts';
-import { openRecorder } from '../../../../harness/live/session/reopen-recorder.ts';
+import { reopenRecorder } from '../../../../harness/live/session/reopen-recorder.ts';
 import { judged } from '../../../support/history-verdicts.ts';
 import { History } from '../../../support/history.ts';
 import { suite } from '../../../support/test.ts';
@@ -45,7 +45,7 @@ test('rebuilds the judge up to a tear, and check agrees with what follows', asyn
   await truncate(segment, (await stat(segment)).size - 15);
   const torn = await readFile(segment);
 
-  const { recorder, past } = await openRecorder({ path, begun: true }, []);
+  const { recorder, past } = await reopenRecorder(path, []);
   assert.ok(past && past.t < history.t && past.t > history.t - 30_000);
   assert.deepEqual([past.cluster, past.seqs.worker, past.completed], ['test', 41, false]);
   assert.deepEqual(
@@ -64,13 +64,13 @@ test('rebuilds the judge up to a tear, and check agrees with what follows', asyn
   );
   assert.deepEqual((await judgeHistory(join(path, 'history'), [])).results(), results);
   assert.deepEqual(await readFile(segment), torn);
-  assert.equal((await openRecorder({ path, begun: true }, [])).past?.completed, true);
+  assert.equal((await reopenRecorder(path, [])).past?.completed, true);
 });
 
 test('refuses to go on from a time that has not come yet', async ({ folder }) => {
   const path = await folder();
   await leftByAKill(path, soak().wait(600), 0);
-  await assert.rejects(openRecorder({ path, begun: true }, []), /clock is earlier/);
+  await assert.rejects(reopenRecorder(path, []), /clock is earlier/);
 });
 
 test('the interim results never say passed, and do say violated', async ({ folder }) => {

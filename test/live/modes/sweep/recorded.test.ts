@@ -4,7 +4,7 @@ import { cp, rm, stat, truncate } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gridsOf } from '../../../../harness/judging/grid/grid.ts';
 import { readResults } from '../../../../harness/input/read-results.ts';
-import { openRecorder } from '../../../../harness/live/session/reopen-recorder.ts';
+import { reopenRecorder } from '../../../../harness/live/session/reopen-recorder.ts';
 import { AttemptQueue } from '../../../../harness/live/modes/sweep/queue.ts';
 import { reopenFolder } from '../../../../harness/live/modes/sweep/folder.ts';
 import { KNOWN_ISSUES } from '../../../../suites/known-issues.ts';
@@ -25,7 +25,7 @@ test('opens whole, is judged as it was when it ran, and has only the cells that 
   context.defer(() => sweep.release());
   assert.deepEqual([sweep.begun, sweep.settings.seed, sweep.settings.patterns.length], [true, 1, 2]);
 
-  const results = (await openRecorder(sweep, KNOWN_ISSUES)).recorder.results();
+  const results = (await reopenRecorder(sweep.path, KNOWN_ISSUES)).recorder.results();
   assert.deepEqual(verdicts(results), verdicts(await readResults(sweep.path)));
   const { cells } = results.results.find(({ scenario }) => scenario === 'sweep/shared/undisturbed');
   assert.equal(new AttemptQueue(cells, results.results).left, cells.length - 2);
