@@ -64,15 +64,16 @@ export async function discardAbandonedBuilds(): Promise<string[]> {
 export async function locked<T>(
   path: string,
   what: string,
-  monitor: ProgressMonitor,
+  { signal, progress }: ProgressMonitor,
   work: () => Promise<T>,
 ): Promise<T> {
   await mkdir(dirname(path), { recursive: true });
-  const release = await acquire(path, what, monitor);
-  try {
-    return await work();
-  } finally {
-    release();
+  for (let attempt = 0; ; attempt++) {
+    signal.throwIfAborted();
+    const release = await tryLockOn(path);
+    if (release) return work().finally(release);
+    if (attempt === 5) progress(`Waiting for another run, which is busy with ${what}`);
+    await delay(LOCK_POLL_MS);
   }
 }
 
@@ -90,16 +91,6 @@ async function discard(partial: string) {
   // The programs of a build that was killed may still be writing there.
   await stopStrays();
   await rm(partial, { recursive: true, force: true });
-}
-
-async function acquire(path: string, what: string, { signal, progress }: ProgressMonitor) {
-  for (let attempt = 0; ; attempt++) {
-    signal.throwIfAborted();
-    const release = await tryLockOn(path);
-    if (release) return release;
-    if (attempt === 5) progress(`Waiting for another run, which is busy with ${what}`);
-    await delay(LOCK_POLL_MS);
-  }
 }
 
 async function tryLockOn(path: string) {
