@@ -1,10 +1,13 @@
 // Times the built command as a user would: from starting it to its first scenario, and to its exit.
 import { join } from 'node:path';
 import { Argument, Command } from 'commander';
+import { execa } from 'execa';
+import { readResults } from '../harness/input/read-results.ts';
+import { tallyOf } from '../harness/judging/report/wording.ts';
 import { wholeNumber } from '../harness/cli/flags.ts';
 import { listRecords } from '../harness/live/cluster/kind/host/record.ts';
 import { DEFAULT_RELEASE } from '../harness/live/cluster/kind/host/releases.ts';
-import { prepareRelease } from './prepare-host.ts';
+import { planCluster } from '../harness/live/cluster/kind/plan.ts';
 import { messageOf } from '../harness/errors.ts';
 import { selectScenarios } from '../harness/input/catalogue.ts';
 import { interruptions } from '../harness/live/session/interruption.ts';
@@ -12,8 +15,7 @@ import { claimOutFolder } from '../harness/live/session/out-folder.ts';
 import { workersFor } from '../harness/live/modes/run/packing.ts';
 import { timePlainKind } from './plain-kind.ts';
 import { changedVerdicts, type Trial, withBusyCores } from './steadiness.ts';
-import { HOST } from './timed-node.ts';
-import { timedRun } from './timed-run.ts';
+import { HOST, MAIN } from './timed-node.ts';
 
 const PARTS = { boot, kept, default: inParallel, steady, serial, slow };
 const USUAL_PARTS: Part[] = ['boot', 'kept', 'default'];
@@ -32,12 +34,13 @@ const asked = command.args.length > 0 ? (command.args as Part[]) : USUAL_PARTS;
 
 const keptBefore = (await listRecords()).find(({ owner }) => !owner);
 if (keptBefore) command.error(`A run would reuse the kept cluster ${keptBefore.name}. First run kube-teardown clean.`);
-const monitor = { signal: interruptions().signal, progress: () => {} };
+const { signal } = interruptions();
 const out = await claimOutFolder(options.out);
 const workers = workersFor(await selectScenarios([], { slow: false }));
 let parallelSeconds: number | undefined;
 
-await prepareRelease(DEFAULT_RELEASE, { ...monitor, progress: console.log });
+// Planning fetches and builds all that a cluster needs.
+await planCluster({ workers, signal, progress: console.log });
 console.log(`${DEFAULT_RELEASE}, ${workers} workers, on ${HOST}`);
 try {
   for (const [name, measure] of Object.entries(PARTS)) if (asked.includes(name as Part)) await measure();
@@ -48,7 +51,7 @@ try {
 async function boot(): Promise<void> {
   const ratios: number[] = [];
   for (let pair = 1; pair <= options.pairs; pair++) {
-    const plain = await timePlainKind({ kubernetes: DEFAULT_RELEASE, workers, ...monitor });
+    const plain = await timePlainKind({ kubernetes: DEFAULT_RELEASE, workers, signal, progress: () => {} });
     const { firstStep } = await timeRun(`boot-${pair}`, [], { untilFirstStep: true });
     ratios.push(firstStep / plain);
     console.log(`boot: ${seconds(firstStep)} to the first step, and plain kind ${seconds(plain)}`);
@@ -78,7 +81,7 @@ async function steady(): Promise<void> {
   const trials: Trial[] = [];
   for (let count = 1; count <= STEADY_RUNS; count++) {
     const busy = count <= BUSY_RUNS;
-    const run = () => timedRun(join(out, `steady-${count}`), [], monitor);
+    const run = () => timeRun(`steady-${count}`, [], { mayFail: true });
     const { whole, summary, results } = await (busy ? withBusyCores(run) : run());
     trials.push({ busy, results });
     parallelSeconds = whole;
@@ -101,14 +104,39 @@ async function slow(): Promise<void> {
   console.log(`slow: ${seconds(whole)} (target: at most 900 s); ${summary}`);
 }
 
-/** A whole run that does not exit 0 is no measure of anything, so that throws. */
-async function timeRun(name: string, args: string[], { untilFirstStep = false } = {}) {
-  const run = await timedRun(join(out, name), args, { signal: monitor.signal, untilFirstStep });
-  if (!untilFirstStep && run.exitCode !== 0)
-    throw new Error(
-      `The run "${name}" exited with ${run.exitCode} after ${seconds(run.whole)}. See ${join(out, name)}.log`,
-    );
-  return run;
+/** Its output goes to a log beside its folder. Times are in seconds. */
+async function timeRun(name: string, args: string[], { untilFirstStep = false, mayFail = false } = {}) {
+  const folder = join(out, name);
+  signal.throwIfAborted();
+  const began = performance.now();
+  const elapsed = () => (performance.now() - began) / 1000;
+  const child = execa(process.execPath, [MAIN, 'run', ...args, `--out=${folder}`], {
+    stdout: ['pipe', { file: `${folder}.log` }],
+    stderr: 'inherit',
+    reject: false,
+    // It gets one signal, from here, and all the time that it needs to remove its cluster.
+    detached: true,
+    cancelSignal: signal,
+    forceKillAfterDelay: false,
+  });
+  let firstStep: number | undefined;
+  let reused = false;
+  for await (const line of child) {
+    reused ||= line.startsWith('Reusing the kept cluster');
+    if (firstStep !== undefined || !line.startsWith('started ')) continue;
+    firstStep = elapsed();
+    if (untilFirstStep) child.kill('SIGTERM');
+  }
+  const { exitCode } = await child;
+  const whole = elapsed();
+  signal.throwIfAborted();
+  if (firstStep === undefined)
+    throw new Error(`A run exited with ${exitCode} before its first step. See ${folder}.log`);
+  // A whole run that does not exit 0 is no measure of anything.
+  if (exitCode !== 0 && !untilFirstStep && !mayFail)
+    throw new Error(`A run exited with ${exitCode} after ${seconds(whole)}. See ${folder}.log`);
+  const { results } = await readResults(folder);
+  return { firstStep, whole, reused, results, summary: tallyOf(results) };
 }
 
 function seconds(value: number): string {

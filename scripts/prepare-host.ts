@@ -1,18 +1,9 @@
-// For tests and benchmarks, which set the host up before they begin.
+// For tests, which set the host up before they begin.
 import { messageOf } from '../harness/errors.ts';
 import { ensureEngine, runOnce } from '../harness/live/cluster/kind/host/engine.ts';
-import { ensureKind } from '../harness/live/cluster/kind/host/kind.ts';
 import { sourceOfRelease } from '../harness/live/cluster/kind/image/source.ts';
-import { DEFAULT_RELEASE, resolveRelease } from '../harness/live/cluster/kind/host/releases.ts';
+import { DEFAULT_RELEASE } from '../harness/live/cluster/kind/host/releases.ts';
 import type { ProgressMonitor } from '../harness/live/cluster/types.ts';
-import { allFinished } from '../harness/live/host/all-finished.ts';
-
-/** Fetches and builds all that a cluster of the release needs, and boots nothing. */
-export async function prepareRelease(release: string, monitor: ProgressMonitor): Promise<void> {
-  const resolved = resolveRelease(release);
-  const engine = await ensureEngine(monitor);
-  await allFinished([ensureKind(monitor), sourceOfRelease(engine, resolved, monitor)]);
-}
 
 /**
  * Sets up, and runs a privileged container. Only the engine's own failures are reasons: a download or a build that

@@ -1,7 +1,7 @@
 // The tests of one file share a home, and so a kept cluster. The last one always cleans up.
 import assert from 'node:assert/strict';
-import { DEFAULT_RELEASE } from '../../harness/live/cluster/kind/host/releases.ts';
-import { prepareRelease, whyNoEngine } from '../../scripts/prepare-host.ts';
+import { planCluster } from '../../harness/live/cluster/kind/plan.ts';
+import { whyNoEngine } from '../../scripts/prepare-host.ts';
 import { quiet } from '../live/cluster/kind/fake-host.ts';
 import { suite } from '../support/test.ts';
 import { makeBystanders } from './bystanders.ts';
@@ -18,7 +18,8 @@ export async function runCases(name: string, cases: Record<string, Case>, whyNot
     return test.run();
   }
 
-  await prepareRelease(DEFAULT_RELEASE, quiet);
+  // Planning fetches and builds all that a cluster needs.
+  await planCluster({ ...quiet, workers: 1 });
   const home = await newHome();
   const cleanUps: (() => unknown)[] = [() => home.remove()];
   let bystanders: Awaited<ReturnType<typeof makeBystanders>> | undefined;
