@@ -40,25 +40,19 @@ const copies = Math.ceil(EVENTS / recorded.length);
 console.log(`${HOST}. Processor time, the least of ${TRIES} tries.`);
 const scratch = await mkdtemp(join(tmpdir(), 'kube-teardown-bench-'));
 try {
-  const empty = await save(join(scratch, '0'), repeated(0));
-  const idle = await race(empty);
-  const startUp = { parse: idle.parsed.processorMs, check: idle.checked.processorMs };
-  console.log(
-    `Starting up, which is taken off below: ${prettyMs(startUp.parse)} to parse, ${prettyMs(startUp.check)} to check.`,
-  );
-  for (const times of [copies, 10 * copies])
-    await compare(
-      `${times} × ${recorded.length} events`,
-      await save(join(scratch, `${times}`), repeated(times)),
-      startUp,
-    );
+  const idle = await race(0);
+  const startUp = `${prettyMs(idle.parsed.processorMs)} to parse, ${prettyMs(idle.checked.processorMs)} to check`;
+  console.log(`Starting up, which is taken off below: ${startUp}.`);
+  for (const times of [copies, 10 * copies]) await compare(times, idle);
 } finally {
   await rm(scratch, { recursive: true });
 }
 
-async function compare(title: string, history: string, startUp: { parse: number; check: number }): Promise<void> {
-  const [{ parsed, checked }, bytes] = [await race(history), await bytesIn(history)];
-  const [parseMs, checkMs] = [parsed.processorMs - startUp.parse, checked.processorMs - startUp.check];
+async function compare(times: number, idle: { parsed: Timing; checked: Timing }): Promise<void> {
+  const { parsed, checked, bytes } = await race(times);
+  const parseMs = parsed.processorMs - idle.parsed.processorMs;
+  const checkMs = checked.processorMs - idle.checked.processorMs;
+  const title = `${times} × ${recorded.length} events`;
   const lasted = Number(parsed.stdout);
   console.log(`\n${title}: ${prettyMs(lasted, { unitCount: 2 })} of history, ${size(bytes)} on disk`);
   console.log(`  findings         ${checked.stdout.match(/^VIOLATED|^KNOWN/m) ? 'some, which cost time' : 'none'}`);
@@ -71,14 +65,15 @@ async function compare(title: string, history: string, startUp: { parse: number;
 }
 
 /** In turn, so that whatever else the machine is doing slows both alike. */
-async function race(history: string) {
+async function race(times: number) {
+  const history = await save(join(scratch, `${times}`), repeated(times));
   const [parses, checks] = [[], []] as [Timing[], Timing[]];
   while (checks.length < TRIES) {
     parses.push(await timedNode(['--eval', UNZIP_AND_PARSE, history]));
     checks.push(await timedNode([MAIN, 'check', history]));
   }
   const least = (tries: Timing[]) => tries.sort((a, b) => a.processorMs - b.processorMs)[0]!;
-  return { parsed: least(parses), checked: least(checks) };
+  return { parsed: least(parses), checked: least(checks), bytes: await bytesIn(history) };
 }
 
 /** As one cluster, with new ids in each copy, so that whatever the judge failed to forget would show. */

@@ -41,6 +41,7 @@ const options = new Command('bench-churn')
 
 const interruption = interruptions();
 const { signal } = interruption;
+let gone = 0;
 const provider = providerOf(targetsOf({})[0]!);
 await inSession({ out: options.out, keep: options.keep, knownIssues: [], interruption }, (session) =>
   withCluster(session, provider, { workers: 2, runs: [], settlesItself: true, work }).catch((error: unknown) => {
@@ -50,8 +51,8 @@ await inSession({ out: options.out, keep: options.keep, knownIssues: [], interru
 );
 
 async function work(observed: ObservedCluster): Promise<void> {
-  const { kubernetes } = observed.cluster;
-  console.log(`${kubernetes}, 2 workers, on ${HOST}`);
+  observed.recorder.listen((event) => (gone += event.kind === 'pod' && event.gone ? 1 : 0));
+  console.log(`${observed.cluster.kubernetes}, 2 workers, on ${HOST}`);
   const serial = await serialPace(observed);
   await measureIdle(observed);
   await measureChurn(observed, serial);
@@ -85,68 +86,47 @@ async function serialPace({ cluster, recording }: ObservedCluster): Promise<numb
 }
 
 async function measureIdle(observed: ObservedCluster): Promise<void> {
-  const before = await reading(observed, 0);
-  await sleep(IDLE_MS, undefined, { signal });
-  const after = await reading(observed, 0);
-  const share = (name: 'agents' | 'harness', among: number) =>
-    `${((100 * (after[name] - before[name])) / (after.ms - before.ms) / among).toFixed(2)}%`;
-  const agents = share('agents', observed.cluster.workers.length + 1);
-  console.log(`idle                  ${agents} of a processor for each agent, ${share('harness', 1)} for the harness`);
+  const used = await usedIn(observed, IDLE_MS);
+  const share = (ms: number) => `${((100 * ms) / used.ms).toFixed(2)}%`;
+  const agents = share(used.agents / (observed.cluster.workers.length + 1));
+  console.log(`idle                  ${agents} of a processor for each agent, ${share(used.harness)} for the harness`);
 }
 
 async function measureChurn(observed: ObservedCluster, serial: number): Promise<void> {
-  let gone = 0;
   let isOver = false;
-  observed.recorder.listen((event) => (gone += event.kind === 'pod' && event.gone ? 1 : 0));
-  const soak = {
-    observed,
-    signal,
-    isWindingDown: () => isOver,
-    position: () => 0,
-    inTurn: turns(async () => {}),
-    note: console.log,
-  };
-  const measure = async () => {
-    await sleep(WARM_UP_MS, undefined, { signal });
-    const before = await reading(observed, gone);
-    await sleep(options.churn, undefined, { signal });
-    const after = await reading(observed, gone);
-    isOver = true;
-    return (name: keyof typeof after) => after[name] - before[name];
-  };
-  const [grew] = await Promise.all([measure(), churn(soak, new Concurrency(2, options.concurrency), () => RECIPE)]);
+  const inTurn = turns(async () => {});
+  const soak = { observed, signal, isWindingDown: () => isOver, position: () => 0, inTurn, note: console.log };
+  const measuring = sleep(WARM_UP_MS, undefined, { signal }).then(() => usedIn(observed, options.churn));
+  const [{ ms, pods, bytes, harness, nodes, agents }] = await Promise.all([
+    measuring.finally(() => (isOver = true)),
+    churn(soak, new Concurrency(2, options.concurrency), () => RECIPE),
+  ]);
+  const pace = pods / (ms / 60_000);
+  const share = (part: number) => `${((100 * part) / (nodes + harness)).toFixed(1)}%`;
+  const peak = Math.round((process.resourceUsage().maxRSS * 1024) / MIB);
+  console.log(`churn                 ${pace.toFixed(1)} a minute (${pods} pods, ${options.concurrency} namespaces at once)
+ratio                 ${(pace / serial).toFixed(1)} (target: at least 6)
+CPU used              ${((nodes + harness) / ms).toFixed(2)} processors, by the nodes and the harness
+harness and agents    ${share(harness + agents)} of that (target: under 15%)
+                      harness ${share(harness)}, agents and their child processes ${share(agents)}
+history               ${Math.round(bytes / pods)} bytes a lifecycle (target: under 4096)
+harness memory        ${peak} MiB at its peak (target: under 300 MB)`);
+}
 
-  const pace = grew('pods') / (grew('ms') / 60_000);
-  const all = grew('nodes') + grew('harness');
-  const share = (ms: number) => `${((100 * ms) / all).toFixed(1)}%`;
-  console.log(
-    `churn                 ${pace.toFixed(1)} a minute (${grew('pods')} pods, ${options.concurrency} namespaces at once)`,
-  );
-  console.log(`ratio                 ${(pace / serial).toFixed(1)} (target: at least 6)`);
-  console.log(`CPU used              ${(all / grew('ms')).toFixed(2)} processors, by the nodes and the harness`);
-  console.log(`harness and agents    ${share(grew('harness') + grew('agents'))} of that (target: under 15%)`);
-  console.log(
-    `                      harness ${share(grew('harness'))}, agents and their child processes ${share(grew('agents'))}`,
-  );
-  console.log(
-    `history               ${Math.round(grew('bytes') / grew('pods'))} bytes a lifecycle (target: under 4096)`,
-  );
-  console.log(
-    `harness memory        ${Math.round((process.resourceUsage().maxRSS * 1024) / MIB)} MiB at its peak (target: under 300 MB)`,
-  );
+/** By how much each reading grows in that time. */
+async function usedIn(observed: ObservedCluster, ms: number) {
+  const before = await reading(observed);
+  await sleep(ms, undefined, { signal });
+  const used = await reading(observed);
+  for (const name of Object.keys(used) as (keyof typeof used)[]) used[name] -= before[name];
+  return used;
 }
 
 /** Times are in milliseconds. */
-async function reading({ cluster, recording, recorder }: ObservedCluster, pods: number) {
+async function reading({ cluster, recording, recorder }: ObservedCluster) {
   const { user, system } = process.cpuUsage();
-  const found = {
-    ms: performance.now(),
-    pods,
-    bytes: recorder.history.bytes,
-    harness: (user + system) / 1000,
-    nodes: 0,
-    agents: 0,
-  };
+  const [ms, bytes, harness] = [performance.now(), recorder.history.bytes, (user + system) / 1000];
+  const found = { ms, pods: gone, bytes, harness, nodes: 0, agents: 0 };
   for (const { name } of [cluster.controlPlane, ...cluster.workers]) {
     const { stdout, stderr } = await recording.agent(name).run({ argv: ['sh', '-c', CPU_TIMES] });
     const [node, agent] = stdout.split('\n').map(Number);
