@@ -1,7 +1,6 @@
 import { UsageError } from '../errors.ts';
 import { compareVersions } from '../judging/kubernetes/version.ts';
 import { nearest } from '../judging/nearest.ts';
-import { attemptsAt } from '../live/session/attempt.ts';
 import type { Session } from '../live/session/session.ts';
 import { selectScenarios } from '../input/catalogue.ts';
 import { runRelease } from '../live/modes/run/run-release.ts';
@@ -30,7 +29,7 @@ export async function trackRecord(patterns: string[], flags: RunFlags): Promise<
     for (const release of releases) {
       const isClaimed = (id: string) => claims.some((claim) => claim.release === release && claim.scenario === id);
       const proving = selected.filter(({ scenario }) => isClaimed(scenario.id));
-      await runRelease(session, stockProvider(release), attemptsAt(proving, flags.repeat));
+      await runRelease(session, stockProvider(release), proving, { repeat: flags.repeat });
     }
   }
   return live(flags, work, ({ results }, out) => concludeTrackRecord(out, claims, results));

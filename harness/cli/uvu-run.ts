@@ -13,11 +13,11 @@ import { providerOf, targetsOf } from './targets.ts';
 export async function runForUvu(scenarios: Scenario[]): Promise<Result[]> {
   const [target, another] = targetsOf({ k8s: process.env.KUBE_TEARDOWN_K8S || undefined });
   if (another) throw new Error(`KUBE_TEARDOWN_K8S takes one release, and is "${process.env.KUBE_TEARDOWN_K8S}"`);
-  const attempts = scenarios.map(checkScenario).map((scenario) => ({ scenario, attempt: 1, pattern: scenario.id }));
+  const selected = scenarios.map(checkScenario).map((scenario) => ({ scenario, pattern: scenario.id }));
   const progress = createProgress(process.stderr);
   const { out, results, interruptedWith } = await inSession(
     { out: process.env.KUBE_TEARDOWN_OUT, progress, knownIssues: await knownIssuesFor({}) },
-    (session) => runRelease(session, providerOf(target!), attempts),
+    (session) => runRelease(session, providerOf(target!), selected),
   );
   for (const line of formatProof(results.results)) progress.note(line);
   progress.note(`Results are in ${out}`);

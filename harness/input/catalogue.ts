@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { messageOf, UsageError } from '../errors.ts';
 import { nearest } from '../judging/nearest.ts';
-import type { Selected } from '../live/session/attempt.ts';
+import type { Selected } from '../live/session/runner.ts';
 import { builtInScenarios } from '../live/scenario/built-in.ts';
 import { checkScenario, isSlow, Skip, type Scenario } from '../live/scenario/scenario.ts';
 import { defaultExportOf, isScript } from './user-module.ts';

@@ -2,14 +2,20 @@
 import type { Untimed } from '../../history/events.ts';
 import { atLeast } from '../../judging/kubernetes/version.ts';
 import { formatResult } from '../../judging/report/terminal.ts';
-import type { Attempt } from './attempt.ts';
 import { perform, type Outcome } from '../scenario/perform.ts';
 import type { Scenario } from '../scenario/scenario.ts';
 import { Scheduler } from './scheduler.ts';
 import type { ObservedCluster } from '../scenario/observed-cluster.ts';
 import type { Session } from './session.ts';
 
-export interface Submission extends Attempt {
+export interface Selected {
+  scenario: Scenario;
+  /** What selects it alone. */
+  pattern: string;
+}
+
+export interface Attempt extends Selected {
+  attempt: number;
   /** Asked once, when its workers are ready. After a no, nothing is recorded of it. */
   stillWanted?: () => boolean;
   /** Unique in the history. */
@@ -34,7 +40,7 @@ export function openRunner(
    * Resolves once the judge has taken its `end` event, or it was no longer wanted. Throws if it could not begin: the
    * work was interrupted, observing failed, or too few workers are left in service.
    */
-  async function runOne(attempt: Submission): Promise<void> {
+  async function runOne(attempt: Attempt): Promise<void> {
     stopped.throwIfAborted();
     const { scenario, run } = attempt;
     const tooOld = whyTooOld(scenario, cluster.kubernetes);
@@ -55,7 +61,7 @@ export function openRunner(
   return { run: runOne, close: stopPacing };
 }
 
-export const beginOf = ({ scenario, attempt, pattern, run, replaces }: Submission) =>
+export const beginOf = ({ scenario, attempt, pattern, run, replaces }: Attempt) =>
   ({ kind: 'begin', run, scenario: scenario.id, attempt, replaces, again: ['run', pattern] }) satisfies Untimed;
 
 export const whyTooOld = ({ minimumKubernetes }: Scenario, kubernetes: string): string | undefined =>
