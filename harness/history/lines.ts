@@ -18,49 +18,40 @@ const NEWLINE = 0x0a;
 const NOTHING = Buffer.alloc(0);
 const HEADER_OPENING = '{"history":"kube-teardown"';
 
-/** The whole lines of a segment, some at a time. The unfinished line that a killed writer leaves is dropped. */
-export class SegmentText {
-  /** It stops short of its checksum, or inside a line. Known once it has been read to its end. */
-  isTorn = false;
-  readonly #path: string;
-
-  constructor(path: string) {
-    this.#path = path;
-  }
-
-  async *[Symbol.asyncIterator](): AsyncGenerator<string[]> {
-    const path = this.#path;
-    let [count, bytes] = [0, 0];
-    let rest = NOTHING;
-    const tooLong = () =>
-      badLine(path, count + 1, `the line is longer than the limit of ${MAX_LINE_LENGTH} characters`);
-    try {
-      for await (const chunk of unzipped(path)) {
-        bytes += chunk.length;
-        if (bytes > MAX_SEGMENT_BYTES)
-          throw badLine(path, count + 1, `the segment unzips to more than the limit of ${MAX_SEGMENT_BYTES} bytes`);
-        let unread = chunk;
-        for (let end = endOfPiece(unread); end >= 0; end = endOfPiece(unread)) {
-          const piece = rest.length > 0 ? Buffer.concat([rest, unread.subarray(0, end)]) : unread.subarray(0, end);
-          const lines = piece.toString(isAscii(piece) ? 'latin1' : 'utf8').split('\n');
-          if (lines[0]!.length > MAX_LINE_LENGTH) throw tooLong();
-          [rest, unread] = [NOTHING, unread.subarray(end + 1)];
-          count += lines.length;
-          yield lines;
-        }
-        rest = Buffer.concat([rest, unread]);
-        if (rest.length > MOST_BYTES_PER_CHARACTER * MAX_LINE_LENGTH) throw tooLong();
+/**
+ * The whole lines of a segment, some at a time. The unfinished line that a killed writer leaves is dropped.
+ * `onTorn` is called at the end if it stops short of its checksum, or inside a line.
+ */
+export async function* linesOf(path: string, onTorn = () => {}): AsyncGenerator<string[]> {
+  let [count, bytes] = [0, 0];
+  let rest = NOTHING;
+  const tooLong = () => badLine(path, count + 1, `the line is longer than the limit of ${MAX_LINE_LENGTH} characters`);
+  try {
+    for await (const chunk of unzipped(path)) {
+      bytes += chunk.length;
+      if (bytes > MAX_SEGMENT_BYTES)
+        throw badLine(path, count + 1, `the segment unzips to more than the limit of ${MAX_SEGMENT_BYTES} bytes`);
+      let unread = chunk;
+      for (let end = endOfPiece(unread); end >= 0; end = endOfPiece(unread)) {
+        const piece = rest.length > 0 ? Buffer.concat([rest, unread.subarray(0, end)]) : unread.subarray(0, end);
+        const lines = piece.toString(isAscii(piece) ? 'latin1' : 'utf8').split('\n');
+        if (lines[0]!.length > MAX_LINE_LENGTH) throw tooLong();
+        [rest, unread] = [NOTHING, unread.subarray(end + 1)];
+        count += lines.length;
+        yield lines;
       }
-      this.isTorn = rest.length > 0;
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== ENDS_EARLY)
-        throw error instanceof UsageError ? error : unreadable(path, count + 1, error);
-      this.isTorn = true;
+      rest = Buffer.concat([rest, unread]);
+      if (rest.length > MOST_BYTES_PER_CHARACTER * MAX_LINE_LENGTH) throw tooLong();
     }
-    if (rest.toString().length > MAX_LINE_LENGTH) throw tooLong();
-    if (count === 0 && !HEADER_OPENING.startsWith(rest.toString('utf8', 0, HEADER_OPENING.length)))
-      throw badLine(path, 1, NOT_A_HISTORY);
+    if (rest.length > 0) onTorn();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== ENDS_EARLY)
+      throw error instanceof UsageError ? error : unreadable(path, count + 1, error);
+    onTorn();
   }
+  if (rest.toString().length > MAX_LINE_LENGTH) throw tooLong();
+  if (count === 0 && !HEADER_OPENING.startsWith(rest.toString('utf8', 0, HEADER_OPENING.length)))
+    throw badLine(path, 1, NOT_A_HISTORY);
 }
 
 export const badLine = (path: string, line: number, cause: string): UsageError =>

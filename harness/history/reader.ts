@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import { messageOf, UsageError } from '../errors.ts';
 import type { Event } from './events.ts';
 import type { Header } from './header.ts';
-import { badLine, SegmentText } from './lines.ts';
+import { badLine, linesOf } from './lines.ts';
 import { parseEvent, parseHeader } from './parse-line.ts';
 import { segmentName, segmentsAmong } from './segments.ts';
 
@@ -43,7 +43,7 @@ async function listSegments(folder: string) {
 
 async function newestHeader(paths: string[]) {
   for (const path of paths.toReversed()) {
-    for await (const [first] of new SegmentText(path)) {
+    for await (const [first] of linesOf(path)) {
       try {
         return parseHeader(first!);
       } catch (error) {
@@ -59,9 +59,8 @@ async function* batchesOf(paths: string[], newest: Header, vet?: Vet) {
   /** The segment that stopped short, until an event has followed it. */
   let torn: string | undefined;
   for (const [index, path] of paths.entries()) {
-    const text = new SegmentText(path);
     let number = 0;
-    for await (const lines of text) {
+    for await (const lines of linesOf(path, () => (torn ??= path))) {
       const events: Event[] = [];
       try {
         for (const line of lines) {
@@ -84,7 +83,6 @@ async function* batchesOf(paths: string[], newest: Header, vet?: Vet) {
       }
       if (events.length > 0) yield events;
     }
-    if (text.isTorn) torn ??= path;
   }
   if (time === -Infinity) throw badLine(paths[0]!, 2, 'the history is empty, with a header but no events');
 }
@@ -101,7 +99,7 @@ const takesOver = (event: Event, stoppedAt: number): boolean =>
 async function lastEventOf(paths: string[]) {
   for (const path of paths.toReversed()) {
     let [count, last] = [0, ''];
-    for await (const lines of new SegmentText(path)) [count, last] = [count + lines.length, lines.at(-1)!];
+    for await (const lines of linesOf(path)) [count, last] = [count + lines.length, lines.at(-1)!];
     try {
       if (count > 1) return parseEvent(last);
     } catch (error) {
