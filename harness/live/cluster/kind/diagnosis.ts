@@ -26,9 +26,8 @@ const WANTED_MEMORY_GIB = 4;
 const WANTED_DISK_GIB = 5;
 
 export async function diagnose(): Promise<Check[]> {
-  if (process.platform !== 'linux') {
-    return [{ state: 'missing', subject: 'Linux', detail: `this is ${process.platform}`, remedy: 'Use a Linux host.' }];
-  }
+  if (process.platform !== 'linux')
+    return [check('missing', 'Linux', `this is ${process.platform}`, 'Use a Linux host.')];
   const agent = agentPath();
   const instances = inotifyInstances();
   const [memory, disk] = [totalmem() / GIB, freeBytes(cacheFolder()) / GIB];
@@ -36,24 +35,21 @@ export async function diagnose(): Promise<Check[]> {
   const unused = (await listRecords()).filter((record) => !isInUse(record)).map(({ name }) => name);
   return [
     ...(await engineAndImage()),
-    existsSync(agent) ? ok('agent', agent) : missing('agent', `no ${agent}`, 'Run: npm run build'),
+    existsSync(agent) ? check('ok', 'agent', agent) : check('missing', 'agent', `no ${agent}`, 'Run: npm run build'),
     existsSync('/dev/loop-control')
-      ? ok('loop devices', 'available')
-      : missing('loop devices', 'no /dev/loop-control', 'Run: sudo modprobe loop'),
-    ok('cgroups', hasCgroupV2() ? 'v2, on which releases before 1.19 cannot run' : 'v1'),
-    stateProblem ? { state: 'missing', subject: 'state', detail: stateProblem } : ok('state', stateFolder()),
+      ? check('ok', 'loop devices', 'available')
+      : check('missing', 'loop devices', 'no /dev/loop-control', 'Run: sudo modprobe loop'),
+    check('ok', 'cgroups', hasCgroupV2() ? 'v2, on which releases before 1.19 cannot run' : 'v1'),
+    stateProblem ? check('missing', 'state', stateProblem) : check('ok', 'state', stateFolder()),
     warnUnless(
       instances >= WANTED_INOTIFY_INSTANCES,
-      ok('inotify', `${instances} instances`),
+      'inotify',
+      `${instances} instances`,
       `Large clusters need more. Run: ${MORE_INOTIFY}`,
     ),
-    warnUnless(
-      memory >= WANTED_MEMORY_GIB,
-      ok('memory', `${memory.toFixed(1)} GiB`),
-      `Allow ${WANTED_MEMORY_GIB} GiB.`,
-    ),
-    warnUnless(disk >= WANTED_DISK_GIB, ok('disk', `${disk.toFixed(1)} GiB free`), `Allow ${WANTED_DISK_GIB} GiB.`),
-    warnUnless(unused.length === 0, ok('unused clusters', unused.join(', ') || 'none'), 'Run: kube-teardown clean'),
+    warnUnless(memory >= WANTED_MEMORY_GIB, 'memory', `${memory.toFixed(1)} GiB`, `Allow ${WANTED_MEMORY_GIB} GiB.`),
+    warnUnless(disk >= WANTED_DISK_GIB, 'disk', `${disk.toFixed(1)} GiB free`, `Allow ${WANTED_DISK_GIB} GiB.`),
+    warnUnless(unused.length === 0, 'unused clusters', unused.join(', ') || 'none', 'Run: kube-teardown clean'),
   ];
 }
 
@@ -62,33 +58,24 @@ async function engineAndImage(): Promise<Check[]> {
   const packaged = buildsFromPackages();
   const image = packaged ? BASE_IMAGE : officialImage(DEFAULT_RELEASE);
   const checks: Check[] = [];
-  if (search.engine) checks.push(ok('engine', search.engine));
-  else if (canInstallPodman()) checks.push(pending('engine', search.problems.join('; '), 'installs Podman'));
-  else checks.push(missing('engine', search.problems.join('; '), engineRemedy()));
+  if (search.engine) checks.push(check('ok', 'engine', search.engine));
+  else if (canInstallPodman())
+    checks.push(check('pending', 'engine', search.problems.join('; '), 'The first run installs Podman.'));
+  else checks.push(check('missing', 'engine', search.problems.join('; '), engineRemedy()));
   const lacking = packaged ? await missingPackages(BUILD_PACKAGES) : [];
-  if (lacking.length > 0) checks.push(pending('packages', `no ${lacking.join(', ')}`, 'installs them'));
-  if (search.engine && (await hasImage(search.engine, image))) return [...checks, ok('node image', image)];
-  return [...checks, pending('node image', `no ${image}`, packaged ? 'builds it from packages' : 'pulls it')];
+  if (lacking.length > 0)
+    checks.push(check('pending', 'packages', `no ${lacking.join(', ')}`, 'The first run installs them.'));
+  if (search.engine && (await hasImage(search.engine, image))) return [...checks, check('ok', 'node image', image)];
+  const remedy = `The first run ${packaged ? 'builds it from packages' : 'pulls it'}.`;
+  return [...checks, check('pending', 'node image', `no ${image}`, remedy)];
 }
 
-const ok = (subject: string, detail: string): Check => ({ state: 'ok', subject, detail });
+function check(state: Check['state'], subject: string, detail: string, remedy?: string): Check {
+  return { state, subject, detail, remedy };
+}
 
-const missing = (subject: string, detail: string, remedy: string): Check => ({
-  state: 'missing',
-  subject,
-  detail,
-  remedy,
-});
-
-const pending = (subject: string, detail: string, action: string): Check => ({
-  state: 'pending',
-  subject,
-  detail,
-  remedy: `The first run ${action}.`,
-});
-
-const warnUnless = (fine: boolean, check: Check, remedy: string): Check =>
-  fine ? check : { ...check, state: 'warning', remedy };
+const warnUnless = (fine: boolean, subject: string, detail: string, remedy: string): Check =>
+  fine ? check('ok', subject, detail) : check('warning', subject, detail, remedy);
 
 function freeBytes(path: string): number {
   if (!existsSync(path)) return freeBytes(dirname(path));
