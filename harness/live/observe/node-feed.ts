@@ -3,10 +3,7 @@ import pRetry from 'p-retry';
 import { SPOOL_FOLDER } from '../../agent/paths.ts';
 import type { AgentClient } from '../../agent/protocol.ts';
 import type { SpoolLine } from '../../agent/spool-format.ts';
-import type { ClusterNode } from '../cluster/types.ts';
-import type { Clock } from './clock.ts';
-import type { Lane } from './merge.ts';
-import { NodePresence } from './node-presence.ts';
+import { type NodeOptions, NodePresence } from './node-presence.ts';
 import { SpoolReader } from './spool-reader.ts';
 
 const FIRST_CENSUS = { retries: 60, factor: 1, minTimeout: 500, maxRetryTime: 30_000 };
@@ -15,11 +12,8 @@ const CENSUS_RETRY_MS = 2000;
 const MOST_WAITING = 5000;
 const MOST_READS = 8;
 
-interface Options {
-  node: Pick<ClusterNode, 'name' | 'exchange' | 'isRunning'>;
+interface Options extends NodeOptions {
   agent: Pick<AgentClient, 'census'>;
-  clock: Clock;
-  lane: Lane;
 }
 
 /** Turns one node's spool into events on a lane of the merge. */
@@ -39,12 +33,10 @@ export class NodeFeed {
   #segments = { read: '', delivered: '', flushed: '' };
 
   constructor(options: Options, since: number) {
-    const { node, clock, lane } = options;
     this.#options = options;
-    this.#shift = -clock.origin;
-    this.#reader = new SpoolReader(join(node.exchange, SPOOL_FOLDER));
-    const isRunning = () => node.isRunning();
-    this.#presence = new NodePresence({ node: node.name, lane, now: () => clock.now(), isRunning }, since);
+    this.#shift = -options.clock.origin;
+    this.#reader = new SpoolReader(join(options.node.exchange, SPOOL_FOLDER));
+    this.#presence = new NodePresence(options, since);
   }
 
   get watermark(): number {

@@ -1,3 +1,5 @@
+import type { ClusterNode } from '../cluster/types.ts';
+import type { Clock } from './clock.ts';
 import type { Lane } from './merge.ts';
 
 const ASK_ENGINE_AFTER_MS = 1000;
@@ -6,16 +8,15 @@ const ASK_AGAIN_MS = { waiting: 1000, settled: 5000 };
 const BLIND_AFTER_MS = 10_000;
 const SILENT = 'the agent is silent';
 
-interface Options {
-  node: string;
+export interface NodeOptions {
+  node: Pick<ClusterNode, 'name' | 'exchange' | 'isRunning'>;
+  clock: Clock;
   lane: Lane;
-  now: () => number;
-  isRunning: () => Promise<boolean>;
 }
 
 /** Tells a slow agent from a blind one and from a node that is off, and records the `power` and `gap` events. */
 export class NodePresence {
-  readonly #options: Options;
+  readonly #options: NodeOptions;
   #state: 'heard' | 'silent' | 'off' | 'booting' = 'heard';
   #heardAt: number;
   #hasBeenHeard = false;
@@ -23,7 +24,7 @@ export class NodePresence {
   #nextAskAt = 0;
   #answer: { running: boolean; heardAt: number } | undefined;
 
-  constructor(options: Options, since: number) {
+  constructor(options: NodeOptions, since: number) {
     this.#options = options;
     this.#heardAt = since;
   }
@@ -63,17 +64,18 @@ export class NodePresence {
   openGap(reason: string): void {
     if (this.#gap) return;
     this.#gap = { since: this.#heardAt, reason };
-    this.#options.lane.push(this.#heardAt, { kind: 'gap', source: this.#options.node, open: true, ...this.#gap });
+    this.#options.lane.push(this.#heardAt, { kind: 'gap', source: this.#options.node.name, open: true, ...this.#gap });
   }
 
   closeGap(t: number): void {
-    if (this.#gap) this.#options.lane.push(t, { kind: 'gap', source: this.#options.node, open: false, ...this.#gap });
+    if (this.#gap)
+      this.#options.lane.push(t, { kind: 'gap', source: this.#options.node.name, open: false, ...this.#gap });
     this.#gap = undefined;
   }
 
   /** To be called whenever the spool has been read to its end. */
   checkSilence(): void {
-    const now = this.#options.now();
+    const now = this.#options.clock.now();
     // An answer is out of date if the agent has been heard since the question.
     const running = this.#answer?.heardAt === this.#heardAt ? this.#answer.running : undefined;
     this.#answer = undefined;
@@ -97,13 +99,13 @@ export class NodePresence {
     const heardAt = this.#heardAt;
     this.#nextAskAt = Infinity;
     // An engine that fails says nothing of the node, whose silence then becomes a gap.
-    const running = await this.#options.isRunning().catch(() => undefined);
+    const running = await this.#options.node.isRunning().catch(() => undefined);
     if (running !== undefined) this.#answer = { running, heardAt };
     const isWaiting = this.#state === 'heard' && running !== false;
-    this.#nextAskAt = this.#options.now() + ASK_AGAIN_MS[isWaiting ? 'waiting' : 'settled'];
+    this.#nextAskAt = this.#options.clock.now() + ASK_AGAIN_MS[isWaiting ? 'waiting' : 'settled'];
   }
 
   #power(t: number, on: boolean) {
-    this.#options.lane.push(t, { kind: 'power', node: this.#options.node, on });
+    this.#options.lane.push(t, { kind: 'power', node: this.#options.node.name, on });
   }
 }
