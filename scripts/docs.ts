@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
 import { program } from '../harness/cli/program.ts';
 import { SUSPENSIONS } from '../harness/judging/invariants/suspensions.ts';
-import type { KnownIssue } from '../harness/judging/judge/known-issue.ts';
+import { UNREPORTED, type KnownIssue } from '../harness/judging/judge/known-issue.ts';
 import { SECOND } from '../harness/judging/kubernetes/timers.ts';
 import { markdownTable, upstreamLink } from '../harness/judging/report/markdown.ts';
 import { availableReleases } from '../harness/live/cluster/kind/host/releases.ts';
@@ -106,7 +106,7 @@ function waitsOf(suspends: string[]): string {
 }
 
 function issueRow({ mechanism, title, upstream, byDesign, affects, proofs = [] }: KnownIssue): string[] {
-  const link = upstreamLink(upstream);
+  const link = upstream === UNREPORTED ? 'unreported' : upstreamLink(upstream);
   return [
     `${code(mechanism)}: ${title}`,
     byDesign ? `${link}, by design` : link,
