@@ -153,6 +153,21 @@ export class Pod {
     return this.#witness('has waited for a status period, or runs', () => hasWaited() || isRunning(this.state));
   }
 
+  /** It has been left alone for a status period, in which its kubelet can say what it should not. */
+  keptAsItIs(): Promise<void> {
+    const until = this.#script.world.now + STATUS_PERIOD + API_LAG;
+    return this.#witness('has been left for a status period', () => this.#script.world.now > until);
+  }
+
+  /** Returns when it runs or has finished, or the judge has found that it does neither. */
+  runsOrEnds(): Promise<void> {
+    const settled = () =>
+      isRunning(this.state) ||
+      isTerminal(this.state.record?.phase) ||
+      this.#script.observed.recorder.breached(this.state);
+    return this.#witness('runs, has finished, or overran its deadline', settled, LONG_PATIENCE);
+  }
+
   /** The pod collector has had a period in which to remove it too soon. */
   keptTerminating(): Promise<void> {
     const passed = () => this.#script.world.now > (this.state.deletions[0]?.t ?? Infinity) + POD_COLLECTION + API_LAG;
