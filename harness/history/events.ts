@@ -1,5 +1,6 @@
 // Every event that a history can hold. A released field keeps its name and meaning; new ones are optional.
 import { z } from 'zod';
+import { objectRecord } from './objects.ts';
 import { attachmentRecord, namespaceRecord, nodeRecord, podRecord, volumeRecord } from './records.ts';
 
 const CENTURY_MS = 100 * 365 * 24 * 3600 * 1000;
@@ -7,6 +8,8 @@ const CENTURY_MS = 100 * 365 * 24 * 3600 * 1000;
 export const PROBE_REPEAT_MS = 5000;
 const strings = z.array(z.string());
 const gone = z.literal(true).optional();
+/** The resourceVersion of a change that a watch sent. Within one etcd it orders the changes of every kind. */
+const version = z.number().optional();
 
 /** `t` is milliseconds since the history began, and never decreases from one event to the next. */
 const event = <Kind extends string, Shape extends z.ZodRawShape>(kind: Kind, shape: Shape) =>
@@ -106,13 +109,19 @@ const harnessEvents = [
 
 // These carry the time of their receipt. `unseen` marks an object that was found missing, not seen to go.
 const apiEvents = [
-  event('pod', { pod: podRecord, gone, unseen: gone }),
-  event('namespace', { namespace: namespaceRecord, gone }),
-  event('node', { record: nodeRecord, gone }),
-  event('volume', { volume: volumeRecord, gone }),
-  event('attachment', { attachment: attachmentRecord, gone }),
+  event('pod', { pod: podRecord, gone, unseen: gone, version }),
+  event('namespace', { namespace: namespaceRecord, gone, version }),
+  event('node', { record: nodeRecord, gone, version }),
+  event('volume', { volume: volumeRecord, gone, version }),
+  event('attachment', { attachment: attachmentRecord, gone, version }),
+  event('object', { object: objectRecord, gone, version }),
   /** Ends a list: every object of the kind was just sent as an ordinary event, and any other is gone. */
-  event('listed', { of: z.enum(['pod', 'namespace', 'node', 'volume', 'attachment']), uids: strings }),
+  event('listed', {
+    of: z.enum(['pod', 'namespace', 'node', 'volume', 'attachment', 'object']),
+    /** For `object`: the one kind that was listed. */
+    only: z.string().optional(),
+    uids: strings,
+  }),
   /** What a kubelet's effective configuration says of ending pods, read from its `configz` after each of its starts. */
   event('kubelet', {
     node: z.string(),
@@ -141,6 +150,15 @@ const nodeEvents = [
     grace: z.number().optional(),
     code: z.number(),
     /** How long before `t` the server received it. */
+    tookMs: z.number(),
+  }),
+  /** A controller deleted something other than a pod, or wrote to an object that it finalizes. From the audit log too. */
+  fromNode('write', {
+    controller: z.string(),
+    verb: z.string(),
+    resource: z.string(),
+    namespace: z.string().optional(),
+    name: z.string().optional(),
     tookMs: z.number(),
   }),
   /** An entry of the node's own mount table: under the kubelet's folder, or of what may be a volume anywhere. */

@@ -1,5 +1,6 @@
 // What the history keeps of API objects: the fields that a promise or an explanation needs, and never Secret data.
 import { z } from 'zod';
+import { ownerReference } from './objects.ts';
 
 const strings = z.array(z.string());
 
@@ -84,6 +85,11 @@ export const podRecord = z.object({
   finalizers: strings.optional(),
   /** The controlling owner. */
   owner: z.object({ kind: z.string(), name: z.string(), uid: z.string().optional() }).optional(),
+  owners: z.array(ownerReference).optional(),
+  /** Keys and values are digests. */
+  labels: z.record(z.string(), z.string()).optional(),
+  /** Its index in an Indexed Job. */
+  completionIndex: z.number().optional(),
   /** On a mirror pod: the uid under which the node runs the static pod. */
   mirrorOf: z.string().optional(),
   /** Names of the PersistentVolumeClaims that it declares. */
@@ -131,6 +137,10 @@ export const volumeRecord = z.object({
   uniqueName: z.string().optional(),
   /** The claim it is bound or reserved to, as `namespace/name`. */
   claim: z.string().optional(),
+  claimUid: z.string().optional(),
+  phase: z.string().optional(),
+  terminating: flag,
+  finalizers: strings.optional(),
 });
 
 export const attachmentRecord = z.object({

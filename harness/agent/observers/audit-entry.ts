@@ -1,5 +1,7 @@
 import * as z from 'zod/mini';
 import type { NodeReport } from '../../history/events.ts';
+import { CONTROLLER_PREFIX } from '../../history/objects.ts';
+import { WRITERS } from '../audit-policy.ts';
 import { parseJson } from '../json.ts';
 
 const text = z.optional(z.string());
@@ -21,8 +23,11 @@ const auditEntry = z.object({
   stageTimestamp: time,
 });
 
-export interface Deletion {
-  request: Omit<Extract<NodeReport, { kind: 'audit' }>, 'tookMs'>;
+type Entry = z.infer<typeof auditEntry>;
+type Request<Kind> = Omit<Extract<NodeReport, { kind: Kind }>, 'tookMs'>;
+
+export interface Audited {
+  request: Request<'audit'> | Request<'write'>;
   /** Both in wall time. */
   receivedAt: number;
   answeredAt: number;
@@ -34,13 +39,27 @@ export function isUnreadable(line: string): boolean {
   return /^(delete|create|$)/.test(parseJson(z.object({ verb: text }), line)?.verb ?? '');
 }
 
-/** Gives nothing for a line that is not a real request to delete pods or namespaces. */
-export function parseAuditEntry(line: string): Deletion | undefined {
+/** Gives nothing for a line that is neither a real request to delete pods or namespaces, nor a controller's write. */
+export function parseAuditEntry(line: string): Audited | undefined {
   const entry = parseJson(auditEntry, line);
-  if (!entry) return undefined;
+  if (entry?.stage !== 'ResponseComplete') return undefined;
+  const request = deletionIn(entry) ?? writeIn(entry);
+  const [receivedAt, answeredAt] = [Date.parse(entry.requestReceivedTimestamp), Date.parse(entry.stageTimestamp)];
+  return request && { request, receivedAt, answeredAt };
+}
+
+function writeIn({ verb = '', user, objectRef, responseStatus }: Entry): Request<'write'> | undefined {
+  const [controller, rule] =
+    Object.entries(WRITERS).find(([name]) => CONTROLLER_PREFIX + name === user?.username) ?? [];
+  const { resource, namespace, name } = objectRef ?? {};
+  if (!controller || !rule?.verbs.includes(verb) || !resource || (responseStatus?.code ?? 0) >= 400) return undefined;
+  return { kind: 'write', controller, verb, resource, namespace, name };
+}
+
+function deletionIn(entry: Entry): Request<'audit'> | undefined {
   const { resource, subresource, apiGroup, namespace, name } = entry.objectRef ?? {};
   const verb = entry.verb === 'create' && subresource === 'eviction' ? 'evict' : entry.verb;
-  if (entry.stage !== 'ResponseComplete' || apiGroup || (resource !== 'pods' && resource !== 'namespaces')) return;
+  if (apiGroup || (resource !== 'pods' && resource !== 'namespaces')) return;
   if (verb !== 'evict' && verb !== 'delete' && verb !== 'deletecollection') return;
 
   const query = new URLSearchParams(entry.requestURI?.split('?')[1]);
@@ -49,19 +68,15 @@ export function parseAuditEntry(line: string): Deletion | undefined {
   if (options?.dryRun?.length || (verb === 'evict' && query.has('dryRun'))) return;
 
   return {
-    request: {
-      kind: 'audit',
-      verb,
-      resource,
-      namespace: resource === 'pods' ? namespace : undefined,
-      name,
-      user: (entry.impersonatedUser ?? entry.user)?.username ?? '',
-      userAgent: entry.userAgent ?? '',
-      grace: options?.gracePeriodSeconds ?? undefined,
-      code: entry.responseStatus?.code ?? 0,
-    },
-    receivedAt: Date.parse(entry.requestReceivedTimestamp),
-    answeredAt: Date.parse(entry.stageTimestamp),
+    kind: 'audit',
+    verb,
+    resource,
+    namespace: resource === 'pods' ? namespace : undefined,
+    name,
+    user: (entry.impersonatedUser ?? entry.user)?.username ?? '',
+    userAgent: entry.userAgent ?? '',
+    grace: options?.gracePeriodSeconds ?? undefined,
+    code: entry.responseStatus?.code ?? 0,
   };
 }
 

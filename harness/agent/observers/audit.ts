@@ -33,10 +33,10 @@ export function observeAudit(
     for (let lines = log.file.read(); lines.length > 0; lines = log.file.read()) {
       const wallOffset = Date.now() - monotonicMs();
       for (const line of lines) {
-        const deletion = parseAuditEntry(line);
-        check(!deletion && isUnreadable(line) ? `${path} has an entry that cannot be parsed` : undefined);
-        if (!deletion) continue;
-        const { request, receivedAt, answeredAt } = deletion;
+        const audited = parseAuditEntry(line);
+        check(!audited && isUnreadable(line) ? `${path} has an entry that cannot be parsed` : undefined);
+        if (!audited) continue;
+        const { request, receivedAt, answeredAt } = audited;
         const at = spool.stampFor(answeredAt - wallOffset);
         spool.append({ ...request, tookMs: Math.max(0, at - (receivedAt - wallOffset)) }, at);
       }

@@ -59,7 +59,9 @@ export const SUSPENSIONS: Record<Exclude<ConditionName, 'observer-blind'>, Suspe
     recovery: KUBELET_START,
     // A kubelet removes a pod by itself.
     concerns: ({ namespace, pods = [] }) =>
-      namespace !== undefined || pods.some((pod) => pod.record?.finalizers ?? pod.deletions.length === 0),
+      namespace !== undefined ||
+      pods.length === 0 ||
+      pods.some((pod) => pod.record?.finalizers ?? pod.deletions.length === 0),
   },
   'node-off': { reason: 'the node is off', suspends: EVERY, recovery: KUBELET_START },
   'kubelet-down': { reason: 'the kubelet is down', suspends: EVERY, recovery: KUBELET_START },

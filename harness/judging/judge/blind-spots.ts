@@ -11,7 +11,7 @@ import { API_LAG, LONGEST_OBSERVER_DELAY } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { CROSS_CHECKS, hasAgent, isAuditSilent, type CrossCheck } from './cross-checks.ts';
 
-const FROM_API: Source[] = ['pod', 'node', 'volume', 'namespace', 'attachment'];
+const FROM_API: Source[] = ['pod', 'node', 'volume', 'namespace', 'attachment', 'object'];
 const SHOW_VOLUMES: string[] = ['mount', 'use', 'container'];
 /** Whatever rests on one of these comes with events of it. */
 const NEVER_SILENT: Source[] = ['log', 'daemon', 'mount'];

@@ -11,6 +11,10 @@ const SINCE = {
   deletedPodsFinish: '1.27',
   /** Sidecars are stopped after the main containers, last first. */
   sidecarsStopLast: '1.29',
+  /** The out-of-service taint has a node's terminating pods collected (KEP-2268). */
+  outOfServiceCollects: '1.26',
+  /** A Job's back-off puts off only its next pod. */
+  jobSyncsDuringBackoff: '1.28',
 } as const;
 
 export const promises = (version: string, promise: keyof typeof SINCE): boolean => atLeast(version, SINCE[promise]);

@@ -38,3 +38,15 @@ export const POD_COLLECTION = 20 * SECOND;
 export const WATCH_RECOVERY = 105 * SECOND;
 /** The API server's default --request-timeout. */
 export const REQUEST_TIMEOUT = 60 * SECOND;
+/** quarantineTime in pkg/controller/podgc: how long a node must be missing before its pods are collected. */
+export const NODE_QUARANTINE = 40 * SECOND;
+/** --pvclaimbinder-sync-period. */
+export const CLAIM_RESYNC = 15 * SECOND;
+/** The attach-detach controller's --attach-detach-reconcile-sync-period, and the period of its search for gone pods. */
+export const ATTACH_RESYNC = 60 * SECOND;
+/** How often the garbage collector looks for new kinds, in cmd/kube-controller-manager. It may pause for as long. */
+export const COLLECTOR_RESYNC = 30 * SECOND;
+/** MaxJobBackOff in pkg/controller/job, while a pod's failure put off the Job's whole sync. */
+export const JOB_BACKOFF = 360 * SECOND;
+/** --kube-api-qps is 20 for each controller, and ending a pod takes up to two requests. */
+export const CONTROLLER_TIME_PER_POD = 100;

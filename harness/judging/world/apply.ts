@@ -14,6 +14,7 @@ import { applyAudit, applyNamespace, applyPod } from './apply-pods.ts';
 import { applyLog } from './apply-logs.ts';
 import { applyBusy, applyDisk, applyLedger, applyMount, applyUse } from './apply-mounts.ts';
 import { applyExit, applyProbe, noteCall, noteStatus, noteWarning } from './apply-status.ts';
+import { applyStored } from './apply-stored.ts';
 import { applyAttachment, applyNodeRecord, applyVolume } from './apply-volumes.ts';
 import { endingInReason, endingsInLog, passActiveDeadlines } from './endings.ts';
 import { applyManifest } from './manifests.ts';
@@ -24,6 +25,7 @@ export function apply(world: World, event: Event): void {
   world.heardAt.set(event.kind, event.t);
   const { seq, node } = event as Partial<EventOf<'log'>>;
   if (seq !== undefined && node !== undefined) world.node(node).heardAt.set(event.kind, event.t);
+  applyStored(world, event);
   switch (event.kind) {
     case 'call':
       applyCall(world, event);

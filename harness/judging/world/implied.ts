@@ -1,5 +1,6 @@
 // A list, a census or a power cut says what is gone by leaving it out. This spells that out as ordinary events.
 import type { Event, EventOf } from '../../history/events.ts';
+import { objectsMissingFrom } from './apply-stored.ts';
 import type { NodeState } from './state.ts';
 import type { World } from './world.ts';
 
@@ -65,7 +66,8 @@ function missing<Value>(known: Map<string, Value>, present: string[]): Value[] {
   return [...known].filter(([key]) => !kept.has(key)).map(([, value]) => value);
 }
 
-function missingFromList(world: World, { t, of, uids }: EventOf<'listed'>): Event[] {
+function missingFromList(world: World, list: EventOf<'listed'>): Event[] {
+  const { t, of, uids } = list;
   const listed = new Set(uids);
   const absent = <Item extends { uid: string }>(states: Iterable<{ record?: Item; goneAt?: number }>): Item[] =>
     [...states].flatMap(({ record, goneAt }) =>
@@ -81,6 +83,8 @@ function missingFromList(world: World, { t, of, uids }: EventOf<'listed'>): Even
       return absent(world.nodes.values()).map((record) => ({ ...base, kind: of, record }));
     case 'volume':
       return absent(world.volumes.values()).map((volume) => ({ ...base, kind: of, volume }));
+    case 'object':
+      return objectsMissingFrom(world, list);
     case 'attachment':
       return missing(world.attachments, uids).map((attachment) => ({ ...base, kind: of, attachment }));
   }

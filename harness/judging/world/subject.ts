@@ -6,6 +6,8 @@ export interface Subject {
   pods?: PodState[];
   volumes?: VolumeState[];
   namespace?: NamespaceState;
+  /** The labels of the other objects that it is about, such as `job/batch/report`. */
+  others?: string[];
   /** The node at fault comes first. Without this, the pods' nodes. */
   nodes?: NodeState[];
   /** Detail for the mechanisms. */
@@ -20,6 +22,7 @@ export function objectsOf(subject: Subject): string[] {
   const { namespace, pods = [], volumes = [] } = subject;
   const objects = [
     ...(namespace ? [`namespace/${namespace.record.name}`] : []),
+    ...(subject.others ?? []),
     ...pods.map(podLabel),
     ...volumes.map(({ name }) => `pv/${name}`),
   ];

@@ -15,6 +15,7 @@ import type {
   UseState,
   VolumeState,
 } from './state.ts';
+import { StoredObjects } from './stored-objects.ts';
 import { Timeline } from './timeline.ts';
 
 /** A build from an untagged tree calls itself v0.0.0-master, and is held to the newest promises. */
@@ -29,6 +30,8 @@ export class World {
   readonly volumes = new Map<string, VolumeState>();
   readonly namespaces = new Map<string, NamespaceState>();
   readonly attachments = new Map<string, AttachmentRecord & { since: number }>();
+  /** Every watched object, a little behind the rest of the world and in etcd's own order. */
+  readonly stored = new StoredObjects();
   /** By `namespace/name`: every incarnation still remembered, oldest first. */
   readonly podsByName = new Map<string, PodState[]>();
   /** Those that have gone and are still remembered too. */

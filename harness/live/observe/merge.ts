@@ -43,7 +43,8 @@ export class Merge {
   #deliver(t: number, event: Untimed) {
     this.#t = Math.max(this.#t, t);
     // An audit event dates its request from its own time.
-    const kept = event.kind === 'audit' ? { ...event, tookMs: event.tookMs + this.#t - t } : event;
+    const kept =
+      event.kind === 'audit' || event.kind === 'write' ? { ...event, tookMs: event.tookMs + this.#t - t } : event;
     this.#sink({ t: this.#t, ...kept });
   }
 }

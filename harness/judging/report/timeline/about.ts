@@ -23,6 +23,10 @@ export function aboutEvent(world: World, event: Event): About {
       return { node: event.pod.node, ...podOf(event.pod.mirrorOf ?? event.pod.uid) };
     case 'namespace':
       return { namespace: event.namespace.name };
+    case 'object':
+      return { namespace: event.object.namespace };
+    case 'write':
+      return event.resource === 'persistentvolumes' ? { volume: event.name } : { namespace: event.namespace };
     case 'node':
       return { node: event.record.name };
     case 'volume':

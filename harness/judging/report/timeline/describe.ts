@@ -1,5 +1,6 @@
 import type { Event, EventOf } from '../../../history/events.ts';
 import { describeBusy } from '../../world/apply-mounts.ts';
+import { describeObject } from '../../world/apply-stored.ts';
 import { podName } from '../../world/queries.ts';
 import type { Backing } from '../../world/state.ts';
 import type { About } from './types.ts';
@@ -50,6 +51,10 @@ export function describe(event: Event, about: About): string | undefined {
       const { volume, attached, terminating } = event.attachment;
       return list(volume, event.gone ? 'gone' : attached ? 'attached' : 'not attached', terminating && 'being deleted');
     }
+    case 'object':
+      return describeObject(event);
+    case 'write':
+      return `${event.verb} ${[event.resource, event.namespace, event.name].filter(Boolean).join('/')} by ${event.controller}`;
     case 'warning':
       return `${event.object} ${event.reason}: ${event.message}`;
     case 'audit': {

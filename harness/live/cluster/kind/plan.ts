@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { AUDIT_POLICY } from '../../../agent/audit-policy.ts';
 import { CONTROL_SOCKET } from '../../../agent/paths.ts';
 import { EnvironmentError, UsageError } from '../../../errors.ts';
 import { agentBundle } from '../../../package.ts';
@@ -10,7 +11,7 @@ import { ensureKind } from './host/kind.ts';
 import { readBinaries, withBinaries } from './image/binaries.ts';
 import { sourceOfImage, sourceOfRelease } from './image/source.ts';
 import { kindConfig, settingsOf } from './kind-config.ts';
-import { AUDIT_POLICY, containerdConfig, NODE_FILES } from './node/configuration.ts';
+import { containerdConfig, NODE_FILES } from './node/configuration.ts';
 import { NODE_SCRIPTS } from './node/scripts.ts';
 import type { Plan } from './node/types.ts';
 import { DEFAULT_RELEASE, releaseAround, resolveRelease, whyHostCannotRun } from './host/releases.ts';

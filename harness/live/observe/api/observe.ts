@@ -1,20 +1,31 @@
+import { text as textOf } from 'node:stream/consumers';
 import type { CoreV1Event } from '@kubernetes/client-node';
 import { EnvironmentError } from '../../../errors.ts';
 import type { EventOf, Untimed } from '../../../history/events.ts';
-import type { ApiConnection } from '../../cluster/api.ts';
+import { OBJECT_KINDS, type ObjectKind } from '../../../history/objects.ts';
+import { Refusal, type ApiConnection } from '../../cluster/api.ts';
 import { apiGap } from './gap.ts';
 import { listAndWatch, WATCH_TIMING, type ApiObject } from './list-watch.ts';
+import { toObjectRecord } from './object-record.ts';
 import { toPodRecord } from './pod-record.ts';
 import { toAttachmentRecord, toNamespaceRecord, toNodeRecord, toVolumeRecord, toWarning } from './records.ts';
 
 type Kind = EventOf<'listed'>['of'];
 type ObjectEvent = Extract<Untimed, { kind: Kind }>;
 
+interface Resource {
+  kind: Kind;
+  only?: ObjectKind;
+  path: string;
+  toEvent: (object: never) => ObjectEvent;
+}
+
+const NOT_FOUND = 404;
 const TIMING = { ...WATCH_TIMING, longOutageMs: 5000, firstListMs: 60_000 };
 /** Events have no watch cache and no bookmarks, so each renewal makes etcd replay its log. */
 const EVENTS_TIMING = { renewMs: 120_000, frozenMs: 130_000 };
 
-const RESOURCES: { kind: Kind; path: string; toEvent: (object: never) => ObjectEvent }[] = [
+const RESOURCES: Resource[] = [
   { kind: 'node', path: '/api/v1/nodes', toEvent: (node) => ({ kind: 'node', record: toNodeRecord(node) }) },
   {
     kind: 'namespace',
@@ -64,9 +75,10 @@ export async function observeApi({ api, emit, now, signal, onFailure, timing = T
     onRecovery() {},
   }).catch(onFailure);
 
-  const watch = ({ kind, path, toEvent }: (typeof RESOURCES)[number]) =>
+  const watch = (resource: Resource) =>
     new Promise<void>((resolve, reject) => {
-      const { onList, onChange } = tracker(kind, toEvent, emit);
+      const { path } = resource;
+      const { onList, onChange } = tracker(resource, emit);
       const giveUpAt = now() + timing.firstListMs;
       let isListed = false;
       listAndWatch({
@@ -88,21 +100,40 @@ export async function observeApi({ api, emit, now, signal, onFailure, timing = T
         onRecovery: () => gap.recovery(path),
       }).catch(onFailure);
     });
-  await Promise.all(RESOURCES.map(watch));
+  const watchIfServed = async (kind: ObjectKind) => {
+    const path = await pathOf(kind, api, AbortSignal.any([signal, AbortSignal.timeout(timing.frozenMs)]));
+    const toEvent: Resource['toEvent'] = (object) => ({ kind: 'object', object: toObjectRecord(kind, object) });
+    if (path) await watch({ kind: 'object', only: kind, path, toEvent });
+  };
+  await Promise.all([...RESOURCES.map(watch), ...(Object.keys(OBJECT_KINDS) as ObjectKind[]).map(watchIfServed)]);
+}
+
+/** An old release has some kinds only in beta, and a cluster may have a group turned off. Other trouble is the watch's. */
+async function pathOf(kind: ObjectKind, api: ApiConnection, signal: AbortSignal): Promise<string | undefined> {
+  const { group, versions, resource } = OBJECT_KINDS[kind];
+  for (const version of versions) {
+    const path = `${group ? `/apis/${group}` : '/api'}/${version}/${resource}`;
+    const answer = await api
+      .get(`${path}?limit=1`, signal)
+      .then(textOf)
+      .catch((error: unknown) => error);
+    if (!(answer instanceof Refusal && answer.code === NOT_FOUND)) return path;
+  }
+  return undefined;
 }
 
 /** Keyed by uid, so that an object made again under its old name is a deletion and a creation. */
-function tracker(kind: Kind, toEvent: (object: never) => ObjectEvent, emit: (event: Untimed) => void) {
+function tracker({ kind, only, toEvent }: Resource, emit: (event: Untimed) => void) {
   const known = new Map<string, string>();
   const uidOf = (object: ApiObject) => object.metadata?.uid ?? '';
 
-  function onChange(object: ApiObject, gone: boolean) {
+  function onChange(object: ApiObject, gone: boolean, version = Number(object.metadata?.resourceVersion)) {
     const text = JSON.stringify(toEvent(object as never));
     if (!gone && known.get(uidOf(object)) === text) return;
     if (gone) known.delete(uidOf(object));
     else known.set(uidOf(object), text);
     // Parsed back, so that the sink gets just what a reader of the history would: no keys that are undefined.
-    emit({ ...(JSON.parse(text) as ObjectEvent), ...(gone && { gone }) });
+    emit({ ...(JSON.parse(text) as ObjectEvent), ...(gone && { gone }), ...(version > 0 && { version }) });
   }
 
   function onList(objects: ApiObject[]) {
@@ -112,8 +143,9 @@ function tracker(kind: Kind, toEvent: (object: never) => ObjectEvent, emit: (eve
         emit({ ...(JSON.parse(text) as ObjectEvent), gone: true, ...(kind === 'pod' && { unseen: true }) });
     }
     known.clear();
-    for (const object of objects) onChange(object, false);
-    emit({ kind: 'listed', of: kind, uids: [...uids] });
+    // A list is not in the order of its objects' versions.
+    for (const object of objects) onChange(object, false, 0);
+    emit({ kind: 'listed', of: kind, ...(only && { only }), uids: [...uids] });
   }
 
   return { onList, onChange };

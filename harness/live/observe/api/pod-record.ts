@@ -2,6 +2,7 @@ import type { V1Pod, V1PodSpec } from '@kubernetes/client-node';
 import type { PodRecord } from '../../../history/records.ts';
 import { secrets } from '../../cluster/secrets.ts';
 import { toContainer } from './container-record.ts';
+import { toLabels, toOwners } from './object-record.ts';
 import { shortened, unlessEmpty } from './records.ts';
 import { toRequests } from './requests.ts';
 
@@ -24,6 +25,7 @@ export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRec
   const main = (spec?.containers ?? []).map((container) => toContainer(container, 'main', status.containerStatuses));
   const condition = (wanted: string) => status.conditions?.find(({ type }) => type === wanted);
   const [ready, disruption] = [condition('Ready'), condition('DisruptionTarget')];
+  const index = Number(metadata.annotations?.['batch.kubernetes.io/job-completion-index']);
   return {
     uid: metadata.uid ?? '',
     namespace: metadata.namespace ?? '',
@@ -45,6 +47,9 @@ export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRec
     deletionGrace: metadata.deletionTimestamp ? (metadata.deletionGracePeriodSeconds ?? 0) : undefined,
     finalizers: unlessEmpty(metadata.finalizers),
     owner: owner && { kind: owner.kind, name: owner.name, uid: owner.uid },
+    owners: toOwners(metadata),
+    labels: toLabels(metadata),
+    completionIndex: Number.isInteger(index) ? index : undefined,
     mirrorOf: metadata.annotations?.['kubernetes.io/config.mirror'],
     claims: unlessEmpty(names),
     unusedClaims: unlessEmpty(names.filter((claim) => !used.includes(claim))),

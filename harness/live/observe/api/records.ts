@@ -46,7 +46,7 @@ export function toNodeRecord({ metadata, spec, status }: V1Node): NodeRecord {
   };
 }
 
-export function toVolumeRecord({ metadata, spec = {} }: V1PersistentVolume): VolumeRecord {
+export function toVolumeRecord({ metadata, spec = {}, status }: V1PersistentVolume): VolumeRecord {
   const source = Object.entries(spec).find(([key, value]) => typeof value === 'object' && !NOT_SOURCES.has(key));
   return {
     ...identity(metadata),
@@ -55,6 +55,10 @@ export function toVolumeRecord({ metadata, spec = {} }: V1PersistentVolume): Vol
     plugin: source?.[0] ?? 'unknown',
     uniqueName: uniqueNameOf(spec),
     claim: spec.claimRef && `${spec.claimRef.namespace}/${spec.claimRef.name}`,
+    claimUid: spec.claimRef?.uid,
+    phase: status?.phase,
+    terminating: metadata?.deletionTimestamp ? true : undefined,
+    finalizers: unlessEmpty(metadata?.finalizers),
   };
 }
 

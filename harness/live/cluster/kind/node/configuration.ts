@@ -85,21 +85,6 @@ provisioner: kubernetes.io/no-provisioner
 `,
 };
 
-export const AUDIT_POLICY = {
-  apiVersion: 'audit.k8s.io/v1',
-  kind: 'Policy',
-  omitStages: ['RequestReceived', 'ResponseStarted', 'Panic'],
-  rules: [
-    {
-      level: 'Request',
-      verbs: ['delete', 'deletecollection'],
-      resources: [{ group: '', resources: ['pods', 'namespaces'] }],
-    },
-    { level: 'Request', verbs: ['create'], resources: [{ group: '', resources: ['pods/eviction'] }] },
-    { level: 'None' },
-  ],
-};
-
 /** For the built image. kind gives the kubelet the systemd cgroup driver from 1.24 on, and the runtime must agree. */
 export const containerdConfig = (version: string): string => `version = 2
 [plugins."io.containerd.grpc.v1.cri"]

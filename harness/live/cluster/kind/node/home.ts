@@ -1,11 +1,12 @@
 import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { AUDIT_POLICY } from '../../../../agent/audit-policy.ts';
 import { AGENT_HOME } from '../../../../agent/paths.ts';
 import { copyInto, librariesOf, linkInto, writeTree } from '../host/files.ts';
 import { saveImage } from '../image/official.ts';
 import type { Plan } from './types.ts';
-import { AUDIT_POLICY, containerdConfig, DISCOVERY_FILE, NODE_FILES } from './configuration.ts';
+import { containerdConfig, DISCOVERY_FILE, NODE_FILES } from './configuration.ts';
 import { NODE_SCRIPTS } from './scripts.ts';
 
 export interface Mount {

@@ -1,0 +1,81 @@
+// What the history keeps of the objects that own, protect or surround pods: never their data or their pod templates.
+import { z } from 'zod';
+
+const strings = z.array(z.string());
+const flag = z.literal(true).optional();
+
+/** By kind: the API group, the versions to try, newest first, and the name of the resource. */
+export const OBJECT_KINDS = {
+  Job: { group: 'batch', versions: ['v1'], resource: 'jobs' },
+  CronJob: { group: 'batch', versions: ['v1', 'v1beta1'], resource: 'cronjobs' },
+  Deployment: { group: 'apps', versions: ['v1'], resource: 'deployments' },
+  ReplicaSet: { group: 'apps', versions: ['v1'], resource: 'replicasets' },
+  StatefulSet: { group: 'apps', versions: ['v1'], resource: 'statefulsets' },
+  DaemonSet: { group: 'apps', versions: ['v1'], resource: 'daemonsets' },
+  ReplicationController: { group: '', versions: ['v1'], resource: 'replicationcontrollers' },
+  PersistentVolumeClaim: { group: '', versions: ['v1'], resource: 'persistentvolumeclaims' },
+  PodDisruptionBudget: { group: 'policy', versions: ['v1', 'v1beta1'], resource: 'poddisruptionbudgets' },
+  NetworkPolicy: { group: 'networking.k8s.io', versions: ['v1'], resource: 'networkpolicies' },
+  ConfigMap: { group: '', versions: ['v1'], resource: 'configmaps' },
+  Service: { group: '', versions: ['v1'], resource: 'services' },
+  ServiceAccount: { group: '', versions: ['v1'], resource: 'serviceaccounts' },
+} as const;
+
+export type ObjectKind = keyof typeof OBJECT_KINDS;
+
+/** Those that a running pod relies on, and that nothing but their namespace takes away. */
+export const RELIED_ON: readonly ObjectKind[] = ['NetworkPolicy', 'ConfigMap', 'Service', 'ServiceAccount'];
+
+/** A controller of kube-controller-manager writes as the service account of its name. */
+export const CONTROLLER_PREFIX = 'system:serviceaccount:kube-system:';
+
+/** The `kind` of an owner that is not one of Kubernetes' own has its group after a dot. */
+export const ownerReference = z.object({
+  uid: z.string(),
+  kind: z.string(),
+  controls: flag,
+  /** blockOwnerDeletion. */
+  blocks: flag,
+});
+
+const job = z.object({
+  parallelism: z.number(),
+  completions: z.number().optional(),
+  activeDeadlineSeconds: z.number().optional(),
+  suspended: flag,
+  /** Its podReplacementPolicy is Failed. */
+  replacesWhenFailed: flag,
+  backoffPerIndex: flag,
+  /** Another controller than Kubernetes' own manages it. */
+  foreign: flag,
+  startTime: z.string().optional(),
+  hasFailures: flag,
+  /** The reason of each condition whose status is True, by type. */
+  conditions: z.record(z.string(), z.string()),
+});
+
+/** Labels are free text, so their keys and values are kept as digests. */
+const requirement = z.object({ key: z.string(), values: strings.optional(), not: flag });
+
+export const objectRecord = z.object({
+  uid: z.string(),
+  kind: z.string(),
+  namespace: z.string().optional(),
+  name: z.string(),
+  terminating: flag,
+  finalizers: strings.optional(),
+  owners: z.array(ownerReference).optional(),
+  job: job.optional(),
+  /** Of a Deployment, ReplicaSet, StatefulSet or ReplicationController. */
+  replicas: z.number().optional(),
+  /** A Deployment's strategy is Recreate. */
+  recreates: flag,
+  statefulSet: z.object({ firstOrdinal: z.number(), ordered: flag, minReadySeconds: z.number() }).optional(),
+  /** `desiredHealthy` is absent until the status has caught up with the spec. */
+  budget: z.object({ selector: z.array(requirement), desiredHealthy: z.number().optional() }).optional(),
+});
+
+export type ObjectRecord = z.infer<typeof objectRecord>;
+export type OwnerReference = z.infer<typeof ownerReference>;
+export type JobRecord = z.infer<typeof job>;
+export type Requirement = z.infer<typeof requirement>;

@@ -1,0 +1,99 @@
+import { createHash } from 'node:crypto';
+import type {
+  V1Deployment,
+  V1Job,
+  V1LabelSelector,
+  V1ObjectMeta,
+  V1PodDisruptionBudget,
+  V1StatefulSet,
+} from '@kubernetes/client-node';
+import type { ObjectKind, ObjectRecord, OwnerReference, Requirement } from '../../../history/objects.ts';
+import { unlessEmpty } from './records.ts';
+
+const OWN_GROUPS = ['', 'apps', 'batch', 'extensions', 'policy', 'networking.k8s.io'];
+const JOB_CONTROLLER = 'kubernetes.io/job-controller';
+
+const replicas = ({ spec }: V1Deployment) => ({ replicas: spec?.replicas });
+
+const DETAILS: Partial<Record<ObjectKind, (object: never) => Partial<ObjectRecord>>> = {
+  Job: ({ spec, status }: V1Job) => ({
+    job: {
+      parallelism: spec?.parallelism ?? 1,
+      completions: spec?.completions,
+      activeDeadlineSeconds: spec?.activeDeadlineSeconds,
+      suspended: flag(spec?.suspend),
+      replacesWhenFailed: flag(spec?.podReplacementPolicy === 'Failed'),
+      backoffPerIndex: flag(spec?.backoffLimitPerIndex !== undefined),
+      foreign: flag((spec?.managedBy ?? JOB_CONTROLLER) !== JOB_CONTROLLER),
+      startTime: status?.startTime?.toString(),
+      hasFailures: flag(status?.failed),
+      conditions: Object.fromEntries(
+        (status?.conditions ?? [])
+          .filter((each) => each.status === 'True')
+          .map((each) => [each.type, each.reason ?? '']),
+      ),
+    },
+  }),
+  Deployment: (each: V1Deployment) => ({
+    ...replicas(each),
+    recreates: flag(each.spec?.strategy?.type === 'Recreate'),
+  }),
+  ReplicaSet: replicas,
+  ReplicationController: replicas,
+  StatefulSet: ({ spec }: V1StatefulSet) => ({
+    replicas: spec?.replicas,
+    statefulSet: {
+      firstOrdinal: spec?.ordinals?.start ?? 0,
+      ordered: flag(spec?.podManagementPolicy !== 'Parallel'),
+      minReadySeconds: spec?.minReadySeconds ?? 0,
+    },
+  }),
+  PodDisruptionBudget: ({ metadata, spec, status }: V1PodDisruptionBudget) => ({
+    budget: {
+      selector: toRequirements(spec?.selector),
+      desiredHealthy: status?.observedGeneration === metadata?.generation ? status?.desiredHealthy : undefined,
+    },
+  }),
+};
+
+export function toObjectRecord(kind: ObjectKind, object: { metadata?: V1ObjectMeta }): ObjectRecord {
+  const { metadata = {} } = object;
+  return {
+    uid: metadata.uid ?? '',
+    kind,
+    namespace: metadata.namespace,
+    name: metadata.name ?? '',
+    terminating: flag(metadata.deletionTimestamp),
+    finalizers: unlessEmpty(metadata.finalizers),
+    owners: toOwners(metadata),
+    ...DETAILS[kind]?.(object as never),
+  };
+}
+
+export const toOwners = ({ ownerReferences }: V1ObjectMeta): OwnerReference[] | undefined =>
+  unlessEmpty(
+    ownerReferences?.map(({ uid, kind, apiVersion, controller, blockOwnerDeletion }) => {
+      const group = apiVersion.split('/').at(-2) ?? '';
+      return {
+        uid,
+        kind: OWN_GROUPS.includes(group) ? kind : `${kind}.${group}`,
+        controls: flag(controller),
+        blocks: flag(blockOwnerDeletion),
+      };
+    }),
+  );
+
+export const toLabels = ({ labels }: V1ObjectMeta): Record<string, string> | undefined =>
+  labels && Object.fromEntries(Object.entries(labels).map(([key, value]) => [digest(key), digest(value)]));
+
+const toRequirements = ({ matchLabels = {}, matchExpressions = [] }: V1LabelSelector = {}): Requirement[] => [
+  ...Object.entries(matchLabels).map(([key, value]) => ({ key: digest(key), values: [digest(value)] })),
+  ...matchExpressions.map(({ key, operator, values }) => ({
+    key: digest(key),
+    values: unlessEmpty(values?.map(digest)),
+    not: flag(operator === 'NotIn' || operator === 'DoesNotExist'),
+  })),
+];
+
+const digest = (text: string): string => createHash('sha256').update(text).digest('base64url').slice(0, 6);
+const flag = (value: unknown): true | undefined => (value ? true : undefined);
