@@ -76,16 +76,11 @@ export const withRunFlags = (command: Command): Command =>
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export const wholeNumber =
-  (most: number) =>
+  (most: number, least = 1) =>
   (text: string): number => {
-    if (/^\d+$/.test(text.trim()) && Number(text) >= 1 && Number(text) <= most) return Number(text);
-    throw new InvalidArgumentError(`Expected a whole number from 1 to ${most}.`);
+    if (/^\d+$/.test(text.trim()) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Expected a whole number from ${least} to ${most}.`);
   };
-
-export function parseSeed(text: string): number {
-  if (/^\d+$/.test(text.trim()) && Number.isSafeInteger(Number(text))) return Number(text);
-  throw new InvalidArgumentError(`Expected a whole number from 0 to ${Number.MAX_SAFE_INTEGER}.`);
-}
 
 function parseShard(text: string): Shard {
   const [index = 0, count = 0] = /^\s*(\d+)\/(\d+)\s*$/.exec(text)?.slice(1).map(Number) ?? [];

@@ -3,7 +3,6 @@ import { Command, Option } from 'commander';
 import { parseDuration, parseOffset, parseSize } from '../input/duration.ts';
 import { toolVersion } from '../package.ts';
 import {
-  parseSeed,
   wholeNumber,
   withClusterFlags,
   withJudgingFlags,
@@ -13,6 +12,7 @@ import {
 } from './flags.ts';
 
 const MOST_NAMESPACES = 256;
+const parseSeed = wholeNumber(Number.MAX_SAFE_INTEGER, 0);
 
 export function program(exitWith: (code: number) => void): Command {
   /** A body takes the command's arguments and then its flags, and gives the exit code. */

@@ -12,16 +12,7 @@ const DEFAULT_MAX_DISK = 20 * 1024 ** 3;
 /** These change neither the plan nor the cluster. */
 const ON_RESUME = ['concurrency', 'maxDisk', 'failFast', 'strict', 'keep', 'knownIssues'];
 
-interface SoakFlags extends JudgingFlags, ClusterFlags {
-  duration?: number;
-  seed?: number;
-  faults?: 'none' | 'safe' | 'all';
-  from?: number;
-  concurrency?: number;
-  failFast?: boolean;
-  maxDisk?: number;
-  resume?: string;
-}
+type SoakFlags = JudgingFlags & ClusterFlags & Partial<SoakSettings> & { resume?: string };
 
 export async function soak({ resume, ...flags }: SoakFlags): Promise<number> {
   // A bad list is refused before a folder is made for the soak, or told of the list.

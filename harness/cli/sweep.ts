@@ -1,9 +1,9 @@
 import { UsageError } from '../errors.ts';
 import { parsePattern } from '../judging/grid/cell.ts';
-import { claimFolder, reopenFolder } from '../live/modes/sweep/folder.ts';
+import { claimFolder, reopenFolder, type SweepSettings } from '../live/modes/sweep/folder.ts';
 import { knownIssuesFor } from '../input/known-issues.ts';
 import { runSweep } from '../live/modes/sweep/sweep.ts';
-import type { ClusterFlags, JudgingFlags, Shard } from './flags.ts';
+import type { ClusterFlags, JudgingFlags } from './flags.ts';
 import { live } from './live.ts';
 import { changesOnResume, checkWorkers, savedProvider, savedSettings } from './resume.ts';
 
@@ -13,12 +13,7 @@ const LEAST_BUDGET_MINUTES = 7;
 /** These change neither the grid nor its order. */
 const ON_RESUME = ['budget', 'workers', 'strict', 'keep', 'knownIssues'];
 
-interface SweepFlags extends JudgingFlags, ClusterFlags {
-  budget?: number;
-  seed?: number;
-  shard?: Shard;
-  resume?: string;
-}
+type SweepFlags = JudgingFlags & ClusterFlags & Partial<SweepSettings> & { budget?: number; resume?: string };
 
 export async function sweep(patterns: string[], { resume, ...flags }: SweepFlags): Promise<number> {
   const { budget = Infinity } = flags;
