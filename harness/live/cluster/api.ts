@@ -1,11 +1,12 @@
 // The one client of a cluster's API server: the library's typed calls, and a streamed GET for watches and raw reads.
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { text } from 'node:stream/consumers';
+import { json, text } from 'node:stream/consumers';
 import type { RequestContext } from '@kubernetes/client-node';
 import { EnvironmentError } from '../../errors.ts';
 
 const REQUEST_TIMEOUT_MS = 30_000;
+const POLL_TIMEOUT_MS = 10_000;
 
 export type Api = Awaited<ReturnType<typeof connect>>;
 
@@ -83,3 +84,7 @@ export function connectionTo(
     close: () => agent.destroy(),
   };
 }
+
+/** For a caller that tries again, so it gives up sooner than the library's calls. */
+export const getJson = async <T>(api: ApiConnection, path: string): Promise<T> =>
+  (await json(await api.get(path, AbortSignal.timeout(POLL_TIMEOUT_MS)))) as T;

@@ -30,3 +30,12 @@ function startOf(pid: number) {
   const status = statusOf(pid);
   return status && `${hostBootId()}/${status.startTime}`;
 }
+
+/** False if none of the group is left. */
+export function signalGroup(leader: number | undefined, name: NodeJS.Signals): boolean {
+  try {
+    return leader !== undefined && process.kill(-leader, name);
+  } catch {
+    return false;
+  }
+}

@@ -2,6 +2,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { execa } from 'execa';
 import { isExecutable, onPath } from '../../host/path.ts';
+import { signalGroup } from '../../host/process.ts';
 import { UsageError } from '../../../errors.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -44,14 +45,6 @@ export async function runCommand(
   if (!failed) return undefined;
   if (signal) return `it was ended by ${signal}`;
   return exitCode === undefined ? `it could not be started (${originalMessage})` : `it exited with code ${exitCode}`;
-}
-
-function signalGroup(leader: number | undefined, name: NodeJS.Signals): void {
-  try {
-    if (leader !== undefined) process.kill(-leader, name);
-  } catch {
-    // None of it is left.
-  }
 }
 
 function hintFor(program: string): string {

@@ -3,7 +3,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { isInUse, type Owner, ownerFor, statusOf } from '../../../host/process.ts';
+import { isInUse, type Owner, ownerFor, signalGroup, statusOf } from '../../../host/process.ts';
 import { stateFolder } from './folders.ts';
 
 const MARK = 'KUBE_TEARDOWN_PARENT';
@@ -45,12 +45,8 @@ export async function stopStrays(): Promise<number> {
 
 /** Returns once no process of the group is left, or all have been sent SIGKILL and had time to go. */
 export async function stopGroup(group: number, patienceMs = PATIENCE_MS): Promise<void> {
-  for (const signal of ['SIGTERM', 'SIGKILL']) {
-    try {
-      process.kill(-group, signal);
-    } catch {
-      return;
-    }
+  for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
+    if (!signalGroup(group, signal)) return;
     const deadline = performance.now() + patienceMs;
     while (performance.now() < deadline) {
       if (membersOf(group).length === 0) return;

@@ -1,14 +1,12 @@
-import { json } from 'node:stream/consumers';
 import type { V1Node, V1NodeList, V1ServiceAccount } from '@kubernetes/client-node';
 import pRetry from 'p-retry';
 import { EnvironmentError, messageOf } from '../../../../errors.ts';
 import { UNREADY_TAINTS } from '../../../../judging/kubernetes/taints.ts';
 import { atLeast } from '../../../../judging/kubernetes/version.ts';
 import { type ClusterRecord, kubeconfigOf, nodeNames } from '../host/record.ts';
-import { connect } from '../../api.ts';
+import { connect, getJson } from '../../api.ts';
 
 const READY_TIMEOUT_MS = 300_000;
-const REQUEST_TIMEOUT_MS = 10_000;
 const POLL_MS = 250;
 
 /** Until every node is Ready, and the default namespace can have a pod. Taints go at the controller's next pass. */
@@ -62,8 +60,5 @@ async function untilNoObstacle(signal: AbortSignal, timeoutMs: number, look: () 
 
 async function read<T>(kubeconfig: string, path: string): Promise<T> {
   const api = await connect(kubeconfig);
-  return api
-    .get(path, AbortSignal.timeout(REQUEST_TIMEOUT_MS))
-    .then((response) => json(response) as Promise<T>)
-    .finally(api.close);
+  return getJson<T>(api, path).finally(api.close);
 }
