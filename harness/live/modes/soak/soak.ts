@@ -35,17 +35,10 @@ export async function runSoak(session: Session, provider: ClusterProvider, setti
 }
 
 function beginOf({ seed, faults, workers, concurrency, from, duration }: SoakSettings): Begin {
-  const choices = Object.entries({ seed, faults, workers, concurrency });
-  const command = [
-    'soak',
-    ...choices.flatMap(([flag, value]) => (value === undefined ? [] : [`--${flag}`, `${value}`])),
-  ];
-  const again = [
-    ...command,
-    ...(from > 0 ? ['--from', spelledDuration(from)] : []),
-    '--duration',
-    spelledDuration(duration),
-  ];
+  const fixed = concurrency === undefined ? [] : ['--concurrency', `${concurrency}`];
+  const command = ['soak', '--seed', `${seed}`, '--faults', faults, '--workers', `${workers}`, ...fixed];
+  const start = from > 0 ? ['--from', spelledDuration(from)] : [];
+  const again = [...command, ...start, '--duration', spelledDuration(duration)];
   const fields = { catchAll: true, undecidedShare: UNDECIDED_SHARE, plan: { command, from } };
   return { kind: 'begin', run: RUN, scenario: 'soak', attempt: 1, again, ...fields };
 }
