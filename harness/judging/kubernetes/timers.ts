@@ -24,6 +24,8 @@ export const CONTAINER_COLLECTION = 60 * SECOND;
 export const SLICE_REMOVAL = 30 * SECOND;
 /** maxDurationBeforeRetry in pkg/util/goroutinemap/exponentialbackoff. */
 export const VOLUME_BACKOFF = 122 * SECOND;
+/** csiTimeout in pkg/volume/csi. */
+export const CSI_CALL_TIMEOUT = 120 * SECOND;
 /** podAttachAndMountTimeout in pkg/kubelet/volumemanager. */
 export const MOUNT_WAIT = 123 * SECOND;
 /** ReconcilerMaxWaitForUnmountDuration in pkg/controller/volume/attachdetach. */

@@ -1,5 +1,6 @@
 // What only the kubelet's log tells about volumes.
 import type { EventOf } from '../../history/events.ts';
+import { noteComplaint } from './complaints.ts';
 import { handleOf, podInLogLine, volumesOf } from './queries.ts';
 import type { World } from './world.ts';
 
@@ -9,6 +10,7 @@ const CSI_OPERATION_FAILED = /Operation for "\{volumeName:(kubernetes\.io\/csi\/
 const TEARDOWN_FAILED = 'UnmountVolume.TearDown failed';
 
 export function applyLog(world: World, event: EventOf<'log'>): void {
+  noteComplaint(world, event);
   if (RECONSTRUCTION_FAILED.test(event.line)) noteFailedReconstruction(world, event);
   else noteFailedOperation(world, event);
 }

@@ -1,7 +1,7 @@
 // Keeps the world bounded by the objects alive.
 import { REQUEST_TIMEOUT, SECOND } from '../kubernetes/timers.ts';
 import { releaseDisk } from './apply-mounts.ts';
-import { ownerOf } from './queries.ts';
+import { handleOf, ownerOf } from './queries.ts';
 import type { PodState, VolumeState } from './state.ts';
 import { API_LAG } from './tolerances.ts';
 import type { World } from './world.ts';
@@ -35,10 +35,12 @@ export function forget(world: World): void {
     else if (volume.record?.claim !== claim) world.volumesByClaim.delete(claim);
   }
   for (const volume of world.volumes.values()) {
-    const mounted = [...volume.placements.values()].some(({ mounts, uses }) => mounts.size + uses.size > 0);
+    const isHeld = [...volume.placements.values()].some(
+      ({ node, mounts, uses }) => mounts.size + uses.size > 0 || node.record?.inUse.includes(handleOf(volume)),
+    );
     // A late call can name a volume that the API will never show again.
     const goneAt = volume.record || volume.disk !== undefined ? volume.goneAt : volume.firstSeenAt;
-    if (world.now - (goneAt ?? Infinity) > LINGER && !mounted && !declared.has(volume)) forgetVolume(world, volume);
+    if (world.now - (goneAt ?? Infinity) > LINGER && !isHeld && !declared.has(volume)) forgetVolume(world, volume);
   }
   world.recentRequests = world.recentRequests.filter(({ t }) => world.now - t <= API_LAG);
 }

@@ -65,6 +65,8 @@ export interface Deletion {
   isLate: boolean;
 }
 
+export type Complaint = 'claim-unread' | 'claim-deleted' | 'no-driver' | 'subpath-is-a-file' | 'file-among-volumes';
+
 export interface PodState extends Tracked {
   /** Its uid on the node. A static pod keeps one state across its mirrors. */
   uid: string;
@@ -107,6 +109,8 @@ export interface PodState extends Tracked {
   warnings: Set<string>;
   /** The volumes whose mount for this pod was removed, and when. */
   unmounted: Map<string, number>;
+  /** What its kubelet has logged of its volumes: when it first did, and of which claims. */
+  complaints: Map<Complaint, { t: number; claims: Set<string> }>;
 }
 
 export interface Backing {

@@ -160,6 +160,7 @@ const newPod = (uid: string, now: number, preexisting: boolean): PodState => ({
   progress: noProgress(),
   warnings: new Set(),
   unmounted: new Map(),
+  complaints: new Map(),
 });
 
 const newVolume = (name: string, now: number, preexisting: boolean): VolumeState => ({

@@ -2,7 +2,7 @@
 import { KUBELET_ROOT } from '../../../agent/paths.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
 import { LONG_PATIENCE, type RunningScript } from '../running-script.ts';
-import { liveContainers } from '../../../judging/world/queries.ts';
+import { holdingsOf, liveContainers, mountsOf } from '../../../judging/world/queries.ts';
 import type { PodState, VolumeState } from '../../../judging/world/state.ts';
 import { startDaemons } from './daemons.ts';
 import { momentary } from './definition.ts';
@@ -26,11 +26,13 @@ export async function restoreNode(
   };
   const left = await script.until(`${node.name} has let go of the pods and volumes`, isSettled, LONG_PATIENCE);
   // Others use a shared worker, and their kubelet must not be restarted under them.
-  if (left.length > 0 && script.disturbs.includes(node)) await inject(script, restore, node, pods, volumes);
+  if (left.length + leakedFolders(script, node, pods).length > 0 && script.disturbs.includes(node))
+    await inject(script, restore, node, pods, volumes);
 }
 
 export const restore = momentary({
-  summary: 'Removes by hand, with the kubelet stopped, the containers and mounts that a violation has left on a node.',
+  summary:
+    'Removes by hand, with the kubelet stopped, the containers, mounts and folders that a violation has left on a node.',
   recordedAs: 'restore',
   reach: 'node',
   parameters: ['node', 'pods', 'volumes'],
@@ -51,6 +53,8 @@ export const restore = momentary({
           const folder = `${KUBELET_ROOT}/pods/${pod}/volumes/kubernetes.io~csi/${volume}`;
           await script.exec(node, ['rm', '-rf', '--one-file-system', folder]);
         }
+        for (const folder of leakedFolders(script, node, pods))
+          await script.exec(node, ['rm', '-rf', '--one-file-system', folder]);
       },
       confirm: () => script.until(`${node.name} is clean`, () => Object.values(left()).flat().length === 0),
     };
@@ -62,6 +66,14 @@ const leftOn = ({ name }: ClusterNode, pods: PodState[], volumes: VolumeState[])
   containers: pods.flatMap(liveContainers).filter(({ node }) => node.name === name),
   mounts: volumes.flatMap(({ placements }) => [...(placements.get(name)?.mounts ?? [])]),
 });
+
+/** The kubelet logs only the first folder that it cannot remove, so one that stayed would hide the cause of the next. */
+const leakedFolders = ({ observed }: RunningScript, { name }: ClusterNode, pods: PodState[]): string[] =>
+  pods
+    .filter((pod) => pod.node?.name === name && mountsOf(pod).length === 0)
+    .filter((pod) => observed.recorder.breached(pod, 'nothing-outlives-pod', 'pod'))
+    .filter((pod) => holdingsOf(pod).some(({ what }) => what === 'folder'))
+    .map(({ uid }) => `${KUBELET_ROOT}/pods/${uid}`);
 
 /** The judge has seen a contradiction about one of these, and is waiting to see whether it lasts. */
 export const isContested = ({ observed }: RunningScript, pods: PodState[], volumes: VolumeState[]): boolean =>

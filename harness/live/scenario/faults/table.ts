@@ -8,6 +8,7 @@ import type { FaultDefinition } from './definition.ts';
 import { inject } from './inject.ts';
 import { killNode } from './kill-node.ts';
 import { killSandbox } from './kill-sandbox.ts';
+import { loseMounts } from './lose-mounts.ts';
 import { holdMountBusy, mountBehindKubernetes, truncateVolumeData } from './mounts.ts';
 import { partition } from './partition.ts';
 import { restore } from './restore.ts';
@@ -30,6 +31,7 @@ export const FOR_SCRIPTS = {
   holdMountBusy,
   mountBehindKubernetes,
   truncateVolumeData,
+  loseMounts,
   catchCalls,
   failCni,
   stopDriver,

@@ -24,6 +24,23 @@ export class Volume {
     this.disk = disk;
   }
 
+  /** The claim stays, Terminating, for as long as a pod uses it. */
+  async deleteClaim(): Promise<void> {
+    const [namespace = '', name = ''] = this.state.record!.claim!.split('/');
+    const request = () => this.#script.observed.api.core.deleteNamespacedPersistentVolumeClaim({ name, namespace });
+    await this.#script.send(`delete the claim of pv/${this.name}`, request);
+  }
+
+  /** The pod's restarted kubelet has published this CSI volume again, or has been found to take it from the pod. */
+  async takenUpAgainFor({ name, state }: { name: string; state: PodState }): Promise<void> {
+    const { recorder } = this.#script.observed;
+    await this.#script.witness(`the volume is published again for pod ${name}, or taken from it`, () => {
+      const { code, t = -Infinity } = state.calls.get('NodePublishVolume')?.ended ?? {};
+      const isPublished = code === 'OK' && t > state.node!.kubeletRestartedAt;
+      return isPublished || recorder.breached(state, 'no-unmount-under-container');
+    });
+  }
+
   async writtenBy(pod: { name: string; state: PodState }): Promise<void> {
     await this.#script.witness(`pod ${pod.name} writes to the volume`, () =>
       this.state.ledger?.writers.includes(pod.state.uid),

@@ -223,12 +223,11 @@ export class Pod {
   }
 
   addressesFreed(): Promise<void> {
-    const freed = () => !holdingsOf(this.state).some(({ what }) => what === 'address');
-    return this.#witness(
-      'has no address left, or overran its deadline',
-      () => freed() || this.#breached('nothing-outlives-pod'),
-      LONG_PATIENCE,
-    );
+    return this.#rid('address');
+  }
+
+  folderRemoved(): Promise<void> {
+    return this.#rid('folder');
   }
 
   /** Returns when the outcome has arrived or its deadline has passed, so that one script ends on any release. */
@@ -257,6 +256,15 @@ export class Pod {
       request ? describeRequest(request, this.name) : `who deleted pod ${this.name}`,
       cause,
       0,
+    );
+  }
+
+  #rid(of: 'address' | 'folder'): Promise<void> {
+    const isRid = () => !holdingsOf(this.state).some(({ what }) => what === of);
+    return this.#witness(
+      `has no ${of} left, or overran its deadline`,
+      () => isRid() || this.#breached('nothing-outlives-pod'),
+      LONG_PATIENCE,
     );
   }
 

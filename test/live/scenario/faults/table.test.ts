@@ -23,6 +23,7 @@ const RECORDED_AS = {
   'hold-mount': ['holdMountBusy'],
   'stray-mount': ['mountBehindKubernetes'],
   'corrupt-volume-data': ['truncateVolumeData'],
+  'lose-mounts': ['loseMounts'],
   'catch-calls': ['catchCalls', 'failCni', 'slowCalls', 'failingStops', 'failingUnmounts', 'failingDetach'],
   'stop-driver': ['stopDriver'],
   'dead-apiservice': ['registerDeadApiService'],

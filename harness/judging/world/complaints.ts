@@ -1,0 +1,39 @@
+// What a kubelet logs of a pod's volumes that no other observer can see. Only mechanisms and witnesses go by it.
+import type { EventOf } from '../../history/events.ts';
+import type { Complaint, PodState } from './state.ts';
+import type { World } from './world.ts';
+
+const COMPLAINTS: [Complaint, RegExp][] = [
+  ['claim-unread', /error processing PVC .*failed to fetch PV/],
+  ['claim-deleted', /error processing PVC .*is being deleted/],
+  ['no-driver', /not found in the list of registered CSI drivers/],
+  ['subpath-is-a-file', /failed to rmdir\(\) subpath .*not a directory/],
+  [
+    'file-among-volumes',
+    /not a directory occurred when trying to remove the volumes dir|the volumes dir: not a directory/,
+  ],
+];
+const ANY = new RegExp(COMPLAINTS.map(([, { source }]) => source).join('|'));
+const UIDS = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
+const CLAIM = /error processing PVC ([\w./-]+)/;
+const POD_NAME = /\bpod="([^"]+)"/;
+
+export function noteComplaint(world: World, { t, node, unit, line }: EventOf<'log'>): void {
+  if (unit !== 'kubelet' || !ANY.test(line)) return;
+  const [complaint] = COMPLAINTS.find(([, pattern]) => pattern.test(line))!;
+  // A volume's name can hold a uid too.
+  const pod = [
+    ...(line.match(UIDS) ?? []).map((uid) => world.pods.get(uid)),
+    world.podsByName.get(POD_NAME.exec(line)?.[1] ?? '')?.at(-1),
+  ].find((each) => each?.node?.name === node);
+  if (!pod) return;
+  if (complainedAt(pod, complaint) === undefined) pod.complaints.set(complaint, { t, claims: new Set() });
+  const claim = CLAIM.exec(line)?.[1];
+  if (claim) pod.complaints.get(complaint)!.claims.add(claim);
+}
+
+/** When the kubelet that now runs first made this complaint, provided that it has made it of the claim, if one is given. */
+export function complainedAt({ complaints, node }: PodState, complaint: Complaint, claim?: string): number | undefined {
+  const made = complaints.get(complaint);
+  return made && made.t >= node!.kubeletRestartedAt && (!claim || made.claims.has(claim)) ? made.t : undefined;
+}
