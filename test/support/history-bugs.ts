@@ -1,5 +1,6 @@
 // For each mechanism, the steps that show it and the invariant that they break.
 import type { InvariantId } from '../../harness/judging/judge/results.ts';
+import { ENDING_BUGS } from './history-endings.ts';
 import { WITH_SIDECAR } from './history-pod.ts';
 import type { Volume } from './history-volume.ts';
 import type { History } from './history.ts';
@@ -37,6 +38,7 @@ function failRemount(h: History) {
 const bug = (invariant: InvariantId, act: (h: History) => unknown) => ({ invariant, act });
 
 export const BUGS = {
+  ...ENDING_BUGS,
   'kubelet-restart-before-unstage': bug('rwo-single-mount', (h) => {
     const volume = h.volume();
     forgetOnRestart(h, volume);

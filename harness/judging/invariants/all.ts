@@ -1,6 +1,7 @@
 import { cleanDeleteIsQuiet } from './clean-delete-is-quiet.ts';
 import { daemonsStayUp } from './daemons-stay-up.ts';
 import { deletionHasACause } from './deletion-has-a-cause.ts';
+import { endedStaysEnded } from './ended-stays-ended.ts';
 import { gracePeriodHonoured } from './grace-period-honoured.ts';
 import { inUseCoversMounts } from './in-use-covers-mounts.ts';
 import { namespaceLeavesTerminating } from './namespace-leaves-terminating.ts';
@@ -12,7 +13,9 @@ import { rwoSingleAttach } from './rwo-single-attach.ts';
 import { rwoSingleMount } from './rwo-single-mount.ts';
 import { singlePodInstance } from './single-pod-instance.ts';
 import { stageBeforePublish } from './stage-before-publish.ts';
+import { staticPodFollowsManifest } from './static-pod-follows-manifest.ts';
 import { statusTellsTruth } from './status-tells-truth.ts';
+import { stopHasACause } from './stop-has-a-cause.ts';
 import { volumeMoves } from './volume-moves.ts';
 import type { Invariant } from './invariant.ts';
 
@@ -25,6 +28,9 @@ export const INVARIANTS = {
   'single-pod-instance': singlePodInstance,
   'stage-before-publish': stageBeforePublish,
   'grace-period-honoured': gracePeriodHonoured,
+  'stop-has-a-cause': stopHasACause,
+  'ended-stays-ended': endedStaysEnded,
+  'static-pod-follows-manifest': staticPodFollowsManifest,
   'status-tells-truth': statusTellsTruth,
   'deletion-has-a-cause': deletionHasACause,
   'clean-delete-is-quiet': cleanDeleteIsQuiet,

@@ -1,45 +1,47 @@
 // A container is signalled when its turn comes, is not killed early, and does not run on past its grace.
 // https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#pod-termination
 //
-// The kubelet's StopContainer call stands for the signal, and the exit code for a kill. Deleting a mirror pod stops
-// nothing, so it promises nothing.
-import { promises } from '../kubernetes/promises.ts';
+// The kubelet's StopContainer call stands for the signal, and the exit code for a kill. This file has a deletion's
+// grace, and stops.ts that of every other ending. Deleting a mirror pod stops nothing, so it promises nothing.
 import { MINIMUM_GRACE, SECOND } from '../kubernetes/timers.ts';
 import { describeFailure } from '../world/apply-calls.ts';
 import { owedByPods } from '../world/owing-pods.ts';
-import { awaitedBy, deletedAt, lastDeath, podLabel } from '../world/queries.ts';
+import { deletedAt, lastDeath, podLabel } from '../world/queries.ts';
 import type { ContainerState, Deletion, PodState } from '../world/state.ts';
 import { API_LAG, NODE_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
+import { gracesOf, recordsEndings } from './grace-by-cause.ts';
 import { doubtIfLate, KUBELETS_PROGRESS, seconds, type Invariant, type Obligation, type Source } from './invariant.ts';
-import { REACTION, SIGKILLED, stopsWithNoDeletion, wasSentSigkill } from './stops.ts';
+import { inOrder, terminationByEnding, type Termination } from './stop-order.ts';
+import { exitOf, REACTION, SIGKILLED, stopsByEnding, urgentGraceEnds, wasSentSigkill } from './stops.ts';
 
 export const gracePeriodHonoured: Invariant = {
   promise: 'A container is signalled in its turn, is not killed early, and does not outlast its grace.',
   needs: KUBELETS_PROGRESS,
-  needsSince: deletedAt,
+  needsSince: (pod) => Math.min(deletedAt(pod), pod.endings.at(-1)?.t ?? Infinity),
   watch: (world, report) => ({
-    judges: { pod: (pod) => pod.deletions.length > 0 && !pod.record!.mirrorOf && lastDeath(pod) >= deletedAt(pod) },
+    judges: {
+      pod: (pod) =>
+        (isDeleted(pod) && lastDeath(pod) >= deletedAt(pod)) ||
+        pod.containers.some((each) => each.firstStop && each.diedAt !== undefined && gracesOf(each).length > 0),
+    },
     on(event) {
       if (event.kind !== 'pod' || !event.gone) return;
       const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
-      if (event.pod.mirrorOf) report.unchecked({ pods: [pod] }, 'the grace period of a static pod');
-      if (
-        !event.pod.mirrorOf &&
-        pod.deletions.length > 0 &&
-        pod.containers.some((each) => endedUnreported(pod, each))
-      ) {
-        report.unchecked({ pods: [pod] }, 'whether a container was killed early, if its exit code was never reported');
-      }
-      if (event.pod.containers.some(({ preStop }) => preStop)) {
-        report.unchecked({ pods: [pod] }, 'that the signal follows a preStop hook promptly');
-      }
+      const unchecked = (clause: string) => report.unchecked({ pods: [pod] }, clause);
+      if (event.pod.mirrorOf && !recordsEndings(event.pod)) unchecked('the grace period of a static pod');
+      if (isDeleted(pod) && pod.containers.some((each) => endedUnreported(pod, each)))
+        unchecked('whether a container was killed early, if its exit code was never reported');
+      if (event.pod.containers.some(({ preStop, preStopAction = 'httpGet' }) => preStop && isUnseen(preStopAction)))
+        unchecked('that the signal follows a preStop hook promptly');
     },
     obligations: owedByPods(world, function* (pod) {
-      if (pod.deletions.length === 0 || pod.record?.mirrorOf) return yield* stopsWithNoDeletion(world, pod);
       for (const container of pod.containers) {
         if (container.name === undefined) continue;
-        if (container.spec?.role === 'sidecar') yield* outOfTurn(world, pod, container);
+        yield* stopsByEnding(world, container);
+        const termination = terminationByDeletion(container) ?? terminationByEnding(container);
+        if (termination) yield* inOrder(world, container, termination);
+        if (!isDeleted(pod)) continue;
         if (container.diedAt === undefined) yield* whileAlive(world, pod, container);
         else if (wasKilledEarly(pod, container, container.diedAt)) yield killedEarly(pod, container, container.diedAt);
       }
@@ -47,8 +49,27 @@ export const gracePeriodHonoured: Invariant = {
   }),
 };
 
+const isDeleted = ({ deletions, record }: PodState): boolean => deletions.length > 0 && !record!.mirrorOf;
+
+/** A hook that goes over the network is no call to the runtime. */
+const isUnseen = (action: string | number): boolean => action === 'httpGet' || action === 'tcpSocket';
+
+function terminationByDeletion(container: ContainerState): Termination | undefined {
+  const { pod, firstStop } = container;
+  const from = deletedAt(pod);
+  if (!isDeleted(pod) || (firstStop && firstStop.t < from - NODE_LAG)) return undefined;
+  return {
+    // A hook that another ending began runs on.
+    from: Math.min(from, terminationByEnding(container)?.from ?? Infinity),
+    dueAt: pod.deletions[0]!.t,
+    until: Math.min(graceEnds(pod), terminationByEnding(container)?.until ?? Infinity),
+    isPodWide: terminationByEnding(container)?.isPodWide ?? true,
+    evidence: { needs: [...KUBELETS_PROGRESS, 'audit'], doubt: doubtAboutGrace(pod) },
+  };
+}
+
 function* whileAlive(world: World, pod: PodState, container: ContainerState): Iterable<Obligation> {
-  const { id, name, node, startedAt, firstStop, lastStop, stopAnswer } = container;
+  const { id, name, node, startedAt, lastStop, stopAnswer } = container;
   const label = `container ${name} of ${podLabel(pod)}`;
   for (const deletion of pod.deletions) {
     const isStopping =
@@ -71,23 +92,6 @@ function* whileAlive(world: World, pod: PodState, container: ContainerState): It
         `${label} still ran ${seconds(world.now - deletion.t)} after it was given ${seconds(deletion.graceMs)} of grace${lastFailure(container)}`,
     };
   }
-
-  const ahead = stoppedBefore(world, pod, container);
-  const running = ahead.find(({ diedAt }) => diedAt === undefined);
-  const turn = Math.max(pod.deletions[0]!.t, startedAt, ...ahead.map(({ diedAt }) => diedAt ?? Infinity));
-  const subject = { pods: [pod], container };
-  if (!firstStop && !running && !container.spec?.preStop && !pod.preexisting) {
-    const message = () => `${label} had not been signalled ${seconds(world.now - turn)} after its turn came`;
-    yield {
-      key: `${id}/signal`,
-      clause: 'unsignalled',
-      subject,
-      since: turn,
-      allowed: REACTION,
-      wait: 'stop',
-      message,
-    };
-  }
 }
 
 function lastFailure({ id, pod }: ContainerState): string {
@@ -99,32 +103,6 @@ function sourcesFor(pod: PodState, deletion: Deletion, isStopping: boolean): Sou
   // Only the audit log tells a force delete from the kubelet's own.
   if (deletion.graceMs === 0) return [...KUBELETS_PROGRESS, 'audit'];
   return isStopping && deletion === pod.deletions[0] ? ['container', 'call', 'daemon'] : KUBELETS_PROGRESS;
-}
-
-/** Asked of dead sidecars too, as most exit the moment that they are signalled. */
-function* outOfTurn(world: World, pod: PodState, container: ContainerState): Iterable<Obligation> {
-  const { id, name, firstStop } = container;
-  if (!firstStop || firstStop.t < deletedAt(pod) - NODE_LAG) return;
-  const running = stoppedBefore(world, pod, container).find(({ diedAt }) => diedAt === undefined);
-  if (running && firstStop.t < graceEnds(pod) - API_LAG - MINIMUM_GRACE) {
-    const subject = { pods: [pod], container };
-    const message = () => `sidecar ${name} of ${podLabel(pod)} was signalled while container ${running.name} still ran`;
-    yield {
-      key: `${id}/order`,
-      clause: 'out-of-turn',
-      subject,
-      needs: [...KUBELETS_PROGRESS, 'audit'],
-      doubt: doubtAboutGrace(pod),
-      since: firstStop.t,
-      allowed: API_LAG,
-      message,
-    };
-  }
-}
-
-function stoppedBefore(world: World, pod: PodState, container: ContainerState): ContainerState[] {
-  const names = promises(world.kubeletOf(pod.node), 'sidecarsStopLast') ? awaitedBy(container) : [];
-  return pod.containers.filter(({ name }) => name !== undefined && names.includes(name));
 }
 
 /**
@@ -140,9 +118,10 @@ function graceEnds(pod: PodState): number {
 
 /** It died of SIGKILL, or when the kubelet's patience ran out, before the grace did. One that exits by itself is not killed. */
 function wasKilledEarly(pod: PodState, container: ContainerState, diedAt: number): boolean {
-  const { lost, startedAt, firstStop, lastStop, sandboxStop: afterFailedStop, exit } = container;
+  const { lost, startedAt, firstStop, lastStop, sandboxStop: afterFailedStop } = container;
   const deleted = deletedAt(pod);
-  if (lost || diedAt < deleted || diedAt >= graceEnds(pod) - API_LAG) return false;
+  if (lost || diedAt < deleted || diedAt >= Math.min(graceEnds(pod), urgentGraceEnds(container)) - API_LAG)
+    return false;
   // A stop that began before the deletion, as after a failed probe, has a grace of its own.
   if (firstStop && firstStop.t < deleted - NODE_LAG) return false;
 
@@ -152,7 +131,7 @@ function wasKilledEarly(pod: PodState, container: ContainerState, diedAt: number
   // StopPodSandbox kills whatever is still in the sandbox.
   const sandboxStop = pod.calls.get('StopPodSandbox')?.begun;
   const from = Math.max(startedAt, deleted - NODE_LAG);
-  const exitedByItself = firstStop !== undefined && (exit?.exitCode ?? SIGKILLED) !== SIGKILLED;
+  const exitedByItself = firstStop !== undefined && (exitOf(container)?.exitCode ?? SIGKILLED) !== SIGKILLED;
   return !exitedByItself && sandboxStop !== undefined && sandboxStop.t > from && sandboxStop.t < diedAt - NODE_LAG;
 }
 
@@ -162,8 +141,11 @@ const doubtAboutGrace = ({ deletions, requests }: PodState) =>
     ? doubtIfLate(...deletions)
     : doubtIfLate(deletions[0]!);
 
-const endedUnreported = (pod: PodState, { name, lost, exit, diedAt = Infinity }: ContainerState): boolean =>
-  name !== undefined && !lost && !exit && diedAt >= deletedAt(pod) && diedAt < graceEnds(pod) - API_LAG;
+function endedUnreported(pod: PodState, container: ContainerState): boolean {
+  const { name, lost, diedAt = Infinity } = container;
+  const isWithinGrace = diedAt >= deletedAt(pod) && diedAt < graceEnds(pod) - API_LAG;
+  return name !== undefined && !lost && !exitOf(container) && isWithinGrace;
+}
 
 function killedEarly(pod: PodState, container: ContainerState, diedAt: number): Obligation {
   const { t, graceMs } = pod.deletions[0]!;

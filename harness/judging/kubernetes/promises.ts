@@ -15,6 +15,8 @@ const SINCE = {
   outOfServiceCollects: '1.26',
   /** A Job's back-off puts off only its next pod. */
   jobSyncsDuringBackoff: '1.28',
+  /** A lifecycle hook may be a sleep. */
+  sleepHooks: '1.30',
 } as const;
 
 export const promises = (version: string, promise: keyof typeof SINCE): boolean => atLeast(version, SINCE[promise]);

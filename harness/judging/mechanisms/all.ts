@@ -1,3 +1,4 @@
+import { ENDINGS } from './endings.ts';
 import { GRACE } from './grace.ts';
 import type { Mechanism } from './mechanism.ts';
 import { REPORTING } from './reporting.ts';
@@ -10,6 +11,7 @@ export const MECHANISMS: readonly Mechanism[] = [
   ...VOLUME_RELEASE,
   ...VOLUME_TEARDOWN,
   ...GRACE,
+  ...ENDINGS,
   ...RUNTIME_ANSWERS,
   ...REPORTING,
 ];

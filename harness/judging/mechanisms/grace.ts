@@ -1,4 +1,5 @@
 // Why a container got more or less time than was asked for.
+import { allowedBy } from '../invariants/stops.ts';
 import { MINIMUM_GRACE, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { awaitedBy } from '../world/queries.ts';
 import type { ContainerState, Deletion } from '../world/state.ts';
@@ -11,10 +12,8 @@ const overran =
   ({ clause, subject: { container, deletion } }: Sighting, { now }: World): boolean =>
     clause === 'overran' && container !== undefined && deletion !== undefined && test(container, deletion, now);
 
-const allowedBy = ({ lastStop }: ContainerState): number => (lastStop?.timeout ?? 0) * SECOND;
-
 /** The runtime is still waiting out the time that the kubelet allowed, and that was no more than `most`. */
-const isWithinStop = (container: ContainerState, most: number, now: number): boolean =>
+export const isWithinStop = (container: ContainerState, most: number, now: number): boolean =>
   container.lastStop !== undefined &&
   allowedBy(container) <= most &&
   now <= container.lastStop.t + allowedBy(container) + MINIMUM_GRACE;

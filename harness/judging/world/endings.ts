@@ -16,6 +16,7 @@ export const CAUSES = {
   shutdown: "the node's shutdown",
   manifest: 'a change of its manifest',
   finished: 'the end of its main containers',
+  sandbox: 'the loss of its sandbox',
   liveness: 'a failed liveness probe',
   startup: 'a failed startup probe',
   changed: 'a change of its spec',
@@ -92,7 +93,8 @@ export function endingsInLog(world: World, { line, unit, node: name }: EventOf<'
   }
 }
 
-function podsIn(world: World, node: NodeState, text: string): (PodState | undefined)[] {
+/** The latest of each name in a line of the kubelet's, or nothing in the place of one that is not known. */
+export function podsIn(world: World, node: NodeState, text: string): (PodState | undefined)[] {
   return [...text.matchAll(POD_IN_LINE)].map(([, oldName, oldNamespace, namespace = oldNamespace, name = oldName]) =>
     world.podsByName.get(`${namespace}/${name}`)?.findLast((pod) => pod.node === node),
   );

@@ -1,3 +1,4 @@
+import type { Ending } from './endings.ts';
 import { podLabel } from './queries.ts';
 import type { ContainerState, Deletion, NamespaceState, NodeState, PodState, VolumeState } from './state.ts';
 
@@ -13,6 +14,7 @@ export interface Subject {
   /** Detail for the mechanisms. */
   container?: ContainerState;
   deletion?: Deletion;
+  ending?: Ending & { graceMs: number };
 }
 
 export const nodesOf = ({ nodes, pods = [] }: Subject): NodeState[] =>

@@ -334,11 +334,12 @@ test('a grace of under 2 s counts as 2 s', () => {
 });
 
 test('a container that starts after the deletion has its whole time', () => {
-  const h = new History();
-  const pod = h.pod({ grace: 5 }).sandbox().delete();
-  h.wait(20);
-  pod.start();
-  assertMissedAfter(h, 10, ID, 'unsignalled');
+  assertClause(ID, 'unsignalled', { holds: [10], breaks: [11] }, (h, seconds) => {
+    const pod = h.pod({ grace: 5 }).sandbox().delete();
+    h.wait(20);
+    pod.start();
+    h.wait(seconds);
+  });
   assertClause(ID, 'overran', { holds: [17], breaks: [18] }, (h, seconds) => {
     const pod = h.pod({ grace: 5 }).sandbox().delete();
     h.wait(20);

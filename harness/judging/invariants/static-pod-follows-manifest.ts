@@ -1,0 +1,89 @@
+// A static pod whose manifest changed or came back is made anew, and the mirror of one that was removed goes.
+// https://kubernetes.io/docs/tasks/configure-pod-container/static-pod/#dynamic-addition-and-removal-of-static-pods
+//
+// Only the kubelet can say that a manifest is valid, so a replacement is owed from when it has logged taking one in.
+import { FILE_CHECK } from '../kubernetes/timers.ts';
+import { podsIn } from '../world/endings.ts';
+import { manifestsOf } from '../world/manifests.ts';
+import { lastDeath, liveContainers, podLabel } from '../world/queries.ts';
+import type { PodState } from '../world/state.ts';
+import { API_LAG } from '../world/tolerances.ts';
+import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './invariant.ts';
+import { removalTime } from './pod-leaves-terminating.ts';
+
+const CHANGE = /SyncLoop \(?(ADD|REMOVE)(?:" source=|, )"file"/;
+
+export const staticPodFollowsManifest: Invariant = {
+  promise: 'A static pod is replaced when its manifest changes, and its mirror goes when that does.',
+  needs: [...KUBELETS_PROGRESS, 'log'],
+  watch(world) {
+    /** By name: the pod that is to be replaced, and since when. */
+    const awaited = new Map<string, { old: PodState; since: number }>();
+    const removed = new WeakSet<PodState>();
+
+    function* replacements(): Iterable<Obligation> {
+      for (const [label, { old, since }] of awaited) {
+        const instances = world.podsByName.get(`${old.record!.namespace}/${old.record!.name}`) ?? [];
+        const hasStarted = instances.some(({ containers }) =>
+          containers.some(({ startedAt }) => startedAt > since - API_LAG),
+        );
+        if (hasStarted || manifestsOf(old).length === 0) awaited.delete(label);
+        if (!awaited.has(label) || liveContainers(old).length > 0) continue;
+        const from = Math.max(since, lastDeath(old));
+        yield {
+          key: label,
+          clause: 'not-replaced',
+          subject: { pods: [old] },
+          since: from,
+          allowed: removalTime(world, old),
+          wait: 'removal',
+          message: () =>
+            `static ${label} had not been started ${seconds(world.now - from)} after the last one had ended`,
+        };
+      }
+    }
+
+    function* mirrors(): Iterable<Obligation> {
+      for (const pod of world.pods.values()) {
+        const ending = pod.endings.length > 0 && pod.endings.findLast(({ revision }) => revision !== undefined);
+        if (!ending || pod.goneAt !== undefined || manifestsOf(pod).length > 0 || liveContainers(pod).length > 0)
+          continue;
+        const since = Math.max(ending.t, lastDeath(pod));
+        yield {
+          key: pod.uid,
+          clause: 'mirror-left',
+          subject: { pods: [pod] },
+          since,
+          allowed: FILE_CHECK + removalTime(world, pod),
+          wait: 'removal',
+          message: () =>
+            `the mirror ${podLabel(pod)} was still there ${seconds(world.now - since)} after its static pod had ended`,
+        };
+      }
+    }
+
+    return {
+      judges: { pod: ({ endings }) => endings.some(({ cause }) => cause === 'manifest') },
+      leastNotice: FILE_CHECK,
+      on(event) {
+        if (event.kind === 'pod' && event.pod.mirrorOf && !event.gone) {
+          // The kubelet makes a mirror when it sets about starting the pod.
+          const pod = world.pod(event.pod.mirrorOf);
+          if (!pod.previous) awaited.delete(podLabel(pod));
+        }
+        const change = event.kind === 'log' && CHANGE.exec(event.line)?.[1];
+        if (!change) return;
+        for (const pod of podsIn(world, world.node(event.node), event.line).filter((each) => each !== undefined)) {
+          if (change === 'REMOVE') {
+            removed.add(pod);
+            awaited.delete(podLabel(pod));
+          } else if (removed.delete(pod)) awaited.set(podLabel(pod), { old: pod, since: event.t });
+        }
+      },
+      *obligations() {
+        yield* replacements();
+        yield* mirrors();
+      },
+    };
+  },
+};

@@ -1,0 +1,101 @@
+// The kubelet stops a running container only for a reason that Kubernetes documents. Its own restart is none.
+// https://kubernetes.io/docs/concepts/workloads/pods/disruptions/#voluntary-and-involuntary-disruptions
+//
+// A signal that does not come through the runtime's API, such as a person's or the OOM killer's, has no sender to see.
+import { STATUS_PERIOD } from '../kubernetes/timers.ts';
+import { owedByPods } from '../world/owing-pods.ts';
+import { podLabel } from '../world/queries.ts';
+import type { Call, ContainerState, PodState } from '../world/state.ts';
+import { API_LAG, NODE_LAG } from '../world/tolerances.ts';
+import { gracesOf, recordsEndings, sandboxOf } from './grace-by-cause.ts';
+import { KUBELETS_PROGRESS, seconds, type Invariant } from './invariant.ts';
+
+/** If its Event is lost, an eviction is logged only once the kubelet has waited ten seconds for it. */
+const WORD_OF_CAUSE = STATUS_PERIOD + API_LAG;
+
+export const stopHasACause: Invariant = {
+  promise: 'A running container is stopped only for a cause that Kubernetes documents.',
+  needs: [...KUBELETS_PROGRESS, 'log'],
+  needsSince: (pod) => pod.firstSeenAt,
+  watch(world) {
+    // A cause may be forgotten while the container is still remembered.
+    const explained = new WeakSet<ContainerState>();
+    return {
+      judges: { pod: (pod) => isJudged(pod) && pod.containers.some(({ firstStop }) => firstStop) },
+      obligations: owedByPods(world, function* (pod) {
+        if (!isJudged(pod)) return;
+        for (const container of pod.containers) {
+          const stop = explained.has(container) ? undefined : stopOf(container);
+          if (!stop) continue;
+          if (hasCause(container, stop.t)) {
+            explained.add(container);
+            continue;
+          }
+          const sinceRestart = stop.t - container.node.kubeletRestartedAt;
+          const when =
+            sinceRestart > 0 && sinceRestart < 6 * STATUS_PERIOD
+              ? `, ${seconds(sinceRestart)} after it restarted,`
+              : '';
+          const said = () => (pod.record!.reason ? ` (it says ${pod.record!.reason})` : '');
+          yield {
+            key: container.id,
+            clause: 'no-cause',
+            subject: { pods: [pod], container },
+            since: stop.t,
+            allowed: WORD_OF_CAUSE,
+            message: () =>
+              `the kubelet${when} stopped container ${container.name} of ${podLabel(pod)} with no cause that Kubernetes documents${said()}`,
+          };
+        }
+      }),
+    };
+  },
+};
+
+const isJudged = ({ record }: PodState): boolean => record !== undefined && recordsEndings(record);
+
+/** Stopping a sandbox kills what is in it. */
+function stopOf(container: ContainerState): Call | undefined {
+  const { name, pod, firstStop, startedAt, diedAt = Infinity, lost } = container;
+  if (name === undefined || lost) return undefined;
+  const stop = pod.calls.get('StopPodSandbox')?.begun;
+  const isKilled =
+    stop && stop.t > startedAt && stop.t < diedAt - NODE_LAG && stop.container === sandboxOf(container)?.id;
+  return firstStop ?? (isKilled ? stop : undefined);
+}
+
+function hasCause(container: ContainerState, at: number): boolean {
+  const { pod, node, spec, startedAt, diedAt = Infinity } = container;
+  const { record, deletions, requests, progress, warnings } = pod;
+  const sinceStart = (t = -Infinity) => t >= startedAt - NODE_LAG;
+  const isDeleted =
+    deletions.some(({ t, isLate }) => isLate || t <= at + API_LAG) ||
+    (deletions.length > 0 && requests.some(({ t, tookMs }) => t - tookMs <= at + NODE_LAG));
+  return (
+    (isDeleted && !record!.mirrorOf) ||
+    gracesOf(container).some(({ ending }) => ending.isLate || ending.t <= at + WORD_OF_CAUSE) ||
+    // It may have exited just before the call.
+    (diedAt <= at + NODE_LAG && (container.stopAnswer?.code === 'NotFound' || !container.firstStop)) ||
+    (spec?.postStart === true && (warnings.has('FailedPostStartHook') || container.hook !== undefined)) ||
+    isLeftOver(container, at) ||
+    record!.containers.some(({ restartsAll }) => restartsAll) ||
+    // Someone else has said that the pod is over. One that the kubelet refuses has a reason.
+    (progress.finishedAt <= at + API_LAG && record!.reason === undefined) ||
+    // Containers may be made anew after an upgrade to another minor release.
+    sinceStart(node.upgradedAt) ||
+    // A kubelet that was lied to is not to blame.
+    sinceStart(pod.misinformedAt) ||
+    sinceStart(node.misinformedAt)
+  );
+}
+
+/** A sidecar or an ephemeral container, in a pod whose other containers have ended and need not be restarted. */
+function isLeftOver({ spec, pod }: ContainerState, at: number): boolean {
+  const isWork = (role?: string) => role === 'main' || role === 'init';
+  const mayFinish = pod.record!.restartPolicy !== 'Always' || pod.record!.containers.some((each) => each.restartPolicy);
+  return (
+    !isWork(spec?.role) &&
+    mayFinish &&
+    !pod.containers.some((each) => isWork(each.spec?.role) && (each.diedAt ?? Infinity) > at + NODE_LAG)
+  );
+}

@@ -1,0 +1,71 @@
+// Why an ending other than a plain delete went wrong.
+import { allowedBy } from '../invariants/stops.ts';
+import { MINIMUM_GRACE, SECOND } from '../kubernetes/timers.ts';
+import type { Ending } from '../world/endings.ts';
+import { deletedAt } from '../world/queries.ts';
+import type { ContainerState } from '../world/state.ts';
+import { API_LAG } from '../world/tolerances.ts';
+import type { World } from '../world/world.ts';
+import { isWithinStop } from './grace.ts';
+import type { Mechanism, Sighting } from './mechanism.ts';
+
+type Granted = NonNullable<Sighting['subject']['ending']>;
+
+const EVICTIONS: Ending['cause'][] = ['eviction', 'storage-limit'];
+
+const overranEviction =
+  (test: (container: ContainerState, ending: Granted, now: number) => boolean) =>
+  ({ clause, subject: { container, ending } }: Sighting, { now }: World): boolean =>
+    clause === 'overran' &&
+    container !== undefined &&
+    ending !== undefined &&
+    EVICTIONS.includes(ending.cause) &&
+    test(container, ending, now);
+
+export const ENDINGS: Mechanism[] = [
+  {
+    // The pod's worker is inside the stop that its deletion began, and nothing cuts that short.
+    id: 'eviction-waits-for-deletion',
+    shownBy: ['grace-period-honoured'],
+    sees: overranEviction((container, { t }, now) => {
+      const [deletion] = container.pod.deletions;
+      if (!deletion || deletedAt(container.pod) > t) return false;
+      const inHook = container.spec?.preStop === true && !container.firstStop && now <= deletion.t + deletion.graceMs;
+      const beganBefore = container.spec?.preStop === true || (container.lastStop?.t ?? Infinity) < t + API_LAG;
+      return inHook || (beganBefore && isWithinStop(container, deletion.graceMs, now));
+    }),
+  },
+  {
+    // The pod workers take a grace of 0 for none given, and use the spec's.
+    id: 'eviction-keeps-pod-grace',
+    shownBy: ['grace-period-honoured'],
+    sees: overranEviction((container, { graceMs }, now) => {
+      const specMs = container.pod.record!.grace * SECOND;
+      const isSpecs = allowedBy(container) === specMs && specMs > MINIMUM_GRACE;
+      return graceMs === 0 && container.pod.deletions.length === 0 && isSpecs && isWithinStop(container, specMs, now);
+    }),
+  },
+  {
+    // A sync that was under way when the pod was deleted is not cancelled, and starts what it set out to.
+    id: 'sync-outlasts-deletion',
+    shownBy: ['ended-stays-ended'],
+    sees: ({ clause, subject: { pods: [pod] = [] } }) => {
+      if (clause !== 'after-grace' || !pod?.node || pod.deletions.length === 0) return false;
+      const deleted = deletedAt(pod);
+      const stopped = ['StopContainer', 'StopPodSandbox'].some(
+        (method) => (pod.calls.get(method)?.begun?.t ?? -Infinity) >= deleted,
+      );
+      return !stopped && pod.node.kubeletRestartedAt < deleted && pod.progress.boundAt <= pod.deletions[0]!.t;
+    },
+  },
+  {
+    // The kubelet starts the new instance at once, while it is still stopping the old one within its grace.
+    id: 'static-pod-replaced-without-waiting',
+    shownBy: ['single-pod-instance'],
+    sees: ({ clause, subject: { pods: [old] = [], container } }, { now }) =>
+      clause === 'static' &&
+      old!.endings.some(({ cause }) => cause === 'manifest') &&
+      container !== undefined &&
+      isWithinStop(container, old!.record!.grace * SECOND, now),
+  },
+];

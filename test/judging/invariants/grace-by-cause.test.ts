@@ -1,0 +1,163 @@
+import {
+  configure,
+  container,
+  declare,
+  evict,
+  failProbe,
+  hardEvicted,
+  killed,
+  probe,
+  running,
+  staticPod,
+} from '../../support/history-endings.ts';
+import { assertClause } from '../../support/history-verdicts.ts';
+import { suite } from '../../support/test.ts';
+
+const test = suite('grace by cause');
+const ID = 'grace-period-honoured';
+
+const soft = (evictionMaxPodGracePeriod, grace) => (h) => {
+  configure(h, { evictionSoft: ['memory.available'], evictionMaxPodGracePeriod });
+  return evict(running(h, { grace }));
+};
+const probed = (grace) => (h) =>
+  failProbe(running(h, { containers: [container({ probes: { liveness: probe({ grace }) } })] }));
+const shutDown = (priority, grace) => (h) => {
+  const shutdownGracePeriods = [
+    { priority: 0, seconds: 20 },
+    { priority: 100, seconds: 10 },
+  ];
+  configure(h, { shutdownGracePeriods });
+  const pod = running(h, { priority, grace });
+  h.worker.log('"Shutdown manager killing pod with gracePeriod" pod="ns/app" gracePeriod=1');
+  return pod;
+};
+const removed = (h, pod = staticPod(h)) => (declare(h, 'first', true), pod);
+
+/** With the seconds that each gives. */
+const CAUSES = {
+  'a soft eviction, by its maximum': [soft(10, 30), 10],
+  "a soft eviction, by the pod's own": [soft(60, 30), 30],
+  'a soft eviction with a negative maximum': [soft(-1, 30), 30],
+  "a probe, by the pod's": [probed(undefined), 30],
+  'a probe, by its own': [probed(10), 10],
+  'a shutdown, of a low priority': [shutDown(-5, 30), 20],
+  'a shutdown, of a high priority': [shutDown(100, 30), 10],
+  "a shutdown, by the pod's own": [shutDown(0, 8), 8],
+  'a removed manifest': [removed, 30],
+};
+
+for (const [cause, [end, grace]] of Object.entries(CAUSES)) {
+  test(`${cause} gives ${Number(grace)} s`, () => {
+    assertClause(ID, 'killed-early', { holds: [grace - 2], breaks: [grace - 3] }, (h, timeout) => {
+      const pod = end(h).signal({ timeout });
+      h.wait(timeout);
+      killed(pod);
+      h.wait(3);
+    });
+    assertClause(ID, 'overran', { holds: [grace + 2], breaks: [grace + 3] }, (h, seconds) => {
+      end(h).signal({ timeout: 300 });
+      h.wait(seconds);
+    });
+  });
+}
+
+test('a hard eviction gives none', () => {
+  assertClause(ID, 'overran', { holds: [4], breaks: [5] }, (h, seconds) => {
+    hardEvicted(h).signal();
+    h.wait(seconds);
+  });
+});
+
+test('an eviction may cut the grace of a deletion short', () => {
+  assertClause(ID, 'killed-early', { holds: [true], breaks: [false] }, (h, isEvicted) => {
+    configure(h, { evictionHard: ['memory.available'] });
+    const pod = running(h).delete().signal();
+    h.wait(5);
+    killed(isEvicted ? evict(pod) : pod);
+    h.wait(3);
+  });
+});
+
+test('a stop is owed for an eviction, until the kubelet that decided on it restarts', () => {
+  assertClause(ID, 'unsignalled', { holds: [true], breaks: [false] }, (h, restarts) => {
+    hardEvicted(h);
+    if (restarts) h.worker.restart('kubelet');
+    h.wait(60);
+  });
+});
+
+test('a stop is owed once an active deadline has passed', () => {
+  assertClause(ID, 'unsignalled', { holds: [30], breaks: [31] }, (h, seconds) => {
+    h.pod({ containers: [container()], activeDeadlineSeconds: 20 })
+      .update({ started: true })
+      .run();
+    h.wait(seconds);
+  });
+});
+
+test('a stop is owed for a manifest that stays changed', () => {
+  assertClause(ID, 'unsignalled', { holds: ['first'], breaks: ['third'] }, (h, last) => {
+    staticPod(h);
+    declare(h, 'second');
+    declare(h, last);
+    h.wait(31);
+  });
+});
+
+test("a sidecar's stop is owed once the main container has ended for good", () => {
+  const containers = [container({ name: 'proxy', role: 'sidecar' }), container()];
+  assertClause(ID, 'unsignalled', { holds: [1], breaks: [0] }, (h, exitCode) => {
+    running(h, { containers, restartPolicy: 'OnFailure' }).exit().show({ state: 'terminated', exitCode });
+    h.wait(11);
+  });
+});
+
+test('a sidecar waits for its turn in an eviction too', () => {
+  const containers = [container({ name: 'proxy', role: 'sidecar' }), container()];
+  assertClause(ID, 'out-of-turn', { holds: [true], breaks: [false] }, (h, waits) => {
+    configure(h, { evictionSoft: ['memory.available'], evictionMaxPodGracePeriod: 30 });
+    const pod = evict(running(h, { containers })).signal();
+    (waits ? pod.exit() : pod).signal({}, 'proxy');
+    h.wait(3);
+  });
+});
+
+const hooked = (h, preStopAction) => running(h, { containers: [container({ preStop: true, preStopAction })] });
+const hook = (pod) => pod.node.hold('ExecSync', { pod: pod.uid, container: pod.idOf('main'), heldMs: 0 });
+
+test('an exec hook is run, and ends before the signal unless the grace has', () => {
+  const cases = {
+    holds: [(pod) => hook(pod)(), (pod, h) => (hook(pod), h.wait(30))],
+    breaks: [() => {}, (pod, h) => (hook(pod), h.wait(10))],
+  };
+  assertClause(ID, 'hook-cut', cases, (h, act) => {
+    const pod = hooked(h, 'exec').delete();
+    act(pod, h);
+    pod.signal();
+    h.wait(3);
+  });
+});
+
+test('a sleep hook is slept out, and the signal then follows', () => {
+  assertClause(ID, 'hook-cut', { holds: [8], breaks: [7] }, (h, seconds) => {
+    const pod = hooked(h, 10).delete();
+    h.wait(seconds);
+    pod.signal();
+    h.wait(3);
+  });
+  assertClause(ID, 'unsignalled', { holds: [20], breaks: [21] }, (h, seconds) => {
+    hooked(h, 10).delete();
+    h.wait(seconds);
+  });
+});
+
+test('the signal follows an exec hook, and is not owed while that runs', () => {
+  assertClause(ID, 'unsignalled', { holds: [false], breaks: [true] }, (h, ends) => {
+    const end = hook(hooked(h, 'exec').delete());
+    if (ends) end();
+    h.wait(11);
+  });
+});
+
+test.run();

@@ -1,0 +1,56 @@
+import { declare, running, staticPod } from '../../support/history-endings.ts';
+import { assertClause } from '../../support/history-verdicts.ts';
+import { suite } from '../../support/test.ts';
+
+const test = suite('static-pod-follows-manifest');
+const ID = 'static-pod-follows-manifest';
+
+test('a manifest that the kubelet took in is run once the old pod has ended', () => {
+  const cases = {
+    holds: [{ seconds: 60 }, { seconds: 90, isRun: true }, { seconds: 90, logs: ['REMOVE'] }],
+    breaks: [{ seconds: 61 }],
+  };
+  assertClause(ID, 'not-replaced', cases, (h, { seconds, isRun, logs = ['REMOVE', 'ADD'] }) => {
+    const old = staticPod(h);
+    declare(h, 'second');
+    for (const change of logs) h.worker.log(`"SyncLoop ${change}" source="file" pods=["ns/web-worker"]`);
+    old.stop().remove();
+    if (isRun) staticPod(h, 'second');
+    h.wait(seconds);
+  });
+});
+
+test('the mirror of a removed static pod goes', () => {
+  assertClause(ID, 'mirror-left', { holds: [80], breaks: [81] }, (h, seconds) => {
+    const pod = staticPod(h);
+    declare(h, 'first', true);
+    pod.stop();
+    h.wait(seconds);
+  });
+});
+
+test('a new instance waits for the old one, and a new kubelet has time to find that', () => {
+  const cases = {
+    holds: [{ stops: true }, { restarts: true }],
+    breaks: [{}, { restarts: true, seconds: 8 }],
+  };
+  assertClause('single-pod-instance', 'static', cases, (h, { stops, restarts, seconds = 0 }) => {
+    const old = staticPod(h);
+    declare(h, 'second');
+    if (stops) old.stop();
+    if (restarts) h.worker.restart('kubelet');
+    staticPod(h, 'second');
+    h.wait(seconds);
+  });
+});
+
+test('a container has one live run', () => {
+  assertClause('single-pod-instance', 'container', { holds: [true], breaks: [false] }, (h, exits) => {
+    const pod = running(h);
+    if (exits) pod.exit();
+    pod.node.report({ kind: 'container', id: 'second', name: 'main', pod: pod.uid, pid: 3 });
+    h.wait(3);
+  });
+});
+
+test.run();

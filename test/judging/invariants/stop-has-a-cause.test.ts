@@ -1,0 +1,115 @@
+import {
+  configure,
+  container,
+  declare,
+  evict,
+  failProbe,
+  probe,
+  running,
+  staticPod,
+} from '../../support/history-endings.ts';
+import { assertClause } from '../../support/history-verdicts.ts';
+import { suite } from '../../support/test.ts';
+
+const test = suite('stop-has-a-cause');
+
+/** Each function gives the pod whose main container is then stopped. */
+const stopped = (cases, name = 'main') =>
+  assertClause('stop-has-a-cause', 'no-cause', cases, (h, act) => {
+    act(h).signal({}, name).exit(name);
+    h.wait(13);
+  });
+const after = (h, seconds, pod) => (h.wait(seconds), pod);
+
+test("a deletion is a cause and the kubelet's restart is none, though an upgrade is", () => {
+  const restarted = (h, pod = running(h)) => (h.worker.restart('kubelet'), after(h, 3, pod));
+  const upgraded = (h, pod = restarted(h)) => (h.worker.update({ kubelet: 'v1.35.0' }), pod);
+  stopped({ holds: [(h) => running(h).delete(), upgraded], breaks: [running, restarted] });
+});
+
+test('a deletion that came later is no cause', () => {
+  assertClause('stop-has-a-cause', 'no-cause', { holds: [2], breaks: [3] }, (h, seconds) => {
+    const pod = running(h).signal();
+    after(h, seconds, pod).delete();
+    h.wait(13);
+  });
+});
+
+test('a history that does not record endings is not judged', () => {
+  stopped({ holds: [(h) => h.running()] });
+});
+
+test('an eviction needs a threshold for its resource, and a pod that is not critical and comes first', () => {
+  const evicted = (signal, options?, ranked?) => (h) => {
+    configure(h, { evictionHard: [signal] });
+    running(h, { name: 'other' });
+    return evict(running(h, options), ranked);
+  };
+  stopped({
+    holds: [evicted('memory.available'), evicted('memory.available', {}, '[ns/app ns/other]')],
+    breaks: [
+      evicted('pid.available'),
+      evicted('memory.available', { priority: 2e9 }),
+      evicted('memory.available', {}, '["ns/other","ns/app"]'),
+    ],
+  });
+});
+
+test('an eviction for storage needs a limit', () => {
+  const evicted = (limitsStorage) => (h) => {
+    const pod = running(h, { limitsStorage });
+    const message = 'Usage of EmptyDir volume "a" exceeds the limit "1Mi". ';
+    h.emit({ kind: 'warning', object: 'pod/ns/app', uid: pod.uid, reason: 'Evicted', message });
+    return pod;
+  };
+  stopped({ holds: [evicted(true)], breaks: [evicted(undefined)] });
+});
+
+test('a probe is a cause only once it can have failed often enough', () => {
+  const failed = (options) => (h) =>
+    failProbe(running(h, { containers: [container({ probes: { liveness: probe(options) } })] }));
+  stopped({
+    holds: [failed({ initialDelay: 7 }), failed({ failureThreshold: 9 })],
+    breaks: [failed({ initialDelay: 8 }), failed({ failureThreshold: 10 }), (h) => failProbe(running(h))],
+  });
+});
+
+test('an active deadline is a cause only once it has passed', () => {
+  const past = (activeDeadlineSeconds) => (h) => {
+    const pod = h
+      .pod({ containers: [container()], activeDeadlineSeconds })
+      .update({ started: true })
+      .run();
+    return after(h, 20, pod).update({ reason: 'DeadlineExceeded' });
+  };
+  stopped({ holds: [past(20), past(23)], breaks: [past(24)] });
+});
+
+test('a new image, a lost sandbox and a changed manifest are causes, and deleting a mirror is none', () => {
+  const changed = (h, pod = staticPod(h)) => (declare(h, 'second'), pod);
+  stopped({
+    holds: [(h) => running(h).show({ revision: 'b' }), (h) => running(h).sandbox(false), changed],
+    breaks: [(h) => staticPod(h).delete()],
+  });
+});
+
+test('a sidecar is stopped once the main containers have ended for good', () => {
+  const containers = [container({ name: 'proxy', role: 'sidecar' }), container()];
+  const job = (h, restartPolicy = 'Never') => running(h, { containers, restartPolicy });
+  stopped({ holds: [(h) => job(h).exit()], breaks: [job, (h) => job(h, 'Always').exit()] }, 'proxy');
+});
+
+test('a kubelet that a fault misinformed is not blamed', () => {
+  const told = (rule) => (h) => running(h).call('PodSandboxStatus', { code: 'NotFound', rule });
+  stopped({ holds: [told('fault-1')], breaks: [told(undefined)] });
+});
+
+test('stopping its own sandbox stops a container too', () => {
+  assertClause('stop-has-a-cause', 'no-cause', { holds: ['older'], breaks: ['sandbox'] }, (h, which) => {
+    const pod = running(h);
+    pod.call('StopPodSandbox', { container: pod.idOf(which) });
+    h.wait(13);
+  });
+});
+
+test.run();

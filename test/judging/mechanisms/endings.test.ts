@@ -1,0 +1,46 @@
+import assert from 'node:assert/strict';
+import { configure, declare, evict, hardEvicted, running, staticPod } from '../../support/history-endings.ts';
+import { judged } from '../../support/history-verdicts.ts';
+import { History } from '../../support/history.ts';
+import { suite } from '../../support/test.ts';
+
+const test = suite('mechanisms/endings');
+
+const NEAR_MISSES = {
+  'an eviction that is ignored by a stop which came after it'(h) {
+    const pod = hardEvicted(h, { grace: 300 });
+    h.wait(3);
+    pod.delete().signal();
+  },
+  'a hard eviction with a grace that is not the spec’s': (h) => hardEvicted(h, { grace: 60 }).signal({ timeout: 50 }),
+  'a soft eviction with the spec’s grace'(h) {
+    configure(h, { evictionSoft: ['memory.available'], evictionMaxPodGracePeriod: 3 });
+    evict(running(h, { grace: 60 })).signal();
+  },
+  'a start by a kubelet that restarted after the deletion'(h) {
+    const pod = h.pod({ grace: 5 }).sandbox().delete();
+    h.wait(10).worker.restart('kubelet');
+    pod.start().stop();
+  },
+  'a start after the pod was stopped'(h) {
+    const pod = running(h, { grace: 5 }).delete().stop();
+    h.wait(10);
+    pod.start().stop();
+  },
+  'a second instance of a static pod that is not being stopped'(h) {
+    staticPod(h);
+    declare(h, 'second');
+    staticPod(h, 'second');
+  },
+};
+
+for (const [what, act] of Object.entries(NEAR_MISSES)) {
+  test(`${what} has no mechanism`, () => {
+    const h = new History();
+    act(h);
+    const { violations } = judged(h.wait(15)).main;
+    assert.deepEqual([...new Set(violations.map(({ mechanism }) => mechanism))], [undefined]);
+  });
+}
+
+test.run();

@@ -1,0 +1,99 @@
+// Steps of synthetic histories in which a pod ends other than by a delete, and the bugs in them.
+import type { EventOf } from '../../harness/history/events.ts';
+import type { ContainerRecord } from '../../harness/history/records.ts';
+import type { Pod, PodOptions } from './history-pod.ts';
+import type { History } from './history.ts';
+
+export const container = (more: Partial<ContainerRecord> = {}): ContainerRecord => ({
+  name: 'main',
+  role: 'main',
+  revision: 'a',
+  ...more,
+});
+
+export const probe = (more = {}) => ({ initialDelay: 0, period: 1, timeout: 1, failureThreshold: 1, ...more });
+
+/** A running pod whose record has the fields that tell endings apart. */
+export const running = (h: History, options: PodOptions = {}): Pod =>
+  h.running({ containers: [container()], ...options });
+
+export function configure(h: History, config: Partial<EventOf<'kubelet'>>): void {
+  const { pid } = h.events.findLast(
+    (each) => each.kind === 'daemon' && each.node === 'worker' && each.daemon === 'kubelet',
+  );
+  const usual = { evictionHard: [], evictionSoft: [], evictionMaxPodGracePeriod: 0, shutdownGracePeriods: [] };
+  h.emit({ kind: 'kubelet', node: 'worker', pid, ...usual, ...config });
+}
+
+export function evict(pod: Pod, ranked = '["ns/app"]'): Pod {
+  pod.node.log('"Eviction manager: must evict pod(s) to reclaim" resourceName="memory"');
+  pod.node.log(`"Eviction manager: pods ranked for eviction" pods=${ranked}`);
+  return pod;
+}
+
+export function hardEvicted(h: History, options: PodOptions = {}): Pod {
+  configure(h, { evictionHard: ['memory.available'] });
+  return evict(running(h, options));
+}
+
+export function failProbe(pod: Pod, kind = 'liveness'): Pod {
+  pod.node.log(`"Message for Container of pod" pod="ns/app" containerMessage="Container main failed ${kind} probe"`);
+  return pod;
+}
+
+export const killed = (pod: Pod, name = 'main'): Pod =>
+  pod.exit(name).show({ state: 'terminated', exitCode: 137 }, name);
+
+export function declare(h: History, revision: string, gone?: true): void {
+  h.worker.report({
+    kind: 'manifest',
+    file: 'web.yaml',
+    digest: revision,
+    revision,
+    namespace: 'ns',
+    name: 'web',
+    gone,
+  });
+}
+
+export function staticPod(h: History, revision = 'first'): Pod {
+  declare(h, revision);
+  return running(h, { name: 'web-worker', mirrorOf: revision });
+}
+
+export const ENDING_BUGS = {
+  'eviction-waits-for-deletion': {
+    invariant: 'grace-period-honoured',
+    act: (h: History) => {
+      configure(h, { evictionHard: ['memory.available'] });
+      const pod = running(h, { grace: 300 }).delete().signal();
+      h.wait(5);
+      evict(pod);
+      h.wait(15);
+    },
+  },
+  'eviction-keeps-pod-grace': {
+    invariant: 'grace-period-honoured',
+    act: (h: History) => {
+      hardEvicted(h).signal();
+      h.wait(15);
+    },
+  },
+  'sync-outlasts-deletion': {
+    invariant: 'ended-stays-ended',
+    act: (h: History) => {
+      const pod = h.pod({ grace: 5 }).sandbox().delete();
+      h.wait(10);
+      pod.start();
+    },
+  },
+  'static-pod-replaced-without-waiting': {
+    invariant: 'single-pod-instance',
+    act: (h: History) => {
+      const old = staticPod(h);
+      declare(h, 'second');
+      old.signal().remove();
+      staticPod(h, 'second');
+    },
+  },
+} as const;
