@@ -7,10 +7,9 @@ import type { ClusterNode } from '../../cluster/types.ts';
 import { NeverSeen, PATIENCE, type RunningScript } from '../running-script.ts';
 import { CONFLICT, send } from '../send.ts';
 import { Pod } from '../workloads/pod.ts';
-import { lasting, type Fault } from './definition.ts';
+import { lasting, type Fault, type FaultDefinition } from './definition.ts';
 
 const LABEL = 'kube-teardown.test/chosen';
-const TAINT = { key: OUT_OF_SERVICE, value: 'nodeshutdown', effect: 'NoExecute' };
 /** Nothing in the history says when a budget has room again, so a drain asks again, as kubectl does. */
 const EVICTION_RETRY = 1 * SECOND;
 
@@ -62,20 +61,35 @@ export const label = lasting({
   heal: (script, { node }) => patchNode(script, node, { metadata: { labels: { [LABEL]: null } } }),
 });
 
-export const markOutOfService = lasting({
-  summary: 'Gives a node the out-of-service taint.',
-  recordedAs: 'out-of-service',
-  reach: 'node',
-  parameters: ['node'],
-  plan: (script, node: ClusterNode) => ({
-    node,
-    detail: `taint ${node.name} out of service`,
-    act: () => editTaints(script, node.name, (taints) => [...taints, TAINT]),
-    confirm: () =>
-      script.until(`${node.name} has the taint`, () => script.world.node(node.name).record?.taints.includes(TAINT.key)),
-  }),
-  heal: (script, { node }) => editTaints(script, node, (taints) => taints.filter(({ key }) => key !== TAINT.key)),
-});
+export const markOutOfService = tainting(
+  { summary: 'Gives a node the out-of-service taint.', recordedAs: 'out-of-service' },
+  { key: OUT_OF_SERVICE, value: 'nodeshutdown', effect: 'NoExecute' },
+  'out of service',
+);
+
+export const taintNoExecute = tainting(
+  { summary: 'Gives a node the NoExecute taint `kube-teardown.test/leave`.', recordedAs: 'taint' },
+  { key: 'kube-teardown.test/leave', effect: 'NoExecute' },
+  'NoExecute',
+);
+
+function tainting(names: Pick<FaultDefinition, 'summary' | 'recordedAs'>, taint: V1Taint, how: string) {
+  return lasting({
+    ...names,
+    reach: 'node',
+    parameters: ['node'],
+    plan: (script, node: ClusterNode) => ({
+      node,
+      detail: `taint ${node.name} ${how}`,
+      act: () => editTaints(script, node.name, (taints) => [...taints, taint]),
+      confirm: () =>
+        script.until(`${node.name} has the taint`, () =>
+          script.world.node(node.name).record?.taints.includes(taint.key),
+        ),
+    }),
+    heal: (script, { node }) => editTaints(script, node, (taints) => taints.filter(({ key }) => key !== taint.key)),
+  });
+}
 
 async function evictAll(script: RunningScript, node: ClusterNode, cordoned: Fault): Promise<Drain> {
   const evicted = [...script.world.pods.values()]

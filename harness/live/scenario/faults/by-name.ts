@@ -5,7 +5,10 @@ import type { ClusterNode } from '../../cluster/types.ts';
 import type { RunningScript } from '../running-script.ts';
 import type { FaultDefinition, FaultRecord } from './definition.ts';
 import { carryOut, healRecord } from './inject.ts';
+import { standFor } from './stand-for.ts';
 import { FAULTS } from './table.ts';
+
+export { standFor };
 
 export const nameOf = (key: string): string => key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
 
@@ -47,11 +50,6 @@ export async function injectNamed(
     });
     await fault.heal();
   };
-}
-
-export async function standFor(script: RunningScript, name: string, ms: number): Promise<void> {
-  const endsAt = script.observed.recorder.clock.now() + ms;
-  await script.until(`${name} has had its time`, () => script.world.now >= endsAt, Infinity);
 }
 
 /** Needs nothing but the fault's event. */

@@ -81,7 +81,11 @@ function onDaemon(script: RunningScript, verb: Verb, node: ClusterNode, daemon: 
 
 async function replaceKubelet(script: RunningScript, node: ClusterNode, release?: string): Promise<void> {
   await node.installKubelet(release);
-  const { act, confirm } = onDaemon(script, 'restart', node, 'kubelet');
+  await restartDaemon(script, node, 'kubelet');
+}
+
+export async function restartDaemon(script: RunningScript, node: ClusterNode, unit: Unit): Promise<void> {
+  const { act, confirm } = onDaemon(script, 'restart', node, unit);
   await act().then(confirm);
 }
 

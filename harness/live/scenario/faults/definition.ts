@@ -38,6 +38,8 @@ export interface Injection<Handle> extends Omit<FaultRecord, 'id' | 'name' | 'ru
   node: ClusterNode;
   /** If its arguments narrow the definition's. */
   reach?: FaultDefinition['reach'];
+  /** Runs before anything is recorded, and throws `Skip` if the node lacks what the fault needs. */
+  requires?: () => Promise<void>;
   act: (id: string) => Promise<unknown>;
   /** Rejects unless it sees the effect. `null` for a rule on calls, which has none until a call comes. */
   confirm: ((id: string) => Promise<unknown>) | null;

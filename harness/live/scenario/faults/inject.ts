@@ -15,7 +15,7 @@ export const reachesOthers = (reach: FaultDefinition['reach']): boolean => reach
 export async function carryOut<Handle>(
   script: RunningScript,
   definition: FaultDefinition<never, Handle>,
-  { node, reach = definition.reach, act, confirm, handle, ...fields }: Injection<Handle>,
+  { node, reach = definition.reach, requires, act, confirm, handle, ...fields }: Injection<Handle>,
 ): Promise<Handle> {
   const { recordedAs: name } = definition;
   const { recording, recorder, outages } = script.observed;
@@ -23,6 +23,7 @@ export async function carryOut<Handle>(
     const needed = node.role === 'worker' ? 'count that worker in `disturbs`' : "declare `disturbs: 'cluster'`";
     throw new Error(`The fault ${name} reaches all of ${node.name}, which others may be using: ${needed}`);
   }
+  if (requires) await requires();
   if (script.scriptEnded && name !== 'restore') throw new Error('the script has ended');
   const endOutage = definition.outage
     ? await script.until(`${node.name} may go down`, () => outages.take(node.name), 2 * LONG_PATIENCE)

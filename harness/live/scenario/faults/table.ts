@@ -1,6 +1,6 @@
 // Every fault. A key in kebab case, such as `kill-node`, is the fault's name.
 import type { RunningScript } from '../running-script.ts';
-import { cordon, drain, label, markOutOfService } from './administration.ts';
+import { cordon, drain, label, markOutOfService, taintNoExecute } from './administration.ts';
 import { catchCalls, failCni, failingDetach, failingStops, failingUnmounts, slowCalls, stopDriver } from './calls.ts';
 import { kill, pause, restart, restartControllerManager, stop, useOlderKubelet } from './daemons.ts';
 import { registerDeadApiService } from './dead-api-service.ts';
@@ -9,6 +9,7 @@ import { inject } from './inject.ts';
 import { killNode } from './kill-node.ts';
 import { killSandbox } from './kill-sandbox.ts';
 import { loseMounts } from './lose-mounts.ts';
+import { configureKubelet } from './kubelet-configuration.ts';
 import { holdMountBusy, mountBehindKubernetes, truncateVolumeData } from './mounts.ts';
 import { partition } from './partition.ts';
 import { restore } from './restore.ts';
@@ -20,6 +21,7 @@ export const FOR_SCRIPTS = {
   restartKubelet: restart('kubelet'),
   killKubelet: kill('kubelet'),
   useOlderKubelet,
+  configureKubelet,
   stopRuntime: stop('containerd'),
   pauseRuntime: pause('containerd'),
   restartRuntime: restart('containerd'),
@@ -27,6 +29,7 @@ export const FOR_SCRIPTS = {
   partition,
   killNode,
   markOutOfService,
+  taintNoExecute,
   killSandbox,
   holdMountBusy,
   mountBehindKubernetes,

@@ -18,6 +18,8 @@ const RECORDED_AS = {
   'other-kubelet': ['useOlderKubelet'],
   partition: ['partition'],
   'kill-node': ['killNode'],
+  'configure-kubelet': ['configureKubelet'],
+  taint: ['taintNoExecute'],
   'out-of-service': ['markOutOfService'],
   'kill-sandbox': ['killSandbox'],
   'hold-mount': ['holdMountBusy'],
@@ -46,7 +48,16 @@ function targetsIn({ emit, observed, workers: [node] }: MockCluster) {
   }
   const pod = { name: 'web', namespace: 'shop', state: world.pod(uid) };
   const volume = { name: 'pv', state: world.volume('pv'), disk: { path: '/dev/loop3', device: DEVICE } } as Volume;
-  return { node, pod, volume, pods: [pod.state], volumes: [volume.state], options: RULE, command: 'ADD' };
+  return {
+    node,
+    pod,
+    volume,
+    pods: [pod.state],
+    volumes: [volume.state],
+    options: RULE,
+    command: 'ADD',
+    settings: { maxPods: 5 },
+  };
 }
 
 function injectIn(cluster: MockCluster, definition: FaultDefinition, script = cluster.script()) {

@@ -43,6 +43,26 @@ test('a pod has exited only if its node showed a process of it', async ({ defer 
   await pod.exited();
 });
 
+test('a container has restarted only when one has died and another of its name runs', async ({ defer }) => {
+  const { pod, emit } = podIn(defer);
+  const container = { kind: 'container', node: 'worker', id: 'c', pod: RECORD.uid, name: 'main', pid: 7 } as const;
+  emit(container);
+  await assert.rejects(pod.containerRestarted(), /never saw/);
+  emit({ ...container, gone: true });
+  emit({ ...container, id: 'd', name: 'main-2' });
+  await assert.rejects(pod.containerRestarted(), /never saw/);
+  emit({ ...container, id: 'e' });
+  await pod.containerRestarted();
+});
+
+test('a pod is past its grace only once it has been deleted for that long', async ({ defer }) => {
+  const { pod, emit } = podIn(defer);
+  await assert.rejects(pod.pastItsGrace(), /never saw/);
+  emit({ kind: 'pod', pod: { ...RECORD, deletionGrace: 30 } });
+  await assert.rejects(pod.pastItsGrace({ secondsAgo: 170 }), /never saw/);
+  await pod.pastItsGrace({ secondsAgo: 170 });
+});
+
 test('a pod is kept waiting only while it has a node and is wanted', async ({ defer }) => {
   const { pod, emit } = podIn(defer, { ...RECORD, node: undefined });
   await assert.rejects(pod.keptWaiting(), /never saw/);

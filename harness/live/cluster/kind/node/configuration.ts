@@ -1,9 +1,9 @@
 import { AGENT_HOME } from '../../../../agent/paths.ts';
 import { atLeast } from '../../../../judging/kubernetes/version.ts';
 import { PAUSE_IMAGE } from '../image/programs.ts';
+import { IMAGES_UNIT } from '../../units.ts';
 
 export const AGENT_UNIT = 'kube-teardown-agent.service';
-export const IMAGES_UNIT = 'kube-teardown-images.service';
 export const PREPARE_UNIT = 'kube-teardown-prepare.service';
 /** On a node's first boot, the unit that loads the images chooses when the agent starts. */
 export const AGENT_MAY_START = '/var/lib/kube-teardown-agent-may-start';

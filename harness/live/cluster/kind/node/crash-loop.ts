@@ -1,7 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { EnvironmentError } from '../../../../errors.ts';
 import type { ClusterNode } from '../../types.ts';
-import { AGENT_UNIT, IMAGES_UNIT, PREPARE_UNIT } from './configuration.ts';
+import { IMAGES_UNIT } from '../../units.ts';
+import { AGENT_UNIT, PREPARE_UNIT } from './configuration.ts';
 
 /** Each look starts the engine's client, at a time when the boot needs the processors. */
 const POLL_MS = 4000;

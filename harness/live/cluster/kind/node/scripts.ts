@@ -2,10 +2,10 @@
 import { AGENT_HOME, CRI_PROXY_SOCKET, directSocket, EXCHANGE } from '../../../../agent/paths.ts';
 import { ETCD_TAG, programImage } from '../image/programs.ts';
 import { AGENT_MAY_START, AGENT_UNIT, DISCOVERY_FILE } from './configuration.ts';
+import { IMAGES_LOADED } from '../../units.ts';
 
 /** Within a node's exchange. If it is there, it runs in place of /usr/bin/kubelet. */
 export const OTHER_KUBELET = 'kubelet';
-const IMAGES_LOADED = '/var/lib/kube-teardown-images-loaded';
 
 const prepare = String.raw`#!/bin/bash
 set -euo pipefail

@@ -1,0 +1,5 @@
+// The systemd units of ours that every node has, and that a fault starts.
+
+/** Loads the images, unless `IMAGES_LOADED` exists. */
+export const IMAGES_UNIT = 'kube-teardown-images.service';
+export const IMAGES_LOADED = '/var/lib/kube-teardown-images-loaded';
