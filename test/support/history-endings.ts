@@ -61,6 +61,12 @@ export function staticPod(h: History, revision = 'first'): Pod {
   return running(h, { name: 'web-worker', mirrorOf: revision });
 }
 
+export function ignoreProbeGrace(h: History, restartPolicy: string): void {
+  const containers = [container({ probes: { liveness: probe({ grace: 5 }) } })];
+  failProbe(running(h, { restartPolicy, containers, grace: 60 })).signal();
+  h.wait(10);
+}
+
 export const ENDING_BUGS = {
   'eviction-waits-for-deletion': {
     invariant: 'grace-period-honoured',
@@ -78,6 +84,10 @@ export const ENDING_BUGS = {
       hardEvicted(h).signal();
       h.wait(15);
     },
+  },
+  'probe-stops-whole-pod': {
+    invariant: 'grace-period-honoured',
+    act: (h: History) => ignoreProbeGrace(h, 'Never'),
   },
   'sync-outlasts-deletion': {
     invariant: 'ended-stays-ended',

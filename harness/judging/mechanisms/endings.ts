@@ -46,6 +46,30 @@ export const ENDINGS: Mechanism[] = [
     }),
   },
   {
+    // With no container to keep or to start, the kubelet stops the pod as a whole, and that has no probe for a reason.
+    id: 'probe-stops-whole-pod',
+    shownBy: ['grace-period-honoured'],
+    sees: ({ subject: { container, ending } }, { now }) => {
+      if (!container || (ending?.cause !== 'liveness' && ending?.cause !== 'startup')) return false;
+      const { record, containers } = container.pod;
+      const specMs = record!.grace * SECOND;
+      const isKept = (each: ContainerState) =>
+        each.spec?.role === 'main' && !each.firstStop && each.diedAt === undefined;
+      const isSpecs = container.spec?.preStop
+        ? allowedBy(container) <= specMs
+        : allowedBy(container) === Math.max(specMs, MINIMUM_GRACE);
+      const isStopping =
+        container.diedAt !== undefined || isWithinStop(container, Math.max(specMs, MINIMUM_GRACE), now);
+      return (
+        record!.restartPolicy === 'Never' &&
+        ending.graceMs !== specMs &&
+        !containers.some(isKept) &&
+        isSpecs &&
+        isStopping
+      );
+    },
+  },
+  {
     // A sync that was under way when the pod was deleted is not cancelled, and starts what it set out to.
     id: 'sync-outlasts-deletion',
     shownBy: ['ended-stays-ended'],

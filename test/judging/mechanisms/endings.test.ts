@@ -1,5 +1,13 @@
 import assert from 'node:assert/strict';
-import { configure, declare, evict, hardEvicted, running, staticPod } from '../../support/history-endings.ts';
+import {
+  configure,
+  declare,
+  evict,
+  hardEvicted,
+  ignoreProbeGrace,
+  running,
+  staticPod,
+} from '../../support/history-endings.ts';
 import { judged } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
@@ -17,6 +25,7 @@ const NEAR_MISSES = {
     configure(h, { evictionSoft: ['memory.available'], evictionMaxPodGracePeriod: 3 });
     evict(running(h, { grace: 60 })).signal();
   },
+  "a probe's grace that is ignored in a pod that restarts": (h) => ignoreProbeGrace(h, 'Always'),
   'a start by a kubelet that restarted after the deletion'(h) {
     const pod = h.pod({ grace: 5 }).sandbox().delete();
     h.wait(10).worker.restart('kubelet');

@@ -1,0 +1,53 @@
+// Bugs in evictions, probes and static pods. ../known-issues.ts explains the notes.
+import { UNREPORTED, type KnownIssue } from '../../harness/judging/judge/known-issue.ts';
+
+const upstream = (number: number): string => `https://github.com/kubernetes/kubernetes/issues/${number}`;
+
+export const ENDING_ISSUES: KnownIssue[] = [
+  {
+    mechanism: 'eviction-waits-for-deletion',
+    title: 'An eviction by the kubelet does not hurry a pod that is already terminating',
+    upstream: upstream(122297),
+    invariants: ['grace-period-honoured'],
+    // Closed with no fix found. #123872 is open, about the eviction manager's wait. Start unconfirmed.
+    affects: [{}],
+    proofs: [{ scenario: 'endings/evicted-while-terminating', red: '1.34.3' }],
+  },
+  {
+    mechanism: 'eviction-keeps-pod-grace',
+    title: 'A pod that is evicted with no grace gets its whole grace period',
+    upstream: upstream(124405),
+    invariants: ['grace-period-honoured'],
+    // The other half of #115819, and fixed with it by #124063: release notes of 1.31.0.
+    affects: [{ from: '1.22', before: '1.31' }],
+    proofs: [{ scenario: 'endings/hard-eviction', red: '1.30.3', green: '1.31.4' }],
+  },
+  {
+    mechanism: 'sync-outlasts-deletion',
+    title: "A container that waited for its image starts after its pod's grace has passed",
+    upstream: upstream(125050),
+    invariants: ['ended-stays-ended'],
+    // No fix: the issue is open. Start unconfirmed.
+    affects: [{}],
+    proofs: [{ scenario: 'endings/deleted-during-image-pull', red: '1.34.3' }],
+  },
+  {
+    mechanism: 'probe-stops-whole-pod',
+    title: "A probe's own grace is ignored when its container is the last of a pod that does not restart",
+    upstream: UNREPORTED,
+    invariants: ['grace-period-honoured'],
+    // #119377 has the same symptom in a pod that does restart. The field is on from 1.25.
+    affects: [{}],
+    proofs: [{ scenario: 'endings/liveness-probe-grace-no-restart', red: '1.34.3' }],
+  },
+  {
+    mechanism: 'static-pod-replaced-without-waiting',
+    title: 'An edited static pod starts while the old one is still stopping',
+    upstream: upstream(97722),
+    invariants: ['single-pod-instance'],
+    // Fixed by #98103, and picked for 1.19 as #98317 (by date). Lost with the pod workers of 1.22, and fixed again by
+    // #104743, picked as #106394 (by date).
+    affects: [{ before: '1.19.8' }, { from: '1.20', before: '1.20.3' }, { from: '1.22', before: '1.22.5' }],
+    proofs: [{ scenario: 'endings/static-pod-edited', red: '1.20.1', green: '1.20.3' }],
+  },
+];
