@@ -23,7 +23,7 @@ export const ENDING_ISSUES: KnownIssue[] = [
     proofs: [{ scenario: 'endings/hard-eviction', red: '1.30.3', green: '1.31.4' }],
   },
   {
-    mechanism: 'sync-outlasts-deletion',
+    mechanism: 'sync-outlasts-grace',
     title: "A container that waited for its image starts after its pod's grace has passed",
     upstream: upstream(125050),
     invariants: ['ended-stays-ended'],

@@ -89,7 +89,7 @@ export const ENDING_BUGS = {
     invariant: 'grace-period-honoured',
     act: (h: History) => ignoreProbeGrace(h, 'Never'),
   },
-  'sync-outlasts-deletion': {
+  'sync-outlasts-grace': {
     invariant: 'ended-stays-ended',
     act: (h: History) => {
       const pod = h.pod({ grace: 5 }).sandbox().delete();

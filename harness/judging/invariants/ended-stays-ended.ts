@@ -3,7 +3,7 @@
 // https://kubernetes.io/docs/concepts/workloads/pods/init-containers/#pod-restart-reasons
 import type { ContainerRecord } from '../../history/records.ts';
 import { HOUSEKEEPING, SECOND, WATCH_RECOVERY } from '../kubernetes/timers.ts';
-import { CAUSES, type Ending } from '../world/endings.ts';
+import { CAUSES, isFinal } from '../world/endings.ts';
 import { apiLostUntil, deletedAt, hasRun, podLabel } from '../world/queries.ts';
 import type { NodeState, PodState } from '../world/state.ts';
 import { API_LAG, LONGEST_OBSERVER_DELAY } from '../world/tolerances.ts';
@@ -13,7 +13,6 @@ import { KUBELETS_PROGRESS, seconds, type Invariant } from './invariant.ts';
 
 /** For the kubelet to hear of an end, and for a start that was all but asked for. */
 const NOTICE = API_LAG + HOUSEKEEPING;
-const FINAL: Ending['cause'][] = ['eviction', 'storage-limit', 'preemption', 'deadline', 'shutdown'];
 
 interface End {
   clause: string;
@@ -91,7 +90,7 @@ export const endedStaysEnded: Invariant = {
 function endsOf(world: World, pod: PodState, node: NodeState, started: string | undefined): End[] {
   const { deletions, endings, progress, record } = pod;
   const ends: End[] = endings
-    .filter(({ cause, kubelet }) => FINAL.includes(cause) && kubelet === node.kubelet)
+    .filter((ending) => isFinal(ending) && ending.kubelet === node.kubelet)
     .map(({ t, cause }) => ({
       clause: 'after-grace',
       t: t + record!.grace * SECOND,

@@ -3,10 +3,11 @@
 //
 // A signal that does not come through the runtime's API, such as a person's or the OOM killer's, has no sender to see.
 import { STATUS_PERIOD } from '../kubernetes/timers.ts';
+import { isPodWide, type Ending } from '../world/endings.ts';
 import { owedByPods } from '../world/owing-pods.ts';
 import { podLabel } from '../world/queries.ts';
 import type { Call, ContainerState, PodState } from '../world/state.ts';
-import { API_LAG, NODE_LAG } from '../world/tolerances.ts';
+import { API_LAG, LONGEST_OBSERVER_DELAY, NODE_LAG } from '../world/tolerances.ts';
 import { gracesOf, recordsEndings, sandboxOf } from './grace-by-cause.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant } from './invariant.ts';
 
@@ -52,6 +53,9 @@ export const stopHasACause: Invariant = {
   },
 };
 
+/** A probe also fails because of the stop. */
+const lateness = (ending: Ending): number => (isPodWide(ending) ? WORD_OF_CAUSE : LONGEST_OBSERVER_DELAY);
+
 const isJudged = ({ record }: PodState): boolean => record !== undefined && recordsEndings(record);
 
 /** Stopping a sandbox kills what is in it. */
@@ -73,7 +77,9 @@ function hasCause(container: ContainerState, at: number): boolean {
     (deletions.length > 0 && requests.some(({ t, tookMs }) => t - tookMs <= at + NODE_LAG));
   return (
     (isDeleted && !record!.mirrorOf) ||
-    gracesOf(container).some(({ ending }) => ending.isLate || ending.t <= at + WORD_OF_CAUSE) ||
+    gracesOf(container).some(({ ending }) => ending.isLate || ending.t <= at + lateness(ending)) ||
+    // When it began is not known, and the status says so only afterwards.
+    (record!.activeDeadlineSeconds !== undefined && pod.admittedAt === undefined) ||
     // It may have exited just before the call.
     (diedAt <= at + NODE_LAG && (container.stopAnswer?.code === 'NotFound' || !container.firstStop)) ||
     (spec?.postStart === true && (warnings.has('FailedPostStartHook') || container.hook !== undefined)) ||

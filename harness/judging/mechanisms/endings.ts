@@ -1,7 +1,7 @@
 // Why an ending other than a plain delete went wrong.
 import { allowedBy } from '../invariants/stops.ts';
 import { MINIMUM_GRACE, SECOND } from '../kubernetes/timers.ts';
-import type { Ending } from '../world/endings.ts';
+import { isFinal, type Ending } from '../world/endings.ts';
 import { deletedAt } from '../world/queries.ts';
 import type { ContainerState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
@@ -70,16 +70,14 @@ export const ENDINGS: Mechanism[] = [
     },
   },
   {
-    // A sync that was under way when the pod was deleted is not cancelled, and starts what it set out to.
-    id: 'sync-outlasts-deletion',
+    // A sync that was under way when the pod was deleted or given up is not cancelled, and starts what it set out to.
+    id: 'sync-outlasts-grace',
     shownBy: ['ended-stays-ended'],
     sees: ({ clause, subject: { pods: [pod] = [] } }) => {
-      if (clause !== 'after-grace' || !pod?.node || pod.deletions.length === 0) return false;
-      const deleted = deletedAt(pod);
-      const stopped = ['StopContainer', 'StopPodSandbox'].some(
-        (method) => (pod.calls.get(method)?.begun?.t ?? -Infinity) >= deleted,
-      );
-      return !stopped && pod.node.kubeletRestartedAt < deleted && pod.progress.boundAt <= pod.deletions[0]!.t;
+      if (clause !== 'after-grace' || !pod?.node) return false;
+      const endedAt = Math.min(deletedAt(pod), pod.endings.find(isFinal)?.t ?? Infinity);
+      const stops = ['StopContainer', 'StopPodSandbox'].map((method) => pod.calls.get(method)?.begun?.t ?? -Infinity);
+      return Math.max(...stops, pod.node.kubeletRestartedAt, pod.progress.boundAt - API_LAG) < endedAt;
     },
   },
   {

@@ -4,7 +4,7 @@ import type { EventOf } from '../../history/events.ts';
 import type { ContainerRecord, PodRecord } from '../../history/records.ts';
 import { CRITICAL_PRIORITY } from '../kubernetes/priority.ts';
 import { SECOND } from '../kubernetes/timers.ts';
-import { isTerminal, podName } from './queries.ts';
+import { hasRun, isTerminal, liveContainers, podName } from './queries.ts';
 import type { KubeletProcess, NodeState, PodState } from './state.ts';
 import type { World } from './world.ts';
 
@@ -39,6 +39,7 @@ export interface Ending {
 
 const KEPT_ENDINGS = 32;
 const PER_CONTAINER: Ending['cause'][] = ['liveness', 'startup', 'changed'];
+const FINAL: Ending['cause'][] = ['eviction', 'storage-limit', 'preemption', 'deadline', 'shutdown'];
 
 const PROBE_KILL = /[Cc]ontainer (\S+) failed (liveness|startup) probe/;
 const PROBE_FAILED = /SyncLoop \(probe\)" probe="(liveness|startup)" status="unhealthy"/;
@@ -48,6 +49,9 @@ const STORAGE_LIMIT = /^(Usage of EmptyDir|Pod ephemeral local storage|Container
 const POD_IN_LINE = /([a-z0-9.-]+)_([a-z0-9-]+)\(|(?<=[["\s])([a-z0-9-]+)\/([a-z0-9.-]+)/g;
 
 export const isPodWide = ({ cause }: Ending): boolean => !PER_CONTAINER.includes(cause);
+
+/** The kubelet has given the pod up, and will report it Failed. */
+export const isFinal = ({ cause }: Ending): boolean => FINAL.includes(cause);
 
 export const isCritical = ({ priority = 0, mirrorOf }: PodRecord): boolean =>
   mirrorOf !== undefined || priority >= CRITICAL_PRIORITY;
@@ -138,11 +142,12 @@ export function endingsInRecord(world: World, pod: PodState, record: PodRecord):
 
 export function passActiveDeadlines(world: World): void {
   for (const [pod, at] of world.activeDeadlines) {
-    const hasEnded = pod.goneAt !== undefined || isTerminal(pod.record!.phase);
-    if (at <= world.now || hasEnded) world.activeDeadlines.delete(pod);
-    const runs = pod.containers.some(({ name, diedAt }) => name !== undefined && diedAt === undefined);
-    if (at <= world.now && !hasEnded && runs && pod.deletions.length === 0)
-      addEnding(world, pod, { cause: 'deadline' });
+    const hasEnded = pod.goneAt !== undefined || pod.deletions.length > 0 || isTerminal(pod.record!.phase);
+    // One whose containers have exited may have finished in time.
+    const mayHaveFinished = hasRun(pod) && liveContainers(pod).length === 0 && pod.record!.restartPolicy !== 'Always';
+    if (!hasEnded && (world.now < at || mayHaveFinished)) continue;
+    world.activeDeadlines.delete(pod);
+    if (!hasEnded) addEnding(world, pod, { cause: 'deadline' });
   }
 }
 

@@ -85,6 +85,12 @@ test('an active deadline is a cause only once it has passed', () => {
   stopped({ holds: [past(20), past(23)], breaks: [past(24)] });
 });
 
+test('an active deadline that passed before the pod ran is a cause too', () => {
+  const startedLate = (activeDeadlineSeconds) => (h) =>
+    after(h, 20, h.pod({ containers: [container()], activeDeadlineSeconds }).update({ started: true })).run();
+  stopped({ holds: [startedLate(10)], breaks: [startedLate(60)] });
+});
+
 test('a new image, a lost sandbox and a changed manifest are causes, and deleting a mirror is none', () => {
   const changed = (h, pod = staticPod(h)) => (declare(h, 'second'), pod);
   stopped({
