@@ -1,5 +1,6 @@
 // Kubernetes' own bugs, by the mechanism that the checker sees. `kube-teardown track-record` runs the proofs.
 import { UNREPORTED, type KnownIssue } from '../harness/judging/judge/known-issue.ts';
+import { ENDING_ISSUES } from './known-issues/endings.ts';
 
 const upstream = (number: number): string => `https://github.com/kubernetes/kubernetes/issues/${number}`;
 
@@ -268,4 +269,5 @@ export const KNOWN_ISSUES: readonly KnownIssue[] = [
     // Fixed by #117412: release notes of 1.28.0. No backport found. Start unconfirmed.
     affects: [{ before: '1.28' }],
   },
+  ...ENDING_ISSUES,
 ];
