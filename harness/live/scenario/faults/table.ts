@@ -13,6 +13,7 @@ import { configureKubelet } from './kubelet-configuration.ts';
 import { holdMountBusy, mountBehindKubernetes, truncateVolumeData } from './mounts.ts';
 import { partition } from './partition.ts';
 import { restore } from './restore.ts';
+import { enableGracefulShutdown, rebootNode, shutDownNode } from './shutdown.ts';
 
 /** A script has these under `faults`. */
 export const FOR_SCRIPTS = {
@@ -28,6 +29,9 @@ export const FOR_SCRIPTS = {
   killRuntime: kill('containerd'),
   partition,
   killNode,
+  shutDownNode,
+  rebootNode,
+  enableGracefulShutdown,
   markOutOfService,
   taintNoExecute,
   killSandbox,

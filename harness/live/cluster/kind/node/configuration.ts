@@ -2,6 +2,7 @@ import { AGENT_HOME } from '../../../../agent/paths.ts';
 import { atLeast } from '../../../../judging/kubernetes/version.ts';
 import { PAUSE_IMAGE } from '../image/programs.ts';
 import { IMAGES_UNIT } from '../../units.ts';
+import { POWER_FILES } from './power.ts';
 
 export const AGENT_UNIT = 'kube-teardown-agent.service';
 export const PREPARE_UNIT = 'kube-teardown-prepare.service';
@@ -14,6 +15,7 @@ const UNITS = '/etc/systemd/system';
 
 /** By path in the node. Each is mounted on its own, beside what the image has there. */
 export const NODE_FILES: Record<string, string> = {
+  ...POWER_FILES,
   [`${UNITS}/${PREPARE_UNIT}`]: `[Service]
 Type=oneshot
 RemainAfterExit=yes

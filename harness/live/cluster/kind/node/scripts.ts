@@ -2,6 +2,7 @@
 import { AGENT_HOME, CRI_PROXY_SOCKET, directSocket, EXCHANGE } from '../../../../agent/paths.ts';
 import { ETCD_TAG, programImage } from '../image/programs.ts';
 import { AGENT_MAY_START, AGENT_UNIT, DISCOVERY_FILE } from './configuration.ts';
+import { LOGIND_SCRIPT } from './power.ts';
 import { IMAGES_LOADED } from '../../units.ts';
 
 /** Within a node's exchange. If it is there, it runs in place of /usr/bin/kubelet. */
@@ -135,5 +136,6 @@ export const NODE_SCRIPTS = {
   'sbin/await-images': awaitImages,
   'sbin/write-discovery': writeDiscovery,
   'sbin/kubelet': kubelet,
+  'sbin/logind': LOGIND_SCRIPT,
   'bin/node': node,
 };
