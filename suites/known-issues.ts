@@ -1,6 +1,7 @@
 // Kubernetes' own bugs, by the mechanism that the checker sees. `kube-teardown track-record` runs the proofs.
 import { UNREPORTED, type KnownIssue } from '../harness/judging/judge/known-issue.ts';
 import { ENDING_ISSUES } from './known-issues/endings.ts';
+import { CONTROL_PLANE_ISSUES } from './known-issues/control-plane.ts';
 
 const upstream = (number: number): string => `https://github.com/kubernetes/kubernetes/issues/${number}`;
 
@@ -270,4 +271,5 @@ export const KNOWN_ISSUES: readonly KnownIssue[] = [
     affects: [{ before: '1.28' }],
   },
   ...ENDING_ISSUES,
+  ...CONTROL_PLANE_ISSUES,
 ];

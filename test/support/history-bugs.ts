@@ -1,6 +1,12 @@
 // For each mechanism, the steps that show it and the invariant that they break.
 import type { InvariantId } from '../../harness/judging/judge/results.ts';
 import { ENDING_BUGS } from './history-endings.ts';
+import {
+  deletePolicyFirst,
+  failJobAtOnce,
+  lengthenToleration,
+  relistAfterFailedDetach,
+} from './history-controller-bugs.ts';
 import { WITH_SIDECAR } from './history-pod.ts';
 import type { Volume } from './history-volume.ts';
 import type { History } from './history.ts';
@@ -180,6 +186,10 @@ export const BUGS = {
     h.worker.restart('kubelet');
     pod.update({ phase: 'Failed', reason: 'NodeAffinity' });
   }),
+  'job-ignores-terminating-pods': bug('job-ends-after-pods', failJobAtOnce),
+  'namespace-emptied-in-one-pass': bug('namespace-ends-after-pods', deletePolicyFirst),
+  'taint-timer-not-reset': bug('taints-evict-on-time', lengthenToleration),
+  'failed-detach-counts-as-attached': bug('attachment-tells-truth', relistAfterFailedDetach),
   'discovery-failure-blocks-namespace': bug('namespace-leaves-terminating', (h) => {
     const conditions = [{ type: 'NamespaceDeletionDiscoveryFailure', message: 'stale GroupVersion' }];
     h.namespace({ terminating: true, conditions }).wait(87);

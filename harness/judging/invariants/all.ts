@@ -1,9 +1,14 @@
+import { attachmentTellsTruth } from './attachment-tells-truth.ts';
 import { cleanDeleteIsQuiet } from './clean-delete-is-quiet.ts';
 import { daemonsStayUp } from './daemons-stay-up.ts';
 import { deletionHasACause } from './deletion-has-a-cause.ts';
+import { dependentsFollowOwner } from './dependents-follow-owner.ts';
+import { disruptionsAreJustified } from './disruptions-are-justified.ts';
 import { endedStaysEnded } from './ended-stays-ended.ts';
 import { gracePeriodHonoured } from './grace-period-honoured.ts';
 import { inUseCoversMounts } from './in-use-covers-mounts.ts';
+import { jobEndsAfterPods } from './job-ends-after-pods.ts';
+import { namespaceEndsAfterPods } from './namespace-ends-after-pods.ts';
 import { namespaceLeavesTerminating } from './namespace-leaves-terminating.ts';
 import { noUnmountUnderContainer } from './no-unmount-under-container.ts';
 import { noUpwardDrift } from './no-upward-drift.ts';
@@ -16,7 +21,10 @@ import { stageBeforePublish } from './stage-before-publish.ts';
 import { staticPodFollowsManifest } from './static-pod-follows-manifest.ts';
 import { statusTellsTruth } from './status-tells-truth.ts';
 import { stopHasACause } from './stop-has-a-cause.ts';
+import { storageOutlastsUse } from './storage-outlasts-use.ts';
+import { taintsEvictOnTime } from './taints-evict-on-time.ts';
 import { volumeMoves } from './volume-moves.ts';
+import { workloadsRetirePods } from './workloads-retire-pods.ts';
 import type { Invariant } from './invariant.ts';
 
 /** By id, which is stable: known-issue lists and users' scripts match on it. */
@@ -36,6 +44,14 @@ export const INVARIANTS = {
   'clean-delete-is-quiet': cleanDeleteIsQuiet,
   'pod-leaves-terminating': podLeavesTerminating,
   'namespace-leaves-terminating': namespaceLeavesTerminating,
+  'attachment-tells-truth': attachmentTellsTruth,
+  'job-ends-after-pods': jobEndsAfterPods,
+  'workloads-retire-pods': workloadsRetirePods,
+  'dependents-follow-owner': dependentsFollowOwner,
+  'namespace-ends-after-pods': namespaceEndsAfterPods,
+  'storage-outlasts-use': storageOutlastsUse,
+  'taints-evict-on-time': taintsEvictOnTime,
+  'disruptions-are-justified': disruptionsAreJustified,
   'volume-moves': volumeMoves,
   'nothing-outlives-pod': nothingOutlivesPod,
   'daemons-stay-up': daemonsStayUp,

@@ -1,4 +1,5 @@
 import { ENDINGS } from './endings.ts';
+import { CONTROL_PLANE } from './control-plane.ts';
 import { GRACE } from './grace.ts';
 import type { Mechanism } from './mechanism.ts';
 import { REPORTING } from './reporting.ts';
@@ -14,4 +15,5 @@ export const MECHANISMS: readonly Mechanism[] = [
   ...ENDINGS,
   ...RUNTIME_ANSWERS,
   ...REPORTING,
+  ...CONTROL_PLANE,
 ];

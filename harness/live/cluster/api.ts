@@ -52,6 +52,7 @@ export async function connect(kubeconfig: string) {
     core: new client.CoreV1Api(configuration),
     apps: new client.AppsV1Api(configuration),
     batch: new client.BatchV1Api(configuration),
+    networking: new client.NetworkingV1Api(configuration),
     policy: new client.PolicyV1Api(configuration),
     storage: new client.StorageV1Api(configuration),
     registration: new client.ApiregistrationV1Api(configuration),

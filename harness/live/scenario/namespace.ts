@@ -47,6 +47,20 @@ export class Namespace {
     await script.until('its workers are untainted', () => !taints().some((key) => UNREADY_TAINTS.includes(key)));
   }
 
+  /** Gives it a NetworkPolicy that lets nothing reach its pods. No node here enforces one. */
+  async denyTraffic(): Promise<void> {
+    const { name: namespace, script } = this;
+    await this.made();
+    const body = { metadata: { name: 'deny-all' }, spec: { podSelector: {} } };
+    await script.send(`deny traffic in ${namespace}`, () =>
+      script.observed.api.networking.createNamespacedNetworkPolicy({ namespace, body }),
+    );
+    await script.witness(
+      'the NetworkPolicy exists',
+      () => script.world.stored.ofKind('NetworkPolicy', namespace).length > 0,
+    );
+  }
+
   async delete(): Promise<void> {
     const { name, script } = this;
     await this.#making;

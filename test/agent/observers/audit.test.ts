@@ -70,4 +70,14 @@ test('each entry is read once, across rotations and a restart', async ({ folder 
   assert.deepEqual(names, ['a', 'b', 'c', 'd', 'e']);
 });
 
+test("reads a controller's write, and nobody else's", () => {
+  const user = { username: 'system:serviceaccount:kube-system:pvc-protection-controller' };
+  const target = { resource: 'persistentvolumeclaims', namespace: 'n', name: 'data' };
+  const update = { verb: 'update', objectRef: target };
+  const write = { kind: 'write', controller: 'pvc-protection-controller', verb: 'update', ...target };
+  assert.deepEqual(request({ ...update, user }), write);
+  for (const other of [{}, { user, verb: 'get' }, { user, responseStatus: { code: 409 } }])
+    assert.equal(request({ ...update, ...other }), undefined);
+});
+
 test.run();

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { text as textOf } from 'node:stream/consumers';
 import type { CoreV1Event } from '@kubernetes/client-node';
 import { EnvironmentError } from '../../../errors.ts';
@@ -56,6 +57,8 @@ interface Options {
 
 /** Watches until the signal. Resolves once every kind has been listed. */
 export async function observeApi({ api, emit, now, signal, onFailure, timing = TIMING }: Options): Promise<void> {
+  // Each watch listens to it.
+  setMaxListeners(0, signal);
   const gap = apiGap({ emit, now, signal, longOutageMs: timing.longOutageMs });
 
   // Past Events are of no use, so their list is only for a version to watch from.

@@ -82,7 +82,10 @@ export class Attacher {
     if (typeof (await this.#setFinalizers(attachment, [FINALIZER])) === 'number') return;
     if (!(await this.#call('ControllerPublishVolume', attachment))) return;
     const patch = () =>
-      api.storage.patchVolumeAttachmentStatus({ name, body: { status: { attached: true } } }, api.mergePatch);
+      api.storage.patchVolumeAttachmentStatus(
+        { name, body: { status: { attached: true, attachError: null } } },
+        api.mergePatch,
+      );
     await send(`attach ${attachment.volume}`, patch, { signal, expected: [NOT_FOUND] });
   }
 
@@ -99,9 +102,19 @@ export class Attacher {
     return send(`set the finalizer for ${volume}`, patch, { signal, expected: [NOT_FOUND, CONFLICT, UNPROCESSABLE] });
   }
 
+  /** The attach-detach controller learns of a failure from this, and would otherwise wait for its own timeout. */
+  #reportError({ name, uid, volume }: AttachmentRecord, method: string, code: string) {
+    const { api, signal } = this.#parts;
+    const field = method === 'ControllerPublishVolume' ? 'attachError' : 'detachError';
+    const body = { metadata: { uid }, status: { [field]: { message: `rpc error: code = ${code}` } } };
+    const patch = () => api.storage.patchVolumeAttachmentStatus({ name, body }, api.mergePatch);
+    return send(`report the error for ${volume}`, patch, { signal, expected: [NOT_FOUND, CONFLICT, UNPROCESSABLE] });
+  }
+
   /** Repeats the call until it succeeds. An attach is given up, with `false`, once the detach has been asked for. */
-  async #call(method: string, { uid, node, volume }: AttachmentRecord): Promise<boolean> {
+  async #call(method: string, attachment: AttachmentRecord): Promise<boolean> {
     const { recording, recorder, signal } = this.#parts;
+    const { uid, node, volume } = attachment;
     for (;;) {
       const call = {
         kind: 'call',
@@ -117,6 +130,7 @@ export class Attacher {
       const effect = rule?.action.do !== 'answer' || rule.when === 'after';
       recording.emit({ ...call, stage: 'end', code, effect, rule: rule?.id });
       if (code === 'OK') return true;
+      await this.#reportError(attachment, method, code);
       await sleep(RETRY_MS, undefined, { signal });
       if (method === 'ControllerPublishVolume' && this.#queues.get(uid)?.detaching !== false) return false;
     }

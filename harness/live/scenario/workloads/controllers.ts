@@ -30,6 +30,20 @@ export interface StatefulSet {
   successorOf(pod: Pod): Promise<Pod>;
 }
 
+export interface JobOptions extends ControllerOptions {
+  completions?: number;
+  /** The Job's own. `deadline` is its pods'. */
+  activeDeadlineSeconds?: number;
+}
+
+export interface Job {
+  running(): Promise<Pod>;
+  /** As many pods as its completions have succeeded. */
+  finished(): Promise<void>;
+  /** It has a terminal condition. */
+  ended(): Promise<void>;
+}
+
 /** The Deployments, StatefulSets and Jobs of one namespace. */
 export class Controllers {
   readonly #namespace: Namespace;
@@ -87,20 +101,28 @@ export class Controllers {
     };
   }
 
-  async job({ completions = 1, ...options }: ControllerOptions & { completions?: number } = {}): Promise<{
-    finished(): Promise<void>;
-  }> {
-    warnOfUnknownFields('controllers.job', { completions, ...options }, { ...FIELDS, completions: true });
+  async job(all: JobOptions = {}): Promise<Job> {
+    warnOfUnknownFields('controllers.job', all, { ...FIELDS, completions: true, activeDeadlineSeconds: true });
+    const { completions = 1, activeDeadlineSeconds, ...options } = all;
     const { script, name: namespace } = this.#namespace;
     const { batch } = script.observed.api;
     const remove = (name: string) =>
       batch.deleteNamespacedJob({ name, namespace, body: { propagationPolicy: 'Background' } });
-    const { name, template } = await this.#prepare('job', { behaviour: 'succeeds', ...options }, remove);
-    const body = { metadata: { name }, spec: { completions, template } };
+    const shape = { behaviour: 'succeeds', restartPolicy: 'Never', ...options } as const;
+    const { name, template } = await this.#prepare('job', shape, remove);
+    const body = { metadata: { name }, spec: { completions, activeDeadlineSeconds, template } };
     await script.send(`create ${name}`, () => batch.createNamespacedJob({ namespace, body }));
     const finished = () =>
       this.#podsOf(name).filter(({ record }) => record?.phase === 'Succeeded').length >= completions;
+    const hasEnded = () => {
+      const job = script.world.stored.ofKind('Job', namespace).find(({ record }) => record.name === name)?.record.job;
+      return (job?.conditions.Complete ?? job?.conditions.Failed) !== undefined;
+    };
     return {
+      running: async () => (await this.#running(name, 1))[0]!,
+      ended: async () => {
+        await script.witness(`${name} is Complete or Failed`, hasEnded);
+      },
       finished: async () => {
         await script.witness(`${name} has finished`, finished);
       },

@@ -34,7 +34,7 @@ async function watch(defer: Defer, scripts: Script[], timing: Partial<typeof TIM
       if (event.kind !== 'pod') return [];
       return [event.pod.uid, event.pod.phase, event.gone && 'gone', event.unseen && 'unseen'].filter(Boolean).join(' ');
     });
-  return { asked, story };
+  return { asked, story, events };
 }
 
 const send =
@@ -114,6 +114,29 @@ test('trouble with Events is no gap', async ({ defer, signal }) => {
 test('a first list that keeps failing is an error that names the cause', async ({ defer }) => {
   const forbidden: Script = (response) => response.writeHead(403).end('not for you');
   await assert.rejects(watch(defer, [forbidden], { firstListMs: -1 }), /pods.*403: not for you/);
+});
+
+test('a change has its version, and what a list shows has none', async ({ defer, signal }) => {
+  const { story, events } = await watch(defer, [list('5', pod('a', '1')), send(change('ADDED', pod('b', '6')))]);
+  await until(signal, () => story().includes('b Running'));
+  assert.deepEqual(
+    events.flatMap((event) => (event.kind === 'pod' ? [event.version] : [])),
+    [undefined, 6],
+  );
+});
+
+test('a kind is watched in beta if that is all there is, and not at all if it is not served', async ({ defer }) => {
+  const missing: Script = (response) => response.writeHead(404).end();
+  for (const [scripts, isListed] of [
+    [[missing], true],
+    [[missing, missing], false],
+  ] as const) {
+    const { events } = await watch(defer, [...scripts], {}, 'cronjobs');
+    assert.equal(
+      events.some((event) => event.kind === 'listed' && event.only === 'CronJob'),
+      isListed,
+    );
+  }
 });
 
 test.run();

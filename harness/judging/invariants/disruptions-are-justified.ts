@@ -1,0 +1,138 @@
+// The pod collector, the scheduler and the eviction API take a pod only when they may, and the collector does take it.
+// https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#pod-garbage-collection
+// https://kubernetes.io/docs/concepts/workloads/pods/disruptions/#pod-disruption-budgets
+import type { Requirement } from '../../history/objects.ts';
+import type { NodeRecord, PodRecord } from '../../history/records.ts';
+import { promises } from '../kubernetes/promises.ts';
+import { OUT_OF_SERVICE } from '../kubernetes/taints.ts';
+import { NODE_QUARANTINE, POD_COLLECTION } from '../kubernetes/timers.ts';
+import { isTerminal } from '../world/queries.ts';
+import type { DeleteRequest } from '../world/state.ts';
+import type { Change, Snapshot, StoredObject } from '../world/stored-objects.ts';
+import type { World } from '../world/world.ts';
+import { CACHE_LAG, controllerCheck, REACTION, type Debt, type Suspicion } from './controller-check.ts';
+import type { Invariant } from './invariant.ts';
+import { about, beginsDeletion, byController, hasListed, ifDeleted, label } from './stored-queries.ts';
+
+const isCollection = byController('pod-garbage-collector');
+const isPreemption = ({ user }: DeleteRequest) => user === 'system:kube-scheduler';
+const isEviction = ({ verb }: DeleteRequest) => verb === 'evict';
+
+export const disruptionsAreJustified: Invariant = {
+  promise: 'A pod is collected, preempted or evicted only when it may be, and is collected when it must be.',
+  needs: ['pod', 'node', 'object', 'audit'],
+  watch(world) {
+    /** When a node last ceased to be lost, a pod to be healthy, or a budget to ask for what it did. */
+    const changedAt = new WeakMap<StoredObject, number>();
+    const isRecent = (object: StoredObject, t: number) => t - (changedAt.get(object) ?? -Infinity) <= CACHE_LAG;
+    let departed: StoredObject[] = [];
+
+    function collected({ t, object, before }: Change): Suspicion | undefined {
+      const pod = before!.pod!;
+      const node = nodeOf(world, pod);
+      // The collector itself marks a pod Failed before it deletes it, which leaves the containers as they were.
+      const hasFinished = isTerminal(pod.phase) && (pod.reason !== undefined || !pod.containers.some(isRunning));
+      if (hasFinished || (pod.node === undefined && before!.terminating)) return undefined;
+      if (pod.node !== undefined && (!node || isRecent(node, t))) return undefined;
+      if (before!.terminating && isOutOfService(node?.record.node)) return undefined;
+      const message = `the pod collector deleted ${label(object)}, which had not finished and had not lost its node`;
+      return { clause: 'collected-wrongly', subject: about(world, object), message };
+    }
+
+    function overBudget({ t, object, before }: Change): Suspicion | undefined {
+      const { namespace } = object.record;
+      // While the controller is away the eviction API goes by its last count.
+      if (!isHealthy(before) || t - world.conditions.until('controllers-down') <= REACTION) return undefined;
+      for (const budget of world.stored.ofKind('PodDisruptionBudget', namespace)) {
+        const { selector, desiredHealthy = 0 } = budget.record.budget!;
+        if (selector.length === 0 || !matches(selector, object) || isRecent(budget, t)) continue;
+        // The API counts an eviction at once, and any other loss only when the controller has seen it.
+        const healthy = [...world.stored.ofKind('Pod', namespace), ...departed].filter(
+          (pod) =>
+            pod !== object &&
+            pod.record.namespace === namespace &&
+            matches(selector, pod) &&
+            ((pod.deletedAt === undefined && isHealthy(pod.record)) ||
+              (isRecent(pod, t) && !pod.subject.pods![0]!.requests.some(isEviction))),
+        ).length;
+        if (healthy >= desiredHealthy) continue;
+        const message = `${label(object)} was evicted, which left ${healthy} healthy of the ${desiredHealthy} that ${label(budget)} needs`;
+        return { clause: 'budget-exceeded', subject: about(world, budget, object), message };
+      }
+      return undefined;
+    }
+
+    return controllerCheck(world, {
+      judges: {
+        pod: ({ record, requests }) =>
+          record !== undefined &&
+          hasListed(world, 'PodDisruptionBudget') &&
+          requests.some((each) => isCollection(each) || isPreemption(each) || isEviction(each)),
+      },
+      note({ t, object, before, gone }) {
+        const { node, pod, budget } = object.record;
+        const hasChanged = node
+          ? !before || (isOutOfService(before.node) && !isOutOfService(node))
+          : pod
+            ? isHealthy(before) && (gone || !isHealthy(object.record))
+            : before?.budget?.desiredHealthy !== undefined && before.budget.desiredHealthy !== budget?.desiredHealthy;
+        if (hasChanged) changedAt.set(object, t);
+        if (pod && gone) departed = [...departed, object].filter((each) => isRecent(each, t));
+      },
+      *suspect(change) {
+        const { before, object, gone } = change;
+        if (!before?.pod) return;
+        if (before.pod.deletionGrace !== 0 && (gone || object.record.pod!.deletionGrace === 0))
+          yield* ifDeleted(change, isCollection, () => collected(change));
+        if (!beginsDeletion(change)) return;
+        yield* ifDeleted(change, isPreemption, () => preempted(world, object));
+        yield* ifDeleted(change, isEviction, () => overBudget(change));
+      },
+      *owed() {
+        if (!hasListed(world, 'Pod', 'Node', 'ConfigMap')) return;
+        const nodes = new Map(world.stored.ofKind('Node').map(({ record }) => [record.name, record.node!]));
+        for (const pod of world.stored.ofKind('Pod')) yield* uncollected(world, pod, nodes);
+      },
+    });
+  },
+};
+
+const isRunning = ({ state }: PodRecord['containers'][number]): boolean => state === 'running';
+const isHealthy = (record: Snapshot | undefined): boolean =>
+  record?.pod?.phase === 'Running' && record.pod.ready === true && !record.terminating;
+const isOutOfService = (node: NodeRecord | undefined): boolean =>
+  !node?.ready && !!node?.taints.includes(OUT_OF_SERVICE);
+const nodeOf = ({ stored }: World, { node }: PodRecord) =>
+  stored.ofKind('Node').find(({ record }) => record.name === node);
+
+const matches = (selector: Requirement[], { record }: StoredObject): boolean =>
+  selector.every(({ key, values, not = false }) => {
+    const value = record.pod!.labels?.[key];
+    return (value !== undefined && (values?.includes(value) ?? true)) !== not;
+  });
+
+/** The world still has a preemptor that was deleted meanwhile. */
+function preempted(world: World, victim: StoredObject): Suspicion | undefined {
+  const { priority = 0, mirrorOf } = victim.record.pod!;
+  for (const { record } of world.pods.values())
+    if (record && !record.mirrorOf && (record.priority ?? 0) > priority) return undefined;
+  const message = `the scheduler preempted ${label(victim)}, though no pod had a higher priority`;
+  return mirrorOf ? undefined : { clause: 'preempted-wrongly', subject: about(world, victim), message };
+}
+
+function* uncollected(world: World, object: StoredObject, nodes: Map<string, NodeRecord>): Iterable<Debt> {
+  const { uid, node, phase, deletionGrace } = object.record.pod!;
+  // What is left then is up to its finalizers.
+  if (deletionGrace === 0 && (isTerminal(phase) || !promises(world.kubernetes, 'deletedPodsFinish'))) return;
+  const debt = (reason: string, timers: number): Debt => {
+    const message = `${label(object)} was not collected, though ${reason}`;
+    return { clause: 'not-collected', uid, subject: about(world, object), timers, message };
+  };
+  // One round notices that the node is missing, and the first after the quarantine acts.
+  if (node !== undefined && !nodes.has(node))
+    yield debt(`there was no node ${node}`, NODE_QUARANTINE + 2 * POD_COLLECTION);
+  else if (deletionGrace === undefined) return;
+  else if (node === undefined) yield debt('it was deleted before it had a node', POD_COLLECTION);
+  else if (isOutOfService(nodes.get(node)) && promises(world.kubernetes, 'outOfServiceCollects'))
+    yield debt(`it was terminating and ${node} was out of service`, POD_COLLECTION);
+}

@@ -1,0 +1,87 @@
+// A claim stays while a pod uses it and a volume while it is bound, and each goes once that is over.
+// https://kubernetes.io/docs/concepts/storage/persistent-volumes/#storage-object-in-use-protection
+import { CLAIM_RESYNC } from '../kubernetes/timers.ts';
+import type { Change, StoredObject } from '../world/stored-objects.ts';
+import type { World } from '../world/world.ts';
+import { CACHE_LAG, controllerCheck, type Debt, type Suspicion } from './controller-check.ts';
+import type { Invariant } from './invariant.ts';
+import { about, hasListed, holds, label, losesFinalizer, writeBy } from './stored-queries.ts';
+
+const CLAIM = 'PersistentVolumeClaim';
+const CLAIM_PROTECTION = 'kubernetes.io/pvc-protection';
+const VOLUME_PROTECTION = 'kubernetes.io/pv-protection';
+const UPDATES = ['patch', 'update'];
+
+export const storageOutlastsUse: Invariant = {
+  promise: 'A claim stays while a pod uses it and a volume while it is bound, and each goes once that is over.',
+  needs: ['pod', 'volume', 'object', 'audit'],
+  watch(world) {
+    /** When a pod was given its node, or a volume its claim. */
+    const boundAt = new WeakMap<StoredObject, number>();
+    const wasBoundBy = (object: StoredObject, t: number) => (boundAt.get(object) ?? Infinity) < t;
+
+    function* suspect(change: Change): Iterable<Suspicion> {
+      const { t, object, before } = change;
+      if (object.record.kind === CLAIM && losesFinalizer(change, CLAIM_PROTECTION)) {
+        // No kubelet starts a pod whose claim is being deleted, and one is done with a pod that has no grace left.
+        const user = usersOf(world, object).find(
+          (pod) => wasBoundBy(pod, object.deletedAt!) && pod.record.pod!.deletionGrace !== 0,
+        );
+        if (!user) return;
+        const message = `${label(object)} lost its protection while ${label(user)} used it`;
+        const by = writeBy('pvc-protection-controller', UPDATES, object);
+        yield { clause: 'claim-removed', subject: about(world, object, user), by, message };
+      }
+
+      const claim = before?.volume?.phase === 'Bound' && world.stored.get(before.volume.claimUid);
+      if (!claim) return;
+      const subject = about(world, claim, object);
+      if (losesFinalizer(change, VOLUME_PROTECTION) && wasBoundBy(object, t - CACHE_LAG)) {
+        const message = `${label(object)} lost its protection while it was bound to ${label(claim)}`;
+        yield { clause: 'volume-removed', subject, by: writeBy('pv-protection-controller', UPDATES, object), message };
+      }
+      const { phase, claimUid } = object.record.volume!;
+      if (phase === 'Released' && claimUid === claim.record.uid && wasBoundBy(object, t - CACHE_LAG))
+        yield {
+          clause: 'released-early',
+          subject,
+          message: `${label(object)} was Released while ${label(claim)} existed`,
+        };
+    }
+
+    return controllerCheck(world, {
+      judges: { volume: ({ record }) => record?.terminating === true || record?.phase === 'Released' },
+      note({ t, object, before, isInOrder }) {
+        const { pod, volume } = object.record;
+        const isNew = pod
+          ? pod.node !== before?.pod?.node
+          : volume?.phase === 'Bound' && before?.volume?.phase !== 'Bound';
+        if (isNew) boundAt.set(object, isInOrder || before ? t : -Infinity);
+      },
+      suspect,
+      owed: () => (hasListed(world, 'Pod', CLAIM) ? owed(world) : []),
+    });
+  },
+};
+
+const usersOf = ({ stored }: World, { record: { namespace, name } }: StoredObject): StoredObject[] =>
+  stored.ofKind('Pod', namespace).filter(({ record }) => record.pod!.claims?.includes(name));
+
+function* owed(world: World): Iterable<Debt> {
+  const debt = (clause: string, object: StoredObject, problem: string, timers = 0): Debt => {
+    const subject = about(world, object);
+    return { clause, uid: object.record.uid, subject, timers, message: `${label(object)} ${problem}` };
+  };
+  for (const claim of world.stored.ofKind(CLAIM)) {
+    if (!claim.record.terminating || !holds(claim.record, CLAIM_PROTECTION)) continue;
+    if (usersOf(world, claim).every(({ record }) => record.pod!.node === undefined))
+      yield debt('claim-kept', claim, 'stayed protected after its deletion, though no pod used it');
+  }
+  for (const volume of world.stored.ofKind('PersistentVolume')) {
+    const { phase, claimUid } = volume.record.volume!;
+    if (phase === 'Bound' && claimUid !== undefined && !world.stored.get(claimUid))
+      yield debt('not-released', volume, 'stayed Bound, though its claim had gone', CLAIM_RESYNC);
+    if (phase !== 'Bound' && volume.record.terminating && holds(volume.record, VOLUME_PROTECTION))
+      yield debt('volume-kept', volume, 'stayed protected after its deletion, though it was not bound');
+  }
+}

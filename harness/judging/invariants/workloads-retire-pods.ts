@@ -1,0 +1,125 @@
+// A workload's controller deletes the pods that it has no use for, in the order that it promises.
+// https://kubernetes.io/docs/concepts/workloads/controllers/statefulset/#deployment-and-scaling-guarantees
+// https://kubernetes.io/docs/concepts/workloads/controllers/deployment/#recreate-deployment
+import { SECOND } from '../kubernetes/timers.ts';
+import type { Change, StoredObject } from '../world/stored-objects.ts';
+import type { World } from '../world/world.ts';
+import { CACHE_LAG, controllerCheck, type Debt, type Suspicion } from './controller-check.ts';
+import type { Invariant } from './invariant.ts';
+import {
+  about,
+  beginsDeletion,
+  byController,
+  controllerOf,
+  hasListed,
+  ifDeleted,
+  isActive,
+  isUnfinished,
+  label,
+  podsOf,
+} from './stored-queries.ts';
+
+const KINDS = ['ReplicaSet', 'ReplicationController', 'StatefulSet', 'DaemonSet'];
+
+export const workloadsRetirePods: Invariant = {
+  promise: 'A workload deletes the pods that it has no use for, in the order that it promises.',
+  needs: ['pod', 'object', 'audit'],
+  watch(world) {
+    const finishes = new WeakMap<StoredObject, number>();
+    return controllerCheck(world, {
+      judges: {
+        pod: ({ record, deletions }) =>
+          deletions.length > 0 && KINDS.some((kind) => kind === record?.owner?.kind && hasListed(world, kind)),
+      },
+      note({ object, gone }) {
+        const owner = gone && !isUnfinished(object) && controllerOf(world, object);
+        if (owner) finishes.set(owner, (finishes.get(owner) ?? 0) + 1);
+      },
+      suspect(change) {
+        const owner = change.object.record.pod && controllerOf(world, change.object);
+        if (!owner) return [];
+        if (!change.before) return recreatedEarly(world, change, owner);
+        if (!beginsDeletion(change) || !owner.record.statefulSet?.ordered) return [];
+        return ifDeleted(change, byController('statefulset-controller'), () => outOfOrder(world, change, owner));
+      },
+      *owed() {
+        for (const owner of hasListed(world, 'Pod') ? KINDS.flatMap((kind) => world.stored.ofKind(kind)) : []) {
+          const { kind, uid, terminating, replicas = Infinity, statefulSet } = owner.record;
+          if (terminating) continue;
+          const pods = podsOf(world, owner);
+          if (statefulSet) yield* owedByStatefulSet(world, owner, pods);
+          else if (kind === 'DaemonSet') {
+            // Its back-off for a node begins at a second, and doubles with each pod that fails there.
+            const timers = SECOND * 2 ** Math.min(finishes.get(owner) ?? 0, 10);
+            for (const pod of pods.filter(isKeptFinished)) yield { ...keptFinished(world, owner, pod), timers };
+          } else if (pods.filter(isActive).length > replicas) {
+            const message = `${label(owner)} kept more pods than its ${replicas} replicas`;
+            yield { clause: 'surplus-kept', uid: `${uid}/${replicas}`, subject: about(world, owner), message };
+          }
+        }
+      },
+    });
+  },
+};
+
+const ordinalOf = ({ record }: StoredObject): number => Number(/\d+$/.exec(record.name)?.[0]);
+
+function isCondemned(pod: StoredObject, { record: { statefulSet, replicas = 1 } }: StoredObject): boolean {
+  const place = ordinalOf(pod) - statefulSet!.firstOrdinal;
+  return place < 0 || place >= replicas;
+}
+
+function outOfOrder(world: World, { t, object: pod }: Change, owner: StoredObject): Suspicion | undefined {
+  if (!isCondemned(pod, owner)) return undefined;
+  const successor = podsOf(world, owner).find(
+    (each) =>
+      ordinalOf(each) > ordinalOf(pod) &&
+      isCondemned(each, owner) &&
+      // The deletion may have been that of a rolling update, decided just before the set was scaled.
+      (each.record.terminating ?? t - owner.changedAt > CACHE_LAG),
+  );
+  const message = `${label(owner)} deleted ${label(pod)} to scale down while ${successor?.record.name} was still there`;
+  return successor && { clause: 'out-of-order', subject: about(world, owner, pod, successor), message };
+}
+
+function* recreatedEarly(world: World, { object: pod }: Change, replicaSet: StoredObject): Iterable<Suspicion> {
+  const deployment = controllerOf(world, replicaSet);
+  if (!deployment?.record.recreates) return;
+  const old = world.stored
+    .dependentsOf(deployment)
+    .filter((each) => each !== replicaSet && each.record.replicas === 0)
+    .flatMap((each) => podsOf(world, each))
+    .find(isUnfinished);
+  if (!old) return;
+  const message = `${label(deployment)} made ${label(pod)} before ${label(old)} had ended, under the strategy Recreate`;
+  yield { clause: 'recreated-early', subject: about(world, deployment, pod, old), message };
+}
+
+const isKeptFinished = (pod: StoredObject): boolean => !isUnfinished(pod) && !pod.record.terminating;
+
+const keptFinished = (world: World, owner: StoredObject, pod: StoredObject): Debt => ({
+  clause: 'finished-pod-kept',
+  uid: pod.record.uid,
+  subject: about(world, owner, pod),
+  message: `${label(owner)} did not delete ${label(pod)}, which was ${pod.record.pod!.phase}`,
+});
+
+/** An ordered set does nothing to a pod while one before it is missing or not Ready. */
+function* owedByStatefulSet(world: World, owner: StoredObject, pods: StoredObject[]): Iterable<Debt> {
+  const { ordered, firstOrdinal, minReadySeconds } = owner.record.statefulSet!;
+  const timers = ordered ? minReadySeconds * SECOND : 0;
+  for (const pod of pods.filter(({ record }) => !record.terminating)) {
+    const isSurplus = isCondemned(pod, owner);
+    if (!isSurplus && isUnfinished(pod)) continue;
+    const awaited = pods.filter((each) => each !== pod && (isSurplus || ordinalOf(each) < ordinalOf(pod)));
+    const needed = isSurplus ? (owner.record.replicas ?? 1) : ordinalOf(pod) - firstOrdinal;
+    const isItsTurn =
+      awaited.filter((each) => !isCondemned(each, owner)).length >= needed &&
+      awaited.every((each) => isActive(each) && each.record.pod!.ready) &&
+      !awaited.some((each) => isCondemned(each, owner) && ordinalOf(each) > ordinalOf(pod));
+    if (ordered && !isItsTurn) continue;
+    const debt = { ...keptFinished(world, owner, pod), timers };
+    const message = `${label(owner)} did not delete ${label(pod)}, which was beyond its replicas`;
+    yield isSurplus ? { ...debt, clause: 'surplus-kept', message } : debt;
+  }
+}

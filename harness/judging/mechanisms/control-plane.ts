@@ -1,0 +1,30 @@
+// Why a controller ended something before its pods, or said something untrue of a volume.
+// Each of these causes has a clause to itself, as only the invariant sees the objects as they were at that moment.
+import type { Mechanism } from './mechanism.ts';
+
+export const CONTROL_PLANE: Mechanism[] = [
+  {
+    // The controller deletes the Job's pods and writes its terminal condition in one pass.
+    id: 'job-ignores-terminating-pods',
+    shownBy: ['job-ends-after-pods'],
+    sees: ({ clause }) => clause === 'ended-while-terminating',
+  },
+  {
+    // The controller deletes every kind in one pass, in no order. The clause has its own request as proof.
+    id: 'namespace-emptied-in-one-pass',
+    shownBy: ['namespace-ends-after-pods'],
+    sees: ({ clause }) => clause === 'contents-first',
+  },
+  {
+    // Once a pod has an eviction timer, another limit neither shortens it nor lengthens it.
+    id: 'taint-timer-not-reset',
+    shownBy: ['taints-evict-on-time'],
+    sees: ({ clause }) => clause.endsWith('-by-first-timer'),
+  },
+  {
+    // After a detach that answered an error, the controller puts the volume back on the node's list.
+    id: 'failed-detach-counts-as-attached',
+    shownBy: ['attachment-tells-truth'],
+    sees: ({ clause }) => clause === 'relisted-but-detached',
+  },
+];

@@ -1,0 +1,46 @@
+// The controller manager's bugs.
+import type { KnownIssue } from '../../harness/judging/judge/known-issue.ts';
+
+const upstream = (number: number): string => `https://github.com/kubernetes/kubernetes/issues/${number}`;
+
+export const CONTROL_PLANE_ISSUES: readonly KnownIssue[] = [
+  {
+    mechanism: 'job-ignores-terminating-pods',
+    title: 'A Job is Failed or Complete while its pods are still terminating',
+    upstream: upstream(123775),
+    invariants: ['job-ends-after-pods'],
+    component: 'control-plane',
+    // Fixed by #125510. The documentation of Jobs gives 1.31 as the first release that waits.
+    affects: [{ before: '1.31' }],
+    proofs: [{ scenario: 'termination/job-deadline', red: '1.25.3', green: '1.31.4' }],
+  },
+  {
+    mechanism: 'namespace-emptied-in-one-pass',
+    title: "A deleted namespace's NetworkPolicies and other objects go before its pods",
+    upstream: upstream(126587),
+    invariants: ['namespace-ends-after-pods'],
+    component: 'control-plane',
+    // Fixed by #130035, which was picked to 1.30, 1.31 and 1.32 with its gate, OrderedNamespaceDeletion, off.
+    affects: [{ before: '1.33' }],
+    proofs: [{ scenario: 'namespaces/network-policy', red: '1.25.3', green: '1.33.4' }],
+  },
+  {
+    mechanism: 'failed-detach-counts-as-attached',
+    title: 'A volume whose detach answered an error is listed as attached again',
+    upstream: upstream(120571),
+    invariants: ['attachment-tells-truth'],
+    component: 'control-plane',
+    // Fixed by #120595, and picked by #121087, #121080 and #121079, which are placed by date.
+    affects: [{ before: '1.26.10' }, { from: '1.27', before: '1.27.7' }, { from: '1.28', before: '1.28.3' }],
+    proofs: [{ scenario: 'volumes/failed-detach', red: '1.25.3', green: '1.29.4' }],
+  },
+  {
+    mechanism: 'taint-timer-not-reset',
+    title: "A pod's eviction for a taint keeps its first time when its toleration or the taints change",
+    upstream: upstream(102993),
+    invariants: ['taints-evict-on-time'],
+    component: 'control-plane',
+    // No fix: #109226 was closed, and its thread dates the behaviour from the first taint manager.
+    affects: [{}],
+  },
+];

@@ -1,0 +1,88 @@
+import { watchObjects } from '../../support/history-objects.ts';
+import { assertClause, assertHolds } from '../../support/history-verdicts.ts';
+import { History } from '../../support/history.ts';
+import { suite } from '../../support/test.ts';
+
+const ID = 'attachment-tells-truth';
+const test = suite(ID);
+
+function attached(h, options = {}) {
+  const volume = h.volume({ plugin: 'csi', ...options });
+  volume.call(h.worker, 'ControllerPublishVolume');
+  volume.attached(h.worker);
+  h.wait(1);
+  return volume;
+}
+
+test('holds for a volume that is taken off the list and then detached', () => {
+  const h = new History();
+  const volume = attached(h);
+  volume.attached(h.worker, false);
+  volume.call(h.worker, 'ControllerUnpublishVolume');
+  assertHolds(h.wait(200));
+});
+
+test('after a failed detach it may be listed again only if it is still attached', () => {
+  const holds = [{ effect: false }, { seconds: 5 }, { attachesAgain: true }];
+  assertClause(
+    ID,
+    'relisted-but-detached',
+    { holds, breaks: [{}] },
+    (h, { effect = true, seconds = 6, attachesAgain }) => {
+      const volume = attached(h);
+      volume.attached(h.worker, false);
+      volume.call(h.worker, 'ControllerUnpublishVolume', { code: 'Unavailable', effect });
+      if (attachesAgain) volume.call(h.worker, 'ControllerPublishVolume');
+      volume.attached(h.wait(1).worker);
+      h.wait(seconds);
+    },
+  );
+});
+
+test("a detach behind the controller's back is noticed at its next look, whoever's driver it is", () => {
+  const ours = (h) => attached(h).call(h.worker, 'ControllerUnpublishVolume');
+  const theirs = (h, volume = h.folder()) => {
+    volume.attachment(h.worker);
+    volume.attached(h.worker);
+    volume.attachment(h.wait(1).worker, true);
+  };
+  for (const detach of [ours, theirs]) {
+    assertClause(ID, 'listed-but-detached', { holds: [80], breaks: [81] }, (h, seconds) => {
+      detach(h);
+      h.wait(seconds);
+    });
+  }
+});
+
+test('the driver is not asked to attach a ReadWriteOnce volume twice', () => {
+  assertClause(ID, 'attached-twice', { holds: ['ReadWriteMany'], breaks: ['ReadWriteOnce'] }, (h, mode) => {
+    attached(h, { accessModes: [mode] }).call(h.worker2, 'ControllerPublishVolume');
+  });
+});
+
+test('a volume stays listed while a pod that nobody has deleted runs on it', () => {
+  assertClause(ID, 'unlisted-in-use', { holds: [true], breaks: [false] }, (h, isDeleted) => {
+    const volume = watchObjects(h).volume();
+    const pod = h.running({ volume });
+    if (isDeleted) pod.delete();
+    volume.attached(h.worker, false);
+    h.wait(21);
+  });
+});
+
+test('it is detached once no pod needs it', () => {
+  const holds = [
+    { seconds: 90 },
+    { act: (h, volume) => h.pod({ name: 'next', volume }) },
+    { act: (h) => h.worker.stop('kubelet') },
+  ];
+  assertClause(ID, 'left-attached', { holds, breaks: [{}] }, (h, { seconds = 91, act }) => {
+    const volume = watchObjects(h).volume();
+    h.running({ volume }).delete().finish();
+    volume.mounted(h.worker, false);
+    act?.(h, volume);
+    h.wait(seconds);
+  });
+});
+
+test.run();

@@ -1,0 +1,69 @@
+import { ApiObject, CONFIRMED, deleteAs, watchObjects } from '../../support/history-objects.ts';
+import { assertClause } from '../../support/history-verdicts.ts';
+import { suite } from '../../support/test.ts';
+
+const ID = 'disruptions-are-justified';
+const test = suite(ID);
+
+const OUT_OF_SERVICE = { ready: false, taints: ['node.kubernetes.io/out-of-service'] };
+const outOfService = (h, pod) => (h.worker.update(OUT_OF_SERVICE), pod.delete());
+
+test('the collector takes only a pod that has finished or lost its node, and marking it Failed is not enough', () => {
+  const holds = [(_, pod) => pod.exit().showFinished(), (_, pod) => pod.update({ node: 'nowhere' }), outOfService];
+  const breaks = [() => {}, (_, pod) => pod.delete(), (_, pod) => pod.update({ phase: 'Failed' })];
+  assertClause(ID, 'collected-wrongly', { holds, breaks }, (h, act) => {
+    const pod = watchObjects(h).running();
+    act(h, pod);
+    h.wait(6);
+    deleteAs(pod, 'pod-garbage-collector', { grace: 0 }).vanish();
+    h.wait(CONFIRMED);
+  });
+});
+
+test('it does take one whose node is missing', () => {
+  assertClause(ID, 'not-collected', { holds: [100], breaks: [106] }, (h, seconds) => {
+    watchObjects(h).pod({ node: 'nowhere' });
+    h.wait(seconds);
+  });
+});
+
+test('and one that is terminating on a node that is out of service', () => {
+  assertClause(
+    ID,
+    'not-collected',
+    { holds: [(h) => h.worker.update(OUT_OF_SERVICE)], breaks: [outOfService] },
+    (h, act) => {
+      act(h, watchObjects(h).running());
+      h.wait(46);
+    },
+  );
+});
+
+test('the scheduler preempts only for a higher priority', () => {
+  assertClause(ID, 'preempted-wrongly', { holds: [11], breaks: [10] }, (h, priority) => {
+    const victim = watchObjects(h).running({ priority: 10 });
+    h.pod({ name: 'next', node: undefined, priority });
+    deleteAs(victim, 'system:kube-scheduler');
+    h.wait(CONFIRMED);
+  });
+});
+
+test('an eviction leaves a budget its healthy pods, of which another eviction takes one at once', () => {
+  const evict = (pod) => deleteAs(pod, 'a:user', { verb: 'evict' });
+  const holds = [
+    () => {},
+    (other) => other.update({ ready: false }),
+    (other, pod) => evict(other) && pod.update({ labels: {} }),
+  ];
+  const breaks = [evict, (other, _, h) => other.update({ ready: false }) && h.wait(6)];
+  assertClause(ID, 'budget-exceeded', { holds, breaks }, (h, act) => {
+    const budget = { selector: [{ key: 'app', values: ['web'] }], desiredHealthy: 1 };
+    new ApiObject(watchObjects(h), 'PodDisruptionBudget', { budget }).update({});
+    const [other, pod] = ['a', 'b'].map((name) => h.running({ name, ready: true, labels: { app: 'web' } }));
+    act(other, pod, h);
+    evict(pod);
+    h.wait(CONFIRMED);
+  });
+});
+
+test.run();

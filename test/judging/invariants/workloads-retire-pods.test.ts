@@ -1,0 +1,84 @@
+import { ApiObject, CONFIRMED, deleteAs, watchObjects } from '../../support/history-objects.ts';
+import { assertClause } from '../../support/history-verdicts.ts';
+import { suite } from '../../support/test.ts';
+
+const ID = 'workloads-retire-pods';
+const test = suite(ID);
+
+const statefulSet = (h, replicas, ordered = true) =>
+  new ApiObject(watchObjects(h), 'StatefulSet', {
+    replicas,
+    statefulSet: { firstOrdinal: 0, minReadySeconds: 0, ordered: ordered || undefined },
+  });
+
+test('an ordered StatefulSet scales down one pod at a time', () => {
+  const holds = [{ ordered: false }, { waits: true }, { user: 'a:user' }];
+  assertClause(
+    ID,
+    'out-of-order',
+    { holds, breaks: [{}] },
+    (h, { ordered, waits, user = 'statefulset-controller' }) => {
+      const set = statefulSet(h, 2, ordered);
+      const [first, second] = ['it-0', 'it-1'].map((name) => set.pod({ name }));
+      set.update({ replicas: 0 });
+      deleteAs(second, 'statefulset-controller');
+      if (waits) second.finish();
+      deleteAs(first, user);
+      h.wait(CONFIRMED);
+    },
+  );
+});
+
+test('it deletes its last pod once those before it are Ready', () => {
+  assertClause(ID, 'surplus-kept', { holds: [false], breaks: [true] }, (h, ready) => {
+    const set = statefulSet(h, 2);
+    for (const name of ['it-0', 'it-1']) set.pod({ name, ready });
+    set.update({ replicas: 1 });
+    h.wait(26);
+  });
+});
+
+test('a ReplicaSet deletes the pods beyond its replicas', () => {
+  assertClause(
+    ID,
+    'surplus-kept',
+    {
+      holds: [
+        [1, 26],
+        [0, 20],
+      ],
+      breaks: [[0, 26]],
+    },
+    (h, [replicas, seconds]) => {
+      const set = new ApiObject(watchObjects(h), 'ReplicaSet', { replicas: 1 });
+      set.pod();
+      set.update({ replicas });
+      h.wait(seconds);
+    },
+  );
+});
+
+test('a StatefulSet or a DaemonSet deletes a pod that has finished, and a ReplicaSet need not', () => {
+  const other = (kind) => (h) => new ApiObject(watchObjects(h), kind);
+  const breaks = [(h) => statefulSet(h, 1), other('DaemonSet')];
+  assertClause(ID, 'finished-pod-kept', { holds: [other('ReplicaSet')], breaks }, (h, make) => {
+    make(h).pod({ name: 'it-0' }).exit().showFinished();
+    h.wait(27);
+  });
+});
+
+test('a Deployment that recreates waits for its old pods to end', () => {
+  const holds = [{ recreates: undefined }, { recreates: true, waits: true }];
+  assertClause(ID, 'recreated-early', { holds, breaks: [{ recreates: true }] }, (h, { recreates, waits }) => {
+    const owners = new ApiObject(watchObjects(h), 'Deployment', { recreates }).asOwner;
+    const old = new ApiObject(h, 'ReplicaSet', { owners, replicas: 1 });
+    const pod = old.pod();
+    old.update({ replicas: 0 });
+    pod.delete();
+    if (waits) pod.stop().showFinished();
+    new ApiObject(h, 'ReplicaSet', { owners, name: 'new', replicas: 1 }).pod({ name: 'new' });
+    h.wait(CONFIRMED);
+  });
+});
+
+test.run();

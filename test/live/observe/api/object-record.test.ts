@@ -1,0 +1,49 @@
+import assert from 'node:assert/strict';
+import { toLabels, toObjectRecord } from '../../../../harness/live/observe/api/object-record.ts';
+import { suite } from '../../../support/test.ts';
+
+const test = suite('API object records');
+
+const metadata = { uid: 'u', namespace: 'n', name: 'it' };
+const recorded = (kind, object) => JSON.parse(JSON.stringify(toObjectRecord(kind, { metadata, ...object })));
+
+test("a ConfigMap's data is not kept", () => {
+  assert.deepEqual(recorded('ConfigMap', { data: { a: 'b' } }), { ...metadata, kind: 'ConfigMap' });
+});
+
+test('a Job keeps its true conditions, and not its template', () => {
+  const conditions = [
+    { type: 'Suspended', status: 'False' },
+    { type: 'Failed', status: 'True', reason: 'DeadlineExceeded' },
+  ];
+  const { job } = recorded('Job', { spec: { managedBy: 'example.com/queue', template: {} }, status: { conditions } });
+  assert.deepEqual(job, { parallelism: 1, foreign: true, conditions: { Failed: 'DeadlineExceeded' } });
+});
+
+test("an owner of another group is not taken for Kubernetes' own kind of that name", () => {
+  const ownerReferences = ['apps/v1', 'example.com/v1'].map((apiVersion) => ({
+    apiVersion,
+    kind: 'StatefulSet',
+    uid: 'o',
+  }));
+  const { owners } = recorded('Service', { metadata: { ownerReferences } });
+  assert.deepEqual(
+    owners.map(({ kind }) => kind),
+    ['StatefulSet', 'StatefulSet.example.com'],
+  );
+});
+
+test("a budget's selector meets a pod's labels by their digests, and a stale status asks for nothing", () => {
+  const labels = { application: 'storefront' };
+  const status = { observedGeneration: 1, desiredHealthy: 2 };
+  const { budget } = recorded('PodDisruptionBudget', {
+    metadata: { generation: 2 },
+    spec: { selector: { matchLabels: labels } },
+    status,
+  });
+  const [[key, value]] = Object.entries(toLabels({ labels }));
+  assert.deepEqual(budget, { selector: [{ key, values: [value] }] });
+  assert.doesNotMatch(key + value, /application|storefront/);
+});
+
+test.run();

@@ -1,0 +1,40 @@
+// The steps that show each of the controller manager's mechanisms.
+import { ApiObject, CONFIRMED, deleteAs, newJob, watchObjects, write } from './history-objects.ts';
+import type { History } from './history.ts';
+
+export function failJobAtOnce(h: History): void {
+  const job = newJob(watchObjects(h));
+  deleteAs(job.pod(), 'job-controller').signal();
+  job.job({ conditions: { Failed: 'BackoffLimitExceeded' } });
+  h.wait(CONFIRMED);
+}
+
+export function deletePolicyFirst(h: History): void {
+  const policy = new ApiObject(watchObjects(h), 'NetworkPolicy');
+  const pod = h.running();
+  h.namespace({ terminating: true }).wait(5);
+  deleteAs(pod, 'namespace-controller').signal();
+  write(h, 'namespace-controller', 'deletecollection', 'networkpolicies', { name: undefined });
+  policy.vanish();
+  h.wait(CONFIRMED);
+}
+
+export function lengthenToleration(h: History, evictedAfter = 30): void {
+  const pod = watchObjects(h).running({ tolerations: [{ seconds: 30 }] });
+  h.worker.update({ noExecute: [{ key: 'repair', value: '' }] });
+  h.wait(5);
+  pod.update({ tolerations: [{ seconds: 300 }] });
+  h.wait(evictedAfter - 5);
+  deleteAs(pod, 'node-controller').finish();
+  h.wait(CONFIRMED);
+}
+
+export function relistAfterFailedDetach(h: History): void {
+  const volume = h.volume({ plugin: 'csi' });
+  volume.call(h.worker, 'ControllerPublishVolume');
+  volume.attached(h.worker);
+  volume.attached(h.wait(5).worker, false);
+  volume.call(h.worker, 'ControllerUnpublishVolume', { code: 'DeadlineExceeded', effect: true });
+  volume.attached(h.wait(1).worker);
+  h.wait(6);
+}
