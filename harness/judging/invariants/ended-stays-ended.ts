@@ -46,7 +46,7 @@ export const endedStaysEnded: Invariant = {
       if (!why) return;
       const message = `container ${spec.name} of ${podLabel(pod)} ran again, although ${why}`;
       const container = pod.containers.find((each) => each.id === id);
-      report.violated({ clause: 'restarted', subject: { pods: [pod], container }, message });
+      report.violated({ clause: 'restarted', subject: { pods: [pod], container }, message, needs: ['pod', 'call'] });
     }
 
     return {

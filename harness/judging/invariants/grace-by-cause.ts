@@ -53,12 +53,11 @@ const RULES: Record<Ending['cause'], Rule> = {
     const isEarly = pod.admittedAt !== undefined && (firstStop?.t ?? Infinity) < earliest;
     return isEarly ? undefined : exactly(grace, isLate ? undefined : t);
   },
-  shutdown({ t, kubelet }, _, { grace, priority = 0, mirrorOf }) {
-    const periods = kubelet?.config?.shutdownGracePeriods;
-    // Admission gives a priority to a mirror that its static pod need not have.
-    if (!periods?.length || mirrorOf) return { ...upTo(grace), dueAt: t };
-    const period = periods.findLast((each) => each.priority <= priority) ?? periods[0]!;
-    return exactly(Math.min(grace, period.seconds), t);
+  shutdown(ending, _, record) {
+    const period = shutdownPeriodOf(ending, record);
+    return period
+      ? exactly(Math.min(record.grace, period.seconds), ending.t)
+      : { ...upTo(record.grace), dueAt: ending.t };
   },
   manifest({ t, revision, kubelet }, { pod, node, startedAt }, { grace }) {
     const declared = manifestsOf(pod);
@@ -103,6 +102,12 @@ export function gracesOf(container: ContainerState): readonly Grace[] {
     const isForgotten = DECIDED.includes(ending.cause) && ending.kubelet !== node.kubelet;
     return { ending, ...(isForgotten ? upTo(Math.max(record.grace, terms.mostMs / SECOND)) : terms) };
   });
+}
+
+/** Nothing for a static pod: admission gives its mirror a priority that it need not have itself. */
+export function shutdownPeriodOf({ kubelet }: Ending, { priority = 0, mirrorOf }: PodRecord) {
+  const periods = mirrorOf ? undefined : kubelet?.config?.shutdownGracePeriods;
+  return periods?.findLast((each) => each.priority <= priority) ?? periods?.[0];
 }
 
 export const recordsEndings = ({ containers }: PodRecord): boolean => containers[0]?.revision !== undefined;

@@ -12,6 +12,7 @@ import { API_LAG, NODE_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { gracesOf, recordsEndings } from './grace-by-cause.ts';
 import { doubtIfLate, KUBELETS_PROGRESS, seconds, type Invariant, type Obligation, type Source } from './invariant.ts';
+import { inShutdownOrder } from './shutdown-order.ts';
 import { inOrder, terminationByEnding, type Termination } from './stop-order.ts';
 import { exitOf, REACTION, SIGKILLED, stopsByEnding, urgentGraceEnds, wasSentSigkill } from './stops.ts';
 
@@ -36,6 +37,7 @@ export const gracePeriodHonoured: Invariant = {
         unchecked('that the signal follows a preStop hook promptly');
     },
     obligations: owedByPods(world, function* (pod) {
+      yield* inShutdownOrder(pod);
       for (const container of pod.containers) {
         if (container.name === undefined) continue;
         yield* stopsByEnding(world, container);

@@ -130,8 +130,7 @@ export function endingsInRecord(world: World, pod: PodState, record: PodRecord):
     if (previous && previous.containers[index]?.revision !== revision)
       addEnding(world, pod, { cause: 'changed', container: name });
   }
-  if (record.containers.some(({ role }) => role === 'sidecar') && hasFinished(record))
-    addEnding(world, pod, { cause: 'finished', isLate: true });
+  if (record.containers.some(({ role }) => role === 'sidecar') && hasFinished(record)) noteFinished(world, pod);
 
   if (record.started && previous && !previous.started && !pod.blind) pod.admittedAt = world.now;
   const { activeDeadlineSeconds: seconds } = record;
@@ -149,6 +148,17 @@ export function passActiveDeadlines(world: World): void {
     world.activeDeadlines.delete(pod);
     if (!hasEnded) addEnding(world, pod, { cause: 'deadline' });
   }
+}
+
+/** The sidecars' grace runs from the last exit, unless it began with a stop of the main containers. */
+function noteFinished(world: World, pod: PodState): void {
+  if (pod.endings.some(({ cause }) => cause === 'finished')) return;
+  const runs = pod.containers.filter(({ name, spec }) => name !== undefined && spec?.role !== 'sidecar');
+  const t = Math.max(...runs.map(({ diedAt = Infinity, firstStop }) => (firstStop ? Infinity : diedAt)));
+  const wasSeen = pod.record!.containers.every(
+    ({ id, role }) => !id || role !== 'main' || runs.some((run) => run.id === id),
+  );
+  addEnding(world, pod, wasSeen && Number.isFinite(t) ? { cause: 'finished', t } : { cause: 'finished', isLate: true });
 }
 
 /** No main container will run again. */

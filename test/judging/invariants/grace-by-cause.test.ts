@@ -123,6 +123,28 @@ test('a sidecar waits for its turn in an eviction too', () => {
   });
 });
 
+test('sidecars stop last first when the main container has finished', () => {
+  const containers = ['first', 'second'].map((name) => container({ name, role: 'sidecar' })).concat(container());
+  assertClause(ID, 'out-of-turn', { holds: ['second'], breaks: ['first'] }, (h, name) => {
+    running(h, { containers, restartPolicy: 'Never' })
+      .exit()
+      .signal({}, name)
+      .show({ state: 'terminated', exitCode: 0 });
+    h.wait(3);
+  });
+});
+
+test('a shutdown turns to a higher priority when the lower has ended, or its period has', () => {
+  const cases = { holds: [{ exits: true }, { seconds: 18 }], breaks: [{}, { seconds: 17 }] };
+  assertClause(ID, 'out-of-turn', cases, (h, { exits, seconds = 0 }) => {
+    running(h, { name: 'high', priority: 100 });
+    const low = shutDown(0, 30)(h).signal({ timeout: 20 });
+    if (exits) low.exit();
+    h.wait(seconds).worker.log('"Shutdown manager killing pod with gracePeriod" pod="ns/high"');
+    h.wait(3);
+  });
+});
+
 const hooked = (h, preStopAction) => running(h, { containers: [container({ preStop: true, preStopAction })] });
 const hook = (pod) => pod.node.hold('ExecSync', { pod: pod.uid, container: pod.idOf('main'), heldMs: 0 });
 
