@@ -195,11 +195,11 @@ const nodeEvents = [
   }),
   /**
    * Something that a node keeps for a pod. `id` is the pod's uid for a folder, log folder or cgroup, the short id
-   * for a sandbox or a root file system, the address for an address, and the name of a network namespace. `pod` is
-   * absent where the node does not say whose it is.
+   * for a sandbox or a root file system, the address for an address, the name of a network namespace, and `uid/name`
+   * for the folder of an emptyDir or ConfigMap volume. `pod` is absent where the node does not say whose it is.
    */
   fromNode('holding', {
-    what: z.enum(['folder', 'logs', 'cgroup', 'sandbox', 'address', 'rootfs', 'netns']),
+    what: z.enum(['folder', 'logs', 'cgroup', 'sandbox', 'address', 'rootfs', 'netns', 'volume']),
     id: z.string(),
     pod: z.string().optional(),
     sandbox: z.string().optional(),
@@ -235,7 +235,12 @@ const nodeEvents = [
     holders: z.array(z.object({ pid: z.number(), command: z.string() })),
   }),
   /** The pods (by uid) now appending to a volume's write ledger. Two or more means that their lines alternate. */
-  fromNode('ledger', { ...backing, writers: strings }),
+  fromNode('ledger', {
+    ...backing,
+    writers: strings,
+    /** The pod whose line the ledger begins with. */
+    first: z.string().optional(),
+  }),
   /**
    * A CRI or CSI call. One that changes something is recorded at its `begin` and its `end`; one that only reads, just
    * at its `end`, and only if it failed. A call that a rule caught also has a `caught` stage at that moment.

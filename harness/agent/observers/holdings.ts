@@ -12,6 +12,8 @@ import { isWithin, type MountEntry } from './mount-table.ts';
 type Holding = Extract<NodeReport, { kind: 'holding' }>;
 
 const POD_LOGS = '/var/log/pods';
+/** Their volumes are plain folders, which the mount table does not show. */
+const UNMOUNTED_PLUGINS = ['empty-dir', 'configmap'];
 /** host-local's default, and where kindnet points it. */
 const ADDRESS_STORES = ['/var/lib/cni/networks', '/run/cni-ipam-state'];
 /** Of either family. Beside them are `lock` and `last_reserved_ip.0`. */
@@ -51,7 +53,13 @@ export function observeHoldings({ report, runtime, hierarchy, mountTable, state,
       return ownerOf(id);
     };
 
-    for (const uid of namesIn(`${root}${KUBELET_ROOT}/pods`)) add('folder', uid, uid);
+    for (const uid of namesIn(`${root}${KUBELET_ROOT}/pods`)) {
+      add('folder', uid, uid);
+      for (const plugin of UNMOUNTED_PLUGINS) {
+        const names = namesIn(`${root}${KUBELET_ROOT}/pods/${uid}/volumes/kubernetes.io~${plugin}`);
+        for (const name of names) add('volume', `${uid}/${name}`, uid);
+      }
+    }
     for (const name of namesIn(root + POD_LOGS)) {
       const uid = name.slice(name.lastIndexOf('_') + 1);
       add('logs', uid, uid);

@@ -7,6 +7,8 @@ import { backingKey, type Backing } from './mount-table.ts';
 const TAIL_BYTES = 4096;
 /** Lines count towards alternation for this many polls. */
 const WINDOW_POLLS = 3;
+const HEAD_BYTES = 64;
+const FIRST_LINE = /^([0-9a-f-]{32,36})\n/;
 const UID = /^[0-9a-f-]{32,36}$/;
 // The file is a pod's, so it could be a link or a pipe.
 const READ_ONLY = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
@@ -35,8 +37,8 @@ export function observeLedgers(report: Report) {
       ledger.recent = [...ledger.recent, tail.lines].slice(-WINDOW_POLLS);
       if (tail.lines.length === 0) continue;
       const writers = writersOf(ledger.recent.flat());
-      if (String(writers) === String(ledger.told?.writers)) continue;
-      ledger.told = { kind: 'ledger', device, root, writers };
+      if (String(writers) === String(ledger.told?.writers) && tail.first === ledger.told?.first) continue;
+      ledger.told = { kind: 'ledger', device, root, writers, first: tail.first };
       report(ledger.told);
     }
   }
@@ -52,21 +54,26 @@ function writersOf(lines: string[]): string[] {
   return alternating.length > 0 ? [...new Set(alternating)].sort() : turns.slice(-1);
 }
 
-/** The whole lines after `offset`. With no offset, all that the file holds is old. */
-function readTail(path: string, offset = Infinity): { lines: string[]; offset: number } | undefined {
+/** The first line, and the whole lines after `offset`. With no offset, all that the file holds is old. */
+function readTail(path: string, offset = Infinity): { first?: string; lines: string[]; offset: number } | undefined {
   let file: number | undefined;
   try {
     file = openSync(path, READ_ONLY);
     const { size } = fstatSync(file);
     const from = Math.min(size, Math.max(offset, size - TAIL_BYTES));
-    const buffer = Buffer.alloc(size - from);
-    const text = buffer.toString('latin1', 0, readSync(file, buffer, 0, buffer.length, from));
+    const text = readAt(file, from, size - from);
+    const first = FIRST_LINE.exec(readAt(file, 0, HEAD_BYTES))?.[1];
     const whole = text.slice(0, text.lastIndexOf('\n') + 1);
-    return { lines: whole.split('\n').filter((line) => UID.test(line)), offset: from + whole.length };
+    return { first, lines: whole.split('\n').filter((line) => UID.test(line)), offset: from + whole.length };
   } catch {
     // The pod is not one of ours, or has just ended.
     return undefined;
   } finally {
     if (file !== undefined) closeSync(file);
   }
+}
+
+function readAt(file: number, position: number, bytes: number): string {
+  const buffer = Buffer.alloc(bytes);
+  return buffer.toString('latin1', 0, readSync(file, buffer, 0, bytes, position));
 }

@@ -23,6 +23,7 @@ import { statusTellsTruth } from './status-tells-truth.ts';
 import { stopHasACause } from './stop-has-a-cause.ts';
 import { storageOutlastsUse } from './storage-outlasts-use.ts';
 import { taintsEvictOnTime } from './taints-evict-on-time.ts';
+import { volumeKeepsData } from './volume-keeps-data.ts';
 import { volumeMoves } from './volume-moves.ts';
 import { workloadsRetirePods } from './workloads-retire-pods.ts';
 import type { Invariant } from './invariant.ts';
@@ -53,6 +54,7 @@ export const INVARIANTS = {
   'taints-evict-on-time': taintsEvictOnTime,
   'disruptions-are-justified': disruptionsAreJustified,
   'volume-moves': volumeMoves,
+  'volume-keeps-data': volumeKeepsData,
   'nothing-outlives-pod': nothingOutlivesPod,
   'daemons-stay-up': daemonsStayUp,
   'no-upward-drift': noUpwardDrift,

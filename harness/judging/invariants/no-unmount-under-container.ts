@@ -1,31 +1,120 @@
-// A pod's volume is not torn down while its container runs and its object exists.
+// A pod's volumes are mounted before its container starts, and are not torn down while that runs and its object exists.
 // The kubelet's volume manager keeps a pod's volumes until the pod workers say that its containers have stopped.
 // Once the object is gone there is no promise: a returning kubelet unmounts and kills an orphan side by side.
+import type { Event } from '../../history/events.ts';
+import { parsePodPath } from '../kubernetes/kubelet-paths.ts';
 import { owedByPods } from '../world/owing-pods.ts';
-import { hasRun, liveContainers, podLabel } from '../world/queries.ts';
+import { handleOf, hasRun, liveContainers, mountsOf, podLabel, volumesOf } from '../world/queries.ts';
+import type { PodState, VolumeState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
-import type { Invariant } from './invariant.ts';
+import type { World } from '../world/world.ts';
+import type { Invariant, Obligation } from './invariant.ts';
+
+const DONE = { mount: 'unmounted', call: 'unpublished', holding: 'removed' };
+
+interface Teardown {
+  pod: PodState;
+  since: number;
+  /** The volume's name. Without it, it is the pod's whole folder. */
+  name?: string;
+  /** Otherwise it may be a CSI driver that mends its own mount, which is excused if it is quick. */
+  byKubelet: boolean;
+  needs: keyof typeof DONE;
+}
 
 export const noUnmountUnderContainer: Invariant = {
-  promise: "A pod's volume stays mounted while its container runs and its object exists.",
+  promise: "A pod's volumes are mounted for as long as its container runs and its object exists.",
   needs: ['pod', 'mount', 'container'],
-  watch: (world) => ({
-    judges: { pod: (pod) => pod.unmounted.size > 0 && hasRun(pod) },
-    obligations: owedByPods(world, function* (pod) {
-      if (pod.unmounted.size === 0 || pod.goneAt !== undefined || !pod.record) return;
-      for (const [name, since] of pod.unmounted) {
-        const container = liveContainers(pod).find(({ startedAt }) => startedAt <= since);
-        if (!container) continue;
-        const volume = world.volumes.get(name);
-        yield {
-          key: `${pod.uid}/${name}`,
-          clause: 'unmounted',
-          subject: { pods: [pod], volumes: volume ? [volume] : [], container },
-          since,
-          allowed: API_LAG,
-          message: () => `volume ${name} of ${podLabel(pod)} was unmounted while container ${container.name} still ran`,
-        };
-      }
-    }),
-  }),
+  watch(world) {
+    // Kept past a new mount, which does not reach a container that has the old one.
+    const teardowns = new Map<string, Teardown>();
+    const startedWithout = owedByPods(world, (pod) => withoutVolume(world, pod));
+    return {
+      judges: { pod: (pod) => pod.unmounted.size > 0 && hasRun(pod) },
+      on(event) {
+        const teardown = teardownIn(world, event);
+        if (!teardown) return;
+        const key = `${teardown.pod.uid}/${teardown.name ?? ''}`;
+        if (!stands(teardowns.get(key))) teardowns.set(key, teardown);
+      },
+      *obligations() {
+        for (const [key, teardown] of teardowns) {
+          if (!stands(teardown)) teardowns.delete(key);
+          else if (teardown.pod.record) yield underContainer(world, key, teardown);
+        }
+        yield* startedWithout();
+      },
+    };
+  },
 };
+
+function teardownIn(world: World, event: Event): Teardown | undefined {
+  const { kind, t: since } = event;
+  if (kind === 'mount' && event.gone) {
+    const of = parsePodPath(event.path);
+    const pod = of && world.pods.get(of.pod);
+    if (pod?.unmounted.get(of!.volume) !== since) return undefined;
+    return { pod, since, name: of!.volume, byKubelet: !event.path.includes('~csi/'), needs: 'mount' };
+  }
+  if (kind !== 'call' && kind !== 'holding') return undefined;
+  // The kubelet has broken the promise by asking, even if the driver refuses.
+  const isTeardown =
+    kind === 'call'
+      ? event.method === 'NodeUnpublishVolume' && event.stage === 'begin'
+      : event.gone && (event.what === 'folder' || event.what === 'volume');
+  const pod = isTeardown ? world.pods.get(event.pod ?? '') : undefined;
+  const name = kind === 'call' ? event.volume : pod && event.id.split('/')[1];
+  return pod && { pod, since, name, byKubelet: true, needs: kind };
+}
+
+const containerUnder = ({ pod, since }: Teardown) => liveContainers(pod).find(({ startedAt }) => startedAt <= since);
+
+const stands = (teardown: Teardown | undefined): boolean =>
+  teardown !== undefined &&
+  teardown.pod.goneAt === undefined &&
+  (teardown.byKubelet || teardown.pod.unmounted.has(teardown.name!)) &&
+  containerUnder(teardown) !== undefined;
+
+function underContainer(world: World, key: string, teardown: Teardown): Obligation {
+  const { pod, since, name, needs } = teardown;
+  const container = containerUnder(teardown)!;
+  const volume = needs === 'holding' ? undefined : world.volumes.get(name ?? '');
+  const what = name === undefined ? 'the folder' : `volume ${name}`;
+  const how = () => (pod.unmounted.has(name ?? '') ? 'unmounted' : DONE[needs]);
+  return {
+    key,
+    clause: name === undefined ? 'folder-removed' : 'unmounted',
+    subject: { pods: [pod], volumes: volume ? [volume] : [], container },
+    needs: ['pod', 'container', needs],
+    since,
+    allowed: API_LAG,
+    message: () => `${what} of ${podLabel(pod)} was ${how()} while container ${container.name} still ran`,
+  };
+}
+
+/** A driver need not mount anything, and a node that has never shown a mount of a volume may be blind to it. */
+const isKnownToMount = ({ record, lastUsers }: VolumeState, { node }: PodState): boolean =>
+  !record?.block && lastUsers.some((user) => user.node === node);
+
+/** Its container then writes to the bare mount point, on the node's own disk. */
+function* withoutVolume(world: World, pod: PodState): Iterable<Obligation> {
+  const container = liveContainers(pod).at(-1);
+  if (!container || !pod.record?.claims || pod.goneAt !== undefined) return;
+  const wanted = volumesOf(world, pod).filter((volume) => isKnownToMount(volume, pod));
+  // Those that went from under this container are the other clause's.
+  const had = new Set([
+    ...mountsOf(pod).flatMap(({ of }) => (of!.primary && !of!.inline ? of!.volume : [])),
+    ...wanted.flatMap(({ name }) => ((pod.unmounted.get(name) ?? -Infinity) >= container.startedAt ? name : [])),
+  ]);
+  // By count, as a claim's name can be mistaken for that of a released volume, and one handle is mounted only once.
+  if (had.size >= new Set(wanted.map(handleOf)).size) return;
+  const volume = wanted.find(({ name }) => !had.has(name))!;
+  yield {
+    key: `${pod.uid}/${volume.name}/missing`,
+    clause: 'started-without',
+    subject: { pods: [pod], volumes: [volume], container },
+    since: container.startedAt,
+    allowed: API_LAG,
+    message: () => `container ${container.name} of ${podLabel(pod)} ran without a mount of pv/${volume.name}`,
+  };
+}

@@ -1,10 +1,13 @@
-// No process, sandbox, mount, folder, cgroup, address, root file system or network namespace outlives its pod.
+// No process, sandbox, mount, folder, cgroup, address, root file system or network namespace outlives its pod, nor
+// an entry of volumesInUse.
 // The kubelet's housekeeping and container collection remove them. A sandbox goes only after its containers, so two
 // collections may be needed.
 import { CONTAINER_COLLECTION, POD_RESYNC, SECOND, SLICE_REMOVAL } from '../kubernetes/timers.ts';
 import {
+  handleOf,
   holdingsOf,
   isTerminal,
+  liveContainers,
   mountsOf,
   ownerOf,
   podLabel,
@@ -27,6 +30,7 @@ export const nothingOutlivesPod: Invariant = {
     *obligations() {
       for (const node of world.nodes.values()) yield* ofPods(world, node);
       yield* ofVolumes(world);
+      yield* stillInUse(world);
     },
   }),
 };
@@ -113,6 +117,40 @@ function* ofVolumes(world: World): Iterable<Obligation> {
     }
   }
 }
+
+/** Until a volume leaves volumesInUse, a healthy node keeps it attached. */
+function* stillInUse(world: World): Iterable<Obligation> {
+  for (const volume of world.volumes.values()) {
+    for (const { node, mounts } of volume.placements.values()) {
+      if (mounts.size > 0 || !node.record?.inUse.includes(handleOf(volume))) continue;
+      const twins = withSameHandle(world, volume);
+      const placements = twins.flatMap(({ placements }) => placements.get(node.name) ?? []);
+      if (placements.some((each) => releasable(each).length + each.uses.size > 0)) continue;
+      const claims = twins.map(({ record }) => record?.claim);
+      if ([...world.pods.values()].some((pod) => pod.node === node && mayNeed(pod, claims))) continue;
+      const since = Math.max(
+        volume.firstSeenAt,
+        ...placements.flatMap(({ unmountedAt, abandonedAt }) => [unmountedAt ?? -Infinity, abandonedAt ?? -Infinity]),
+      );
+      yield {
+        key: `${node.name}/${volume.name}/in-use`,
+        clause: 'in-use',
+        needs: [...KUBELETS_PROGRESS, 'mount'],
+        subject: { volumes: [volume], nodes: [node] },
+        since,
+        allowed: CLEAN_UP,
+        wait: 'clean-up',
+        message: () =>
+          `${node.name} still reported pv/${volume.name} in use ${seconds(world.now - since)} after its last pod and mount there`,
+      };
+    }
+  }
+}
+
+/** The kubelet keeps the volumes of a pod that has gone until its containers have. */
+const mayNeed = (pod: PodState, claims: (string | undefined)[]): boolean =>
+  pod.record?.claims?.some((claim) => claims.includes(`${pod.record!.namespace}/${claim}`)) === true &&
+  ((pod.goneAt === undefined && !isTerminal(pod.record.phase)) || liveContainers(pod).length > 0);
 
 function leftovers(pod: PodState): string {
   const processes = pod.containers.filter(({ diedAt }) => diedAt === undefined);

@@ -5,6 +5,7 @@
 // only if the step before really stands, so that is judged by what took effect.
 import type { Call, Placement, VolumeState } from '../world/state.ts';
 import type { Invariant, Source } from './invariant.ts';
+import { overlapsOfCalls } from './overlapping-calls.ts';
 
 /** What is absent is not known, as the calls that would tell were not seen. */
 interface Lifecycle {
@@ -18,10 +19,11 @@ interface Lifecycle {
 }
 
 export const stageBeforePublish: Invariant = {
-  promise: 'CSI calls come in the order that the specification requires.',
+  promise: 'CSI calls come one at a time, in the order that the specification requires.',
   needs: ['call'],
   watch(world, report) {
     const lifecycles = new WeakMap<Placement, Lifecycle>();
+    const overlapOf = overlapsOfCalls();
     const hasCalls = ({ placements }: VolumeState) => [...placements.values()].some((each) => lifecycles.has(each));
 
     function lifecycleOf(volume: VolumeState, placement: Placement): Lifecycle {
@@ -47,15 +49,21 @@ export const stageBeforePublish: Invariant = {
       const { method } = call;
       const node = world.node(call.node);
       const subject = { volumes: [volume], nodes: [node] };
-      const lifecycle = lifecycleOf(volume, world.placement(volume, node));
+      const placement = world.placement(volume, node);
+      const what = `${method} for pv/${volume.name} on ${node.name}`;
+      const other = overlapOf(call, placement);
+      if (other) {
+        const message = `${what} came while ${other.method} was under way`;
+        report.violated({ clause: 'overlapped', subject, message, needs: ['call', 'daemon'] });
+      }
+      const lifecycle = lifecycleOf(volume, placement);
       const rule = call.stage === 'begin' && Object.hasOwn(ORDER, method) ? ORDER[method] : undefined;
       const isBroken = rule?.isBroken(lifecycle);
       advance(lifecycle, call);
       if (!rule || isBroken === false) return;
       if (isBroken === undefined)
         return report.unchecked(subject, 'the order of CSI calls, for a volume whose earlier calls were not seen');
-      const message = `${method} for pv/${volume.name} on ${node.name} came ${rule.problem}`;
-      report.violated({ clause: method, subject, message, needs: rule.needs });
+      report.violated({ clause: method, subject, message: `${what} came ${rule.problem}`, needs: rule.needs });
     }
 
     return {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { observeLedgers } from '../../../harness/agent/observers/ledger.ts';
 import { suite } from '../../support/test.ts';
@@ -31,6 +31,18 @@ test('a hand-over is one writer and then another', async ({ folder }) => {
 
 test('lines that alternate across reads are two writers, until one stops', async ({ folder }) => {
   assert.deepEqual(writersAfter(await folder(), '', 'a', 'b', 'ab', 'bb', 'bb', 'bb'), ['a', 'b', 'ab', 'b']);
+});
+
+test('a ledger that begins anew is reported, although its writer is the same', async ({ folder }) => {
+  const [told, volume] = [[], { device: '7:1', root: '/', folder: await folder() }];
+  const path = join(volume.folder, 'kube-teardown.ledger');
+  const ledgers = observeLedgers(({ first, writers }) => told.push(`${first[0]} ${writers[0][0]}`));
+  for (const letters of ['a', 'b', 'b', '', 'b', 'b']) {
+    if (letters) appendFileSync(path, line(letters));
+    else rmSync(path);
+    ledgers.poll([volume]);
+  }
+  assert.deepEqual(told, ['a b', 'b b']);
 });
 
 test.run();

@@ -1,4 +1,5 @@
 import {
+  assertClause,
   assertHolds,
   assertInconclusive,
   assertQuiet,
@@ -52,6 +53,15 @@ test('lists a plugin whose names it does not know as unchecked', () => {
   const h = new History();
   h.volume({ plugin: 'nfs', uniqueName: undefined });
   assertUnchecked(h, /volumesInUse, for volumes of the nfs plugin/);
+});
+
+test('an attached volume is reported in use before it is mounted', () => {
+  assertClause('in-use-covers-mounts', 'unlisted', { holds: [1.9], breaks: [3] }, (h, seconds) => {
+    const volume = h.volume();
+    volume.attached(h.worker);
+    h.pod({ volume }).mounted();
+    volume.inUse(h.wait(seconds).worker);
+  });
 });
 
 test.run();

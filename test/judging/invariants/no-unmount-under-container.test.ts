@@ -35,9 +35,9 @@ test('holds when only one of two stacked mounts goes', () => {
 
 const ID = 'no-unmount-under-container';
 
-test('holds once the volume is mounted again, or for a container that started after the unmount', () => {
-  const holds = [(pod) => pod.mounted(), (pod) => pod.exit().start(), (pod) => pod.forceDelete()];
-  assertClause(ID, 'unmounted', { holds, breaks: [() => {}] }, (h, act) => {
+test('holds for a container that started after the unmount, but a new mount does not reach the old one', () => {
+  const holds = [(pod) => pod.exit().start(), (pod) => pod.forceDelete()];
+  assertClause(ID, 'unmounted', { holds, breaks: [() => {}, (pod) => pod.mounted()] }, (h, act) => {
     const pod = h.running({ volume: h.volume() }).mounted(false);
     h.wait(1);
     act(pod);
@@ -73,6 +73,55 @@ test("is violated for a secret's volume too, but not for a subpath", () => {
         fs: 'tmpfs',
       };
       for (const gone of [undefined, true]) h.wait(3).worker.report({ ...mount, gone });
+      h.wait(3);
+    },
+  );
+});
+
+test('a CSI driver may mend its own mount at once, but the kubelet may not even ask it to unpublish', () => {
+  const remount = (seconds) => (h, pod) => {
+    const mount = { kind: 'mount', id: 'csi', path: pod.mountPath.replace('~fc', '~csi'), device: '7:0', fs: 'ext4' };
+    h.worker.report(mount);
+    pod.mounted(false);
+    h.worker.report({ ...mount, gone: true });
+    h.wait(seconds).worker.report(mount);
+  };
+  const refused = (method) => (_, pod) => pod.call(method, { volume: 'lun-0', code: 'Internal' });
+  const holds = [remount(1), refused('NodePublishVolume')];
+  assertClause(ID, 'unmounted', { holds, breaks: [remount(4), refused('NodeUnpublishVolume')] }, (h, act) => {
+    act(h, h.running({ volume: h.volume({ plugin: 'csi' }) }));
+    h.wait(4);
+  });
+});
+
+test("an emptyDir, and the pod's own folder, stay until the container has gone", () => {
+  const emptyDir = (pod, gone) =>
+    pod.node.report({ kind: 'holding', what: 'volume', id: `${pod.uid}/scratch`, pod: pod.uid, gone });
+  const removals = { unmounted: (pod) => emptyDir(pod, true), 'folder-removed': (pod) => pod.holds('folder', false) };
+  for (const [clause, remove] of Object.entries(removals)) {
+    assertClause(ID, clause, { holds: [1.9], breaks: [3] }, (h, seconds) => {
+      const pod = h.running().delete().signal();
+      emptyDir(pod);
+      remove(pod);
+      h.wait(seconds);
+      pod.exit();
+      h.wait(3);
+    });
+  }
+});
+
+test('a container that starts after its mount was lost needs a new one', () => {
+  const holds = [{ remounts: true }, { block: true }, { plugin: 'hostPath', mounts: false }];
+  assertClause(
+    ID,
+    'started-without',
+    { holds, breaks: [{}, { plugin: 'csi' }] },
+    (h, { remounts, mounts, ...more }) => {
+      const volume = h.volume(more);
+      const pod = mounts === false ? h.pod({ volume }) : h.running({ volume }).exit().mounted(false);
+      h.wait(1);
+      if (remounts) pod.mounted();
+      pod.start();
       h.wait(3);
     },
   );

@@ -33,6 +33,7 @@ for (const [message, leave] of LEFTOVERS) {
     const volume = h.volume();
     leave(h.running({ volume }).delete().finish());
     volume.mounted(h.worker, false);
+    if (!message.source.includes('mount')) volume.inUse(h.worker, false);
     assertInconclusive(h.wait(180), /nothing-outlives-pod: .*deadline was/);
     assertViolates(h.wait(1), ID, 'pod', message);
   });
@@ -137,6 +138,27 @@ test("its deadline runs from the later of the pod's end and the pod's own unmoun
       h.wait(seconds);
     });
   }
+});
+
+test('a volume leaves volumesInUse within 150 s of its last pod and mount', () => {
+  const holds = [
+    [150, () => {}],
+    [200, (h, volume) => volume.inUse(h.worker, false)],
+    [200, (h, volume) => h.pod({ volume, name: 'waiting' })],
+    [200, (h, volume) => volume.mounted(h.worker)],
+  ];
+  const breaks = [
+    [151, () => {}],
+    [151, (_, volume) => volume.update({}, true)],
+    [151, (h, volume) => h.pod({ volume, name: 'elsewhere', on: h.worker2 })],
+  ];
+  assertClause('nothing-outlives-pod', 'in-use', { holds, breaks }, (h, [seconds, act]) => {
+    const volume = h.volume();
+    h.running({ volume }).delete().finish();
+    volume.mounted(h.worker, false);
+    act(h, volume);
+    h.wait(seconds);
+  });
 });
 
 test.run();

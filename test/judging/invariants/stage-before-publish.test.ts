@@ -157,4 +157,20 @@ test('a volume whose calls are all seen is checked, and nothing of it is uncheck
   assert.deepEqual([checked[ID], unchecked], [1, []]);
 });
 
+test("calls for one volume do not overlap, unless they are different pods' or the caller has lost its state", () => {
+  const call = (method, pod, before = () => {}) => ({ method, pod, before });
+  const holds = [
+    call('NodeUnpublishVolume', 'other'),
+    call('NodeUnstageVolume', undefined, (_, end) => end()),
+    call('NodeUnstageVolume', undefined, (h) => h.wait(1).worker.restart('kubelet')),
+    call('NodeUnstageVolume', undefined, (h) => h.wait(118)),
+  ];
+  const breaks = [call('NodeUnpublishVolume', 'one'), call('NodeUnstageVolume', undefined, (h) => h.wait(117))];
+  assertClause('stage-before-publish', 'overlapped', { holds, breaks }, (h, { method, pod, before }) => {
+    const volume = h.volume({ plugin: 'csi' });
+    before(h, h.worker.hold('NodePublishVolume', { volume: volume.name, pod: 'one' }));
+    volume.call(h.worker, method, { pod });
+  });
+});
+
 test.run();

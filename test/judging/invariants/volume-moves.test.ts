@@ -35,6 +35,7 @@ test('is violated when the volume stays attached to a node that has let go', () 
   h.wait(1);
   old.delete().finish();
   volume.mounted(h.worker, false);
+  volume.inUse(h.worker, false);
   assertInconclusive(h.wait(159), /volume-moves: .*deadline was/);
   assertViolates(h.wait(1), 'volume-moves', 'waiting', /still attached to worker, which has no mount of it/);
 });

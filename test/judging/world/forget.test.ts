@@ -113,24 +113,25 @@ test("forgetting a pod or a volume leaves its successor's name alone", () => {
   assert.deepEqual([[...volumes.keys()], volumesByClaim.get('ns/lun-0').name], [['next'], 'next']);
 });
 
-test('a deleted volume is also remembered while a pod declares it or a process has it', () => {
+test('a deleted volume is also remembered while a pod declares it, a process has it or a node lists it', () => {
   const isKept = (keep) => {
     const h = new History().wait(9);
     const volume = h.volume();
-    volume.inUse(h.worker2);
+    for (const listed of [true, false]) volume.inUse(h.worker2, listed);
     keep(h, volume);
     volume.update({}, true);
     return worldOf(h.wait(30)).volumes.has('lun-0');
   };
   const keeps = [
     (h, volume) => h.pod({ volume }),
+    (h, volume) => volume.inUse(h.worker),
     (h) => h.worker.report({ kind: 'use', id: 'use', how: 'open', device: '7:0', pid: 1, command: 'sh' }),
   ];
   assert.equal(
     isKept(() => {}),
     false,
   );
-  assert.deepEqual(keeps.map(isKept), [true, true]);
+  assert.deepEqual(keeps.map(isKept), [true, true, true]);
 });
 
 test('a disk that awaits its PersistentVolume is not forgotten', () => {
