@@ -2,6 +2,7 @@
 import { UNREPORTED, type KnownIssue } from '../harness/judging/judge/known-issue.ts';
 import { ENDING_ISSUES } from './known-issues/endings.ts';
 import { CONTROL_PLANE_ISSUES } from './known-issues/control-plane.ts';
+import { VOLUME_ISSUES } from './known-issues/volumes.ts';
 
 const upstream = (number: number): string => `https://github.com/kubernetes/kubernetes/issues/${number}`;
 
@@ -23,7 +24,10 @@ export const KNOWN_ISSUES: readonly KnownIssue[] = [
     invariants: FORGOTTEN_MOUNT,
     // No fix: #138454 proposes one behind an alpha gate. #85476 reports the same on 1.16. Start unconfirmed.
     affects: EVERY_RELEASE,
-    proofs: [{ scenario: 'volumes/busy-mount-kubelet-restart', red: '1.34.3' }],
+    proofs: [
+      { scenario: 'volumes/busy-mount-kubelet-restart', red: '1.34.3' },
+      { scenario: 'volumes/busy-csi-mount-kubelet-restart', red: '1.34.3' },
+    ],
   },
   {
     mechanism: 'kubelet-restart-with-block-unlinked',
@@ -68,7 +72,10 @@ export const KNOWN_ISSUES: readonly KnownIssue[] = [
     invariants: ['grace-period-honoured'],
     // Found by the sweep. Start unconfirmed.
     affects: EVERY_RELEASE,
-    proofs: [{ scenario: 'runtime/stop-fails-once', red: '1.34.3' }],
+    proofs: [
+      { scenario: 'runtime/stop-fails-once', red: '1.34.3' },
+      { scenario: 'runtime/restart-during-prestop', red: '1.34.3' },
+    ],
   },
   {
     mechanism: 'sidecar-waits-after-failed-stop',
@@ -78,7 +85,10 @@ export const KNOWN_ISSUES: readonly KnownIssue[] = [
     invariants: ['grace-period-honoured'],
     // Found by the sweep. The wait came with #120620: notes of 1.29.0.
     affects: [{ from: '1.29' }],
-    proofs: [{ scenario: 'runtime/sidecar-after-lost-answer', red: '1.34.3' }],
+    proofs: [
+      { scenario: 'runtime/sidecar-after-lost-answer', red: '1.34.3' },
+      { scenario: 'runtime/restart-with-sidecar', red: '1.34.3' },
+    ],
   },
   {
     mechanism: 'force-detach-from-unready-node',
@@ -272,4 +282,5 @@ export const KNOWN_ISSUES: readonly KnownIssue[] = [
   },
   ...ENDING_ISSUES,
   ...CONTROL_PLANE_ISSUES,
+  ...VOLUME_ISSUES,
 ];

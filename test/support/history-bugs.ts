@@ -8,6 +8,7 @@ import {
   relistAfterFailedDetach,
 } from './history-controller-bugs.ts';
 import { WITH_SIDECAR } from './history-pod.ts';
+import { afterRestart, inPostStart, LINES, orphan, withPreStop } from './history-volume-bugs.ts';
 import type { Volume } from './history-volume.ts';
 import type { History } from './history.ts';
 
@@ -39,6 +40,13 @@ function failRemount(h: History) {
   h.wait(20);
   volume.call(h.worker, 'NodeStageVolume', { code: 'Internal' });
   return pod;
+}
+
+function unmountAfter(h: History, complaint: string): void {
+  const { pod, complain } = afterRestart(h);
+  complain(complaint);
+  pod.mounted(false);
+  h.wait(3);
 }
 
 const bug = (invariant: InvariantId, act: (h: History) => unknown) => ({ invariant, act });
@@ -77,6 +85,33 @@ export const BUGS = {
     h.wait(1).worker.call('NodeGetCapabilities', { code: 'Internal' });
     volume.inUse(h.worker, false);
     detachWhileInUse(h, volume);
+  }),
+  'uncertain-stage-taken-as-failed': bug('in-use-covers-mounts', (h) => {
+    const volume = h.volume({ plugin: 'csi' });
+    volume.call(h.worker, 'ControllerPublishVolume');
+    volume.arrive(h.worker);
+    volume.call(h.worker, 'NodeStageVolume', { code: 'DeadlineExceeded', effect: true });
+    volume.inUse(h.wait(1).worker, false);
+    h.wait(3);
+  }),
+  'unread-claim-unmounted': bug('no-unmount-under-container', (h) => unmountAfter(h, LINES.unread)),
+  'deleted-claim-unmounted': bug('no-unmount-under-container', (h) => unmountAfter(h, LINES.deleted)),
+  'file-subpath-not-removed': bug('nothing-outlives-pod', (h) => {
+    orphan(h).complain(LINES.subpath);
+    h.wait(170);
+  }),
+  'orphan-teardown-not-retried': bug('nothing-outlives-pod', (h) => {
+    const { complain } = orphan(h);
+    for (const line of [LINES.noDriver, LINES.volumesDir]) complain(line);
+    h.wait(170);
+  }),
+  'stop-waits-for-poststart': bug('grace-period-honoured', (h) => {
+    inPostStart(h, true).delete();
+    h.wait(18);
+  }),
+  'prestop-sleep-outlasts-container': bug('pod-leaves-terminating', (h) => {
+    withPreStop(h, 100).delete().exit();
+    h.wait(61);
   }),
   'force-detach-from-ready-node': bug('rwo-single-mount', (h) => {
     const volume = h.volume();

@@ -1,7 +1,9 @@
 import { ENDINGS } from './endings.ts';
 import { CONTROL_PLANE } from './control-plane.ts';
 import { GRACE } from './grace.ts';
+import { HOOKS } from './hooks.ts';
 import type { Mechanism } from './mechanism.ts';
+import { ORPHANS } from './orphans.ts';
 import { REPORTING } from './reporting.ts';
 import { RUNTIME_ANSWERS } from './runtime-answers.ts';
 import { VOLUME_RELEASE } from './volume-release.ts';
@@ -11,6 +13,8 @@ import { VOLUME_TEARDOWN } from './volume-teardown.ts';
 export const MECHANISMS: readonly Mechanism[] = [
   ...VOLUME_RELEASE,
   ...VOLUME_TEARDOWN,
+  ...ORPHANS,
+  ...HOOKS,
   ...GRACE,
   ...ENDINGS,
   ...RUNTIME_ANSWERS,

@@ -3,7 +3,7 @@ import type { InvariantId } from '../invariants/all.ts';
 import { FORCE_DETACH } from '../kubernetes/timers.ts';
 import { holderAt } from '../world/holders.ts';
 import { liveContainers, mountsOf } from '../world/queries.ts';
-import type { Placement, PodState, VolumeState } from '../world/state.ts';
+import type { Call, Placement, PodState, VolumeState } from '../world/state.ts';
 import { API_LAG, NODE_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import type { Mechanism, Sighting } from './mechanism.ts';
@@ -11,14 +11,15 @@ import type { Mechanism, Sighting } from './mechanism.ts';
 const TAKEN_TOO_SOON: InvariantId[] = ['rwo-single-mount', 'stage-before-publish'];
 const FORGOTTEN: InvariantId[] = [...TAKEN_TOO_SOON, 'in-use-covers-mounts', 'nothing-outlives-pod'];
 
+const NOT_FROM_LOSING_IT = ['NodeStageVolume', 'NodePublishVolume', 'overlapped', 'in-use'];
+
 type Test = (placement: Placement, world: World, volume: VolumeState) => boolean;
 
 /** Applies the test to the finding's volume on the node at fault, if the finding is of a kind that losing it explains. */
 const onFirstNode =
   (test: Test) =>
   ({ clause, subject: { volumes = [], nodes = [], pods = [] } }: Sighting, world: World): boolean =>
-    clause !== 'NodeStageVolume' &&
-    clause !== 'NodePublishVolume' &&
+    !NOT_FROM_LOSING_IT.includes(clause) &&
     volumes.some((volume) => {
       const placement = volume.placements.get(nodes[0]?.name ?? '');
       const keepsOnlyIt = (pod: PodState) =>
@@ -33,6 +34,16 @@ function forgottenOnRestart({ restart, releasedAt, wasListed, mountedAt, remount
   return wasListed
     ? restart.t < (releasedAt ?? -Infinity)
     : [...mounts].some(({ isNamed, volume }) => isNamed && volume?.record?.plugin === 'csi');
+}
+
+/** The codes that isFinalError in pkg/volume/csi takes to mean that the call may yet have worked. */
+const UNCERTAIN = ['Canceled', 'DeadlineExceeded', 'Unavailable', 'ResourceExhausted', 'Aborted'];
+
+/** The latest stage, if it left the volume mounted and no unstage has been tried since. */
+function stageNotUndone({ calls, mounts, mountedAt }: Placement): Call | undefined {
+  const stage = calls.get('NodeStageVolume');
+  if (!stage?.effect || mounts.size === 0 || mountedAt > stage.t + NODE_LAG) return undefined;
+  return (calls.get('NodeUnstageVolume')?.t ?? -Infinity) < stage.t ? stage : undefined;
 }
 
 /** It was taken from the node while in use, and the node has had it ever since. */
@@ -80,11 +91,21 @@ export const VOLUME_RELEASE: Mechanism[] = [
     // A stage that may have happened must be undone. A later error, from before the driver was reached, wipes that debt.
     id: 'uncertain-stage-forgotten',
     shownBy: FORGOTTEN,
-    sees: onFirstNode(({ calls, mounts, mountedAt, unrepeatedStage }) => {
-      const stage = calls.get('NodeStageVolume');
-      if (!stage?.effect || stage !== unrepeatedStage || mounts.size === 0 || mountedAt > stage.t + NODE_LAG)
-        return false;
-      return (calls.get('NodeUnstageVolume')?.t ?? -Infinity) < stage.t;
+    sees: onFirstNode((placement) => {
+      const stage = stageNotUndone(placement);
+      return stage !== undefined && stage === placement.unrepeatedStage;
+    }),
+    leadsTo: FORGOTTEN,
+  },
+  {
+    // Every error is taken to mean that nothing was staged, even one that leaves the outcome open.
+    id: 'uncertain-stage-taken-as-failed',
+    shownBy: FORGOTTEN,
+    sees: onFirstNode((placement) => {
+      const stage = stageNotUndone(placement);
+      const { kubeletRestartedAt, conditions } = placement.node;
+      const isLastWord = stage !== undefined && stage.t > Math.max(kubeletRestartedAt, conditions.until('driver-down'));
+      return isLastWord && UNCERTAIN.includes(stage.code ?? 'OK');
     }),
     leadsTo: FORGOTTEN,
   },

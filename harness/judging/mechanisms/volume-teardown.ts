@@ -1,9 +1,10 @@
 // A kubelet that takes a volume's steps on one node in the wrong order, or leaves one out.
-import { MOUNT_WAIT, WATCH_RECOVERY } from '../kubernetes/timers.ts';
+import { MOUNT_WAIT, VOLUME_BACKOFF, WATCH_RECOVERY } from '../kubernetes/timers.ts';
+import { complainedAt } from '../world/complaints.ts';
 import { lastDeath, liveContainers, mountsOf, volumesOf } from '../world/queries.ts';
-import type { PodState, VolumeState } from '../world/state.ts';
+import type { Complaint, PodState, VolumeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
-import type { Mechanism } from './mechanism.ts';
+import type { Mechanism, Sighting } from './mechanism.ts';
 
 /** The pod's volumes whose last stage or publish on its node, since the kubelet's restart, failed. */
 function failedSinceRestart(world: World, pod: PodState): VolumeState[] {
@@ -23,16 +24,34 @@ const awaitsMount = (world: World, pod: PodState): boolean =>
   pod.record?.phase === 'Pending' &&
   volumesOf(world, pod).some((volume) => !mountsOf(pod).some((mount) => mount.volume === volume));
 
+/** A restarted kubelet leaves out of its desired state a volume whose claim it cannot use, and cleans it up as a stray. */
+const unmountedFor =
+  (complaint: Complaint) =>
+  ({ clause, subject: { pods: [pod] = [], volumes: [volume] = [] } }: Sighting, { now }: World): boolean => {
+    if (clause !== 'unmounted' || !pod?.node || !volume) return false;
+    const { name, kubeletRestartedAt } = pod.node;
+    const since = complainedAt(pod, complaint, volume.record?.claim) ?? -Infinity;
+    const { calls, unpublishedAt = -Infinity } = volume.placements.get(name) ?? {};
+    const publishedAt = calls?.get('NodePublishVolume')?.t ?? -Infinity;
+    const wasTakenUp =
+      publishedAt > kubeletRestartedAt && publishedAt <= (unpublishedAt > kubeletRestartedAt ? unpublishedAt : now);
+    return kubeletRestartedAt > pod.firstSeenAt && now - since <= VOLUME_BACKOFF && !wasTakenUp;
+  };
+
 export const VOLUME_TEARDOWN: Mechanism[] = [
+  { id: 'unread-claim-unmounted', shownBy: ['no-unmount-under-container'], sees: unmountedFor('claim-unread') },
+  { id: 'deleted-claim-unmounted', shownBy: ['no-unmount-under-container'], sees: unmountedFor('claim-deleted') },
   {
     // A restarted kubelet leaves a terminating pod's volumes out of its desired state, and cleans them up as strays.
     id: 'terminating-pod-unmounted-after-restart',
     shownBy: ['no-unmount-under-container'],
-    sees: ({ subject: { pods = [] } }) =>
+    sees: ({ clause, subject: { pods = [] } }, { now }) =>
+      clause === 'unmounted' &&
       pods.some(({ node, deletions, unmounted }) => {
         const restartedAt = node?.kubeletRestartedAt ?? -Infinity;
         const isSoonAfter = (t: number) => t > restartedAt && t < restartedAt + WATCH_RECOVERY;
-        return (deletions[0]?.t ?? Infinity) < restartedAt && [...unmounted.values()].every(isSoonAfter);
+        const times = unmounted.size > 0 ? [...unmounted.values()] : [now];
+        return (deletions[0]?.t ?? Infinity) < restartedAt && times.every(isSoonAfter);
       }),
     leadsTo: ['rwo-single-mount', 'no-unmount-under-container'],
   },

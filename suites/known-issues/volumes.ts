@@ -1,0 +1,71 @@
+// Bugs in releasing a volume, in cleaning a node, and in waiting for a hook. ../known-issues.ts explains the notes.
+import type { KnownIssue } from '../../harness/judging/judge/known-issue.ts';
+
+const upstream = (number: number): string => `https://github.com/kubernetes/kubernetes/issues/${number}`;
+
+export const VOLUME_ISSUES: KnownIssue[] = [
+  {
+    mechanism: 'uncertain-stage-taken-as-failed',
+    title: 'A stage that timed out is never undone',
+    upstream: upstream(82190),
+    invariants: ['in-use-covers-mounts', 'rwo-single-mount', 'stage-before-publish', 'nothing-outlives-pod'],
+    // Fixed by #82492, which the notes of 1.18 have. No backport found. Start unconfirmed.
+    affects: [{ before: '1.18' }],
+    proofs: [{ scenario: 'volumes/stage-times-out', red: '1.17.5', green: '1.18.2' }],
+  },
+  {
+    mechanism: 'file-subpath-not-removed',
+    title: "After a reboot, a subPath that was a file keeps its pod's folder for good",
+    upstream: upstream(123052),
+    invariants: ['nothing-outlives-pod'],
+    // Fixed by #123052 (notes of 1.30.0); picked as #123239, #123240, #123241 (all by date). Start unconfirmed.
+    affects: [{ before: '1.27.12' }, { from: '1.28', before: '1.28.8' }, { from: '1.29', before: '1.29.3' }],
+    proofs: [{ scenario: 'volumes/file-subpath-after-reboot', red: '1.23.5', green: '1.29.4' }],
+  },
+  {
+    mechanism: 'orphan-teardown-not-retried',
+    title: "After a reboot, a CSI driver that starts late keeps a pod's folder for good",
+    upstream: upstream(105536),
+    invariants: ['nothing-outlives-pod'],
+    // Fixed by #116134, which needs the new reconstruction: on from 1.28, and off again in 1.27's patches (#117752).
+    // Start unconfirmed: #102576 stopped the clean-up from removing files, and was picked widely.
+    affects: [{ before: '1.28' }],
+    proofs: [{ scenario: 'volumes/driver-late-after-reboot', red: '1.23.5', green: '1.29.4' }],
+  },
+  {
+    mechanism: 'unread-claim-unmounted',
+    title: "A restarted kubelet that cannot read a claim unmounts a running pod's volume",
+    upstream: upstream(120150),
+    invariants: ['no-unmount-under-container'],
+    // No fix: the issue is open, and #110682 was closed. Start unconfirmed.
+    affects: [{}],
+    proofs: [{ scenario: 'volumes/claim-unread-after-restart', red: '1.34.3' }],
+  },
+  {
+    mechanism: 'deleted-claim-unmounted',
+    title: "A restarted kubelet unmounts a running pod's volume if its claim is being deleted",
+    upstream: upstream(130335),
+    invariants: ['no-unmount-under-container'],
+    // Fixed by #130335 in 1.33; picked as #130684, #130685, #130686 (all by date). Start unconfirmed.
+    affects: [{ before: '1.30.12' }, { from: '1.31', before: '1.31.8' }, { from: '1.32', before: '1.32.4' }],
+    proofs: [{ scenario: 'volumes/claim-deleted-kubelet-restart', red: '1.29.4', green: '1.34.3' }],
+  },
+  {
+    mechanism: 'stop-waits-for-poststart',
+    title: 'A deleted pod is not stopped until its postStart hook ends',
+    upstream: upstream(116032),
+    invariants: ['grace-period-honoured', 'pod-leaves-terminating', 'namespace-leaves-terminating'],
+    // No fix: the issue is open. Start unconfirmed.
+    affects: [{}],
+    proofs: [{ scenario: 'termination/hanging-poststart', red: '1.34.3' }],
+  },
+  {
+    mechanism: 'prestop-sleep-outlasts-container',
+    title: 'A preStop sleep keeps a pod Terminating after its container has exited',
+    upstream: upstream(134338),
+    invariants: ['pod-leaves-terminating', 'status-tells-truth', 'namespace-leaves-terminating'],
+    // No fix: #141484 proposes one. The action came with 1.29, behind a gate that is on from 1.30.
+    affects: [{ from: '1.29' }],
+    proofs: [{ scenario: 'termination/exit-during-prestop-sleep', red: '1.34.3' }],
+  },
+];

@@ -1,0 +1,44 @@
+// Steps that the bugs of a restarted kubelet's volumes, and those of hooks, share with their near misses.
+import type { History } from './history.ts';
+
+export const LINES = {
+  unread: 'error processing PVC ns/lun-0: failed to fetch PVC from API server: i/o timeout',
+  deleted: 'error processing PVC ns/lun-0: PVC is being deleted',
+  subpath: 'but failed to rmdir() subpath at path /volume-subpaths/host/main/0: not a directory',
+  noDriver: 'driver name csi.test not found in the list of registered CSI drivers',
+  volumesDir: 'but error not a directory occurred when trying to remove the volumes dir',
+};
+const UID = '00000000-0000-0000-0000-000000000001';
+
+/** A running pod with a CSI volume, whose kubelet has just restarted. */
+export function afterRestart(h: History) {
+  const volume = h.volume({ plugin: 'csi' });
+  for (const method of ['ControllerPublishVolume', 'NodeStageVolume']) volume.call(h.worker, method);
+  const pod = h.running({ volume });
+  h.wait(1).worker.restart('kubelet');
+  h.wait(1);
+  const complain = (error: string, name = 'app') =>
+    h.worker.log(`"Error processing volume" err="${error}" pod="ns/${name}" volumeName="data"`);
+  return { volume, pod, complain };
+}
+
+/** A pod that went while its kubelet was down, of which only the folder is left. */
+export function orphan(h: History) {
+  const pod = h.running({ uid: UID, grace: 1 });
+  const start = h.worker.stop('kubelet');
+  pod.forceDelete();
+  start();
+  h.wait(1);
+  pod.stop().sandbox(false).holds('cgroup', false);
+  return { pod, complain: (error: string, uid = UID) => h.worker.log(`orphaned pod "${uid}" found, ${error}`) };
+}
+
+export const inPostStart = (h: History, postStart?: true) =>
+  h
+    .pod({ grace: 5, containers: [{ name: 'main', role: 'main', postStart, state: 'waiting' }] })
+    .holds('folder')
+    .sandbox()
+    .start();
+
+export const withPreStop = (h: History, preStopAction: number | 'exec') =>
+  h.running({ grace: 200, containers: [{ name: 'main', role: 'main', preStop: true, preStopAction }] });
