@@ -36,9 +36,18 @@ export const ENDING_ISSUES: KnownIssue[] = [
     title: "A probe's own grace is ignored when its container is the last of a pod that does not restart",
     upstream: UNREPORTED,
     invariants: ['grace-period-honoured'],
-    // #119377 has the same symptom in a pod that does restart. The field is on from 1.25.
+    // #119377 has the same symptom and another cause. The field is on from 1.25.
     affects: [{}],
     proofs: [{ scenario: 'endings/liveness-probe-grace-no-restart', red: '1.34.3' }],
+  },
+  {
+    mechanism: 'shutdown-ends-before-release',
+    title: 'A node that shuts down gracefully goes off with its volumes still listed as in use',
+    upstream: 'https://github.com/kubernetes/kubernetes/pull/139660',
+    invariants: ['volume-moves'],
+    // No fix: that pull request is open. #115148 and #106227 are earlier reports. The feature is on from 1.21.
+    affects: [{}],
+    proofs: [{ scenario: 'endings/graceful-shutdown-volume', red: '1.34.3' }],
   },
   {
     mechanism: 'static-pod-replaced-without-waiting',

@@ -67,7 +67,20 @@ export function ignoreProbeGrace(h: History, restartPolicy: string): void {
   h.wait(10);
 }
 
+/** The kubelet stops a pod on a volume, and exits that long into the 20 s that it has. */
+export function shutDownWithVolume(h: History, { seconds = 1, stops = true, releases = false } = {}): void {
+  configure(h, { shutdownGracePeriods: [{ priority: 0, seconds: 20 }] });
+  const volume = h.volume();
+  const pod = running(h, { volume });
+  h.worker.log('"Shutdown manager killing pod with gracePeriod" pod="ns/app"');
+  if (stops) pod.stop().mounted(false);
+  if (releases) volume.leave(h.worker);
+  h.wait(seconds).worker.stop('kubelet');
+  h.worker.powerOff();
+}
+
 export const ENDING_BUGS = {
+  'shutdown-ends-before-release': { invariant: 'volume-moves', act: (h: History) => shutDownWithVolume(h) },
   'eviction-waits-for-deletion': {
     invariant: 'grace-period-honoured',
     act: (h: History) => {

@@ -7,7 +7,8 @@ import { API_LAG } from '../world/tolerances.ts';
 import { shutdownPeriodOf } from './grace-by-cause.ts';
 import type { Obligation } from './invariant.ts';
 
-const shutdownOf = ({ endings }: PodState) => endings.findLast(({ cause, isLate }) => cause === 'shutdown' && !isLate);
+export const shutdownOf = ({ endings }: PodState) =>
+  endings.findLast(({ cause, isLate }) => cause === 'shutdown' && !isLate);
 
 export function* inShutdownOrder(pod: PodState): Iterable<Obligation> {
   const ending = shutdownOf(pod);

@@ -16,6 +16,7 @@ import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { volumeBlockerOf } from './blockers.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant } from './invariant.ts';
+import { leftInUse } from './shutdown-release.ts';
 
 /** Both nodes report their status, and the waiting kubelet may be at the end of its back-off. */
 const MOVE_DEADLINE = 2 * STATUS_PERIOD + VOLUME_BACKOFF + POD_WORKER_RETRY + API_LAG;
@@ -23,10 +24,14 @@ const MOVE_DEADLINE = 2 * STATUS_PERIOD + VOLUME_BACKOFF + POD_WORKER_RETRY + AP
 export const volumeMoves: Invariant = {
   promise: 'Once nothing holds it, the volume reaches the pod that waits for it.',
   needs: KUBELETS_PROGRESS,
-  watch(world) {
+  watch(world, report) {
     const owedSince = new WeakMap<PodState, number>();
     return {
       judges: { volume: (volume) => volume.record?.uniqueName !== undefined && wasMounted(volume) },
+      on(event) {
+        if (event.kind !== 'power' || event.on) return;
+        for (const finding of leftInUse(world, world.node(event.node))) report.violated(finding);
+      },
       *obligations() {
         for (const pod of world.pods.values()) {
           if (!isWaiting(pod)) continue;

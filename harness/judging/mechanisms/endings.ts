@@ -2,7 +2,7 @@
 import { allowedBy } from '../invariants/stops.ts';
 import { MINIMUM_GRACE, SECOND } from '../kubernetes/timers.ts';
 import { isFinal, type Ending } from '../world/endings.ts';
-import { deletedAt } from '../world/queries.ts';
+import { deletedAt, liveContainers } from '../world/queries.ts';
 import type { ContainerState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
@@ -79,6 +79,13 @@ export const ENDINGS: Mechanism[] = [
       const stops = ['StopContainer', 'StopPodSandbox'].map((method) => pod.calls.get(method)?.begun?.t ?? -Infinity);
       return Math.max(...stops, pod.node.kubeletRestartedAt, pod.progress.boundAt - API_LAG) < endedAt;
     },
+  },
+  {
+    // The kubelet lets the shutdown go on as soon as its pods' own mounts have gone, with no last node status.
+    id: 'shutdown-ends-before-release',
+    shownBy: ['volume-moves'],
+    sees: ({ clause, subject: { pods = [] } }) =>
+      clause === 'left-in-use' && pods.every((pod) => liveContainers(pod).length === 0),
   },
   {
     // The kubelet starts the new instance at once, while it is still stopping the old one within its grace.

@@ -86,7 +86,8 @@ export function applyDaemon(world: World, { t, daemon, state, pid, ...event }: E
   const before = node.daemons.get(daemon);
   if (before?.state === state && before.pid === pid) return;
   node.daemons.set(daemon, { state, pid });
-  if (daemon === 'kubelet' && pid !== undefined && node.kubelet.pid !== pid) node.kubelet = { pid };
+  // After a reboot it may well have the same pid.
+  if (daemon === 'kubelet' && pid !== undefined && before?.pid !== pid) node.kubelet = { pid };
   const restarted = before !== undefined && state !== 'down' && (before.state === 'down' || before.pid !== pid);
 
   const condition = CONDITION_WHEN_DOWN[daemon];

@@ -8,6 +8,7 @@ import {
   killed,
   probe,
   running,
+  shutDownWithVolume,
   staticPod,
 } from '../../support/history-endings.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
@@ -143,6 +144,11 @@ test('a shutdown turns to a higher priority when the lower has ended, or its per
     h.wait(seconds).worker.log('"Shutdown manager killing pod with gracePeriod" pod="ns/high"');
     h.wait(3);
   });
+});
+
+test('a shutdown with time to spare gives up its volumes', () => {
+  const cases = { holds: [{ releases: true }, { seconds: 18 }], breaks: [{ seconds: 17 }] };
+  assertClause('volume-moves', 'left-in-use', cases, shutDownWithVolume);
 });
 
 const hooked = (h, preStopAction) => running(h, { containers: [container({ preStop: true, preStopAction })] });

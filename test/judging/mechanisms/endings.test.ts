@@ -6,6 +6,7 @@ import {
   hardEvicted,
   ignoreProbeGrace,
   running,
+  shutDownWithVolume,
   staticPod,
 } from '../../support/history-endings.ts';
 import { judged } from '../../support/history-verdicts.ts';
@@ -26,6 +27,7 @@ const NEAR_MISSES = {
     evict(running(h, { grace: 60 })).signal();
   },
   "a probe's grace that is ignored in a pod that restarts": (h) => ignoreProbeGrace(h, 'Always'),
+  'a shutdown that does not wait for the pod': (h) => shutDownWithVolume(h, { stops: false }),
   'a start by a kubelet that restarted after the deletion'(h) {
     const pod = h.pod({ grace: 5 }).sandbox().delete();
     h.wait(10).worker.restart('kubelet');
