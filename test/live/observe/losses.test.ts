@@ -17,9 +17,10 @@ function lossIn(...events) {
     .find(Boolean);
 }
 
-test('a node may be off only while a fault has killed that node', () => {
+test('a node may be off only while a fault has killed that node or shut it down', () => {
   const killed = fault('kill-node', 'worker', 'begun');
   assert.ok(!lossIn(killed, off));
+  assert.ok(!lossIn(fault('shut-down-node', 'worker', 'begun'), off));
   for (const before of [[], [killed, { ...killed, stage: 'healed' }], [{ ...killed, node: 'worker2' }]])
     assert.ok(lossIn(before, off)!.includes('worker was stopped or removed'));
   assert.ok(lossIn(fault('partition', 'worker', 'landed'), off));
