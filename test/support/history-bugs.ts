@@ -9,6 +9,7 @@ import {
 } from './history-controller-bugs.ts';
 import { WITH_SIDECAR } from './history-pod.ts';
 import { afterRestart, inPostStart, LINES, orphan, withPreStop } from './history-volume-bugs.ts';
+import { STATUS_BUGS } from './history-status.ts';
 import type { Volume } from './history-volume.ts';
 import type { History } from './history.ts';
 
@@ -52,6 +53,7 @@ function unmountAfter(h: History, complaint: string): void {
 const bug = (invariant: InvariantId, act: (h: History) => unknown) => ({ invariant, act });
 
 export const BUGS = {
+  ...STATUS_BUGS,
   ...ENDING_BUGS,
   'kubelet-restart-before-unstage': bug('rwo-single-mount', (h) => {
     const volume = h.volume();

@@ -5,6 +5,8 @@ import { deletionHasACause } from './deletion-has-a-cause.ts';
 import { dependentsFollowOwner } from './dependents-follow-owner.ts';
 import { disruptionsAreJustified } from './disruptions-are-justified.ts';
 import { endedStaysEnded } from './ended-stays-ended.ts';
+import { endingIsReported } from './ending-is-reported.ts';
+import { finishedMeansStopped } from './finished-means-stopped.ts';
 import { gracePeriodHonoured } from './grace-period-honoured.ts';
 import { inUseCoversMounts } from './in-use-covers-mounts.ts';
 import { jobEndsAfterPods } from './job-ends-after-pods.ts';
@@ -14,6 +16,8 @@ import { noUnmountUnderContainer } from './no-unmount-under-container.ts';
 import { noUpwardDrift } from './no-upward-drift.ts';
 import { nothingOutlivesPod } from './nothing-outlives-pod.ts';
 import { podLeavesTerminating } from './pod-leaves-terminating.ts';
+import { podRunsOrEnds } from './pod-runs-or-ends.ts';
+import { readinessTellsTruth } from './readiness-tells-truth.ts';
 import { rwoSingleAttach } from './rwo-single-attach.ts';
 import { rwoSingleMount } from './rwo-single-mount.ts';
 import { singlePodInstance } from './single-pod-instance.ts';
@@ -41,6 +45,10 @@ export const INVARIANTS = {
   'ended-stays-ended': endedStaysEnded,
   'static-pod-follows-manifest': staticPodFollowsManifest,
   'status-tells-truth': statusTellsTruth,
+  'finished-means-stopped': finishedMeansStopped,
+  'ending-is-reported': endingIsReported,
+  'readiness-tells-truth': readinessTellsTruth,
+  'pod-runs-or-ends': podRunsOrEnds,
   'deletion-has-a-cause': deletionHasACause,
   'clean-delete-is-quiet': cleanDeleteIsQuiet,
   'pod-leaves-terminating': podLeavesTerminating,

@@ -7,6 +7,8 @@ const SINCE = {
    * showed a removed container as waiting, which put a terminating pod back in Pending.
    */
   podWorkersOwnTermination: '1.22',
+  /** A pod that is disrupted gets the DisruptionTarget condition (KEP-3329). */
+  disruptionsAreMarked: '1.26',
   /** A deleted pod is given a terminal phase before it goes (kubernetes#115331). */
   deletedPodsFinish: '1.27',
   /** Sidecars are stopped after the main containers, last first. */

@@ -52,3 +52,8 @@ export const COLLECTOR_RESYNC = 30 * SECOND;
 export const JOB_BACKOFF = 360 * SECOND;
 /** --kube-api-qps is 20 for each controller, and ending a pod takes up to two requests. */
 export const CONTROLLER_TIME_PER_POD = 100;
+/** The back-off before a container's restart doubles from the first to the longest: MaxContainerBackOff in pkg/kubelet. */
+export const FIRST_RESTART_DELAY = 10 * SECOND;
+export const LONGEST_RESTART_DELAY = 300 * SECOND;
+/** stalePodDisruptionTimeout in pkg/controller/disruption. */
+export const STALE_DISRUPTION = 120 * SECOND;

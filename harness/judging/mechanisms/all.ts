@@ -4,6 +4,8 @@ import { GRACE } from './grace.ts';
 import { HOOKS } from './hooks.ts';
 import type { Mechanism } from './mechanism.ts';
 import { ORPHANS } from './orphans.ts';
+import { POD_STATUS } from './pod-status.ts';
+import { READINESS } from './readiness.ts';
 import { REPORTING } from './reporting.ts';
 import { RUNTIME_ANSWERS } from './runtime-answers.ts';
 import { VOLUME_RELEASE } from './volume-release.ts';
@@ -19,5 +21,7 @@ export const MECHANISMS: readonly Mechanism[] = [
   ...ENDINGS,
   ...RUNTIME_ANSWERS,
   ...REPORTING,
+  ...POD_STATUS,
+  ...READINESS,
   ...CONTROL_PLANE,
 ];

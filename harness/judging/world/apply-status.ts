@@ -41,7 +41,7 @@ export interface Progress {
   attemptedAt: number;
   /** The latest Warning that may say why it does not start. */
   explainedAt: number;
-  /** A rule has changed what the kubelet was told of its containers' status. */
+  /** A rule has had a hand in what the kubelet was told of its containers' status. */
   misinformed: boolean;
 }
 
@@ -76,9 +76,11 @@ export function noteCall(world: World, call: Call): void {
   if (STARTING.includes(method)) pod.progress.attemptedAt = t;
   if (stage !== 'end' || container === undefined) return;
   if (method === 'RemoveContainer' && code === 'OK') runOf(pod, container).removedAt ??= t;
-  if (method === 'ContainerStatus' && code === 'OK' && rule !== undefined) pod.progress.misinformed = true;
+  if (method === 'ContainerStatus' && rule !== undefined) pod.progress.misinformed = true;
   const live = pod.node?.containers.get(container);
-  if (method === 'ExecSync' && live && (code !== 'OK' || rule !== undefined)) noteOutcome(live, undefined, t);
+  // A kubelet that exits in the middle of a probe has no result from it.
+  if (method === 'ExecSync' && live && code !== 'Canceled' && (code !== 'OK' || rule !== undefined))
+    noteOutcome(live, undefined, t);
 }
 
 export function applyExit(world: World, exit: EventOf<'exit'>): void {

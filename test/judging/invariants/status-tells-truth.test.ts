@@ -74,11 +74,12 @@ test('is violated when a dead container is shown as running past the deadline', 
   assertViolates(h.wait(1), ID, 'shown-running', /29 s after it died/);
 });
 
-test('waits for the last container of a pod that is being stopped', () => {
+test('does not wait for the last container of a pod that is being stopped', () => {
   const h = new History();
   const containers = ['main', 'slow'].map((name) => ({ name, role: 'main' }) as const);
   h.running({ containers, grace: 90 }).delete().signal({}, 'slow').signal().exit();
-  assertQuiet(h.wait(80));
+  assertQuiet(h.wait(28));
+  assertViolates(h.wait(1), ID, 'shown-running');
 });
 
 test('is inconclusive for a late status on a starved host', () => {
@@ -172,15 +173,7 @@ test('an untrue status is one finding, however often it is sent', () => {
 
 const TWO = ['main', 'slow'].map((name) => ({ name, role: 'main' }));
 
-test('a container that runs on puts off the status of a dead one only while it is being stopped', () => {
-  const holds = [(pod) => pod.delete(), (pod) => pod.signal({}, 'slow')];
-  assertClause(ID, 'shown-running', { holds, breaks: [(pod) => pod, (pod) => pod.signal()] }, (h, act) => {
-    act(h.running({ containers: TWO })).exit();
-    h.wait(29);
-  });
-});
-
-test("the deadline then runs from the last death, and otherwise from the container's own", () => {
+test("once all of a pod is stopped the deadline runs from the last death, and otherwise from the container's own", () => {
   const holds = [(pod) => pod.delete(), (pod) => pod.signal({}, 'slow')];
   assertClause(ID, 'shown-running', { holds, breaks: [(pod) => pod] }, (h, act) => {
     const pod = act(h.running({ containers: TWO })).exit();

@@ -1,0 +1,56 @@
+// A pod's phase against its last one and its containers' statuses. Part of status-tells-truth.
+import type { PodRecord } from '../../history/records.ts';
+import { promises } from '../kubernetes/promises.ts';
+import { isTerminal } from '../world/queries.ts';
+import type { ContainerState, PodState } from '../world/state.ts';
+import type { World } from '../world/world.ts';
+import type { Source } from './invariant.ts';
+import { canRestartAll, isFailedUnseen, isFull, isKubeletsDecision, willRestart } from './pod-status.ts';
+
+/** What is wrong with a pod's latest record. `text` follows the pod's name. */
+export interface Untruth {
+  clause: string;
+  text: string;
+  needs?: Source[];
+  container?: ContainerState;
+}
+
+export function* untruePhase(world: World, pod: PodState, now: PodRecord): Iterable<Untruth> {
+  const before = pod.previous;
+  if (before?.phase === now.phase) return;
+  const text = `went from ${before?.phase} to ${now.phase}${now.reason ? ` (${now.reason})` : ''}`;
+  if (isTerminal(before?.phase)) yield { clause: 'terminal-phase-changed', text, needs: [] };
+  else if (before && wentBackwards(world, pod, before, now))
+    yield { clause: 'phase-went-back', text, needs: ['pod', 'container'] };
+
+  const mains = now.containers.filter(({ role }) => role === 'main');
+  for (const { name, state, exitCode } of now.phase === 'Succeeded' ? mains : []) {
+    const fault = state === 'terminated' ? exitCode !== 0 && `exited with ${exitCode}` : isFull(now) && 'has not ended';
+    if (fault) yield { clause: 'false-success', text: `is Succeeded although container ${name} ${fault}`, needs: [] };
+  }
+  if (!before || !isTerminal(now.phase) || isTerminal(before.phase) || !isFull(now)) return;
+  if (now.reason !== undefined || now.disruption !== undefined || isFailedUnseen(pod)) return;
+
+  // A sidecar's exit code counts for nothing.
+  if (now.phase === 'Failed' && now.containers.every(({ role, exitCode }) => role === 'sidecar' || exitCode === 0))
+    yield { clause: 'false-failure', text: 'is Failed with no reason, although its containers exited 0', needs: [] };
+  const owed = mains.find((each) => willRestart(now, each));
+  // A pod that the kubelet ended is for `ending-is-reported`.
+  if (owed && pod.deletions.length === 0 && now.mirrorOf === undefined && !pod.endings.some(isKubeletsDecision)) {
+    const why = `although nothing ended it and its policy restarts container ${owed.name}`;
+    yield { clause: 'finished-unasked', text: `is ${now.phase} ${why}`, needs: ['pod', 'log'] };
+  }
+}
+
+/** A new sandbox runs the init containers again, and the pod is Pending meanwhile. A static pod starts afresh on a reboot. */
+function wentBackwards(world: World, pod: PodState, before: PodRecord, now: PodRecord): boolean {
+  if (before.phase !== 'Running' || now.phase !== 'Pending') return false;
+  // So does a rule that restarts all of the containers, once one has exited.
+  if (canRestartAll(now) && (pod.progress.runs.size > 0 || pod.containers.some(({ diedAt }) => diedAt !== undefined)))
+    return false;
+  if (pod.deletions.length > 0) return promises(world.kubeletOf(pod.node), 'podWorkersOwnTermination');
+  return !hasLostSandbox(pod) || (now.mirrorOf === undefined && now.containers.every(({ role }) => role === 'main'));
+}
+
+export const hasLostSandbox = ({ containers }: PodState): boolean =>
+  containers.some(({ name, diedAt }) => name === undefined && diedAt !== undefined);

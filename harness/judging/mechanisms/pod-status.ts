@@ -1,0 +1,104 @@
+// Why a pod's status fell behind its containers, or told of another ending than the one that they had.
+import { isKubeletsDecision } from '../invariants/pod-status.ts';
+import { stoppingSiblings } from '../invariants/shown-state.ts';
+import { hasRun, isTerminal, liveContainers } from '../world/queries.ts';
+import type { ContainerState, PodState } from '../world/state.ts';
+import { API_LAG } from '../world/tolerances.ts';
+import type { Mechanism } from './mechanism.ts';
+
+/** When the kubelet had it removed, if it has. */
+const removedAt = ({ id, pod }: ContainerState): number => pod.progress.runs.get(id)?.removedAt ?? -Infinity;
+
+/** Its sandbox ran on after its terminal phase, until about that time. */
+const outranItsPhase = ({ containers, progress }: PodState, until: number): boolean =>
+  containers.some(
+    ({ name, diedAt = Infinity }) => name === undefined && diedAt > Math.max(progress.finishedAt, until - API_LAG),
+  );
+
+export const POD_STATUS: Mechanism[] = [
+  {
+    // The pod's worker reports nothing until the stops that it has begun have all returned.
+    id: 'status-waits-for-sibling-stop',
+    shownBy: ['status-tells-truth'],
+    sees: ({ clause, subject: { container } }) => clause === 'shown-running' && stoppingSiblings(container!).length > 0,
+  },
+  {
+    // The phase is worked out afresh from the exit codes, and the reason is kept only if the phase stays the same.
+    id: 'exit-zero-hides-eviction',
+    shownBy: ['ending-is-reported'],
+    sees: ({ clause, subject: { pods = [] } }) =>
+      clause === 'no-reason' &&
+      pods.every(
+        ({ record, endings }) =>
+          record!.phase === 'Succeeded' &&
+          record!.containers.every(({ role, exitCode }) => role !== 'main' || exitCode === 0) &&
+          !endings.some(({ cause }) => cause === 'deadline'),
+      ),
+  },
+  {
+    // The kubelet takes a container that was only created for one that has run, and makes no second sandbox.
+    id: 'created-container-blocks-new-sandbox',
+    shownBy: ['pod-runs-or-ends'],
+    sees: ({ clause, subject: { pods = [] } }) =>
+      clause === 'not-started' &&
+      pods.every(
+        (pod) =>
+          pod.record!.restartPolicy === 'Never' &&
+          pod.calls.get('CreateContainer')?.ended?.effect === true &&
+          !hasRun(pod) &&
+          pod.containers.length > 0 &&
+          pod.containers.every(({ diedAt }) => diedAt !== undefined),
+      ),
+  },
+  {
+    // The kubelet writes the phase first and stops the pod afterwards. Until then its admission still counts the pod.
+    id: 'terminal-phase-before-stop',
+    shownBy: ['finished-means-stopped', 'pod-runs-or-ends'],
+    sees({ clause, subject: { pods: [pod] = [] } }, world) {
+      if (clause === 'still-running') return liveContainers(pod!).length === 0 || pod!.endings.some(isKubeletsDecision);
+      if (clause !== 'refused-with-room') return false;
+      const { node, progress } = pod!;
+      return [...world.pods.values()].some(
+        (other) =>
+          other.node === node &&
+          other.progress.finishedAt <= progress.boundAt &&
+          outranItsPhase(other, progress.boundAt),
+      );
+    },
+  },
+  {
+    // The kubelet syncs no pod that it has failed, and so never reports on its containers again.
+    id: 'failed-pod-not-reported-on',
+    shownBy: ['status-tells-truth'],
+    sees: ({ clause, subject: { container } }) =>
+      clause === 'shown-running' &&
+      isTerminal(container!.pod.record!.phase) &&
+      container!.pod.endings.some(isKubeletsDecision) &&
+      container!.pod.progress.finishedAt < container!.diedAt! + API_LAG,
+  },
+  {
+    id: 'evicted-container-removed-unreported',
+    shownBy: ['status-tells-truth'],
+    sees: ({ clause, subject: { container } }) =>
+      clause === 'made-up-exit' &&
+      removedAt(container!) > -Infinity &&
+      container!.pod.endings.some(({ cause }) => cause === 'eviction' || cause === 'storage-limit'),
+  },
+  {
+    id: 'deleted-container-removed-unreported',
+    shownBy: ['status-tells-truth'],
+    sees: ({ clause, subject: { container } }) =>
+      clause === 'made-up-exit' && removedAt(container!) > (container!.pod.deletions[0]?.t ?? Infinity) - API_LAG,
+  },
+  {
+    // The kubelet fills in an exit code for every container of a pod that it has finished with.
+    id: 'failed-init-terminates-the-rest',
+    shownBy: ['status-tells-truth'],
+    sees: ({ clause, subject: { pods = [] } }) =>
+      clause === 'never-ran' &&
+      pods.every(
+        ({ record }) =>
+          record!.phase === 'Failed' && record!.containers.some(({ role, exitCode }) => role === 'init' && exitCode),
+      ),
+  },
+];

@@ -1,0 +1,96 @@
+// Near misses: the same clause is broken, for want of the one thing that the mechanism is about.
+import assert from 'node:assert/strict';
+import {
+  createdOnly,
+  evict,
+  failedInit,
+  keepProbing,
+  lose,
+  MADE_UP,
+  pending,
+  probe,
+  probed,
+  ready,
+  refuse,
+  remove,
+  runtimeSays,
+  showEnded,
+  showReady,
+  specs,
+  STATUS_BUGS,
+} from '../../support/history-status.ts';
+import { judged } from '../../support/history-verdicts.ts';
+import { History } from '../../support/history.ts';
+import { suite } from '../../support/test.ts';
+
+const test = suite("mechanisms of a pod's status");
+
+function twinOf(h, stopsInTime) {
+  h.worker.update({ allocatable: { cpu: 1 } });
+  const first = showEnded(ready(h, { name: 'first', restartPolicy: 'Never', requests: { cpu: 1 } }).exit(), 0);
+  first.sandbox(!stopsInTime).update({ phase: 'Succeeded' });
+  refuse(pending(h.wait(1), { requests: { cpu: 1 } }));
+}
+
+const unreadied = (h, pod, seconds) => (
+  h.worker.restart('kubelet'),
+  keepProbing(h, pod, true, seconds),
+  showReady(pod, false),
+  h.wait(11)
+);
+
+const NEAR_MISSES = {
+  'status-waits-for-sibling-stop': [(h) => ready(h, specs({}, { name: 'other' })).exit() && h.wait(29)],
+  'exit-zero-hides-eviction': [
+    (h) => showEnded(evict(h, ready(h)).stop().cleanUp(), 0).update({ phase: 'Failed' }) && h.wait(3),
+  ],
+  'created-container-blocks-new-sandbox': [
+    (h) => createdOnly(h) && h.wait(94),
+    (h) => createdOnly(h, { restartPolicy: 'OnFailure' }).sandbox(false) && h.wait(94),
+    (h) => pending(h, { restartPolicy: 'Never' }).sandbox().sandbox(false) && h.wait(94),
+  ],
+  'terminal-phase-before-stop': [(h) => ready(h).update({ phase: 'Failed' }) && h.wait(3)],
+  'failed-pod-not-reported-on': [(h) => evict(h, ready(h)).stop() && h.wait(29)],
+  'evicted-container-removed-unreported': [(h) => runtimeSays(evict(h, ready(h)).stop(), 0).show(MADE_UP)],
+  'deleted-container-removed-unreported': [
+    (h) => remove(ready(h).exit()).show(MADE_UP),
+    (h) => runtimeSays(ready(h).delete().stop(), 0).show(MADE_UP),
+  ],
+  'failed-init-terminates-the-rest': [(h) => failedInit(h).show(MADE_UP)],
+  'kubelet-restart-resets-readiness': [(h) => unreadied(h, ready(h), 1), (h) => unreadied(h, probed(h), 90)],
+  'kubelet-restart-presumes-readiness': [
+    (h, pod = showReady(probe(probed(h), false), false)) =>
+      keepProbing(h, pod, false, 30) && showReady(pod, true) && h.wait(3),
+  ],
+  'probes-stop-when-kubelet-ends-pod': [(h, pod = probed(h)) => h.wait(8) && evict(h, pod) && h.wait(8)],
+  'probes-stop-on-delete': [(h, pod = probed(h)) => h.wait(8) && pod.delete() && h.wait(8)],
+  'ended-pod-stays-ready': [(h) => ready(h).update({ phase: 'Failed' }) && h.wait(3)],
+  'unready-node-then-lost': [(h) => (ready(h), lose(h), h.wait(29))],
+};
+
+function mechanismsOf(invariant, act) {
+  const h = new History();
+  act(h);
+  return judged(h).breaches.flatMap(({ violation }) =>
+    violation.invariant === invariant ? [violation.mechanism] : [],
+  );
+}
+
+for (const [mechanism, { invariant }] of Object.entries(STATUS_BUGS)) {
+  test(`${mechanism} does not name its near misses`, () => {
+    for (const act of NEAR_MISSES[mechanism]) assert.deepEqual(mechanismsOf(invariant, act), [undefined], String(act));
+  });
+}
+
+test('a refusal follows from an early phase only if that sandbox still ran', () => {
+  assert.deepEqual(
+    mechanismsOf('pod-runs-or-ends', (h) => twinOf(h, false)),
+    ['terminal-phase-before-stop'],
+  );
+  assert.deepEqual(
+    mechanismsOf('pod-runs-or-ends', (h) => twinOf(h, true)),
+    [undefined],
+  );
+});
+
+test.run();
