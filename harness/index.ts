@@ -9,6 +9,7 @@ export type { Faults } from './live/scenario/faults/table.ts';
 export type { Fault } from './live/scenario/faults/definition.ts';
 export type { BusyMount } from './live/scenario/faults/mounts.ts';
 export type { KnownIssue } from './judging/judge/known-issue.ts';
+export type { Waiver } from './judging/judge/waiver.ts';
 export type { InvariantId, Result, Results, Verdict, Violation } from './judging/judge/results.ts';
 export { Skip, type Scenario, type ScenarioContext, type ScenarioDefinition } from './live/scenario/scenario.ts';
 export type { Namespace } from './live/scenario/namespace.ts';

@@ -19,7 +19,12 @@ export async function check(folder: string, flags: JudgingFlags): Promise<number
   }
   const history = existsSync(join(folder, 'history')) ? join(folder, 'history') : folder;
   const judge = await judgeHistory(history, await knownIssuesFor(flags));
-  const results: Results = { format: RESULTS_FORMAT, tool: toolVersion, results: judge.results() };
+  const results: Results = {
+    format: RESULTS_FORMAT,
+    tool: toolVersion,
+    results: judge.results(),
+    unusedWaivers: judge.waivers.unused(),
+  };
   if (out !== undefined) await writeReports(await claimOutFolder(out), results, { strict, histories: [history] });
   printResults(results, out);
   return exitCodeOf(results.results, { strict });

@@ -40,10 +40,10 @@ export function withJudgingFlags(
   { strict = true, out = 'where to write results and history (default: a new folder under results/)' } = {},
 ): Command {
   command.option('--out <dir>', out);
-  if (strict) command.option('--strict', 'exit 1 for known and by-design violations too');
+  if (strict) command.option('--strict', 'exit 1 for known, waived and by-design violations too');
   return command.option(
     '--known-issues <file>',
-    'add your own list (YAML, JSON or a module); may be repeated',
+    'add your own issues and waivers (YAML, JSON or a module); may be repeated',
     collect,
   );
 }

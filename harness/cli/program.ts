@@ -86,7 +86,7 @@ export function program(exitWith: (code: number) => void): Command {
     .description('render saved results, merging shards and versions')
     .argument('<dir...>', "runs' output folders")
     .option('--out <dir>', 'where to write the merged reports (default: a new folder under results/)')
-    .option('--strict', 'exit 1 for known and by-design violations too')
+    .option('--strict', 'exit 1 for known, waived and by-design violations too')
     .option('--github', 'also print annotations and write the job summary')
     .action(running(async () => (await import('./report.ts')).report));
 

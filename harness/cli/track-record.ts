@@ -1,4 +1,5 @@
 import { UsageError } from '../errors.ts';
+import { issuesAmong } from '../judging/judge/waiver.ts';
 import { compareVersions } from '../judging/kubernetes/version.ts';
 import { nearest } from '../judging/nearest.ts';
 import type { Session } from '../live/session/session.ts';
@@ -15,7 +16,7 @@ import { concludeTrackRecord } from './track-record-files.ts';
 export async function trackRecord(patterns: string[], flags: RunFlags): Promise<number> {
   const selected = await selectScenarios(patterns, { slow: true });
   const chosen = flags.k8s === undefined ? undefined : releasesIn(flags.k8s);
-  const all = claimsOf(await knownIssuesFor(flags)).map(onARelease);
+  const all = claimsOf(issuesAmong(await knownIssuesFor(flags))).map(onARelease);
   const ids = selected.map(({ scenario }) => scenario.id);
   if (patterns.length === 0) checkScenariosExist(all, ids);
   const wanted = all.filter(({ scenario, release }) => ids.includes(scenario) && (chosen?.includes(release) ?? true));

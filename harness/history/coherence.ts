@@ -11,7 +11,7 @@ export function coherence(): Vet {
   let hasCluster = false;
   let closedSegment = 0;
 
-  function aboutRun(event: EventOf<'begin' | 'resume' | 'witness' | 'end'>): void {
+  function aboutRun(event: EventOf<'begin' | 'resume' | 'witness' | 'expectation' | 'end'>): void {
     const state = runs.get(event.run);
     const refusal = (what: string) => new Error(`the run ${quoted(event.run)} ${what}`);
     if (event.kind === 'begin' && state) throw refusal('begins for the second time');
@@ -35,6 +35,7 @@ export function coherence(): Vet {
       case 'begin':
       case 'resume':
       case 'witness':
+      case 'expectation':
       case 'end':
         return aboutRun(event);
       default:

@@ -77,6 +77,8 @@ const harnessEvents = [
     replaces: z.string().optional(),
     /** It takes the findings that no lease covers, as a soak or a watch does. */
     catchAll: z.boolean().optional(),
+    /** It is a part of that run, and takes its findings from here until the next part begins. */
+    partOf: z.string().optional(),
     /** The share of its pods that may be left undecided without leaving the whole result so. None by default. */
     undecidedShare: z.number().optional(),
     /** It follows a seeded plan from `from` ms on. With `--from` and `--duration`, `command` replays a stretch of that. */
@@ -99,6 +101,8 @@ const harnessEvents = [
     /** The cells of a sweep that follow from what it saw. */
     cells: strings.optional(),
   }),
+  /** A scenario's own `expect`, and the uids of the pods that it is about. */
+  event('expectation', { run: z.string(), what: z.string(), held: z.boolean(), pods: strings }),
   /** `failed` is the script or its environment failing, which is never a verdict on Kubernetes. */
   event('end', { run: z.string(), outcome: z.enum(['completed', 'failed', 'skipped']), reason: z.string().optional() }),
   /** A release could not be booted or run here; the runs that follow, up to the next `cluster`, are about it. */

@@ -105,6 +105,8 @@ export const namespaceRecord = z.object({
   name: z.string(),
   terminating: z.boolean(),
   finalizers: strings.optional(),
+  /** Keys and values are digests. */
+  labels: z.record(z.string(), z.string()).optional(),
   /** The conditions whose status is True. */
   conditions: z.array(z.object({ type: z.string(), message: z.string() })).optional(),
 });

@@ -5,7 +5,15 @@ import { z } from 'zod';
 import { messageOf, UsageError } from '../errors.ts';
 import { nestsDeeper } from '../history/nesting.ts';
 import { FIRST_PROBLEM_ONLY } from '../history/parse-line.ts';
-import { INVARIANT_IDS, type Results, RESULTS_FORMAT, type Verdict, VERDICTS } from '../judging/judge/results.ts';
+import {
+  CLASSES,
+  INVARIANT_IDS,
+  type Results,
+  RESULTS_FORMAT,
+  type Verdict,
+  verdictOf,
+  VERDICTS,
+} from '../judging/judge/results.ts';
 import { statRegularFile } from '../history/regular-file.ts';
 import { plainLine } from '../judging/report/plain-text.ts';
 
@@ -21,7 +29,9 @@ const start = z.string().refine((text) => text === '' || !Number.isNaN(Date.pars
 // Fields beyond those that every results.json has are given defaults, and unknown ones are kept.
 const violation = z.looseObject({
   invariant: z.enum(INVARIANT_IDS),
-  class: z.enum(['violated', 'known', 'by-design']),
+  clause: z.string().optional(),
+  class: z.enum(CLASSES),
+  reason: z.string().optional(),
   mechanism: z.string().optional(),
   upstream: z.string().optional(),
   objects: strings,
@@ -76,6 +86,7 @@ const resultsSchema = z.looseObject({
   format: z.literal(RESULTS_FORMAT),
   tool: z.string(),
   results: z.array(result.superRefine(checkVerdict)),
+  unusedWaivers: z.array(z.string()).optional(),
 });
 
 /** Reads the results.json of an output folder. */
@@ -97,7 +108,7 @@ export async function readResults(folder: string): Promise<Results> {
 /** The exit code follows from the verdict alone, so that must be no milder than what stands beside it. */
 function checkVerdict({ verdict, violations, witnesses }: z.infer<typeof result>, context: z.RefinementCtx) {
   const due: Verdict[] = [
-    ...violations.map((each) => each.class),
+    ...violations.map(verdictOf),
     ...witnesses.flatMap(({ seen }) => (seen ? [] : 'inconclusive')),
   ];
   const gravest = VERDICTS.find((each) => each === verdict || due.includes(each));

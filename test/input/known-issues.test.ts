@@ -39,7 +39,24 @@ for (const [name, content] of FORMS) {
   });
 }
 
+const WAIVER = 'waive: volume-moves\nreason: ours\n';
+
+test('reads a waiver beside an issue, with its place', async ({ folder }) => {
+  const where = await folder();
+  assert.deepEqual((await read(where, 'both.yaml', `${YAML}---\n${WAIVER}`)).slice(0, 2), [
+    ISSUE,
+    { waive: 'volume-moves', reason: 'ours', place: `${join(where, 'both.yaml')}:8` },
+  ]);
+});
+
 const MISTAKES: [string, string, RegExp][] = [
+  ['no-reason.yaml', 'waive: volume-moves', /no-reason\.yaml:1: reason: is missing/],
+  ['blank.yaml', WAIVER.replace('ours', '" "'), /blank\.yaml:2: reason: must not be empty/],
+  ['no-waive.yaml', 'reason: ours', /no-waive\.yaml:1: waive: is missing/],
+  ['waive.yaml', WAIVER.replace('moves', 'move'), /waive\.yaml:1: waive: unknown invariant .* are volume-moves/],
+  ['selector.yaml', `${WAIVER}finaliser: x`, /selector\.yaml:3: finaliser: unknown field .* are finalizer/],
+  ['label.yaml', `${WAIVER}labels: { tier: 1 }`, /label\.yaml:3: labels\.tier: .*put quotes/],
+  ['pattern.yaml', `${WAIVER}namespace: e2e-.+`, /pattern\.yaml:3: namespace: Expected a namespace's name/],
   ['number.yaml', YAML.replace('"1.30"', '1.30'), /number\.yaml:6: affects\[0\]\.from: 1\.30 is .* write "1\.30"/],
   ['field.yaml', `${YAML}by_design: true`, /field\.yaml:7: by_design: unknown field .* nearest are byDesign/],
   ['invariant.yaml', YAML.replace('moves', 'move'), /invariant\.yaml:4: invariants\[0\]: .* nearest are volume-moves/],

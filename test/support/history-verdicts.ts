@@ -3,11 +3,11 @@ import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import type { Event } from '../../harness/history/events.ts';
 import { Judge, type Breach } from '../../harness/judging/judge/judge.ts';
-import type { KnownIssue } from '../../harness/judging/judge/known-issue.ts';
+import type { Listed } from '../../harness/judging/judge/waiver.ts';
 import type { InvariantId } from '../../harness/judging/judge/results.ts';
 import { History } from './history.ts';
 
-export function judgeEvents(events: Event[], knownIssues: KnownIssue[] = []) {
+export function judgeEvents(events: Event[], knownIssues: Listed[] = []) {
   const breaches: Breach[] = [];
   const onBreach = (breach: Breach) => breaches.push(breach);
   const judge = new Judge({ startedAt: '2026-01-01T00:00:00Z', knownIssues, onBreach });
@@ -23,7 +23,7 @@ export const closed = ({ events, t }: History): Event[] => [
   { t, kind: 'close' },
 ];
 
-export const judged = (history: History, knownIssues: KnownIssue[] = []) => judgeEvents(closed(history), knownIssues);
+export const judged = (history: History, knownIssues: Listed[] = []) => judgeEvents(closed(history), knownIssues);
 
 export const worldOf = (history: History) => judgeEvents(history.events).judge.world;
 

@@ -1,4 +1,4 @@
-import { VERDICTS, type Result, type Violation } from '../judge/results.ts';
+import { VERDICTS, verdictOf, type Result, type Violation } from '../judge/results.ts';
 import { cellOf } from './cell.ts';
 
 export interface Sighting {
@@ -41,4 +41,5 @@ export function findingsIn(results: Result[]): Finding[] {
     .sort((a, b) => bySeverity(a.sightings[0]!.violation, b.sightings[0]!.violation) || a.id.localeCompare(b.id));
 }
 
-const bySeverity = (a: Violation, b: Violation): number => VERDICTS.indexOf(a.class) - VERDICTS.indexOf(b.class);
+const bySeverity = (a: Violation, b: Violation): number =>
+  VERDICTS.indexOf(verdictOf(a)) - VERDICTS.indexOf(verdictOf(b));

@@ -7,6 +7,7 @@ import { disruptionsAreJustified } from './disruptions-are-justified.ts';
 import { endedStaysEnded } from './ended-stays-ended.ts';
 import { endingIsReported } from './ending-is-reported.ts';
 import { finishedMeansStopped } from './finished-means-stopped.ts';
+import { expectation } from './expectation.ts';
 import { gracePeriodHonoured } from './grace-period-honoured.ts';
 import { inUseCoversMounts } from './in-use-covers-mounts.ts';
 import { jobEndsAfterPods } from './job-ends-after-pods.ts';
@@ -66,6 +67,7 @@ export const INVARIANTS = {
   'nothing-outlives-pod': nothingOutlivesPod,
   'daemons-stay-up': daemonsStayUp,
   'no-upward-drift': noUpwardDrift,
+  expectation,
 } satisfies Record<string, Invariant>;
 
 export type InvariantId = keyof typeof INVARIANTS;

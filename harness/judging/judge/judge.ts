@@ -5,12 +5,13 @@ import { objectsOf, type Subject } from '../world/subject.ts';
 import type { World } from '../world/world.ts';
 import type { Classification } from './classify.ts';
 import { Checker } from './checker.ts';
-import type { KnownIssue } from './known-issue.ts';
 import type { InvariantId, Result, Violation } from './results.ts';
 import type { Run } from './run.ts';
 import { Runs } from './runs.ts';
 import { Span } from './span.ts';
 import { timelineOf } from './timeline.ts';
+import { issuesAmong, type Listed } from './waiver.ts';
+import { Waivers } from './waivers.ts';
 
 export const CUT_SHORT = 'the history was cut short';
 
@@ -28,13 +29,14 @@ export interface Breach {
 export interface JudgeOptions {
   /** The wall-clock time of `t` = 0. */
   startedAt: string;
-  knownIssues: readonly KnownIssue[];
+  knownIssues: readonly Listed[];
   onBreach?: (breach: Breach) => void;
 }
 
 /** Folds a history into results. A live run and `check` both feed one of these, event by event. */
 export class Judge {
   readonly span = new Span();
+  readonly waivers: Waivers;
   readonly #options: JudgeOptions;
   readonly #runs = new Runs();
   #checker!: Checker;
@@ -42,6 +44,7 @@ export class Judge {
 
   constructor(options: JudgeOptions) {
     this.#options = options;
+    this.waivers = new Waivers(options.knownIssues);
     this.#open('1.0');
   }
 
@@ -63,6 +66,7 @@ export class Judge {
     if (kind !== 'end') this.#runs.take(event);
     this.#checker.take(event);
     if (kind === 'end') this.#runs.take(event);
+    if (kind === 'pod') this.waivers.notePod(this.world, event.pod.mirrorOf ?? event.pod.uid);
     if (isNewPod) {
       const pod = this.world.pod(event.pod.mirrorOf ?? event.pod.uid);
       this.#runs.ownerOf({ pods: [pod] }).addPod(pod);
@@ -111,7 +115,7 @@ export class Judge {
 
   #open(kubernetes: string): void {
     const runs = this.#runs;
-    this.#checker = new Checker(kubernetes, this.#options.knownIssues, {
+    this.#checker = new Checker(kubernetes, issuesAmong(this.#options.knownIssues), {
       violated: (invariant, finding, classification) => this.#violated(invariant, finding, classification),
       undecided: (subject, reason, weight) => this.#doubt(subject, reason, weight),
       allUndecided: (reason) => runs.underWay().forEach((run) => run.addDoubt(reason, [])),
@@ -124,9 +128,12 @@ export class Judge {
   #violated(invariant: InvariantId, finding: Finding, classification: Classification): void {
     const { subject, clause, message, amends = false } = finding;
     const run = this.#runs.ownerOf(subject);
+    const waiver = this.waivers.match(this.world, invariant, clause, subject);
     const violation: Violation = {
       invariant,
+      clause,
       ...classification,
+      ...(waiver && classification.class === 'violated' && { class: 'waived', reason: waiver.reason }),
       objects: objectsOf(subject),
       at: this.#wallClock(this.world.now),
       message,
@@ -135,7 +142,7 @@ export class Judge {
     };
     const stretch = INVARIANTS[invariant].needsWholeRun ? undefined : this.span.stretch(run.begin);
     if (stretch) violation.again = run.command(stretch);
-    const group = [invariant, clause, violation.class, violation.mechanism].join('/');
+    const group = [invariant, clause, violation.class, violation.mechanism, violation.reason].join('/');
     const isFirstOfGroup = !run.violations.has(group);
     run.addViolation(group, violation, amends);
     this.#options.onBreach?.({ violation, clause, subject, run: run.begin.run, isFirstOfGroup });

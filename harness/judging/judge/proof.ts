@@ -23,6 +23,10 @@ export class Proof {
     this.#checked[invariant] = (this.#checked[invariant] ?? 0) + 1;
   }
 
+  addExpectation(): void {
+    this.#checked.expectation = (this.#checked.expectation ?? 0) + 1;
+  }
+
   addExcuse(invariant: InvariantId, { subject, condition, overdueMs }: Excuse): void {
     const seconds = Math.ceil(overdueMs / 100) / 10;
     const isAlike = (each: Excused) => each.invariant === invariant && each.condition === condition;

@@ -10,6 +10,11 @@ export const VERDICTS = ['violated', 'inconclusive', 'known', 'by-design', 'pass
 
 export type Verdict = (typeof VERDICTS)[number];
 
+export const CLASSES = ['violated', 'known', 'waived', 'by-design'] as const;
+
+export const verdictOf = (violation: Pick<Violation, 'class'>): Verdict =>
+  violation.class === 'waived' ? 'known' : violation.class;
+
 export interface Step {
   /** Since the result began. */
   seconds: number;
@@ -20,7 +25,11 @@ export interface Step {
 
 export interface Violation {
   invariant: InvariantId;
-  class: 'violated' | 'known' | 'by-design';
+  /** The part of the promise that was broken. Absent from the results of earlier releases. */
+  clause?: string;
+  class: (typeof CLASSES)[number];
+  /** The reason of the waiver that it matched. */
+  reason?: string;
   mechanism?: string;
   upstream?: string;
   /** Such as `pv/lun-0`, `pod/ns/writer`, `namespace/ns` and `node/worker`. */
@@ -88,4 +97,6 @@ export interface Results {
   format: typeof RESULTS_FORMAT;
   tool: string;
   results: Result[];
+  /** The waivers that matched no finding. Absent if none was given. */
+  unusedWaivers?: string[];
 }

@@ -1,7 +1,7 @@
 import type { EventOf } from '../../history/events.ts';
 import type { PodState, Tracked } from '../world/state.ts';
 import { Proof } from './proof.ts';
-import { VERDICTS, type Result, type Verdict, type Violation } from './results.ts';
+import { VERDICTS, verdictOf, type Result, type Verdict, type Violation } from './results.ts';
 
 const KEPT_DOUBTS = 20;
 const KEPT_OBJECTS = 10;
@@ -82,7 +82,7 @@ export class Run {
     const undecided = [...new Set([...decisive, ...this.#doubts])];
     const tolerated = this.#podsUndecided + this.#othersUndecided <= (begin.undecidedShare ?? 0) * this.#podsSeen;
     const applicable: Verdict[] = [
-      ...violations.map((violation) => violation.class),
+      ...violations.map(verdictOf),
       ...(decisive.length > 0 || !tolerated ? (['inconclusive'] as const) : []),
       end?.outcome === 'skipped' ? 'skipped' : 'passed',
     ];
@@ -92,7 +92,7 @@ export class Run {
       skipped: end?.reason,
       passed: 'every witness came and every invariant held',
     };
-    const telling = violations.filter((violation) => violation.class === verdict);
+    const telling = violations.filter((violation) => verdictOf(violation) === verdict);
     return {
       scenario: begin.scenario,
       kubernetes: this.#release.kubernetes,

@@ -11,6 +11,8 @@ export class Runs {
   readonly #owners = new Map<string, Run>();
   #release: Release = { kubernetes: 'unknown', runtime: 'unknown', flags: [] };
   #catchAll: Run | undefined;
+  /** The parts into which that is split, in order. */
+  #parts: Run[] = [];
 
   take(event: Event): void {
     const { kind } = event;
@@ -21,6 +23,7 @@ export class Runs {
     else if (kind === 'resume') this.#resume(event);
     else if (kind === 'lease') this.#lease(event);
     else if (kind === 'witness') this.#witness(event);
+    else if (kind === 'expectation') this.#runs.get(event.run)?.proof.addExpectation();
     else if (kind === 'end') this.#end(event);
   }
 
@@ -43,14 +46,24 @@ export class Runs {
   }
 
   ownerOf(subject: Subject): Run {
-    const { namespace, pods = [], volumes = [] } = subject;
+    const { run, namespace, pods = [], volumes = [] } = subject;
+    if (run !== undefined && this.#runs.has(run)) return this.#runs.get(run)!;
     const keys = [
       `namespace/${namespace?.record.name}`,
       ...pods.map(({ record }) => `namespace/${record?.namespace}`),
       ...volumes.map(({ name }) => `volume/${name}`),
       ...nodesOf(subject).map(({ name }) => `node/${name}`),
     ];
-    return this.#owners.get(keys.find((key) => this.#owners.has(key)) ?? '') ?? this.#catchAll ?? this.#remainder(0);
+    const lessee = this.#owners.get(keys.find((key) => this.#owners.has(key)) ?? '');
+    return lessee ?? this.#partOf(subject) ?? this.#catchAll ?? this.#remainder(0);
+  }
+
+  /** A deadline is missed long after the deletion that set it, and belongs to the part that did the deleting. */
+  #partOf({ namespace, pods = [] }: Subject): Run | undefined {
+    if (this.#parts.length === 0) return undefined;
+    const deletions = pods.length > 0 ? pods.map(({ deletions }) => deletions[0]?.t ?? Infinity) : [Infinity];
+    const at = namespace?.terminatingAt ?? Math.max(...deletions);
+    return this.#parts.findLast(({ begin }) => begin.t <= at);
   }
 
   #remainder(t: number): Run {
@@ -61,6 +74,7 @@ export class Runs {
   #moveTo({ kubernetes, runtime, flags }: Release, t: number): void {
     this.#release = { kubernetes, runtime, flags };
     this.#owners.clear();
+    this.#parts = [];
     if (this.#catchAll?.end) this.#catchAll = undefined;
     const run = `cluster-${this.#remainders.length + 1}`;
     this.#remainders.push(
@@ -71,7 +85,8 @@ export class Runs {
   #begin(event: EventOf<'begin'>): void {
     const run = new Run(event, this.#release);
     this.#runs.set(event.run, run);
-    if (event.catchAll) this.#catchAll = run;
+    if (event.partOf !== undefined) this.#parts.push(run);
+    else if (event.catchAll) [this.#catchAll, this.#parts] = [run, []];
   }
 
   #resume(event: EventOf<'resume'>): void {

@@ -12,7 +12,7 @@ import { NOTHING_RAN, notableOf, tallyOf, titleOf, worstFirst } from './wording.
 const FINDINGS_BYTES = 700_000;
 
 /** Markdown for $GITHUB_STEP_SUMMARY. */
-export function jobSummary({ results }: Results): string {
+export function jobSummary({ results, unusedWaivers }: Results): string {
   const grids = gridsOf(results);
   const ungridded = outsideGrids(results);
   const blocks = [
@@ -22,7 +22,7 @@ export function jobSummary({ results }: Results): string {
     ungridded.length > 0 && table(ungridded),
     ...grids.map((grid) => fenced(formatGrid(grid, { colour: false }))),
     ...findings(worstFirst(notableOf(results, grids))),
-    ...caveatsOf(results).flatMap(({ title, items }) => [
+    ...caveatsOf(results, unusedWaivers).flatMap(({ title, items }) => [
       `### ${title}`,
       items.map((item) => `- ${markdown(item)}`).join('\n'),
     ]),

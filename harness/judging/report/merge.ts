@@ -16,5 +16,7 @@ export function mergeResults(parts: Results[], tool: string): Results {
     lastAttempts.set(cell, Math.max(attempt, lastAttempts.get(cell) ?? 0));
     results.push({ ...result, attempt });
   }
-  return { format: RESULTS_FORMAT, tool, results };
+  const [first, ...others] = parts.flatMap(({ unusedWaivers }) => (unusedWaivers ? [unusedWaivers] : []));
+  const unusedWaivers = first?.filter((waiver) => others.every((unused) => unused.includes(waiver)));
+  return { format: RESULTS_FORMAT, tool, results, ...(unusedWaivers && { unusedWaivers }) };
 }

@@ -17,10 +17,11 @@ export function proofOf(results: Result[]): string | undefined {
 }
 
 /** The lists that qualify a pass, less the empty ones. */
-export const caveatsOf = (results: Result[]): { title: string; items: string[] }[] =>
+export const caveatsOf = (results: Result[], unusedWaivers: string[] = []): { title: string; items: string[] }[] =>
   [
     { title: 'Excused', items: excusedOf(results) },
     { title: 'Not checked', items: uncheckedOf(results) },
+    { title: 'Waivers that matched nothing', items: unusedWaivers },
   ].filter(({ items }) => items.length > 0);
 
 export function excuseOf({ invariant, objects, condition, seconds, count = 1 }: Excused): string {

@@ -30,7 +30,7 @@ export function formatResult(result: Result, { colour = wantsColour(process.stdo
 /** Scripts read the counts from its last line. */
 export function formatSummary(
   results: Result[],
-  { colour = wantsColour(process.stdout), grids = gridsOf(results) } = {},
+  { colour = wantsColour(process.stdout), grids = gridsOf(results), unusedWaivers = [] as string[] } = {},
 ): string {
   const paint = painter(colour);
   const matrix = matrixOf(outsideGrids(results));
@@ -38,16 +38,20 @@ export function formatSummary(
   return [
     ...(matrix.compares ? [...formatMatrix(matrix, paint), ''] : []),
     ...grids.flatMap((grid) => [formatGrid(grid, { colour }), '']),
-    ...formatProof(results),
+    ...formatProof(results, unusedWaivers),
     ...(counts.length > 0 ? [counts.join(', ')] : []),
     ...(anythingRan(results) ? [] : [NOTHING_RAN]),
   ].join('\n');
 }
 
 /** What was excused or not checked, and then one line of how much was judged. */
-export function formatProof(results: Result[]): string[] {
+export function formatProof(results: Result[], unusedWaivers?: string[]): string[] {
   const proof = proofOf(results);
-  const lists = caveatsOf(results).flatMap(({ title, items }) => [`${title}:`, ...items.flatMap(paragraph), '']);
+  const lists = caveatsOf(results, unusedWaivers).flatMap(({ title, items }) => [
+    `${title}:`,
+    ...items.flatMap(paragraph),
+    '',
+  ]);
   return proof ? [...lists, proof] : lists;
 }
 
@@ -82,6 +86,7 @@ function formatViolation(violation: Violation, { verdict }: Result, paint: Paint
   return [
     ...paragraph(findingOf(violation) + aside),
     ...formatSteps(violation.timeline, paint),
+    ...(violation.reason ? [`  ${paint('faint', 'waived:')}   ${plainLine(violation.reason)}`] : []),
     ...(violation.upstream ? [`  ${paint('faint', 'upstream:')} ${plainLine(violation.upstream)}`] : []),
     ...(violation.again ? [`  ${paint('faint', 'replay:')}   ${plainLine(violation.again)}`] : []),
   ];

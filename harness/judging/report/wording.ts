@@ -1,7 +1,7 @@
 // The phrases that every kind of report shares. They return raw text, which each report escapes in its own way.
 import prettyMs from 'pretty-ms';
 import { type Grid, outsideGrids } from '../grid/grid.ts';
-import { type Result, VERDICTS, type Violation } from '../judge/results.ts';
+import { type Result, VERDICTS, verdictOf, type Violation } from '../judge/results.ts';
 
 const SHOWN_AS_SECONDS = 1000;
 
@@ -76,6 +76,6 @@ export const worstFirst = (results: Result[]): Result[] =>
   results.toSorted((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));
 
 export const worstViolationsOf = ({ violations }: Result): Violation[] =>
-  violations.toSorted((a, b) => VERDICTS.indexOf(a.class) - VERDICTS.indexOf(b.class));
+  violations.toSorted((a, b) => VERDICTS.indexOf(verdictOf(a)) - VERDICTS.indexOf(verdictOf(b)));
 
 export const NOTHING_RAN = 'Nothing ran, which is not a success.';

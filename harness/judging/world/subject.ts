@@ -4,6 +4,8 @@ import type { ContainerState, Deletion, NamespaceState, NodeState, PodState, Vol
 
 /** What a finding is about. It decides the finding's result, its timeline and what can suspend its deadline. */
 export interface Subject {
+  /** The run that it belongs to, where its objects do not decide that. */
+  run?: string;
   pods?: PodState[];
   volumes?: VolumeState[];
   namespace?: NamespaceState;

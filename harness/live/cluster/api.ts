@@ -37,7 +37,7 @@ export async function connect(kubeconfig: string) {
   if (!server) throw new EnvironmentError(`${kubeconfig} names no API server`);
   const credentials: https.RequestOptions = {};
   await config.applyToHTTPSOptions(credentials);
-  const { agent, get, close } = connectionTo(server, credentials);
+  const { agent, get, write, close } = connectionTo(server, credentials);
   // On its own the library shakes hands again for every request, and gives none a deadline.
   const applySecurityAuthentication = (request: RequestContext) => {
     request.setAgent(agent);
@@ -56,16 +56,17 @@ export async function connect(kubeconfig: string) {
     policy: new client.PolicyV1Api(configuration),
     storage: new client.StorageV1Api(configuration),
     registration: new client.ApiregistrationV1Api(configuration),
+    custom: new client.CustomObjectsApi(configuration),
     mergePatch: client.setHeaderOptions('Content-Type', client.PatchStrategy.MergePatch),
     get,
+    write,
+    /** For the library's exec, which makes a connection of its own. */
+    config,
     close,
   };
 }
 
-export function connectionTo(
-  server: string,
-  credentials: https.RequestOptions = {},
-): ApiConnection & { agent: http.Agent } {
+export function connectionTo(server: string, credentials: https.RequestOptions = {}) {
   const transport = server.startsWith('https:') ? https : http;
   const { ca, cert, key, servername, rejectUnauthorized = true } = credentials;
   const agent = new transport.Agent({ ca, cert, key, servername, rejectUnauthorized, keepAlive: true });
@@ -75,12 +76,29 @@ export function connectionTo(
   );
   return {
     agent,
-    async get(path, signal) {
+    async get(this: void, path: string, signal: AbortSignal): Promise<IncomingMessage> {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         transport.get(server + path, { agent, headers, signal }, resolve).on('error', reject);
       });
       if (response.statusCode !== 200) throw new Refusal(response.statusCode ?? 0, await text(response));
       return response.setEncoding('utf8');
+    },
+    /** Sends the body as it is, where the library's types would drop the fields that they do not know. */
+    async write(this: void, method: string, path: string, body: object, type = 'application/json') {
+      const payload = JSON.stringify(body);
+      const sent = Object.assign({}, headers, {
+        'user-agent': 'kube-teardown',
+        'content-type': type,
+        'content-length': Buffer.byteLength(payload),
+      });
+      const options = { agent, method, headers: sent, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
+      const response = await new Promise<IncomingMessage>((resolve, reject) => {
+        transport
+          .request(server + path, options, resolve)
+          .on('error', reject)
+          .end(payload);
+      });
+      return { code: response.statusCode ?? 0, body: await text(response) };
     },
     close: () => agent.destroy(),
   };

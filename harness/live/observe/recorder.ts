@@ -4,7 +4,7 @@ import { messageOf } from '../../errors.ts';
 import type { Event, Untimed } from '../../history/events.ts';
 import { createHistory, type HistoryWriter } from '../../history/writer.ts';
 import { Judge, type Breach } from '../../judging/judge/judge.ts';
-import type { KnownIssue } from '../../judging/judge/known-issue.ts';
+import type { Listed } from '../../judging/judge/waiver.ts';
 import { RESULTS_FORMAT, type InvariantId, type Results } from '../../judging/judge/results.ts';
 import type { Clock } from './clock.ts';
 import { loadMeter } from './load.ts';
@@ -21,7 +21,7 @@ export class Recorder {
   readonly #breachListeners = new Set<(breach: Breach) => void>();
   readonly #breaches = new WeakMap<object, Set<string>>();
 
-  constructor(out: string, clock: Clock, knownIssues: readonly KnownIssue[]) {
+  constructor(out: string, clock: Clock, knownIssues: readonly Listed[]) {
     const { startedAt, bootId, origin } = clock;
     this.clock = clock;
     this.history = createHistory(historyFolder(out), { tool: toolVersion, startedAt, bootId, origin });
@@ -75,13 +75,20 @@ export class Recorder {
   }
 
   results(): Results {
-    return { format: RESULTS_FORMAT, tool: toolVersion, results: this.judge.results() };
+    const unusedWaivers = this.judge.waivers.unused();
+    return {
+      format: RESULTS_FORMAT,
+      tool: toolVersion,
+      results: this.judge.results(),
+      ...(unusedWaivers && { unusedWaivers }),
+    };
   }
 
   #noteBreach(breach: Breach): void {
     const { subject, violation, clause } = breach;
     for (const object of [subject.namespace, ...(subject.pods ?? []), ...(subject.volumes ?? [])]) {
-      if (!object) continue;
+      // A failed expectation is no reason to stop waiting for Kubernetes.
+      if (!object || violation.invariant === 'expectation') continue;
       const found = this.#breaches.get(object) ?? new Set();
       this.#breaches.set(object, found.add(violation.invariant).add(`${violation.invariant}/${clause}`));
     }

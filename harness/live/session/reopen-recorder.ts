@@ -1,7 +1,7 @@
 // Rebuilds the judge from the history on disk, so that resumed work and a later `check` have seen the same events.
 import { UsageError } from '../../errors.ts';
 import { openHistory } from '../../history/reader.ts';
-import type { KnownIssue } from '../../judging/judge/known-issue.ts';
+import type { Listed } from '../../judging/judge/waiver.ts';
 import { resumeClock } from '../observe/clock.ts';
 import { historyFolder, Recorder } from '../observe/recorder.ts';
 
@@ -18,7 +18,7 @@ export interface Past {
   closed: boolean;
 }
 
-export async function reopenRecorder(path: string, knownIssues: readonly KnownIssue[]) {
+export async function reopenRecorder(path: string, knownIssues: readonly Listed[]) {
   const history = await openHistory(historyFolder(path));
   const recorder = new Recorder(path, resumeClock(history.header), knownIssues);
   const past: Past = { t: 0, cluster: undefined, seqs: {}, blind: new Set(), completed: false, closed: false };

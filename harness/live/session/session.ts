@@ -1,7 +1,7 @@
 // One process's use of one output folder, from the first event to the reports. A mode only supplies the work.
 import { rm } from 'node:fs/promises';
 import { messageOf, UsageError } from '../../errors.ts';
-import type { KnownIssue } from '../../judging/judge/known-issue.ts';
+import type { Listed } from '../../judging/judge/waiver.ts';
 import type { Results } from '../../judging/judge/results.ts';
 import { writeReports } from '../../judging/report/files.ts';
 import { createProgress, type Progress } from '../../judging/report/progress.ts';
@@ -18,7 +18,7 @@ export interface SessionOptions {
   folder?: ResumableFolder<unknown>;
   strict?: boolean;
   keep?: boolean;
-  knownIssues: readonly KnownIssue[];
+  knownIssues: readonly Listed[];
   progress?: Progress;
   interruption?: Interruption;
 }

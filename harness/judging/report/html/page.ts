@@ -18,7 +18,7 @@ const MAX_OPEN = 8;
 
 /** The whole of report.html. It loads nothing, and without its script it lacks only zooming and filtering. */
 export function page(
-  { tool, results }: Results,
+  { tool, results, unusedWaivers }: Results,
   grids: Grid[],
   evidence: Map<Result, Evidence>,
   problems: string[],
@@ -61,7 +61,7 @@ export function page(
         ${[...(anythingRan(results) ? [] : [NOTHING_RAN]), ...problems].map((text) => markup`<p class="notice">${text}</p>`)}
         ${ungridded.length > 0 && table(ungridded, anchors)}
         ${grids.map((grid) => gridSection(grid, anchors))}
-        ${caveatsOf(results).map(({ title, items }) => markup`<h2>${title}</h2><ul>${items.map((item) => markup`<li>${item}</li>`)}</ul>`)}
+        ${caveatsOf(results, unusedWaivers).map(({ title, items }) => markup`<h2>${title}</h2><ul>${items.map((item) => markup`<li>${item}</li>`)}</ul>`)}
         ${results.length > 0 && markup`<h2>Results</h2>`}
         ${sections}
       </main>

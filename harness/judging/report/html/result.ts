@@ -68,11 +68,12 @@ function finding(violation: Violation) {
       ({ seconds, where, text }) =>
         markup`<tr><td>${offset(seconds)}</td><td>${shortNode(where)}</td><td>${text}</td></tr>`,
     );
-  const facts = [violation.class, count > 1 && `${count} times`, mechanism, objects.join(', ')]
+  const facts = [violation.class, violation.clause, count > 1 && `${count} times`, mechanism, objects.join(', ')]
     .filter(Boolean)
     .join(' · ');
   return markup`<article class="finding ${violation.class}">
     <h4><code>${invariant}</code> ${message}</h4>
+    ${violation.reason && markup`<p>Waived: ${violation.reason}</p>`}
     ${steps.length > 0 && markup`<table class="steps">${steps}</table>`}
     <p class="faint">${facts}${upstream && markup` · ${link ? markup`<a href="${link}" rel="noreferrer">${upstream}</a>` : upstream}`}</p>
     ${violation.again && markup`<p class="again"><span class="faint">Replay</span> <code>${violation.again}</code></p>`}

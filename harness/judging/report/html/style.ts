@@ -9,7 +9,7 @@ export const STYLE = `
   --pink: light-dark(#b42a80, #f78fcd); --mono: ui-monospace, SFMono-Regular, Menlo, Consolas, 'Liberation Mono', monospace;
 }
 .violated, .error, .line-5 { --tone: var(--red) }
-.known, .ending, .line-1 { --tone: var(--amber) }
+.known, .waived, .ending, .line-1 { --tone: var(--amber) }
 .passed, .running, .line-2 { --tone: var(--green) }
 .by-design, .mount, .line-0 { --tone: var(--blue) }
 .inconclusive, .attached, .line-3 { --tone: var(--violet) }

@@ -1,6 +1,6 @@
 // Watches over a running soak: its findings, its limits and its status line.
 import { messageOf } from '../../../errors.ts';
-import type { Violation } from '../../../judging/judge/results.ts';
+import { CLASSES, verdictOf, type Violation } from '../../../judging/judge/results.ts';
 import { SECOND } from '../../../judging/kubernetes/timers.ts';
 import { fails } from '../../../judging/report/exit-code.ts';
 import { duration, findingOf } from '../../../judging/report/wording.ts';
@@ -51,7 +51,7 @@ export function monitorSoak(
   });
 
   function failFast(violation: Violation) {
-    if (!settings.failFast || !fails(violation.class, settings.strict)) return;
+    if (!settings.failFast || !fails(verdictOf(violation), settings.strict)) return;
     hasFailed = true;
     // A known bug is a verdict only once no deadline is open, so for that one the soak winds down first.
     if (violation.class === 'violated') halt.abort(FAILED_FAST);
@@ -95,7 +95,7 @@ export function monitorSoak(
 function statusLine({ judge }: Recorder, totalMs: number, namespaces: number, used: number): string {
   const { observedMs, lifecycles, faults } = judge.span;
   const violations = judge.soFar(RUN)?.violations ?? [];
-  const found = (['violated', 'known', 'by-design'] as const).flatMap((kind) => {
+  const found = CLASSES.flatMap((kind) => {
     const count = violations.reduce((sum, each) => sum + (each.class === kind ? each.count : 0), 0);
     return count > 0 ? `${count} ${kind}` : [];
   });

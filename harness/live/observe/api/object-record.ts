@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import type {
   V1Deployment,
   V1Job,
@@ -7,6 +6,7 @@ import type {
   V1PodDisruptionBudget,
   V1StatefulSet,
 } from '@kubernetes/client-node';
+import { labelDigest as digest } from '../../../history/label-digest.ts';
 import type { ObjectKind, ObjectRecord, OwnerReference, Requirement } from '../../../history/objects.ts';
 import { unlessEmpty } from './records.ts';
 
@@ -83,9 +83,6 @@ export const toOwners = ({ ownerReferences }: V1ObjectMeta): OwnerReference[] | 
     }),
   );
 
-export const toLabels = ({ labels }: V1ObjectMeta): Record<string, string> | undefined =>
-  labels && Object.fromEntries(Object.entries(labels).map(([key, value]) => [digest(key), digest(value)]));
-
 const toRequirements = ({ matchLabels = {}, matchExpressions = [] }: V1LabelSelector = {}): Requirement[] => [
   ...Object.entries(matchLabels).map(([key, value]) => ({ key: digest(key), values: [digest(value)] })),
   ...matchExpressions.map(({ key, operator, values }) => ({
@@ -95,5 +92,4 @@ const toRequirements = ({ matchLabels = {}, matchExpressions = [] }: V1LabelSele
   })),
 ];
 
-const digest = (text: string): string => createHash('sha256').update(text).digest('base64url').slice(0, 6);
 const flag = (value: unknown): true | undefined => (value ? true : undefined);

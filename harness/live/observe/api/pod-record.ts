@@ -2,8 +2,8 @@ import type { V1Pod, V1PodSpec } from '@kubernetes/client-node';
 import type { PodRecord } from '../../../history/records.ts';
 import { secrets } from '../../cluster/secrets.ts';
 import { toContainer } from './container-record.ts';
-import { toLabels, toOwners } from './object-record.ts';
-import { shortened, unlessEmpty } from './records.ts';
+import { toOwners } from './object-record.ts';
+import { shortened, toLabels, unlessEmpty } from './records.ts';
 import { toRequests } from './requests.ts';
 
 /** The API server fills it in, so this is only for the types' sake. */

@@ -9,10 +9,12 @@ import type {
   V1VolumeAttachment,
 } from '@kubernetes/client-node';
 import type { Untimed } from '../../../history/events.ts';
+import { labelDigest } from '../../../history/label-digest.ts';
 import type { AttachmentRecord, NamespaceRecord, NodeRecord, VolumeRecord } from '../../../history/records.ts';
 import { secrets } from '../../cluster/secrets.ts';
 import { toAmounts } from './requests.ts';
 
+const MOST_LABELS = 200;
 const MESSAGE_CHARACTERS = 500;
 /** The fields of a PersistentVolume's spec that are objects without being its source. */
 const NOT_SOURCES = new Set(['accessModes', 'capacity', 'claimRef', 'mountOptions', 'nodeAffinity']);
@@ -23,6 +25,7 @@ export function toNamespaceRecord({ metadata, spec, status }: V1Namespace): Name
     ...identity(metadata),
     terminating: Boolean(metadata?.deletionTimestamp),
     finalizers: unlessEmpty([...(spec?.finalizers ?? []), ...(metadata?.finalizers ?? [])]),
+    labels: toLabels(metadata),
     conditions: unlessEmpty(
       conditions?.map(({ type, message }) => ({ type, message: secrets.text(shortened(message)) })),
     ),
@@ -77,6 +80,11 @@ export function toWarning({ involvedObject, reason = '', message }: CoreV1Event)
   const { kind = '', namespace, name, uid } = involvedObject;
   const object = [kind.toLowerCase(), namespace, name].filter(Boolean).join('/');
   return { kind: 'warning', object, ...(uid && { uid }), reason, message: shortened(message) };
+}
+
+export function toLabels({ labels }: V1ObjectMeta = {}): Record<string, string> | undefined {
+  const kept = labels && Object.entries(labels).slice(0, MOST_LABELS);
+  return kept && Object.fromEntries(kept.map(([key, value]) => [labelDigest(key), labelDigest(value)]));
 }
 
 export const unlessEmpty = <Item>(items: Item[] | undefined): Item[] | undefined => (items?.length ? items : undefined);

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
-import { toLabels, toObjectRecord } from '../../../../harness/live/observe/api/object-record.ts';
+import { toObjectRecord } from '../../../../harness/live/observe/api/object-record.ts';
+import { toLabels } from '../../../../harness/live/observe/api/records.ts';
 import { suite } from '../../../support/test.ts';
 
 const test = suite('API object records');
