@@ -118,6 +118,8 @@ done
 ((minor >= 24)) || flags+=(--container-runtime=remote)
 socket=${CRI_PROXY_SOCKET}
 ((minor < 29)) || socket=${directSocket(CRI_PROXY_SOCKET)}
+# An old kubeadm starts the kubelet before it writes these. On a slow host its restarts would pass for a crash loop.
+until [[ -e /etc/kubernetes/kubelet.conf || -e /etc/kubernetes/bootstrap-kubelet.conf ]]; do sleep 0.2; done
 exec "$program" --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf --kubeconfig=/etc/kubernetes/kubelet.conf \
   --config=/var/lib/kubelet/config.yaml --v=2 --container-runtime-endpoint=unix://$socket "${'$'}{flags[@]}"
 `;
