@@ -19,10 +19,11 @@ async function record(folder: string): Promise<void> {
   let writer: HistoryWriter | undefined;
   for await (const batch of history.batches()) {
     for (const event of batch) {
-      if (event.kind === 'cluster') {
+      if (event.kind === 'cluster' || event.kind === 'no-cluster') {
         writer?.append({ t: event.t, kind: 'close' });
         await writer?.close();
-        writer = createHistory(await placeFor(event.kubernetes), history.header);
+        // A release that never booted has nothing to keep.
+        writer = event.kind === 'cluster' ? createHistory(await placeFor(event.kubernetes), history.header) : undefined;
       }
       writer?.append(event);
     }
