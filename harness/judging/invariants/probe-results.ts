@@ -28,7 +28,10 @@ export function* againstProbes(world: World, pod: PodState): Iterable<Obligation
       message: () => `container ${name} of ${podLabel(pod)} ${text} for ${seconds(world.now - since)}`,
     });
     const mayBeReady = !spec.ready && endedAt(container) === Infinity;
-    if (!probe && mayBeReady) yield owe('stays-unready', pod.updatedAt, 0, 'has no readiness probe, and was not ready');
+    // An old kubelet acts on a startup probe's success only at its next periodic sync.
+    const sync = startup ? POD_RESYNC : 0;
+    if (!probe && mayBeReady)
+      yield owe('stays-unready', pod.updatedAt, sync, 'has no readiness probe, and was not ready');
     if (probe?.command === undefined) continue;
 
     const { initialDelay, period, timeout, failureThreshold, successThreshold = 1 } = probe;
@@ -41,7 +44,12 @@ export function* againstProbes(world: World, pod: PodState): Iterable<Obligation
       );
     if (readiness?.passed && mayBeReady) {
       const since = Math.max(readiness.since, pod.updatedAt);
-      yield owe('stays-unready', since, successThreshold * period * SECOND, 'was not ready while its probe passed');
+      yield owe(
+        'stays-unready',
+        since,
+        sync + successThreshold * period * SECOND,
+        'was not ready while its probe passed',
+      );
     }
     // It does no harm to stop probing what is on its way out and is not ready.
     if (!spec.ready && !mayBeReady) continue;

@@ -13,6 +13,9 @@ import { isActive, isFailedUnseen, isFull, isKubeletsDecision, STATUS_DEADLINE }
 import { againstProbes, suspectReadiness } from './probe-results.ts';
 import { Suspicions } from './suspicions.ts';
 
+/** Waiting for a probe is the ordinary state of many pods, so the end of a run waits only for the last of these. */
+const NOTICE: Record<string, number> = { 'not-probed': STATUS_PERIOD, 'stays-unready': STATUS_DEADLINE };
+
 export const readinessTellsTruth: Invariant = {
   promise: 'A pod is Ready exactly while its containers run and pass their probes, and its node answers.',
   needs: KUBELETS_PROGRESS,
@@ -39,9 +42,8 @@ export const readinessTellsTruth: Invariant = {
         if (pod.record === event.pod && isFull(event.pod)) suspectReadiness(world, pod, suspicions);
       },
       *obligations() {
-        // A probe that runs on time is no deadline for the end of a run to wait for.
         yield* owed().filter(
-          ({ clause, since, allowed }) => clause !== 'not-probed' || world.now > since + allowed - STATUS_PERIOD,
+          ({ clause, since, allowed }) => world.now > since + allowed - (NOTICE[clause] ?? Infinity),
         );
         yield* suspicions.obligations();
         for (const [node, since] of unreachableSince) yield* readyOn(world, node, since);

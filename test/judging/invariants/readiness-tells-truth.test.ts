@@ -1,4 +1,4 @@
-import { HTTP, keepProbing, lose, probe, probed, ready, showReady, warn } from '../../support/history-status.ts';
+import { HTTP, keepProbing, lose, probe, probed, ready, showReady, specs, warn } from '../../support/history-status.ts';
 import { assertClause, assertHolds } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
@@ -44,6 +44,13 @@ test('a container becomes ready with no probe, or once that passes', () => {
   assertClause(ID, 'stays-unready', { holds: [30], breaks: [31] }, (h, seconds) =>
     keepProbing(h, showReady(probed(h), false), true, seconds),
   );
+});
+
+test('after a startup probe that may take a periodic sync', () => {
+  assertClause(ID, 'stays-unready', { holds: [118], breaks: [119] }, (h, seconds) => {
+    showReady(ready(h, specs({ probes: { startup: HTTP } })), false);
+    h.wait(seconds);
+  });
 });
 
 test('it ceases to be ready once its probe has failed often enough', () => {
