@@ -35,6 +35,24 @@ export const CONTROL_PLANE_ISSUES: readonly KnownIssue[] = [
     proofs: [{ scenario: 'volumes/failed-detach', red: '1.25.3', green: '1.29.4' }],
   },
   {
+    mechanism: 'budget-guards-pod-not-running',
+    title: 'A disruption budget refuses the eviction of a pod that is Pending or already terminating',
+    upstream: upstream(80389),
+    invariants: ['disruptions-are-justified'],
+    component: 'control-plane',
+    // Fixed by #83906 and #91342, which are placed by date. No backport found.
+    affects: [{ before: '1.19' }],
+  },
+  {
+    mechanism: 'budget-guards-unready-pod',
+    title: 'A disruption budget that is met refuses the eviction of a pod that is not Ready',
+    upstream: upstream(103970),
+    invariants: ['disruptions-are-justified'],
+    component: 'control-plane',
+    // The thread of #103971 finds it fixed in 1.20 and not in 1.19. #103972 proposed a backport.
+    affects: [{ before: '1.20' }],
+  },
+  {
     mechanism: 'taint-timer-not-reset',
     title: "A pod's eviction for a taint keeps its first time when its toleration or the taints change",
     upstream: upstream(102993),

@@ -5,6 +5,7 @@ import {
   deletePolicyFirst,
   failJobAtOnce,
   lengthenToleration,
+  refuseEviction,
   relistAfterFailedDetach,
 } from './history-controller-bugs.ts';
 import { WITH_SIDECAR } from './history-pod.ts';
@@ -225,6 +226,8 @@ export const BUGS = {
   }),
   'job-ignores-terminating-pods': bug('job-ends-after-pods', failJobAtOnce),
   'namespace-emptied-in-one-pass': bug('namespace-ends-after-pods', deletePolicyFirst),
+  'budget-guards-pod-not-running': bug('disruptions-are-justified', (h) => refuseEviction(h, { phase: 'Pending' })),
+  'budget-guards-unready-pod': bug('disruptions-are-justified', (h) => refuseEviction(h, { ready: false })),
   'taint-timer-not-reset': bug('taints-evict-on-time', lengthenToleration),
   'failed-detach-counts-as-attached': bug('attachment-tells-truth', relistAfterFailedDetach),
   'discovery-failure-blocks-namespace': bug('namespace-leaves-terminating', (h) => {

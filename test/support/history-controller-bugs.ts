@@ -1,4 +1,5 @@
 // The steps that show each of the controller manager's mechanisms.
+import type { PodRecord } from '../../harness/history/records.ts';
 import { ApiObject, CONFIRMED, deleteAs, newJob, watchObjects, write } from './history-objects.ts';
 import type { History } from './history.ts';
 
@@ -37,4 +38,16 @@ export function relistAfterFailedDetach(h: History): void {
   volume.call(h.worker, 'ControllerUnpublishVolume', { code: 'DeadlineExceeded', effect: true });
   volume.attached(h.wait(1).worker);
   h.wait(6);
+}
+
+/** A budget that needs one healthy pod refuses the eviction of a pod in this state. */
+export function refuseEviction(h: History, state: Partial<PodRecord>, { others = 1, settledFor = 20 } = {}): void {
+  const budget = { selector: [{ key: 'app' }], desiredHealthy: 1 };
+  new ApiObject(watchObjects(h), 'PodDisruptionBudget').update({ budget });
+  const labels = { app: 'web' };
+  if (others > 0) h.running({ name: 'other', ready: true, labels });
+  const pod = state.phase === 'Pending' ? h.pod({ labels, node: undefined }) : h.running({ labels }).update(state);
+  h.wait(settledFor);
+  pod.request({ verb: 'evict', code: 429 });
+  h.wait(CONFIRMED);
 }

@@ -42,12 +42,15 @@ interface Clauses extends Pick<Check, 'judges'> {
   note?(change: Change): void;
   /** Sees the changes whose order is certain. */
   suspect?(change: Change): Iterable<Suspicion>;
+  /** Sees each deletion that the API server refused, once the objects have caught up with it. */
+  suspectRefusal?(request: EventOf<'audit'>): Iterable<Suspicion>;
   owed?(): Iterable<Debt>;
 }
 
 export function controllerCheck(world: World, clauses: Clauses): Check {
   let suspicions: (Suspicion & { t: number; key: string })[] = [];
   let writes: EventOf<'write'>[] = [];
+  const refusals: EventOf<'audit'>[] = [];
   let debts = new Map<string, Debt & { since: number }>();
   let lookedAt = -Infinity;
   let count = 0;
@@ -64,6 +67,11 @@ export function controllerCheck(world: World, clauses: Clauses): Check {
   });
 
   function look(): void {
+    while (refusals[0] && world.now - refusals[0].t > API_LAG) {
+      const request = refusals.shift()!;
+      for (const each of clauses.suspectRefusal!(request))
+        suspicions.push({ ...each, t: request.t, key: `${++count}` });
+    }
     const before = debts;
     debts = new Map();
     for (const debt of clauses.owed?.() ?? []) {
@@ -101,6 +109,7 @@ export function controllerCheck(world: World, clauses: Clauses): Check {
     on(event) {
       if (failure) throw failure;
       if (event.kind === 'write' && clauses.suspect) writes.push(event);
+      else if (event.kind === 'audit' && event.code >= 400 && clauses.suspectRefusal) refusals.push(event);
       else if (event.kind === 'close' || (event.kind === 'tick' && event.t - lookedAt >= LOOK_EVERY)) look();
     },
     *obligations() {

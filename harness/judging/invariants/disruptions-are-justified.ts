@@ -1,16 +1,16 @@
 // The pod collector, the scheduler and the eviction API take a pod only when they may, and the collector does take it.
 // https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#pod-garbage-collection
 // https://kubernetes.io/docs/concepts/workloads/pods/disruptions/#pod-disruption-budgets
-import type { Requirement } from '../../history/objects.ts';
 import type { NodeRecord, PodRecord } from '../../history/records.ts';
 import { promises } from '../kubernetes/promises.ts';
 import { OUT_OF_SERVICE } from '../kubernetes/taints.ts';
 import { NODE_QUARANTINE, POD_COLLECTION } from '../kubernetes/timers.ts';
 import { isTerminal } from '../world/queries.ts';
 import type { DeleteRequest } from '../world/state.ts';
-import type { Change, Snapshot, StoredObject } from '../world/stored-objects.ts';
+import type { Change, StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
-import { CACHE_LAG, controllerCheck, REACTION, type Debt, type Suspicion } from './controller-check.ts';
+import { isCountStale, isHealthy, matches, refusedWrongly } from './budgets.ts';
+import { CACHE_LAG, controllerCheck, type Debt, type Suspicion } from './controller-check.ts';
 import type { Invariant } from './invariant.ts';
 import { about, beginsDeletion, byController, hasListed, ifDeleted, label } from './stored-queries.ts';
 
@@ -41,8 +41,7 @@ export const disruptionsAreJustified: Invariant = {
 
     function overBudget({ t, object, before }: Change): Suspicion | undefined {
       const { namespace } = object.record;
-      // While the controller is away the eviction API goes by its last count.
-      if (!isHealthy(before) || t - world.conditions.until('controllers-down') <= REACTION) return undefined;
+      if (!isHealthy(before) || isCountStale(world, t)) return undefined;
       for (const budget of world.stored.ofKind('PodDisruptionBudget', namespace)) {
         const { selector, desiredHealthy = 0 } = budget.record.budget!;
         if (selector.length === 0 || !matches(selector, object) || isRecent(budget, t)) continue;
@@ -88,6 +87,7 @@ export const disruptionsAreJustified: Invariant = {
         yield* ifDeleted(change, isPreemption, () => preempted(world, object));
         yield* ifDeleted(change, isEviction, () => overBudget(change));
       },
+      suspectRefusal: (request) => refusedWrongly(world, request),
       *owed() {
         if (!hasListed(world, 'Pod', 'Node', 'ConfigMap')) return;
         const nodes = new Map(world.stored.ofKind('Node').map(({ record }) => [record.name, record.node!]));
@@ -98,18 +98,10 @@ export const disruptionsAreJustified: Invariant = {
 };
 
 const isRunning = ({ state }: PodRecord['containers'][number]): boolean => state === 'running';
-const isHealthy = (record: Snapshot | undefined): boolean =>
-  record?.pod?.phase === 'Running' && record.pod.ready === true && !record.terminating;
 const isOutOfService = (node: NodeRecord | undefined): boolean =>
   !node?.ready && !!node?.taints.includes(OUT_OF_SERVICE);
 const nodeOf = ({ stored }: World, { node }: PodRecord) =>
   stored.ofKind('Node').find(({ record }) => record.name === node);
-
-const matches = (selector: Requirement[], { record }: StoredObject): boolean =>
-  selector.every(({ key, values, not = false }) => {
-    const value = record.pod!.labels?.[key];
-    return (value !== undefined && (values?.includes(value) ?? true)) !== not;
-  });
 
 /** The world still has a preemptor that was deleted meanwhile. */
 function preempted(world: World, victim: StoredObject): Suspicion | undefined {

@@ -22,6 +22,18 @@ export const CONTROL_PLANE: Mechanism[] = [
     sees: ({ clause }) => clause.endsWith('-by-first-timer'),
   },
   {
+    // The eviction API asks the budget about every pod that has not finished.
+    id: 'budget-guards-pod-not-running',
+    shownBy: ['disruptions-are-justified'],
+    sees: ({ clause }) => clause === 'refused-not-running',
+  },
+  {
+    // The eviction API charges the budget for a pod that the budget did not count.
+    id: 'budget-guards-unready-pod',
+    shownBy: ['disruptions-are-justified'],
+    sees: ({ clause }) => clause === 'refused-unready',
+  },
+  {
     // After a detach that answered an error, the controller puts the volume back on the node's list.
     id: 'failed-detach-counts-as-attached',
     shownBy: ['attachment-tells-truth'],

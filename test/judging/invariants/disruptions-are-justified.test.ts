@@ -1,3 +1,4 @@
+import { refuseEviction } from '../../support/history-controller-bugs.ts';
 import { ApiObject, CONFIRMED, deleteAs, watchObjects } from '../../support/history-objects.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
@@ -64,6 +65,23 @@ test('an eviction leaves a budget its healthy pods, of which another eviction ta
     evict(pod);
     h.wait(CONFIRMED);
   });
+});
+
+test('a budget that has long had room refuses no eviction', () => {
+  for (const [clause, ready] of [
+    ['refused', true],
+    ['refused-unready', false],
+  ]) {
+    assertClause(ID, clause, { holds: [{ others: 0 }, { settledFor: 19 }], breaks: [{}] }, (h, options) =>
+      refuseEviction(h, { ready }, options),
+    );
+  }
+});
+
+test('nor does a full one refuse that of a pod that is not running', () => {
+  assertClause(ID, 'refused-not-running', { holds: [4], breaks: [5] }, (h, settledFor) =>
+    refuseEviction(h, { phase: 'Pending' }, { others: 0, settledFor }),
+  );
 });
 
 test.run();

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { lengthenToleration } from '../../support/history-controller-bugs.ts';
+import { lengthenToleration, refuseEviction } from '../../support/history-controller-bugs.ts';
 import { CONFIRMED, newJob, watchObjects, write } from '../../support/history-objects.ts';
 import { judged } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
@@ -18,6 +18,7 @@ const NEAR_MISSES: Record<string, (h: History) => unknown> = {
     write(h, 'namespace-controller', 'update', 'namespaces', { name: 'ns' });
     h.namespace({ terminating: true, gone: true });
   },
+  'a refusal to evict a healthy pod that its budget can spare': (h) => refuseEviction(h, { ready: true }),
   'an eviction before even the first timer ran out': (h) => lengthenToleration(h, 15),
   'a volume that is listed though no detach was ever asked for': (h) => {
     const volume = h.volume({ plugin: 'csi' });
