@@ -23,6 +23,15 @@ export const ENDING_ISSUES: KnownIssue[] = [
     proofs: [{ scenario: 'endings/hard-eviction', red: '1.30.3', green: '1.31.4' }],
   },
   {
+    mechanism: 'soft-eviction-gives-maximum',
+    title: "A soft eviction gives the kubelet's maximum grace to a pod that asks for less",
+    upstream: upstream(64530),
+    invariants: ['grace-period-honoured'],
+    // Fixed by #122890: release notes of 1.32.0. No backport found. Start unconfirmed.
+    affects: [{ before: '1.32' }],
+    proofs: [{ scenario: 'endings/soft-eviction', red: '1.31.4', green: '1.33.4' }],
+  },
+  {
     mechanism: 'sync-outlasts-grace',
     title: "A container that waited for its image starts after its pod's grace has passed",
     upstream: upstream(125050),

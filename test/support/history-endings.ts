@@ -98,6 +98,14 @@ export const ENDING_BUGS = {
       h.wait(15);
     },
   },
+  'soft-eviction-gives-maximum': {
+    invariant: 'grace-period-honoured',
+    act: (h: History) => {
+      configure(h, { evictionSoft: ['memory.available'], evictionMaxPodGracePeriod: 20 });
+      evict(running(h, { grace: 3 })).signal({ timeout: 20 });
+      h.wait(10);
+    },
+  },
   'probe-stops-whole-pod': {
     invariant: 'grace-period-honoured',
     act: (h: History) => ignoreProbeGrace(h, 'Never'),

@@ -115,7 +115,9 @@ function* killedEarly(container: ContainerState, graces: Grace[], diedAt: number
   if (!firstStop || !lastStop || !wasSentSigkill(container)) return;
   const [shortest] = graces.toSorted((a, b) => leastEnd(a, container) - leastEnd(b, container));
   const isCutByKubelet = shortest !== undefined && diedAt < leastEnd(shortest, container) - API_LAG;
-  const isCutByRuntime = diedAt < firstStop.t + allowedBy(container) - API_LAG;
+  // Before 1.22 an evicted pod is stopped twice at once, and the shorter time ends first.
+  const isCutByRuntime =
+    diedAt < firstStop.t + Math.min(allowedBy(container), (firstStop.timeout ?? 0) * SECOND) - API_LAG;
   if (!isCutByKubelet && !isCutByRuntime) return;
   const owed = isCutByKubelet
     ? `, where ${CAUSES[shortest.ending.cause]} gives ${seconds(shortest.leastMs)} of grace`

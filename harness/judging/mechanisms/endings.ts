@@ -46,6 +46,16 @@ export const ENDINGS: Mechanism[] = [
     }),
   },
   {
+    // The kubelet allows evictionMaxPodGracePeriod, and not the lesser of that and the pod's own.
+    id: 'soft-eviction-gives-maximum',
+    shownBy: ['grace-period-honoured'],
+    sees: overranEviction((container, { cause, graceMs, kubelet }, now) => {
+      const mostMs = (kubelet?.config?.evictionMaxPodGracePeriod ?? 0) * SECOND;
+      const isPods = cause === 'eviction' && graceMs === container.pod.record!.grace * SECOND;
+      return isPods && allowedBy(container) === mostMs && isWithinStop(container, mostMs, now);
+    }),
+  },
+  {
     // With no container to keep or to start, the kubelet stops the pod as a whole, and that has no probe for a reason.
     id: 'probe-stops-whole-pod',
     shownBy: ['grace-period-honoured'],

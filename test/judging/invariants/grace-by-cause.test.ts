@@ -63,6 +63,15 @@ for (const [cause, [end, grace]] of Object.entries(CAUSES)) {
   });
 }
 
+test('of two stops at once, the shorter ends the grace', () => {
+  assertClause(ID, 'killed-early', { holds: [8], breaks: [40] }, (h, timeout) => {
+    const pod = soft(8, 40)(h).signal({ timeout }).signal({ timeout: 40 });
+    h.wait(8);
+    killed(pod);
+    h.wait(3);
+  });
+});
+
 test('a hard eviction gives none', () => {
   assertClause(ID, 'overran', { holds: [4], breaks: [5] }, (h, seconds) => {
     hardEvicted(h).signal();

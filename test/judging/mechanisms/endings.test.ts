@@ -28,6 +28,10 @@ const NEAR_MISSES = {
   },
   "a probe's grace that is ignored in a pod that restarts": (h) => ignoreProbeGrace(h, 'Always'),
   'a shutdown that does not wait for the pod': (h) => shutDownWithVolume(h, { stops: false }),
+  "a soft eviction with more than the kubelet's maximum"(h) {
+    configure(h, { evictionSoft: ['memory.available'], evictionMaxPodGracePeriod: 20 });
+    evict(running(h, { grace: 3 })).signal({ timeout: 25 });
+  },
   'a start by a kubelet that restarted after the deletion'(h) {
     const pod = h.pod({ grace: 5 }).sandbox().delete();
     h.wait(10).worker.restart('kubelet');
