@@ -127,5 +127,7 @@ function whyFinal(pod: PodState, spec: ContainerRecord, { id, seenAt, exitCode }
   const isNewSandbox = spec.role === 'init' && pod.containers.filter(({ name }) => name === undefined).length !== 1;
   if (wasChanged || isNewSandbox || since(pod.misinformedAt) || since(pod.node?.misinformedAt)) return undefined;
   if (policyOf(pod, spec) === 'Never') return 'its restart policy is Never';
+  // One that is stopped for a probe is restarted, however it exits.
+  if (pod.containers.some((each) => each.id === id && each.firstStop)) return undefined;
   return (pod.progress.runs.get(id)?.exits.at(-1)?.exitCode ?? exitCode) === 0 ? 'it had succeeded' : undefined;
 }

@@ -8,6 +8,7 @@ import { isCritical, type Ending } from '../world/endings.ts';
 import { manifestsOf } from '../world/manifests.ts';
 import type { ContainerState } from '../world/state.ts';
 import { API_LAG, NODE_LAG } from '../world/tolerances.ts';
+import { failedProbe } from './failed-probe.ts';
 
 export interface Grace {
   ending: Ending;
@@ -59,9 +60,10 @@ const RULES: Record<Ending['cause'], Rule> = {
       ? exactly(Math.min(record.grace, period.seconds), ending.t)
       : { ...upTo(record.grace), dueAt: ending.t };
   },
-  manifest({ t, revision, kubelet }, { pod, node, startedAt }, { grace }) {
+  manifest(ending, { pod, node, startedAt }, { grace }) {
+    const { t, revision, kubelet } = ending;
     const declared = manifestsOf(pod);
-    const isRemoved = revision !== undefined && declared.length === 0;
+    const isRemoved = declared.length === 0 && ending === pod.endings.findLast((each) => each.revision !== undefined);
     if (startedAt > t + STATUS_PERIOD && !isRemoved) return undefined;
     const own = pod.endings.find((each) => each.revision !== undefined && each.t >= startedAt)?.revision;
     // A pod whose manifest fixes its uid is changed in place, container by container.
@@ -75,8 +77,8 @@ const RULES: Record<Ending['cause'], Rule> = {
     return kubelet === node.kubelet ? exactly(grace, dueAt) : { ...upTo(grace), dueAt };
   },
   finished: ({ t }, { spec }, { grace }) => (spec?.role === 'sidecar' ? exactly(grace, t) : undefined),
-  liveness: afterProbe('liveness'),
-  startup: afterProbe('startup'),
+  liveness: afterProbe,
+  startup: afterProbe,
   sandbox: (_, __, { grace }) => exactly(grace),
   changed({ t, container: name }, container, { grace }) {
     // The next run is made from the new spec, unless the kubelet was making it already.
@@ -115,16 +117,7 @@ export const recordsEndings = ({ containers }: PodRecord): boolean => containers
 export const sandboxOf = ({ pod, startedAt }: ContainerState): ContainerState | undefined =>
   pod.containers.findLast((each) => each.name === undefined && each.startedAt <= startedAt + NODE_LAG);
 
-function afterProbe(kind: 'liveness' | 'startup'): Rule {
-  return ({ t, container: named }, { name, spec, startedAt, diedAt = Infinity }, { grace, containers }) => {
-    const probe = spec?.probes?.[kind];
-    if (!probe || (named ?? name) !== name || t > diedAt + API_LAG) return undefined;
-    // The first of its failures may be on a tick that came a period early.
-    const earliest = (probe.initialDelay + Math.max(0, probe.failureThreshold - 2) * probe.period) * SECOND - API_LAG;
-    if (t < startedAt + Math.max(0, earliest)) return undefined;
-    // A line that names no container is also written before a startup probe's first result.
-    const isOnly = kind === 'liveness' && containers.filter(({ probes }) => probes?.liveness).length === 1;
-    const isSure = (named !== undefined || isOnly) && t > startedAt + API_LAG;
-    return exactly(probe.grace ?? grace, isSure ? t : undefined);
-  };
+function afterProbe(ending: Ending, container: ContainerState, record: PodRecord): Terms {
+  const failed = failedProbe(ending, container);
+  return failed && exactly(failed.grace ?? record.grace, failed.dueAt);
 }

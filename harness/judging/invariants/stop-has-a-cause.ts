@@ -2,7 +2,7 @@
 // https://kubernetes.io/docs/concepts/workloads/pods/disruptions/#voluntary-and-involuntary-disruptions
 //
 // A signal that does not come through the runtime's API, such as a person's or the OOM killer's, has no sender to see.
-import { STATUS_PERIOD } from '../kubernetes/timers.ts';
+import { POD_RESYNC, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { isPodWide, type Ending } from '../world/endings.ts';
 import { owedByPods } from '../world/owing-pods.ts';
 import { podLabel } from '../world/queries.ts';
@@ -72,6 +72,8 @@ function hasCause(container: ContainerState, at: number): boolean {
   const { pod, node, spec, startedAt, diedAt = Infinity } = container;
   const { record, deletions, requests, progress, warnings } = pod;
   const sinceStart = (t = -Infinity) => t >= startedAt - NODE_LAG;
+  const hookEndedAt = spec?.preStop ? startedAt : (container.hook?.ended?.t ?? startedAt);
+  const isJustAfterHook = at - hookEndedAt <= WORD_OF_CAUSE;
   const isDeleted =
     deletions.some(({ t, isLate }) => isLate || t <= at + API_LAG) ||
     (deletions.length > 0 && requests.some(({ t, tookMs }) => t - tookMs <= at + NODE_LAG));
@@ -82,7 +84,7 @@ function hasCause(container: ContainerState, at: number): boolean {
     (record!.activeDeadlineSeconds !== undefined && pod.admittedAt === undefined) ||
     // It may have exited just before the call.
     (diedAt <= at + NODE_LAG && (container.stopAnswer?.code === 'NotFound' || !container.firstStop)) ||
-    (spec?.postStart === true && (warnings.has('FailedPostStartHook') || container.hook !== undefined)) ||
+    (spec?.postStart === true && (warnings.has('FailedPostStartHook') || isJustAfterHook)) ||
     isLeftOver(container, at) ||
     record!.containers.some(({ restartsAll }) => restartsAll) ||
     // Someone else has said that the pod is over. One that the kubelet refuses has a reason.
@@ -90,8 +92,7 @@ function hasCause(container: ContainerState, at: number): boolean {
     // Containers may be made anew after an upgrade to another minor release.
     sinceStart(node.upgradedAt) ||
     // A kubelet that was lied to is not to blame.
-    sinceStart(pod.misinformedAt) ||
-    sinceStart(node.misinformedAt)
+    Math.max(pod.misinformedAt ?? -Infinity, node.misinformedAt ?? -Infinity) >= at - POD_RESYNC
   );
 }
 

@@ -2,7 +2,7 @@
 import { allowedBy } from '../invariants/stops.ts';
 import { MINIMUM_GRACE, SECOND } from '../kubernetes/timers.ts';
 import { isFinal, type Ending } from '../world/endings.ts';
-import { deletedAt, liveContainers } from '../world/queries.ts';
+import { deletedAt, liveContainers, mountsOf } from '../world/queries.ts';
 import type { ContainerState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
@@ -87,6 +87,9 @@ export const ENDINGS: Mechanism[] = [
       if (clause !== 'after-grace' || !pod?.node) return false;
       const endedAt = Math.min(deletedAt(pod), pod.endings.find(isFinal)?.t ?? Infinity);
       const stops = ['StopContainer', 'StopPodSandbox'].map((method) => pod.calls.get(method)?.begun?.t ?? -Infinity);
+      const hasPulled = (pod.calls.get('PullImage')?.ended?.t ?? -Infinity) > endedAt;
+      const isRestart = pod.containers.some(({ spec, diedAt }) => spec && spec.role !== 'init' && diedAt !== undefined);
+      if (isRestart && !hasPulled) return false;
       return Math.max(...stops, pod.node.kubeletRestartedAt, pod.progress.boundAt - API_LAG) < endedAt;
     },
   },
@@ -95,7 +98,8 @@ export const ENDINGS: Mechanism[] = [
     id: 'shutdown-ends-before-release',
     shownBy: ['volume-moves'],
     sees: ({ clause, subject: { pods = [] } }) =>
-      clause === 'left-in-use' && pods.every((pod) => liveContainers(pod).length === 0),
+      clause === 'left-in-use' &&
+      pods.every((pod) => liveContainers(pod).length === 0 && !mountsOf(pod).some(({ volume }) => volume)),
   },
   {
     // The kubelet starts the new instance at once, while it is still stopping the old one within its grace.

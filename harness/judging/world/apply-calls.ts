@@ -45,9 +45,10 @@ export function applyCall(world: World, call: Call): void {
     noteForPod(pod, call, failed);
     if (call.container && call.method.includes('PodSandbox')) node.sandboxOwners.set(call.container, pod.uid);
   }
+  // A rule that keeps no call waiting changes its answer.
+  if (call.heldMs === 0 && /Status$|^List/.test(call.method)) (pod ?? node).misinformedAt = call.t;
   if (call.stage !== 'end') return;
 
-  if (call.rule !== undefined && /Status$|^List/.test(call.method)) (pod ?? node).misinformedAt = call.t;
   if (volume) world.placement(volume, node).calls.set(call.method, call);
   if (!failed) return;
   if (!pod && !volume) node.failedCalls.set(call.method, call);
@@ -121,7 +122,10 @@ function noteForPod(pod: PodState, call: Call, failed: boolean): void {
 /** A probe's ExecSync has no `begin`. */
 function noteHook(pod: PodState, call: Call): void {
   const container = pod.containers.find(({ id }) => id === call.container);
-  if (call.stage === 'begin' && container && !container.firstStop) container.hook = { begun: call };
+  // Before 1.22 one kubelet may run it twice at once.
+  const isRunning =
+    container?.hook && !container.hook.ended && container.hook.begun.t >= container.node.kubeletRestartedAt;
+  if (call.stage === 'begin' && container && !container.firstStop && !isRunning) container.hook = { begun: call };
   if (call.stage === 'end' && container?.hook?.begun.id === call.id) container.hook.ended = call;
 }
 

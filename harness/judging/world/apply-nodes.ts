@@ -64,7 +64,7 @@ function bury(container: ContainerState, t: number): void {
   node.containers.delete(container.id);
   if (name !== undefined) pod.timeline.add(t, node.name, `container ${name} of ${podName(pod)} ended`);
   else if (pod.deletions.length === 0) pod.timeline.add(t, node.name, `the sandbox of ${podName(pod)} ended`);
-  const dead = pod.containers.filter(({ diedAt }) => diedAt !== undefined);
+  const dead = pod.containers.filter(({ diedAt }) => diedAt !== undefined).sort((a, b) => a.diedAt! - b.diedAt!);
   if (dead.length > KEPT_DEAD_CONTAINERS) pod.containers.splice(pod.containers.indexOf(dead[0]!), 1);
 }
 

@@ -89,7 +89,8 @@ export function endingsInLog(world: World, { line, unit, node: name }: EventOf<'
     add(podsIn(world, node, line), { cause: 'manifest' });
   else if (line.includes('pods ranked for eviction')) {
     // It evicts the first that it may.
-    const first = podsIn(world, node, line).find((pod) => !pod || !isCritical(pod.record!));
+    // The middle of a long line is left out.
+    const first = podsIn(world, node, line.split('…')[0]!).find((pod) => !pod || !isCritical(pod.record!));
     add([first], { cause: 'eviction', resource: node.reclaiming });
   } else if (/viction manager: pod .*(is evicted|failed to evict)/.test(line)) {
     const pods = named().filter((pod) => !pod?.endings.some(({ cause }) => cause === 'eviction'));

@@ -65,6 +65,14 @@ test('a container runs again only as its policy allows', () => {
   });
 });
 
+test('a container that exits 0 when it is stopped has not succeeded', () => {
+  assertClause(ID, 'restarted', { holds: [true], breaks: [false] }, (h, isStopped) => {
+    const pod = running(h, { restartPolicy: 'OnFailure' });
+    (isStopped ? pod.signal() : pod).exit().show({ state: 'terminated', exitCode: 0 });
+    pod.show({ state: 'running', id: 'second', exitCode: undefined });
+  });
+});
+
 test('init containers run again in a new sandbox, and any container after a change of image', () => {
   const newSandbox = (pod) => pod.node.report({ kind: 'container', id: 'new', pod: pod.uid, pid: 2 });
   const cases = { holds: [newSandbox, (pod) => pod.show({ revision: 'b' })], breaks: [() => {}] };

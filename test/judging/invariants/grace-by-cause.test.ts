@@ -72,6 +72,25 @@ test('of two stops at once, the shorter ends the grace', () => {
   });
 });
 
+test("a probe's stop waits for a sibling's", () => {
+  const containers = ['other', 'main'].map((name) => container({ name, probes: { liveness: probe() } }));
+  assertClause(ID, 'unsignalled', { holds: [true], breaks: [false] }, (h, isBusy) => {
+    const pod = failProbe(running(h, { containers }));
+    if (isBusy) pod.signal({}, 'other');
+    h.wait(25);
+  });
+});
+
+test('a manifest that is removed a second time gives its grace again', () => {
+  assertClause(ID, 'overran', { holds: [30], breaks: [63] }, (h, seconds) => {
+    const pod = removed(h).stop();
+    declare(h.wait(5), 'first');
+    pod.start();
+    declare(h.wait(100), 'first', true);
+    h.wait(seconds);
+  });
+});
+
 test('a hard eviction gives none', () => {
   assertClause(ID, 'overran', { holds: [4], breaks: [5] }, (h, seconds) => {
     hardEvicted(h).signal();

@@ -106,8 +106,42 @@ test('a sidecar is stopped once the main containers have ended for good', () => 
 });
 
 test('a kubelet that a fault misinformed is not blamed', () => {
-  const told = (rule) => (h) => running(h).call('PodSandboxStatus', { code: 'NotFound', rule });
-  stopped({ holds: [told('fault-1')], breaks: [told(undefined)] });
+  const told =
+    (heldMs, seconds = 0) =>
+    (h) => {
+      const pod = running(h);
+      h.worker.hold('PodSandboxStatus', { pod: pod.uid, rule: 'fault-1', heldMs })();
+      return after(h, seconds, pod);
+    };
+  stopped({ holds: [told(0), told(0, 90)], breaks: [told(0, 91), told(500)] });
+});
+
+test('a postStart hook explains only a stop that follows it', () => {
+  const hooked = (seconds) => (h) => after(h, seconds, running(h, { containers: [container({ postStart: true })] }));
+  stopped({ holds: [hooked(7)], breaks: [hooked(8)] });
+});
+
+test("a line that may be a startup probe's first explains only a stop that follows it", () => {
+  const logged = (seconds) => (h) => {
+    const pod = running(h, { containers: [container({ probes: { startup: probe() } })] });
+    h.worker.log('"SyncLoop (probe)" probe="startup" status="unhealthy" pod="ns/app"');
+    return after(h, seconds, pod);
+  };
+  stopped({ holds: [logged(15)], breaks: [logged(16)] });
+});
+
+test("a probe's failures count across a crash, and not across the kubelet's restart", () => {
+  const containers = (restartCount) => [
+    container({ restartCount, probes: { liveness: probe({ failureThreshold: 30 }) } }),
+  ];
+  const restarted = (h, pod = running(h, { containers: containers(1) })) => (
+    h.worker.restart('kubelet'),
+    after(h, 5, pod)
+  );
+  stopped({
+    holds: [(h) => failProbe(running(h, { containers: containers(1) }))],
+    breaks: [(h) => failProbe(running(h, { containers: containers(0) })), (h) => failProbe(restarted(h))],
+  });
 });
 
 test('stopping its own sandbox stops a container too', () => {

@@ -37,6 +37,11 @@ const NEAR_MISSES = {
     h.wait(10).worker.restart('kubelet');
     pod.start().stop();
   },
+  'a restart, after the grace, of a container that crashed'(h) {
+    const pod = running(h, { grace: 5 }).delete().exit();
+    h.wait(10);
+    pod.start().stop();
+  },
   'a start after the pod was stopped'(h) {
     const pod = running(h, { grace: 5 }).delete().stop();
     h.wait(10);
