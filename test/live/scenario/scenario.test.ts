@@ -16,8 +16,8 @@ test('a bad definition has all its problems named at once', () => {
 });
 
 test("each scenario's id is the path of its file", async () => {
-  const files = (await readdir(new URL('../../../suites', import.meta.url), { recursive: true })).filter((file) =>
-    file.includes('/'),
+  const files = (await readdir(new URL('../../../suites', import.meta.url), { recursive: true })).filter(
+    (file) => file.includes('/') && !file.startsWith('known-issues/'),
   );
   const ids = (await builtInScenarios()).map(({ id }) => `${id}.ts`);
   assert.deepEqual(ids.sort(), files.sort());

@@ -22,6 +22,7 @@ export async function watchForCrashLoops(nodes: ClusterNode[], signal: AbortSign
       const unit = failingUnit(states);
       if (!unit) continue;
       const journal = await node.run(['journalctl', '--no-pager', '-o', 'cat', '-n', '3000', `_SYSTEMD_UNIT=${unit}`]);
+      if (awaitsKubeadm(journal)) continue;
       throw new EnvironmentError(`${unit.replace('.service', '')} cannot start on ${node.name}: ${fatalLine(journal)}`);
     }
   }
@@ -32,6 +33,10 @@ export function failingUnit(states: string): string | undefined {
     /^ActiveState=failed$/m.test(state) || Number(/^NRestarts=(\d+)/m.exec(state)?.[1]) >= RESTARTS_THAT_MAKE_A_LOOP;
   return /^Id=(.*)$/m.exec(states.split('\n\n').find(failing) ?? '')?.[1];
 }
+
+/** Before 1.19 kubeadm starts the kubelet and only then makes its keys, which on a slow host takes several restarts. */
+export const awaitsKubeadm = (journal: string): boolean =>
+  /bootstrap-kubelet\.conf: no such file/.test(fatalLine(journal));
 
 export function fatalLine(journal: string): string {
   const lines = journal.split('\n').filter((line) => line.trim() !== '');

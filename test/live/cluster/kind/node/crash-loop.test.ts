@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { failingUnit, fatalLine } from '../../../../../harness/live/cluster/kind/node/crash-loop.ts';
+import { awaitsKubeadm, failingUnit, fatalLine } from '../../../../../harness/live/cluster/kind/node/crash-loop.ts';
 import { suite } from '../../../../support/test.ts';
 
 const test = suite('crash loops');
@@ -21,6 +21,13 @@ test('finds the fatal line above a stack trace or a page of usage', () => {
   ];
   for (const fatal of fatals) assert.equal(fatalLine(`starting\n${fatal}\n\ngoroutine 1 [running]:\n`), fatal);
   assert.equal(fatalLine('one\ntwo\n'), 'two');
+});
+
+test('a kubelet that only lacks the keys which kubeadm has yet to make is not failing', () => {
+  const early =
+    'F1229 05:10:19.7 541 server.go:274] stat /etc/kubernetes/bootstrap-kubelet.conf: no such file or directory';
+  assert.equal(awaitsKubeadm(early), true);
+  assert.equal(awaitsKubeadm(`${early}\nF1229 05:10:29.7 542 server.go:156] unrecognized feature gate: A`), false);
 });
 
 test.run();
