@@ -11,7 +11,15 @@ export const VOLUME_ISSUES: KnownIssue[] = [
     invariants: ['in-use-covers-mounts', 'rwo-single-mount', 'stage-before-publish', 'nothing-outlives-pod'],
     // Fixed by #82492, which the notes of 1.18 have. No backport found. Start unconfirmed.
     affects: [{ before: '1.18' }],
-    proofs: [{ scenario: 'volumes/stage-times-out', red: '1.17.5', green: '1.18.2' }],
+  },
+  {
+    mechanism: 'stage-skipped-for-mount-point',
+    title: 'After a stage that mounted but failed, a volume is published without another',
+    upstream: upstream(88759),
+    invariants: ['stage-before-publish'],
+    // Fixed by #88759, whose milestone is 1.20. No backport found. Start unconfirmed.
+    affects: [{ before: '1.20' }],
+    proofs: [{ scenario: 'volumes/stage-times-out', red: '1.18.2' }],
   },
   {
     mechanism: 'file-subpath-not-removed',

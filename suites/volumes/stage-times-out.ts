@@ -2,8 +2,11 @@ import { scenario } from '../../harness/index.ts';
 
 export default scenario({
   id: 'volumes/stage-times-out',
-  title: 'A stage that mounts but times out is undone when its pod is deleted',
-  references: ['https://github.com/kubernetes/kubernetes/issues/82190'],
+  title: 'A stage that mounts but times out is not taken to have worked, and is undone',
+  references: [
+    'https://github.com/kubernetes/kubernetes/issues/88759',
+    'https://github.com/kubernetes/kubernetes/issues/82190',
+  ],
   workers: 1,
   usualSeconds: 25,
   async run({ workers: [node], volumes, pods, faults, witness }) {

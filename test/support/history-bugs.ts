@@ -97,6 +97,13 @@ export const BUGS = {
     volume.inUse(h.wait(1).worker, false);
     h.wait(3);
   }),
+  'stage-skipped-for-mount-point': bug('stage-before-publish', (h) => {
+    const volume = h.volume({ plugin: 'csi' });
+    volume.call(h.worker, 'ControllerPublishVolume');
+    volume.arrive(h.worker);
+    volume.call(h.worker, 'NodeStageVolume', { code: 'DeadlineExceeded', effect: true });
+    volume.call(h.wait(1).worker, 'NodePublishVolume');
+  }),
   'unread-claim-unmounted': bug('no-unmount-under-container', (h) => unmountAfter(h, LINES.unread)),
   'deleted-claim-unmounted': bug('no-unmount-under-container', (h) => unmountAfter(h, LINES.deleted)),
   'file-subpath-not-removed': bug('nothing-outlives-pod', (h) => {

@@ -71,6 +71,17 @@ export const VOLUME_TEARDOWN: Mechanism[] = [
     },
   },
   {
+    // A kubelet that finds the staging path mounted takes the volume for staged, although it was told of an error.
+    id: 'stage-skipped-for-mount-point',
+    shownBy: ['stage-before-publish'],
+    sees: ({ clause, subject: { volumes, nodes } }) => {
+      const { calls, mounts = [] } = volumes?.[0]?.placements.get(nodes?.[0]?.name ?? '') ?? {};
+      const [stage, unstage] = [calls?.get('NodeStageVolume'), calls?.get('NodeUnstageVolume')];
+      const isLeftMounted = stage?.effect === true && stage.code !== 'OK' && stage.t > (unstage?.t ?? -Infinity);
+      return clause === 'NodePublishVolume' && isLeftMounted && [...mounts].some(({ of }) => !of);
+    },
+  },
+  {
     // A mount that a restarted kubelet fails to repeat counts as never made, so it is never unmounted.
     id: 'failed-remount-never-unmounted',
     shownBy: ['pod-leaves-terminating'],

@@ -37,6 +37,17 @@ test('uncertain-stage-taken-as-failed needs a code that leaves the outcome open,
   });
 });
 
+test('stage-skipped-for-mount-point needs a failed stage whose mount is still there', () => {
+  const nameless = [{ effect: false }, { mounted: false }];
+  assertNamed('stage-skipped-for-mount-point', { named: [{}], nameless }, (h, { effect = true, mounted = true }) => {
+    const volume = h.volume({ plugin: 'csi' });
+    volume.call(h.worker, 'ControllerPublishVolume');
+    volume.mounted(h.worker, mounted);
+    volume.call(h.worker, 'NodeStageVolume', { code: 'Internal', effect });
+    volume.call(h.wait(1).worker, 'NodePublishVolume');
+  });
+});
+
 for (const [mechanism, line, other] of [
   ['unread-claim-unmounted', LINES.unread, LINES.deleted],
   ['deleted-claim-unmounted', LINES.deleted, LINES.unread],
