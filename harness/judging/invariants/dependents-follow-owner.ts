@@ -23,7 +23,7 @@ const ORPHAN = 'orphan';
 
 export const dependentsFollowOwner: Invariant = {
   promise: 'What has lost its owners is deleted, nothing else is, and a foreground deletion ends with the owner.',
-  needs: ['pod', 'object', 'audit'],
+  needs: ['pod', 'node', 'object', 'audit'],
   watch: (world) =>
     controllerCheck(world, {
       judges: { pod: ({ record, deletions }) => record?.owners !== undefined && deletions.length > 0 },
