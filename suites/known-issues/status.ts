@@ -13,6 +13,7 @@ export const STATUS_ISSUES: KnownIssue[] = [
     invariants: ['status-tells-truth'],
     // No fix: the issue is open, as is #106896. #88406 is an earlier report. Start unconfirmed.
     affects: EVERY_RELEASE,
+    proofs: [{ scenario: 'status/dead-container-while-sibling-stops', red: '1.34.3' }],
   },
   {
     mechanism: 'exit-zero-hides-eviction',
@@ -21,6 +22,7 @@ export const STATUS_ISSUES: KnownIssue[] = [
     invariants: ['ending-is-reported'],
     // No fix: the issue is open, and the thread of #120182 defends the phase. Start unconfirmed: taken to be #102344.
     affects: [{ from: '1.22' }],
+    proofs: [{ scenario: 'status/evicted-pod-exits-zero', red: '1.34.3' }],
   },
   {
     mechanism: 'created-container-blocks-new-sandbox',
@@ -29,6 +31,7 @@ export const STATUS_ISSUES: KnownIssue[] = [
     invariants: ['pod-runs-or-ends'],
     // No fix, though the issue is closed: #141948 proposes one. Start unconfirmed.
     affects: EVERY_RELEASE,
+    proofs: [{ scenario: 'status/sandbox-lost-before-start', red: '1.34.3' }],
   },
   {
     mechanism: 'kubelet-restart-resets-readiness',
@@ -37,6 +40,7 @@ export const STATUS_ISSUES: KnownIssue[] = [
     invariants: ['readiness-tells-truth'],
     // Fixed by KEP-4781 in 1.35, which was not run. #78733 reports the same on 1.10.
     affects: [{ before: '1.35' }],
+    proofs: [{ scenario: 'status/ready-across-kubelet-restart', red: '1.34.3' }],
   },
   {
     mechanism: 'terminal-phase-before-stop',
