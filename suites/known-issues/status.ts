@@ -49,6 +49,7 @@ export const STATUS_ISSUES: KnownIssue[] = [
     invariants: ['finished-means-stopped', 'pod-runs-or-ends'],
     // Fixed by #108366; picked as #108749 (1.22.9, by date) and #108723 (1.23.6). The refusal came with 1.22.
     affects: [{ before: '1.22.9' }, { from: '1.23', before: '1.23.6' }],
+    proofs: [{ scenario: 'status/finished-before-stopped', red: '1.23.5', green: '1.23.6' }],
   },
   {
     mechanism: 'failed-init-terminates-the-rest',
