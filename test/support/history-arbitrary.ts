@@ -26,8 +26,17 @@ const WORDS: Record<string, string[] | undefined> = {
   accessModes: ['ReadWriteOnce', 'ReadWriteOncePod'],
   source: ['api', 'a'],
   user: ['system:node:a', 'admin'],
-  reason: ['FailedKillPod', 'NodeAffinity'],
-  line: ['Failed to delete pod pod="a/a" pod not found', 'Could not construct volume information', 'Stopping kubelet'],
+  reason: ['FailedKillPod', 'NodeAffinity', 'Evicted', 'DeadlineExceeded'],
+  line: [
+    'Failed to delete pod pod="a/a" pod not found',
+    'Could not construct volume information',
+    'Stopping kubelet',
+    'Container a failed liveness probe pod="a/a"',
+    'Shutdown manager killing pod pod="a/a"',
+    '"SyncLoop REMOVE" source="file" pods=["a/a"]',
+    '"SyncLoop ADD" source="file" pods=["a/a"]',
+    'Eviction manager: pods ranked for eviction pods=["a/a"]',
+  ],
 };
 const NAMES = ['a', 'a', 'a', 'b', ''];
 const STEPS = [0, 0, 500, 3000, 200_000];
@@ -60,6 +69,8 @@ function arbitrary(schema: z.core.$ZodType, field = ''): fc.Arbitrary<unknown> {
   if (schema instanceof z.ZodEnum) return fc.constantFrom(...schema.options);
   if (schema instanceof z.ZodArray) return fc.array(arbitrary(schema.element, field), { maxLength: 2 });
   if (schema instanceof z.ZodUnion) return fc.oneof(...schema.options.map((option) => arbitrary(option)));
+  if (schema instanceof z.ZodRecord)
+    return fc.dictionary(fc.constantFrom('cpu', 'a'), arbitrary(schema.valueType, field), { maxKeys: 2 });
   if (!(schema instanceof z.ZodObject)) throw new Error(`No arbitrary for the type of "${field}"`);
   const fields = Object.entries<z.core.$ZodType>(schema.shape);
   return fc.record(Object.fromEntries(fields.map(([name, each]) => [name, arbitrary(each, name)])));
