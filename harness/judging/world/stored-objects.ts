@@ -89,6 +89,8 @@ export class StoredObjects {
 
   #apply({ t, record, subject, gone }: Arrival, isInOrder: boolean): void {
     const known = this.#byUid.get(record.uid);
+    // Only a damaged history gives one uid to objects of two kinds.
+    if (known && known.record.kind !== record.kind) return;
     const since = isInOrder ? t : -Infinity;
     const object = known ?? { record, subject, createdAt: since, changedAt: t, deletedAt: undefined };
     const before = known?.record;

@@ -36,6 +36,7 @@ test('a pass says what it judged, and excuses nothing that was on time', () => {
     'clean-delete-is-quiet': 1,
     'daemons-stay-up': 3,
     'deletion-has-a-cause': 1,
+    'ended-stays-ended': 1,
     'grace-period-honoured': 1,
     'in-use-covers-mounts': 1,
     'namespace-leaves-terminating': 1,
