@@ -52,6 +52,20 @@ export function program(exitWith: (code: number) => void): Command {
     .argument('<command...>', 'a program and its arguments; it is given KUBECONFIG')
     .action(running(async () => (await import('./watch.ts')).watch));
 
+  root
+    .command('mark')
+    .description('inside a watch: what follows belongs to the result watch/NAME')
+    .argument('<name>', "such as a test's name")
+    .action(running(async () => (await import('./inside-watch.ts')).mark));
+
+  root
+    .command('fault')
+    .description('inside a watch: inject a fault, confirm it, and return once it is healed')
+    .argument('<name>', 'such as restart-kubelet or partition')
+    .argument('[node]', 'its name, or the end of that, such as worker2 (default: the first worker)')
+    .option('--for <time>', 'how long a fault that lasts stands (default: 20s)', parseOffset)
+    .action(running(async () => (await import('./inside-watch.ts')).fault));
+
   const soak = root
     .command('soak')
     .description('churn namespaces under seeded faults for hours or days, judging as it goes')

@@ -12,9 +12,15 @@ export async function watch(command: string[], flags: JudgingFlags & ClusterFlag
     throw new UsageError('Put the flags first, then --, then the command: kube-teardown watch --strict -- make test');
   checkCommand(command);
   const targets = targetsOf(flags);
+  const program = [process.execPath, ...process.execArgv, process.argv[1]!];
 
   return live(flags, async (session) => {
     for (const [index, target] of targets.entries())
-      await watchRelease(session, providerOf(target), { run: `watch-${index + 1}`, command, workers: flags.workers });
+      await watchRelease(session, providerOf(target), {
+        run: `watch-${index + 1}`,
+        command,
+        workers: flags.workers,
+        program,
+      });
   });
 }

@@ -30,6 +30,8 @@ const REFUSALS: [string, RegExp][] = [
   ['run ./broken.ts', /Cannot load \.\/broken\.ts/],
   ['run volumes/busy-mount --workers 1', /needs 2 workers/],
   ['track-record --known-issues proof.yaml', /"volumes\/busy-mout". The nearest are volumes\/busy-mount,/],
+  ['mark one', /mark works only inside the command of a running kube-teardown watch/],
+  ['fault partition --for 5s', /fault works only inside/],
   ['watch', /missing required argument/],
   ['watch -- no-such-suite', /Cannot find the command "no-such-suite"/],
   ['watch /bin/sh --keep', /Put the flags first/],

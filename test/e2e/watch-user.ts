@@ -3,7 +3,7 @@ import { CoreV1Api, KubeConfig } from '@kubernetes/client-node';
 import { execa } from 'execa';
 import pRetry from 'p-retry';
 
-const { KUBECONFIG, KUBE_TEARDOWN_ENGINE, KUBE_TEARDOWN_WORKLOAD_IMAGE } = process.env;
+const { KUBECONFIG, KUBE_TEARDOWN, KUBE_TEARDOWN_ENGINE, KUBE_TEARDOWN_WORKLOAD_IMAGE } = process.env;
 const PATIENTLY = { retries: 240, factor: 1, minTimeout: 500 };
 const config = new KubeConfig();
 config.loadFromFile(KUBECONFIG!);
@@ -11,6 +11,7 @@ const api = config.makeApiClient(CoreV1Api);
 const pod = { name: 'theirs', namespace: 'default' };
 const containers = [{ name: 'main', image: KUBE_TEARDOWN_WORKLOAD_IMAGE, command: ['sleep', '3600'] }];
 
+await execa(KUBE_TEARDOWN!, ['mark', 'start']);
 const body = { metadata: pod, spec: { containers, terminationGracePeriodSeconds: 3 } };
 await pRetry(() => api.createNamespacedPod({ namespace: pod.namespace, body }), PATIENTLY);
 const node = await pRetry(async () => {
@@ -18,6 +19,8 @@ const node = await pRetry(async () => {
   if (status?.phase !== 'Running') throw new Error(`The pod is ${status?.phase}`);
   return spec!.nodeName!;
 }, PATIENTLY);
+await execa(KUBE_TEARDOWN!, ['fault', 'pause-kubelet', node, '--for', '1s'], { stdio: 'inherit' });
+await execa(KUBE_TEARDOWN!, ['mark', 'stop']);
 await api.deleteNamespacedPod(pod);
 await execa(KUBE_TEARDOWN_ENGINE!, ['exec', node, 'systemctl', 'restart', 'kubelet']);
 console.log('their own output');

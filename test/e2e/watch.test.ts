@@ -19,10 +19,15 @@ else
     const { exitCode, all } = await execa(process.execPath, argv, { ...options, all: true, reject: false });
     assert.equal(exitCode, 0, all);
     assert.match(all, /^their own output$/m);
+    assert.match(all, /^landed: pause-kubelet on .*\nhealed: pause-kubelet on /m);
     const { results } = await readResults(out);
     assert.deepEqual(
       results.map(({ scenario, verdict, pods }) => [scenario, verdict, pods?.seen]),
-      [['watch', 'passed', 1]],
+      [
+        ['watch', 'passed', 0],
+        ['watch/start', 'passed', 1],
+        ['watch/stop', 'passed', 0],
+      ],
     );
   });
 

@@ -59,7 +59,7 @@ test('a watch in which none started is inconclusive, and says so', async (contex
   const { results } = await quietSession(context, {}, (session) => {
     const { recorder } = session;
     recorder.listen(({ kind, t }) => kind === 'begin' && recorder.take({ ...pod('a', {}), t }));
-    return watchRelease(session, provider, { run: 'watch-1', command: ['true'] });
+    return watchRelease(session, provider, { run: 'watch-1', command: ['true'], program: ['true'] });
   });
   assert.equal(results[0]?.verdict, 'inconclusive');
   assert.match(results[0].reason, /pods were made, and none ever started/);
