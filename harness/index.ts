@@ -12,6 +12,8 @@ export type { KnownIssue } from './judging/judge/known-issue.ts';
 export type { Waiver } from './judging/judge/waiver.ts';
 export type { InvariantId, Result, Results, Verdict, Violation } from './judging/judge/results.ts';
 export { Skip, type Scenario, type ScenarioContext, type ScenarioDefinition } from './live/scenario/scenario.ts';
+export type { ExpectOptions } from './live/scenario/expect.ts';
+export type { Manifests } from './live/scenario/manifests.ts';
 export type { Namespace } from './live/scenario/namespace.ts';
 export type { Pod } from './live/scenario/workloads/pod.ts';
 export type { PodOptions } from './live/scenario/workloads/pods.ts';

@@ -19,7 +19,9 @@ export class Namespace {
   readonly controllers = new Controllers(this);
   readonly everyPod = new Set<PodState>();
   /** Removes what would bring its pods back, or keep them. */
-  readonly beforeEmptying: (() => Promise<void>)[] = [];
+  readonly beforeEmptying: (() => Promise<unknown>)[] = [];
+  /** Removes what was made outside it, which its pods may have needed to the last. */
+  readonly afterGoing: (() => Promise<unknown>)[] = [];
   #making: Promise<void> | undefined;
   #state: NamespaceState | undefined;
   #stopListening: (() => void) | undefined;
@@ -101,6 +103,7 @@ export class Namespace {
       if (!this.#state?.record.terminating && !this.#isGone()) await this.delete();
       await this.script.until(`namespace ${this.name} has gone`, () => this.#isGone(), LONG_PATIENCE);
       await this.volumes.remove();
+      for (const remove of this.afterGoing.splice(0)) await remove();
     } finally {
       this.#stopListening?.();
     }

@@ -7,6 +7,10 @@ import type { EventOf } from '../../history/events.ts';
 import { SECOND } from '../../judging/kubernetes/timers.ts';
 import { holdingsOf } from '../../judging/world/queries.ts';
 import type { PodState } from '../../judging/world/state.ts';
+import { adoptFor } from './adopt.ts';
+import { apply } from './apply.ts';
+import { expectFor } from './expect.ts';
+import { podAccessFor } from './pod-access.ts';
 import { Namespace } from './namespace.ts';
 import { nodesFor } from './nodes.ts';
 import { Skip, type Scenario, type ScenarioContext } from './scenario.ts';
@@ -95,6 +99,13 @@ function contextFor({ id }: Scenario, script: RunningScript, lease: Held, namesp
     newNamespace,
     nodes: nodesFor(script),
     faults: faultsFor(script),
+    api: script.observed.api,
+    kubeconfig: script.observed.cluster.kubeconfig,
+    workloadImage: script.observed.cluster.workloadImage,
+    apply: (manifests) => apply(namespace, manifests),
+    adopt: adoptFor(namespace),
+    ...podAccessFor(script),
+    expect: expectFor(namespace),
     witness: async (what, condition) => {
       await script.witness(what, () => {
         const holds: unknown = condition();

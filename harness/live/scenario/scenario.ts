@@ -1,6 +1,11 @@
 // What suites call. It imports nothing heavy, as `list` loads every scenario.
 import type { ClusterNode } from '../cluster/types.ts';
 import { UsageError } from '../../errors.ts';
+import type { Api } from '../cluster/api.ts';
+import type { Adopt } from './adopt.ts';
+import type { Expect } from './expect.ts';
+import type { Manifests } from './manifests.ts';
+import type { PodAccess } from './pod-access.ts';
 import type { Faults } from './faults/table.ts';
 import type { Controllers } from './workloads/controllers.ts';
 import type { Namespace } from './namespace.ts';
@@ -17,7 +22,7 @@ type Workers<Count extends number, Found extends ClusterNode[] = []> = number ex
     ? Found
     : Workers<Count, [...Found, ClusterNode]>;
 
-export interface ScenarioContext<Count extends number = number> {
+export interface ScenarioContext<Count extends number = number> extends PodAccess {
   workers: Workers<Count>;
   /** The scenario's own namespace, and what can be made in it. */
   namespace: Namespace;
@@ -27,6 +32,16 @@ export interface ScenarioContext<Count extends number = number> {
   newNamespace: () => Namespace;
   nodes: Nodes;
   faults: Faults;
+  /** The typed clients of `@kubernetes/client-node`, as an administrator. */
+  api: Pick<Api, 'core' | 'apps' | 'batch' | 'networking' | 'policy' | 'storage' | 'custom' | 'mergePatch'>;
+  /** The path of that access, for other programs. */
+  kubeconfig: string;
+  /** A loaded image with `sh` and `sleep`. */
+  workloadImage: string;
+  /** In order, and in the scenario's namespace unless they name another. What this makes is removed afterwards. */
+  apply: (manifests: Manifests) => Promise<void>;
+  adopt: Adopt;
+  expect: Expect;
   /** Waits until the condition holds of the pods' and volumes' `state`. If it never does, the result is inconclusive. */
   witness: (what: string, condition: () => boolean) => Promise<void>;
   /** For one that `disturbs: 'cluster'`, once it is done with the control plane: other scenarios may start. */

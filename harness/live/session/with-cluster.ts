@@ -11,6 +11,7 @@ import type { Outcome } from '../scenario/perform.ts';
 import { RunningScript } from '../scenario/running-script.ts';
 import { saveInterimResults } from './interim-results.ts';
 import { removeLeftovers } from './leftovers.ts';
+import { savePodLogs } from './pod-logs.ts';
 import type { Session } from './session.ts';
 import { settle } from './settle.ts';
 
@@ -94,6 +95,7 @@ async function useCluster(session: Session, cluster: Cluster, flags: string[], j
     await copyFile(cluster.kubeconfig, join(out, 'kubeconfig'));
     const resume = job.carriesOn ? pastOf(session, cluster) : undefined;
     const observed = await observeCluster(cluster, recorder, { flags, resume });
+    const stopSavingLogs = savePodLogs(observed, join(out, 'logs', 'pods'), (line) => progress.note(line));
     const stopSaving = folder && saveInterimResults(recorder, folder);
     try {
       await recorder.history.flush();
@@ -105,6 +107,7 @@ async function useCluster(session: Session, cluster: Cluster, flags: string[], j
     } finally {
       await observed.recording.caughtUp().catch(() => {});
       condition = conditionOf(recorder);
+      await stopSavingLogs();
       await Promise.all([observed.close(), stopSaving?.()]);
       // A kill while the cluster goes must not lose the work's end. Closing the history reports a failure.
       await recorder.history.flush().catch(() => {});
