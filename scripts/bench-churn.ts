@@ -5,7 +5,7 @@ import { Command } from 'commander';
 import { parseDuration } from '../harness/input/duration.ts';
 import { wholeNumber } from '../harness/cli/flags.ts';
 import { AGENT_UNIT } from '../harness/live/cluster/kind/node/configuration.ts';
-import type { ObservedCluster } from '../harness/live/scenario/observed-cluster.ts';
+import type { ObservedCluster } from '../harness/live/scenario/script/observed-cluster.ts';
 import { churn } from '../harness/live/modes/soak/churn.ts';
 import { Concurrency } from '../harness/live/modes/soak/concurrency.ts';
 import type { Recipe } from '../harness/live/modes/soak/plan.ts';

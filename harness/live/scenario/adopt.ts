@@ -5,7 +5,7 @@ import type { Disk } from '../cluster/types.ts';
 import type { Namespace } from './namespace.ts';
 import { Skip } from './scenario.ts';
 import { Volume } from './storage/volume.ts';
-import { warnOfUnknownFields } from './unknown-fields.ts';
+import { warnOfUnknownFields } from './script/unknown-fields.ts';
 import { Pod } from './workloads/pod.ts';
 
 interface Where {

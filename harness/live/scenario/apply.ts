@@ -4,8 +4,8 @@ import { getJson } from '../cluster/api.ts';
 import { secrets } from '../cluster/secrets.ts';
 import { confine, readManifests, type Manifest, type Manifests } from './manifests.ts';
 import type { Namespace } from './namespace.ts';
-import { LONG_PATIENCE, type RunningScript } from './running-script.ts';
-import { NOT_FOUND } from './send.ts';
+import { LONG_PATIENCE, type RunningScript } from './script/running-script.ts';
+import { NOT_FOUND } from './script/send.ts';
 import { standFor } from './faults/stand-for.ts';
 
 const [CREATED, FIRST_FAILURE] = [201, 300];

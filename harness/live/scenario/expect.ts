@@ -1,8 +1,8 @@
 import { SECOND } from '../../judging/kubernetes/timers.ts';
 import { secrets } from '../cluster/secrets.ts';
 import type { Namespace } from './namespace.ts';
-import { NeverSeen, PATIENCE } from './running-script.ts';
-import { warnOfUnknownFields } from './unknown-fields.ts';
+import { NeverSeen, PATIENCE } from './script/running-script.ts';
+import { warnOfUnknownFields } from './script/unknown-fields.ts';
 import type { Pod } from './workloads/pod.ts';
 
 const DEFAULT_SECONDS = 30;

@@ -1,9 +1,9 @@
 import { UNREADY_TAINTS } from '../../judging/kubernetes/taints.ts';
-import { LONG_PATIENCE, type RunningScript } from './running-script.ts';
+import { LONG_PATIENCE, type RunningScript } from './script/running-script.ts';
 import type { NamespaceState, PodState } from '../../judging/world/state.ts';
-import { CONFLICT, NOT_FOUND } from './send.ts';
+import { CONFLICT, NOT_FOUND } from './script/send.ts';
 import { Controllers } from './workloads/controllers.ts';
-import { OURS } from './labels.ts';
+import { OURS } from './script/labels.ts';
 import type { PodShape } from './workloads/pod-spec.ts';
 import { hasSettled } from './workloads/pod.ts';
 import { Pods } from './workloads/pods.ts';

@@ -2,7 +2,7 @@ import type { ClusterNode } from '../cluster/types.ts';
 import { cordon, drain, label, type Drain } from './faults/administration.ts';
 import type { Fault } from './faults/definition.ts';
 import { inject } from './faults/inject.ts';
-import type { RunningScript } from './running-script.ts';
+import type { RunningScript } from './script/running-script.ts';
 
 /** What an administrator does to nodes. Each is undone after the scenario, like a fault. */
 export interface Nodes {

@@ -14,9 +14,9 @@ import { podAccessFor } from './pod-access.ts';
 import { Namespace } from './namespace.ts';
 import { nodesFor } from './nodes.ts';
 import { Skip, type Scenario, type ScenarioContext } from './scenario.ts';
-import { LONG_PATIENCE, RunningScript, type ScriptOptions } from './running-script.ts';
-import type { ObservedCluster } from './observed-cluster.ts';
-import { warnOfUnknownFields } from './unknown-fields.ts';
+import { LONG_PATIENCE, RunningScript, type ScriptOptions } from './script/running-script.ts';
+import type { ObservedCluster } from './script/observed-cluster.ts';
+import { warnOfUnknownFields } from './script/unknown-fields.ts';
 
 /** Every wait in the harness ends by itself. This is for a script that awaits something else. */
 const LONGEST_SCRIPT = 30 * 60 * SECOND;

@@ -4,8 +4,8 @@ import type { V1Status } from '@kubernetes/client-node';
 import { EnvironmentError } from '../../errors.ts';
 import { loadClient } from '../cluster/api.ts';
 import { secrets } from '../cluster/secrets.ts';
-import { PATIENCE, type RunningScript } from './running-script.ts';
-import { warnOfUnknownFields } from './unknown-fields.ts';
+import { PATIENCE, type RunningScript } from './script/running-script.ts';
+import { warnOfUnknownFields } from './script/unknown-fields.ts';
 import type { Pod } from './workloads/pod.ts';
 
 const KEPT_BYTES = 16 << 20;

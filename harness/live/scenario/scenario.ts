@@ -12,7 +12,7 @@ import type { Namespace } from './namespace.ts';
 import type { Nodes } from './nodes.ts';
 import type { Pods } from './workloads/pods.ts';
 import type { Volumes } from './storage/volumes.ts';
-import { type Fields, unknownFields, warnOfUnknownFields } from './unknown-fields.ts';
+import { type Fields, unknownFields, warnOfUnknownFields } from './script/unknown-fields.ts';
 
 const MOST_WORKERS = 6;
 

@@ -1,6 +1,6 @@
-import { NOT_FOUND, CONFLICT } from '../scenario/send.ts';
-import { OURS } from '../scenario/labels.ts';
-import type { RunningScript } from '../scenario/running-script.ts';
+import { NOT_FOUND, CONFLICT } from '../scenario/script/send.ts';
+import { OURS } from '../scenario/script/labels.ts';
+import type { RunningScript } from '../scenario/script/running-script.ts';
 
 const labelSelector = Object.entries(OURS)
   .map(([key, value]) => `${key}=${value}`)

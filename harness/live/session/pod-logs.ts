@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../errors.ts';
 import type { PodState } from '../../judging/world/state.ts';
 import { secrets } from '../cluster/secrets.ts';
-import type { ObservedCluster } from '../scenario/observed-cluster.ts';
+import type { ObservedCluster } from '../scenario/script/observed-cluster.ts';
 
 const MOST_PODS = 50;
 const MOST_FILES = 20;

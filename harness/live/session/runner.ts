@@ -5,7 +5,7 @@ import { formatResult } from '../../judging/report/terminal.ts';
 import { perform, type Outcome } from '../scenario/perform.ts';
 import type { Scenario } from '../scenario/scenario.ts';
 import { Scheduler } from './scheduler.ts';
-import type { ObservedCluster } from '../scenario/observed-cluster.ts';
+import type { ObservedCluster } from '../scenario/script/observed-cluster.ts';
 import type { Session } from './session.ts';
 
 export interface Selected {

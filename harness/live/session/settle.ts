@@ -1,6 +1,6 @@
 import type { Progress } from '../../judging/report/progress.ts';
-import { LONG_PATIENCE } from '../scenario/running-script.ts';
-import type { ObservedCluster } from '../scenario/observed-cluster.ts';
+import { LONG_PATIENCE } from '../scenario/script/running-script.ts';
+import type { ObservedCluster } from '../scenario/script/observed-cluster.ts';
 
 /** Long enough for a suspension that is about to end, such as that of a node that has just come back. */
 const SUSPENDED_PATIENCE = 60_000;

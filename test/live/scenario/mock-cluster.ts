@@ -5,9 +5,9 @@ import { ApiException } from '@kubernetes/client-node';
 import type { Daemon, Event, Untimed } from '../../../harness/history/events.ts';
 import { Judge } from '../../../harness/judging/judge/judge.ts';
 import type { ClusterNode } from '../../../harness/live/cluster/types.ts';
-import { Outages } from '../../../harness/live/scenario/faults/outages.ts';
-import { RunningScript } from '../../../harness/live/scenario/running-script.ts';
-import type { ObservedCluster } from '../../../harness/live/scenario/observed-cluster.ts';
+import { Outages } from '../../../harness/live/scenario/script/outages.ts';
+import { RunningScript } from '../../../harness/live/scenario/script/running-script.ts';
+import type { ObservedCluster } from '../../../harness/live/scenario/script/observed-cluster.ts';
 import type { Recorder } from '../../../harness/live/observe/recorder.ts';
 import { Waits } from '../../../harness/live/observe/waits.ts';
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { secrets } from '../../../harness/live/cluster/secrets.ts';
-import type { ObservedCluster } from '../../../harness/live/scenario/observed-cluster.ts';
+import type { ObservedCluster } from '../../../harness/live/scenario/script/observed-cluster.ts';
 import { savePodLogs } from '../../../harness/live/session/pod-logs.ts';
 import { judged } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';

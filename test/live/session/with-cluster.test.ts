@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { UsageError } from '../../../harness/errors.ts';
-import type { ObservedCluster } from '../../../harness/live/scenario/observed-cluster.ts';
+import type { ObservedCluster } from '../../../harness/live/scenario/script/observed-cluster.ts';
 import { withCluster, type Begin, type Job } from '../../../harness/live/session/with-cluster.ts';
 import { suite } from '../../support/test.ts';
 import { quietSession, standIn } from './stand-in.ts';

@@ -5,7 +5,7 @@ import { SECOND } from '../../../judging/kubernetes/timers.ts';
 import { fails } from '../../../judging/report/exit-code.ts';
 import { duration, findingOf } from '../../../judging/report/wording.ts';
 import type { Recorder } from '../../observe/recorder.ts';
-import type { ObservedCluster } from '../../scenario/observed-cluster.ts';
+import type { ObservedCluster } from '../../scenario/script/observed-cluster.ts';
 import type { Session } from '../../session/session.ts';
 import type { Concurrency } from './concurrency.ts';
 import { bytesIn, forecast, freeBytes, size, whyOutOfRoom } from './disk.ts';

@@ -4,7 +4,7 @@ import { healFault } from '../../scenario/faults/by-name.ts';
 import type { FaultRecord } from '../../scenario/faults/definition.ts';
 import { restoreNode } from '../../scenario/faults/restore.ts';
 import { removeLeftovers } from '../../session/leftovers.ts';
-import { RunningScript } from '../../scenario/running-script.ts';
+import { RunningScript } from '../../scenario/script/running-script.ts';
 import { liveContainers } from '../../../judging/world/queries.ts';
 import type { PodState, VolumeState } from '../../../judging/world/state.ts';
 import { RUN, type RunningSoak } from './running-soak.ts';

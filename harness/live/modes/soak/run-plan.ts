@@ -2,7 +2,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Session } from '../../session/session.ts';
 import { settle } from '../../session/settle.ts';
-import type { ObservedCluster } from '../../scenario/observed-cluster.ts';
+import type { ObservedCluster } from '../../scenario/script/observed-cluster.ts';
 import { churn } from './churn.ts';
 import { Concurrency } from './concurrency.ts';
 import { disturb } from './disturb.ts';

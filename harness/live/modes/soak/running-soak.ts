@@ -1,4 +1,4 @@
-import type { ObservedCluster } from '../../scenario/observed-cluster.ts';
+import type { ObservedCluster } from '../../scenario/script/observed-cluster.ts';
 
 export const RUN = 'soak';
 

@@ -1,7 +1,7 @@
 // One namespace, from its making to the removal of its volumes.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { atLeast } from '../../../judging/kubernetes/version.ts';
-import { LONG_PATIENCE, type RunningScript } from '../../scenario/running-script.ts';
+import { LONG_PATIENCE, type RunningScript } from '../../scenario/script/running-script.ts';
 import { Namespace } from '../../scenario/namespace.ts';
 import type { PodShape } from '../../scenario/workloads/pod-spec.ts';
 import { isRunning, Pod } from '../../scenario/workloads/pod.ts';

@@ -10,7 +10,7 @@ import type { ClusterProvider } from '../../cluster/types.ts';
 import { allFinished } from '../../host/all-finished.ts';
 import { openRunner } from '../../session/runner.ts';
 import { settle } from '../../session/settle.ts';
-import type { ObservedCluster } from '../../scenario/observed-cluster.ts';
+import type { ObservedCluster } from '../../scenario/script/observed-cluster.ts';
 import type { Session } from '../../session/session.ts';
 import { withCluster } from '../../session/with-cluster.ts';
 import { AttemptQueue, type Task } from './queue.ts';

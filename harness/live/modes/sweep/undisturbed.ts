@@ -2,7 +2,7 @@ import { cellId, undisturbedId } from '../../../judging/grid/cell.ts';
 import { cellsOf, stepsIn } from '../../../judging/grid/steps.ts';
 import { WORKLOADS, type WorkloadName } from '../../../judging/grid/workloads.ts';
 import { checkScenario, type Scenario, type ScenarioContext } from '../../scenario/scenario.ts';
-import { LONG_PATIENCE } from '../../scenario/running-script.ts';
+import { LONG_PATIENCE } from '../../scenario/script/running-script.ts';
 import { holdingsOf } from '../../../judging/world/queries.ts';
 import type { Call } from '../../../judging/world/state.ts';
 import { createWriters, deleteInTurn } from './life.ts';

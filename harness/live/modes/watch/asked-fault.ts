@@ -3,8 +3,8 @@ import { EnvironmentError, messageOf, UsageError } from '../../../errors.ts';
 import { shortNode } from '../../../judging/report/wording.ts';
 import type { Cluster, ClusterNode } from '../../cluster/types.ts';
 import { faultNamed, injectNamed } from '../../scenario/faults/by-name.ts';
-import type { ObservedCluster } from '../../scenario/observed-cluster.ts';
-import { RunningScript } from '../../scenario/running-script.ts';
+import type { ObservedCluster } from '../../scenario/script/observed-cluster.ts';
+import { RunningScript } from '../../scenario/script/running-script.ts';
 
 interface Asked {
   name: string;

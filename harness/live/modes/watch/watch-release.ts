@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { messageOf } from '../../../errors.ts';
 import { COMMAND_FAILED } from '../../../judging/report/exit-code.ts';
 import type { ClusterProvider } from '../../cluster/types.ts';
-import type { ObservedCluster } from '../../scenario/observed-cluster.ts';
+import type { ObservedCluster } from '../../scenario/script/observed-cluster.ts';
 import type { Session } from '../../session/session.ts';
 import { withCluster, type Begin } from '../../session/with-cluster.ts';
 import { injectAsked } from './asked-fault.ts';

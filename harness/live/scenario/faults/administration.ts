@@ -4,8 +4,8 @@ import pRetry from 'p-retry';
 import { OUT_OF_SERVICE } from '../../../judging/kubernetes/taints.ts';
 import { SECOND } from '../../../judging/kubernetes/timers.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
-import { NeverSeen, PATIENCE, type RunningScript } from '../running-script.ts';
-import { CONFLICT, send } from '../send.ts';
+import { NeverSeen, PATIENCE, type RunningScript } from '../script/running-script.ts';
+import { CONFLICT, send } from '../script/send.ts';
 import { Pod } from '../workloads/pod.ts';
 import { lasting, type Fault, type FaultDefinition } from './definition.ts';
 

@@ -2,7 +2,7 @@
 import { EnvironmentError, messageOf, UsageError } from '../../../errors.ts';
 import { nearest } from '../../../judging/nearest.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
-import type { RunningScript } from '../running-script.ts';
+import type { RunningScript } from '../script/running-script.ts';
 import type { FaultDefinition, FaultRecord } from './definition.ts';
 import { carryOut, healRecord } from './inject.ts';
 import { standFor } from './stand-for.ts';

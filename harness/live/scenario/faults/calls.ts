@@ -3,11 +3,11 @@ import { driverSockets, KUBELET_ROOT } from '../../../agent/paths.ts';
 import type { CallAction, CallRule, CniRule } from '../../../agent/protocol.ts';
 import type { Call } from '../../../judging/world/state.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
-import type { RunningScript } from '../running-script.ts';
-import { isControllerCall } from '../storage/attacher.ts';
+import type { RunningScript } from '../script/running-script.ts';
+import { isControllerCall } from '../script/attacher.ts';
 import type { Volume } from '../storage/volume.ts';
 import { lasting, type Fault, type Injection } from './definition.ts';
-import { type Fields, warnOfUnknownFields } from '../unknown-fields.ts';
+import { type Fields, warnOfUnknownFields } from '../script/unknown-fields.ts';
 
 const STOPS = ['StopContainer', 'StopPodSandbox'];
 const UNMOUNTS = ['NodeUnpublishVolume', 'NodeUnstageVolume'];

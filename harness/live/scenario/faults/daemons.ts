@@ -1,7 +1,7 @@
 // Faults on the kubelet, the runtime and the controller manager.
 import type { Daemon } from '../../../history/events.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
-import { LONG_PATIENCE, type RunningScript } from '../running-script.ts';
+import { LONG_PATIENCE, type RunningScript } from '../script/running-script.ts';
 import { Skip } from '../scenario.ts';
 import { lasting, momentary, type FaultRecord } from './definition.ts';
 

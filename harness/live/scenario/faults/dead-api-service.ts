@@ -1,4 +1,4 @@
-import { NOT_FOUND, send } from '../send.ts';
+import { NOT_FOUND, send } from '../script/send.ts';
 import { lasting } from './definition.ts';
 
 const GROUP = 'dead.kube-teardown.test';

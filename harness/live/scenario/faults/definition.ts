@@ -1,7 +1,7 @@
 // What the table says of each fault.
 import type { EventOf } from '../../../history/events.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
-import type { RunningScript } from '../running-script.ts';
+import type { RunningScript } from '../script/running-script.ts';
 
 export interface Fault {
   id: string;

@@ -1,6 +1,6 @@
 // The course of every fault: allowed, recorded, carried out, confirmed and healed.
 import { EnvironmentError, messageOf } from '../../../errors.ts';
-import { LONG_PATIENCE, type RunningScript } from '../running-script.ts';
+import { LONG_PATIENCE, type RunningScript } from '../script/running-script.ts';
 import type { FaultDefinition, FaultRecord, Injection } from './definition.ts';
 
 /** Returns once the fault is confirmed. */

@@ -5,7 +5,7 @@ import { messageOf } from '../../../errors.ts';
 import { SECOND } from '../../../judging/kubernetes/timers.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
 import { IMAGES_LOADED, IMAGES_UNIT } from '../../cluster/units.ts';
-import type { RunningScript } from '../running-script.ts';
+import type { RunningScript } from '../script/running-script.ts';
 import { nodeNamed, restartDaemon } from './daemons.ts';
 import { standFor } from './stand-for.ts';
 import { lasting, type FaultRecord } from './definition.ts';

@@ -6,12 +6,12 @@ import { mountsOf } from '../../../judging/world/queries.ts';
 import type { Placement } from '../../../judging/world/state.ts';
 import { API_LAG } from '../../../judging/world/tolerances.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
-import type { RunningScript } from '../running-script.ts';
+import type { RunningScript } from '../script/running-script.ts';
 import type { Volume } from '../storage/volume.ts';
 import type { Pod } from '../workloads/pod.ts';
 import { lasting, momentary, unlessHealed, type Fault } from './definition.ts';
 import { isContested } from './restore.ts';
-import { warnOfUnknownFields } from '../unknown-fields.ts';
+import { warnOfUnknownFields } from '../script/unknown-fields.ts';
 
 export interface BusyMount extends Fault {
   refusedAnUnmount(): Promise<void>;

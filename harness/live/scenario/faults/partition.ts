@@ -1,6 +1,6 @@
 import pRetry from 'p-retry';
 import type { ClusterNode } from '../../cluster/types.ts';
-import type { RunningScript } from '../running-script.ts';
+import type { RunningScript } from '../script/running-script.ts';
 import { lasting, unlessHealed } from './definition.ts';
 
 const TABLE = 'inet kube-teardown-partition';

@@ -1,7 +1,7 @@
 // Cleans up after a violation that Kubernetes will not recover from, so that nobody else is judged on a dirty node.
 import { KUBELET_ROOT } from '../../../agent/paths.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
-import { LONG_PATIENCE, type RunningScript } from '../running-script.ts';
+import { LONG_PATIENCE, type RunningScript } from '../script/running-script.ts';
 import { holdingsOf, liveContainers, mountsOf } from '../../../judging/world/queries.ts';
 import type { PodState, VolumeState } from '../../../judging/world/state.ts';
 import { startDaemons } from './daemons.ts';

@@ -1,4 +1,4 @@
-import type { RunningScript } from '../running-script.ts';
+import type { RunningScript } from '../script/running-script.ts';
 
 /** Lets that much of the history's time pass. */
 export async function standFor(script: RunningScript, name: string, ms: number): Promise<void> {

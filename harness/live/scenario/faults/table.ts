@@ -1,5 +1,5 @@
 // Every fault. A key in kebab case, such as `kill-node`, is the fault's name.
-import type { RunningScript } from '../running-script.ts';
+import type { RunningScript } from '../script/running-script.ts';
 import { cordon, drain, label, markOutOfService, taintNoExecute } from './administration.ts';
 import { catchCalls, failCni, failingDetach, failingStops, failingUnmounts, slowCalls, stopDriver } from './calls.ts';
 import { kill, pause, restart, restartControllerManager, stop, useOlderKubelet } from './daemons.ts';

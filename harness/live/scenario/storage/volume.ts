@@ -1,6 +1,6 @@
 import type { ClusterNode, Disk } from '../../cluster/types.ts';
 import { FORCE_DETACH, SECOND } from '../../../judging/kubernetes/timers.ts';
-import { LONG_PATIENCE, type RunningScript } from '../running-script.ts';
+import { LONG_PATIENCE, type RunningScript } from '../script/running-script.ts';
 import type { PodState, VolumeState } from '../../../judging/world/state.ts';
 
 /** The controller reconciles every 100 ms. The rest is so that a slow one is not taken for one that holds back. */

@@ -3,11 +3,11 @@ import { randomBytes } from 'node:crypto';
 import type { V1PersistentVolumeSpec } from '@kubernetes/client-node';
 import { CSI_DRIVER } from '../../../agent/paths.ts';
 import type { Disk } from '../../cluster/types.ts';
-import { NOT_FOUND } from '../send.ts';
-import { OURS } from '../labels.ts';
+import { NOT_FOUND } from '../script/send.ts';
+import { OURS } from '../script/labels.ts';
 import type { Namespace } from '../namespace.ts';
 import { Volume } from './volume.ts';
-import { warnOfUnknownFields } from '../unknown-fields.ts';
+import { warnOfUnknownFields } from '../script/unknown-fields.ts';
 
 const SIZE = { storage: '16Mi' };
 

@@ -1,7 +1,7 @@
 import type { V1Container, V1Probe } from '@kubernetes/client-node';
 import { LEDGER_FILE } from '../../../agent/paths.ts';
 import type { Volume } from '../storage/volume.ts';
-import type { Fields } from '../unknown-fields.ts';
+import type { Fields } from '../script/unknown-fields.ts';
 
 const DATA = '/data';
 const DEVICE = '/dev/volume';

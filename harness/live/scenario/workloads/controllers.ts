@@ -1,12 +1,12 @@
 import type { V1PodTemplateSpec } from '@kubernetes/client-node';
 import type { ClusterNode } from '../../cluster/types.ts';
-import { LONG_PATIENCE } from '../running-script.ts';
+import { LONG_PATIENCE } from '../script/running-script.ts';
 import type { PodState } from '../../../judging/world/state.ts';
-import { NOT_FOUND } from '../send.ts';
+import { NOT_FOUND } from '../script/send.ts';
 import type { Namespace } from '../namespace.ts';
 import { affinityFor, podSpec, SHAPE_FIELDS, type PodShape } from './pod-spec.ts';
 import { isRunning, Pod } from './pod.ts';
-import { type Fields, warnOfUnknownFields } from '../unknown-fields.ts';
+import { type Fields, warnOfUnknownFields } from '../script/unknown-fields.ts';
 
 export interface ControllerOptions extends PodShape {
   /** The scenario's workers by default. */

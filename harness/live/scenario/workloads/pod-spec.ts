@@ -2,7 +2,7 @@ import type { V1PodSpec } from '@kubernetes/client-node';
 import type { ClusterNode } from '../../cluster/types.ts';
 import { UNREADY_TAINTS } from '../../../judging/kubernetes/taints.ts';
 import type { Volume } from '../storage/volume.ts';
-import { type Fields, warnOfUnknownFields } from '../unknown-fields.ts';
+import { type Fields, warnOfUnknownFields } from '../script/unknown-fields.ts';
 import {
   CONTAINER_FIELDS,
   containerSpec,

@@ -1,12 +1,12 @@
 import { promises } from '../../../judging/kubernetes/promises.ts';
 import { POD_COLLECTION, SECOND, STATUS_PERIOD } from '../../../judging/kubernetes/timers.ts';
-import { LONG_PATIENCE, PATIENCE, type RunningScript } from '../running-script.ts';
+import { LONG_PATIENCE, PATIENCE, type RunningScript } from '../script/running-script.ts';
 import { describeRequest } from '../../../judging/world/apply-pods.ts';
 import { holdingsOf, isTerminal, liveContainers, volumesOf } from '../../../judging/world/queries.ts';
 import type { PodState } from '../../../judging/world/state.ts';
 import { API_LAG } from '../../../judging/world/tolerances.ts';
-import { CONFLICT, NOT_FOUND, TOO_MANY_REQUESTS } from '../send.ts';
-import { warnOfUnknownFields } from '../unknown-fields.ts';
+import { CONFLICT, NOT_FOUND, TOO_MANY_REQUESTS } from '../script/send.ts';
+import { warnOfUnknownFields } from '../script/unknown-fields.ts';
 
 const BAD_REQUEST = 400;
 /** The answer to an eviction from a Terminating namespace, whose pods are going anyway. */

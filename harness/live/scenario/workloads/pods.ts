@@ -4,7 +4,7 @@ import type { ClusterNode } from '../../cluster/types.ts';
 import type { Namespace } from '../namespace.ts';
 import { podSpec, SHAPE_FIELDS, type PodShape } from './pod-spec.ts';
 import { Pod } from './pod.ts';
-import { warnOfUnknownFields } from '../unknown-fields.ts';
+import { warnOfUnknownFields } from '../script/unknown-fields.ts';
 
 const FINALIZER = 'kube-teardown.test/hold';
 const REVISION = 'kube-teardown.test/revision';

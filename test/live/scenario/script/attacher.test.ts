@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Attacher } from '../../../../harness/live/scenario/storage/attacher.ts';
+import { Attacher } from '../../../../harness/live/scenario/script/attacher.ts';
 import { suite } from '../../../support/test.ts';
 
 const test = suite('the attacher');

@@ -8,7 +8,7 @@ import type { Event, EventOf } from '../../../history/events.ts';
 import type { AttachmentRecord } from '../../../history/records.ts';
 import type { Recorder } from '../../observe/recorder.ts';
 import type { Recording } from '../../observe/recording.ts';
-import { CONFLICT, NOT_FOUND, send } from '../send.ts';
+import { CONFLICT, NOT_FOUND, send } from './send.ts';
 import type { Api } from '../../cluster/api.ts';
 
 const FINALIZER = `${CSI_DRIVER}/attached`;

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import type { Cluster } from '../cluster/types.ts';
-import { Outages } from './faults/outages.ts';
-import { startRecording, type Recording, type RecordingOptions } from '../observe/recording.ts';
-import { connect, type Api } from '../cluster/api.ts';
-import { Attacher } from './storage/attacher.ts';
-import type { Recorder } from '../observe/recorder.ts';
-import { Waits } from '../observe/waits.ts';
+import type { Cluster } from '../../cluster/types.ts';
+import { Outages } from './outages.ts';
+import { startRecording, type Recording, type RecordingOptions } from '../../observe/recording.ts';
+import { connect, type Api } from '../../cluster/api.ts';
+import { Attacher } from './attacher.ts';
+import type { Recorder } from '../../observe/recorder.ts';
+import { Waits } from '../../observe/waits.ts';
 
 const FLUSH_MS = 1000;
 

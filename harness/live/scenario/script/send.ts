@@ -1,7 +1,7 @@
 // How the harness writes to a cluster. It reads from the history.
 import type { ApiException } from '@kubernetes/client-node';
 import pRetry from 'p-retry';
-import { EnvironmentError, messageOf } from '../../errors.ts';
+import { EnvironmentError, messageOf } from '../../../errors.ts';
 
 const RETRY_FOR_MS = 90_000;
 /** A new namespace refuses pods until the controllers have given it a service account and, before 1.24, its token. */

@@ -1,6 +1,6 @@
 // A scenario is run without being type-checked, so a misspelt field would be ignored in silence.
-import { nearest } from '../../judging/nearest.ts';
-import { plainLine } from '../../judging/report/plain-text.ts';
+import { nearest } from '../../../judging/nearest.ts';
+import { plainLine } from '../../../judging/report/plain-text.ts';
 
 /** Every field of the type, so that the compiler keeps the two in step. */
 export type Fields<Type> = Record<keyof Type, true>;

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { Outages } from '../../../../harness/live/scenario/faults/outages.ts';
+import { Outages } from '../../../../harness/live/scenario/script/outages.ts';
 import { suite } from '../../../support/test.ts';
 
 const test = suite('outages');

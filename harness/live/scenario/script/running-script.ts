@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import type { ClusterNode } from '../cluster/types.ts';
-import { EnvironmentError, messageOf } from '../../errors.ts';
-import type { EventOf } from '../../history/events.ts';
-import { SECOND } from '../../judging/kubernetes/timers.ts';
-import type { World } from '../../judging/world/world.ts';
+import type { ClusterNode } from '../../cluster/types.ts';
+import { EnvironmentError, messageOf } from '../../../errors.ts';
+import type { EventOf } from '../../../history/events.ts';
+import { SECOND } from '../../../judging/kubernetes/timers.ts';
+import type { World } from '../../../judging/world/world.ts';
 import { send } from './send.ts';
 import type { ObservedCluster } from './observed-cluster.ts';
-import type { Condition } from '../observe/waits.ts';
+import type { Condition } from '../../observe/waits.ts';
 
 /**
  * How long a script waits before it gives up as inconclusive. These decide no verdict on Kubernetes: the long one only

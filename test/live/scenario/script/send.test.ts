@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { ApiException } from '@kubernetes/client-node';
-import { NOT_FOUND, send } from '../../../harness/live/scenario/send.ts';
-import { suite } from '../../support/test.ts';
+import { NOT_FOUND, send } from '../../../../harness/live/scenario/script/send.ts';
+import { suite } from '../../../support/test.ts';
 
 const test = suite('sending to the API');
 const { signal } = new AbortController();

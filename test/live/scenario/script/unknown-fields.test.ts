@@ -2,11 +2,11 @@ import assert from 'node:assert/strict';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { mock } from 'node:test';
-import { scenario } from '../../../harness/index.ts';
-import { Pods } from '../../../harness/live/scenario/workloads/pods.ts';
-import { packageRoot } from '../../../harness/package.ts';
-import { onBareHost } from '../../cli/bare-host.ts';
-import { suite } from '../../support/test.ts';
+import { scenario } from '../../../../harness/index.ts';
+import { Pods } from '../../../../harness/live/scenario/workloads/pods.ts';
+import { packageRoot } from '../../../../harness/package.ts';
+import { onBareHost } from '../../../cli/bare-host.ts';
+import { suite } from '../../../support/test.ts';
 
 const test = suite('a misspelt field');
 
