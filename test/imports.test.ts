@@ -14,9 +14,11 @@ const LIVE = [
   'host',
   'cluster',
   'observe',
+  'scenario/script',
   'scenario/storage',
   'scenario/workloads',
   'scenario/faults',
+  'scenario',
   'session',
   'modes/run',
 ].map((name) => `live/${name}`);

@@ -5,7 +5,8 @@ import { messageOf, UsageError } from '../errors.ts';
 import { nearest } from '../judging/nearest.ts';
 import type { Selected } from '../live/session/runner.ts';
 import { builtInScenarios } from '../live/scenario/built-in.ts';
-import { checkScenario, isSlow, Skip, type Scenario } from '../live/scenario/scenario.ts';
+import { checkScenario, isSlow, type Scenario } from '../live/scenario/scenario.ts';
+import { Skip } from '../live/scenario/script/skip.ts';
 import { defaultExportOf, isScript } from './user-module.ts';
 
 /** A prefix, like no pattern at all, leaves out the slow ones unless that would leave nothing. */

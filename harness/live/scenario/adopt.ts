@@ -3,7 +3,7 @@ import { labelDigest } from '../../history/label-digest.ts';
 import type { PodState, VolumeState } from '../../judging/world/state.ts';
 import type { Disk } from '../cluster/types.ts';
 import type { Namespace } from './namespace.ts';
-import { Skip } from './scenario.ts';
+import { Skip } from './script/skip.ts';
 import { Volume } from './storage/volume.ts';
 import { warnOfUnknownFields } from './script/unknown-fields.ts';
 import { Pod } from './workloads/pod.ts';

@@ -84,9 +84,6 @@ const FIELDS: Fields<ScenarioDefinition> = {
 
 export type Scenario = ScenarioDefinition & Required<Pick<ScenarioDefinition, 'references' | 'tags' | 'disturbs'>>;
 
-/** Thrown by a script that finds that this release or host lacks what it needs. */
-export class Skip extends Error {}
-
 /** For whoever is about to run it. `scenario` does not warn, or a file that calls it would be warned of twice. */
 export function checkScenario(definition: unknown): Scenario {
   const complete = withDefaults(definition);

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { toLabels } from '../../../harness/live/observe/api/records.ts';
 import { adoptFor } from '../../../harness/live/scenario/adopt.ts';
 import { Namespace } from '../../../harness/live/scenario/namespace.ts';
-import { Skip } from '../../../harness/live/scenario/scenario.ts';
+import { Skip } from '../../../harness/live/scenario/script/skip.ts';
 import { suite } from '../../support/test.ts';
 import { mockCluster } from './mock-cluster.ts';
 

@@ -2,7 +2,7 @@
 import type { Daemon } from '../../../history/events.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
 import { LONG_PATIENCE, type RunningScript } from '../script/running-script.ts';
-import { Skip } from '../scenario.ts';
+import { Skip } from '../script/skip.ts';
 import { lasting, momentary, type FaultRecord } from './definition.ts';
 
 type Unit = 'kubelet' | 'containerd';

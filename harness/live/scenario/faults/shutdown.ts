@@ -3,7 +3,7 @@ import { SECOND } from '../../../judging/kubernetes/timers.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
 import { LOGIND_UNIT } from '../../cluster/units.ts';
 import { LONG_PATIENCE, type RunningScript } from '../script/running-script.ts';
-import { Skip } from '../scenario.ts';
+import { Skip } from '../script/skip.ts';
 import { nodeNamed } from './daemons.ts';
 import { standFor } from './stand-for.ts';
 import { lasting, momentary } from './definition.ts';

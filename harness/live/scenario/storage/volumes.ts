@@ -5,7 +5,7 @@ import { CSI_DRIVER } from '../../../agent/paths.ts';
 import type { Disk } from '../../cluster/types.ts';
 import { NOT_FOUND } from '../script/send.ts';
 import { OURS } from '../script/labels.ts';
-import type { Namespace } from '../namespace.ts';
+import type { OwningNamespace } from '../script/owning-namespace.ts';
 import { Volume } from './volume.ts';
 import { warnOfUnknownFields } from '../script/unknown-fields.ts';
 
@@ -18,10 +18,10 @@ export interface VolumeOptions {
 /** The volumes of one namespace. */
 export class Volumes {
   readonly made: Volume[] = [];
-  readonly #namespace: Namespace;
+  readonly #namespace: OwningNamespace;
   readonly #removals: (() => Promise<void>)[] = [];
 
-  constructor(namespace: Namespace) {
+  constructor(namespace: OwningNamespace) {
     this.#namespace = namespace;
   }
 

@@ -3,7 +3,7 @@ import type { ClusterNode } from '../../cluster/types.ts';
 import { LONG_PATIENCE } from '../script/running-script.ts';
 import type { PodState } from '../../../judging/world/state.ts';
 import { NOT_FOUND } from '../script/send.ts';
-import type { Namespace } from '../namespace.ts';
+import type { OwningNamespace } from '../script/owning-namespace.ts';
 import { affinityFor, podSpec, SHAPE_FIELDS, type PodShape } from './pod-spec.ts';
 import { isRunning, Pod } from './pod.ts';
 import { type Fields, warnOfUnknownFields } from '../script/unknown-fields.ts';
@@ -46,10 +46,10 @@ export interface Job {
 
 /** The Deployments, StatefulSets and Jobs of one namespace. */
 export class Controllers {
-  readonly #namespace: Namespace;
+  readonly #namespace: OwningNamespace;
   #count = 0;
 
-  constructor(namespace: Namespace) {
+  constructor(namespace: OwningNamespace) {
     this.#namespace = namespace;
   }
 

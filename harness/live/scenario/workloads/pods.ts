@@ -1,7 +1,7 @@
 import { STATIC_POD_FOLDER } from '../../../agent/paths.ts';
 import { EnvironmentError } from '../../../errors.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
-import type { Namespace } from '../namespace.ts';
+import type { OwningNamespace } from '../script/owning-namespace.ts';
 import { podSpec, SHAPE_FIELDS, type PodShape } from './pod-spec.ts';
 import { Pod } from './pod.ts';
 import { warnOfUnknownFields } from '../script/unknown-fields.ts';
@@ -30,10 +30,10 @@ export interface StaticPod {
 
 /** The bare pods of one namespace. */
 export class Pods {
-  readonly #namespace: Namespace;
+  readonly #namespace: OwningNamespace;
   #count = 0;
 
-  constructor(namespace: Namespace) {
+  constructor(namespace: OwningNamespace) {
     this.#namespace = namespace;
   }
 

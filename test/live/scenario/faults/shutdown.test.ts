@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { healFault } from '../../../../harness/live/scenario/faults/by-name.ts';
 import { faultsFor } from '../../../../harness/live/scenario/faults/table.ts';
-import { Skip } from '../../../../harness/live/scenario/scenario.ts';
+import { Skip } from '../../../../harness/live/scenario/script/skip.ts';
 import { suite } from '../../../support/test.ts';
 import { mockCluster } from '../mock-cluster.ts';
 
