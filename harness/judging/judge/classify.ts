@@ -49,8 +49,12 @@ export class Classifier {
 
   /** A mechanism that an earlier violation showed on the same object accounts for this finding too. */
   hasProvenCause(invariant: InvariantId, finding: Sighting): boolean {
+    const isShown = (mechanism: Mechanism) => this.#shows(mechanism, invariant, finding);
     return this.#stillActing(finding).some(
-      (each) => each.leadsTo?.includes(invariant) || this.#shows(each, invariant, finding),
+      (each) =>
+        each.leadsTo?.includes(invariant) ||
+        isShown(each) ||
+        MECHANISMS.some((other) => each.prolongs?.includes(other.id) && isShown(other)),
     );
   }
 

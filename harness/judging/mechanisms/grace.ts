@@ -92,6 +92,7 @@ export const GRACE: Mechanism[] = [
     id: 'sidecar-waits-for-unstarted-container',
     shownBy: ['grace-period-honoured'],
     sees: (finding) => awaitedRuns(finding).some((runs) => runs.length === 0),
+    prolongs: ['status-waits-for-sibling-stop'],
   },
   {
     // A sidecar's turn comes only with a stop that succeeded, and one that failed is not tried again meanwhile.
@@ -100,7 +101,10 @@ export const GRACE: Mechanism[] = [
     sees: (finding) =>
       awaitedRuns(finding)
         .flat()
-        .some((each) => wasToldStopFailed(each) && each.stopAnswer!.t >= each.pod.deletions[0]!.t - API_LAG),
+        .some(
+          (each) => wasToldStopFailed(each) && each.stopAnswer!.t >= (each.pod.deletions[0]?.t ?? Infinity) - API_LAG,
+        ),
+    prolongs: ['status-waits-for-sibling-stop'],
   },
   {
     // The kubelet goes on to stop the sandbox even if a container's stop failed, and that kills what is still in it.

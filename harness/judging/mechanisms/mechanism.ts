@@ -17,4 +17,6 @@ export interface Mechanism {
   sees(finding: Sighting, world: World): boolean;
   /** Later violations of these, on the same pod or volume, follow from it and inherit it while it can still act. */
   leadsTo?: InvariantId[];
+  /** It keeps these other mechanisms acting on the same pod, so a starved host is not why they are seen. */
+  prolongs?: string[];
 }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import {
   configure,
+  container,
   declare,
   evict,
   hardEvicted,
@@ -62,5 +63,17 @@ for (const [what, act] of Object.entries(NEAR_MISSES)) {
     assert.deepEqual([...new Set(violations.map(({ mechanism }) => mechanism))], [undefined]);
   });
 }
+
+test('a starved host is not why a status waits for a sidecar that is proved to be stuck', () => {
+  const statusFindings = (isStuck) => {
+    const h = new History();
+    const containers = [container({ name: 'proxy', role: 'sidecar' }), container()];
+    const pod = running(h, { containers, grace: 120 }).delete();
+    pod.signal(isStuck ? { code: 'Unavailable', effect: true } : {}).exit();
+    if (!isStuck) pod.signal({}, 'proxy');
+    return judged(h.wait(26).starve(30)).main.violations.filter(({ invariant }) => invariant === 'status-tells-truth');
+  };
+  assert.deepEqual([statusFindings(true).length, statusFindings(false).length], [1, 0]);
+});
 
 test.run();
