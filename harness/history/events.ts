@@ -134,8 +134,18 @@ const apiEvents = [
     evictionHard: strings,
     evictionSoft: strings,
     evictionMaxPodGracePeriod: z.number(),
+    localStorageCapacityIsolation: z.boolean().optional(),
     /** The seconds that graceful node shutdown gives to pods of at least each priority, lowest first. */
     shutdownGracePeriods: z.array(z.object({ priority: z.number(), seconds: z.number() })),
+  }),
+  /** By its kubelet's own statistics, a pod's container, an emptyDir or, with neither, the whole pod is over its limit. */
+  event('over-limit', {
+    node: z.string(),
+    pod: z.string(),
+    container: z.string().optional(),
+    volume: z.string().optional(),
+    usedBytes: z.number(),
+    limitBytes: z.number(),
   }),
   /** A Kubernetes Event of type Warning. `object` is `kind/namespace/name` or `kind/name`, with the kind in lower case. */
   event('warning', { object: z.string(), uid: z.string().optional(), reason: z.string(), message: z.string() }),

@@ -29,6 +29,8 @@ const container = z.object({
   /** What that hook does. A number is the seconds that it sleeps. */
   preStopAction: z.union([z.enum(['exec', 'httpGet', 'tcpSocket']), z.number()]).optional(),
   postStart: flag,
+  /** Its limit on ephemeral storage, in bytes. */
+  storageLimit: z.number().optional(),
   probes: z.object({ startup: probe, liveness: probe, readiness: probe }).optional(),
   /** Its own restart policy, if it is no sidecar and has one. With `restartRules` its exit code can overrule that. */
   restartPolicy: z.string().optional(),
@@ -74,6 +76,8 @@ export const podRecord = z.object({
   activeDeadlineSeconds: z.number().optional(),
   /** It limits its ephemeral storage, or the size of an emptyDir. */
   limitsStorage: flag,
+  /** Those of its emptyDirs, in bytes, by name. */
+  sizeLimits: amounts,
   /** Those that cover NoExecute taints. With no `key` it is every key, and with no `value` every value. */
   tolerations: z
     .array(z.object({ key: z.string().optional(), value: z.string().optional(), seconds: z.number().optional() }))
@@ -152,6 +156,8 @@ export const attachmentRecord = z.object({
   volume: z.string(),
   node: z.string(),
   attached: z.boolean(),
+  /** The attacher has reported an attachError. */
+  failed: flag,
   terminating: z.boolean(),
 });
 

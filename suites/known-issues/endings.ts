@@ -59,6 +59,22 @@ export const ENDING_ISSUES: KnownIssue[] = [
     proofs: [{ scenario: 'endings/graceful-shutdown-volume', red: '1.34.3' }],
   },
   {
+    mechanism: 'sidecar-storage-limit-ignored',
+    title: 'A sidecar over its own storage limit is never evicted',
+    upstream: upstream(138371),
+    invariants: ['ending-comes-when-due'],
+    // Fixed by #138462, which was opened in April 2026. Its release is unconfirmed.
+    affects: [{ from: '1.28', before: '1.37' }],
+  },
+  {
+    mechanism: 'oom-of-child-remembered',
+    title: 'A container that exits on SIGTERM is reported OOMKilled, because a child of it once was',
+    upstream: upstream(140716),
+    invariants: ['status-tells-truth'],
+    // No fix found. Start unconfirmed.
+    affects: [{}],
+  },
+  {
     mechanism: 'static-pod-replaced-without-waiting',
     title: 'An edited static pod starts while the old one is still stopping',
     upstream: upstream(97722),

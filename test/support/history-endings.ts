@@ -79,7 +79,34 @@ export function shutDownWithVolume(h: History, { seconds = 1, stops = true, rele
   h.worker.powerOff();
 }
 
+/** The kubelet's statistics show this container over its limit, for that long. */
+export function overLimit(h: History, name: string, seconds: number, options: PodOptions = {}): Pod {
+  const pod = running(h, { containers: [container({ name: 'proxy', role: 'sidecar' }), container()], ...options });
+  const excess = { node: 'worker', pod: pod.uid, container: name, usedBytes: 9, limitBytes: 5 };
+  h.repeat({ seconds, every: 10 }, () => h.emit({ kind: 'over-limit', ...excess }));
+  return pod;
+}
+
+export function exitAsOom(pod: Pod, exitCode: number): void {
+  const exit = { exitCode, reason: 'OOMKilled' };
+  pod.exit().node.report({ kind: 'exit', pod: pod.uid, container: pod.idOf('main'), ...exit });
+  pod.show({ state: 'terminated', ...exit });
+}
+
 export const ENDING_BUGS = {
+  'sidecar-storage-limit-ignored': {
+    invariant: 'ending-comes-when-due',
+    act: (h: History) => {
+      overLimit(h, 'proxy', 50, {
+        containers: [container({ name: 'proxy', role: 'sidecar', ready: true }), container({ ready: true })],
+        ready: true,
+      });
+    },
+  },
+  'oom-of-child-remembered': {
+    invariant: 'status-tells-truth',
+    act: (h: History) => exitAsOom(running(h).delete().signal(), 143),
+  },
   'shutdown-ends-before-release': { invariant: 'volume-moves', act: (h: History) => shutDownWithVolume(h) },
   'eviction-waits-for-deletion': {
     invariant: 'grace-period-honoured',

@@ -5,6 +5,7 @@ import { deletionHasACause } from './deletion-has-a-cause.ts';
 import { dependentsFollowOwner } from './dependents-follow-owner.ts';
 import { disruptionsAreJustified } from './disruptions-are-justified.ts';
 import { endedStaysEnded } from './ended-stays-ended.ts';
+import { endingComesWhenDue } from './ending-comes-when-due.ts';
 import { endingIsReported } from './ending-is-reported.ts';
 import { finishedMeansStopped } from './finished-means-stopped.ts';
 import { expectation } from './expectation.ts';
@@ -43,6 +44,7 @@ export const INVARIANTS = {
   'stage-before-publish': stageBeforePublish,
   'grace-period-honoured': gracePeriodHonoured,
   'stop-has-a-cause': stopHasACause,
+  'ending-comes-when-due': endingComesWhenDue,
   'ended-stays-ended': endedStaysEnded,
   'static-pod-follows-manifest': staticPodFollowsManifest,
   'status-tells-truth': statusTellsTruth,

@@ -3,7 +3,7 @@
 //
 // The driver's word is the effect of its calls or, for another's driver, the VolumeAttachment that its attacher writes.
 import type { Event } from '../../history/events.ts';
-import { ATTACH_RESYNC, STATUS_PERIOD } from '../kubernetes/timers.ts';
+import { ATTACH_RESYNC, CSI_TIMEOUT, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { isSingleNode, isTerminal, liveContainers, podLabel, podsDeclaring, withSameHandle } from '../world/queries.ts';
 import type { Placement, VolumeState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
@@ -95,7 +95,11 @@ function* owedFor(
   word: Word | undefined,
 ): Iterable<Obligation> {
   const { node, attachedAt, abandonedAt, detached, mounts, uses, unmountedAt = -Infinity } = placement;
-  if (attachedAt === undefined && !word?.attached && mounts.size === 0) return;
+  // An attach that failed may have happened, so it must be undone too.
+  const uncertainAt =
+    word && attachedAt === undefined && abandonedAt !== undefined ? attachEndedAt(world, volume, placement) : undefined;
+  const mayBeAttached = attachedAt !== undefined || word?.attached === true || uncertainAt !== undefined;
+  if (!mayBeAttached && mounts.size === 0) return;
   const subject = { volumes: [volume], nodes: [node] };
   const clause = (name: string) => ({ key: `${volume.name}/${node.name}/${name}`, clause: name, subject });
   const pods = () =>
@@ -132,8 +136,8 @@ function* owedFor(
   }
 
   // A mount that stays is for `nothing-outlives-pod`.
-  if (abandonedAt === undefined || mounts.size + uses.size > 0 || (attachedAt === undefined && !word?.attached)) return;
-  const since = Math.max(abandonedAt, unmountedAt, attachedAt ?? -Infinity, word?.since ?? -Infinity);
+  if (abandonedAt === undefined || mounts.size + uses.size > 0 || !mayBeAttached) return;
+  const since = Math.max(abandonedAt, unmountedAt, attachedAt ?? uncertainAt ?? -Infinity, word?.since ?? -Infinity);
   if (world.now - since < USUAL_DETACH || pods().length > 0 || isDetaching(world, volume, placement)) return;
   const inUse = node.record?.inUse.includes(volume.record?.uniqueName ?? '')
     ? ', which still listed it in volumesInUse,'
@@ -145,10 +149,18 @@ function* owedFor(
     wait: 'move',
     needs: ['node', 'volume', 'pod', 'attachment', 'call', 'mount'],
     message: () =>
-      `pv/${volume.name} was still attached to ${node.name}${inUse} ${seconds(world.now - since)} after its last use there`,
+      `pv/${volume.name} ${uncertainAt === undefined ? 'was' : 'was perhaps'} still attached to ${node.name}${inUse} ${seconds(world.now - since)} after its last use there`,
   };
 }
 
 /** From there on it is up to the driver. */
 const isDetaching = ({ attachments }: World, { name }: VolumeState, { node }: Placement): boolean =>
   [...attachments.values()].some((each) => each.terminating && each.volume === name && each.node === node.name);
+
+/** When the controller's wait for a VolumeAttachment that is still not attached was over. */
+function attachEndedAt({ attachments }: World, { name }: VolumeState, { node }: Placement): number | undefined {
+  const asked = [...attachments.values()].find(
+    (each) => !each.attached && each.volume === name && each.node === node.name,
+  );
+  return asked && asked.since + (asked.failed ? 0 : CSI_TIMEOUT);
+}

@@ -46,7 +46,7 @@ function earliestFailure(
 }
 
 /** A pod's worker does one thing at a time: stopping a sibling, running its hook, or pulling an image. */
-function workerBusyUntil(container: ContainerState): number {
+export function workerBusyUntil(container: ContainerState): number {
   const { pod, firstStop } = container;
   const before = firstStop?.t ?? Infinity;
   const siblings = pod.containers.filter((each) => each !== container && each.name !== undefined);

@@ -5,6 +5,7 @@ import type { PodState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import { canRestartAll, isFull, isRefused, MADE_UP } from './pod-status.ts';
 import { hasLostSandbox, type Untruth } from './shown-phase.ts';
+import { SIGKILLED } from './stops.ts';
 
 type Exit = Pick<ContainerRecord, 'id' | 'exitCode' | 'reason'>;
 
@@ -63,6 +64,8 @@ function* againstRuntime(pod: PodState, before: ContainerRecord, now: ContainerR
         yield { clause: 'made-up-exit', text: `${text}, ${truth}`, container };
     } else if (said && !exits.some((each) => agree(each, shown))) {
       yield { clause: 'wrong-exit', text: `${text}, ${truth}`, container };
+    } else if (shown.reason === 'OOMKilled' && shown.exitCode !== SIGKILLED && container?.firstStop) {
+      yield { clause: 'false-oom', text: `${text}, which exited by itself when it was asked to stop`, container };
     }
   }
 }

@@ -12,6 +12,12 @@ export const POD_RESYNC = 90 * SECOND;
 export const STATUS_PERIOD = 10 * SECOND;
 /** FileCheckFrequency: the kubelet reads its static pods' folder this often, besides watching it. */
 export const FILE_CHECK = 20 * SECOND;
+/** evictionMonitoringPeriod in pkg/kubelet/kubelet.go. */
+export const EVICTION_CHECK = 10 * SECOND;
+/** podCleanupTimeout in pkg/kubelet/eviction: after an eviction, the next check waits this long for the pod to be gone. */
+export const EVICTION_CLEAN_UP = 30 * SECOND;
+/** csiTimeout in pkg/volume/csi, which is also how long the controller waits for an attach. */
+export const CSI_TIMEOUT = 120 * SECOND;
 /** housekeepingPeriod in pkg/kubelet/kubelet.go. */
 export const HOUSEKEEPING = 2 * SECOND;
 /** genericPlegRelistPeriod in pkg/kubelet/kubelet.go. */

@@ -1,5 +1,5 @@
 // Why an ending other than a plain delete went wrong.
-import { allowedBy } from '../invariants/stops.ts';
+import { allowedBy, exitOf } from '../invariants/stops.ts';
 import { MINIMUM_GRACE, SECOND } from '../kubernetes/timers.ts';
 import { isFinal, type Ending } from '../world/endings.ts';
 import { deletedAt, liveContainers, mountsOf } from '../world/queries.ts';
@@ -100,6 +100,18 @@ export const ENDINGS: Mechanism[] = [
     sees: ({ clause, subject: { pods = [] } }) =>
       clause === 'left-in-use' &&
       pods.every((pod) => liveContainers(pod).length === 0 && !mountsOf(pod).some(({ volume }) => volume)),
+  },
+  {
+    // The eviction manager reads the limits of main containers only.
+    id: 'sidecar-storage-limit-ignored',
+    shownBy: ['ending-comes-when-due'],
+    sees: ({ clause, subject: { container } }) => clause === 'not-evicted' && container?.spec?.role === 'sidecar',
+  },
+  {
+    // The runtime keeps the reason from any OOM kill in the container, and the kubelet passes it on.
+    id: 'oom-of-child-remembered',
+    shownBy: ['status-tells-truth'],
+    sees: ({ clause, subject: { container } }) => clause === 'false-oom' && exitOf(container!)?.reason === 'OOMKilled',
   },
   {
     // The kubelet starts the new instance at once, while it is still stopping the old one within its grace.

@@ -23,7 +23,7 @@ export function applyVolume(world: World, { t, volume: record, gone }: EventOf<'
 
 export function applyAttachment(world: World, { t, attachment, gone }: EventOf<'attachment'>): void {
   const before = world.attachments.get(attachment.uid);
-  const since = before?.attached === attachment.attached ? before.since : t;
+  const since = before?.attached === attachment.attached && before.failed === attachment.failed ? before.since : t;
   if (gone) world.attachments.delete(attachment.uid);
   else world.attachments.set(attachment.uid, { ...attachment, since });
 }

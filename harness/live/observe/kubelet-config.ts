@@ -24,6 +24,7 @@ const configz = z.object({
     evictionSoft: thresholds,
     evictionSoftGracePeriod: z.record(z.string(), duration).default({}),
     evictionMaxPodGracePeriod: z.number().default(0),
+    localStorageCapacityIsolation: z.boolean().optional(),
     shutdownGracePeriod: duration.default(0),
     shutdownGracePeriodCriticalPods: duration.default(0),
     shutdownGracePeriodByPodPriority: z
@@ -72,6 +73,7 @@ export function toKubeletRecord(answer: unknown) {
     evictionHard: [...signalsOf(config.evictionHard), ...soft.filter((signal) => !waitedOut.includes(signal))],
     evictionSoft: waitedOut,
     evictionMaxPodGracePeriod: config.evictionMaxPodGracePeriod,
+    localStorageCapacityIsolation: config.localStorageCapacityIsolation,
     shutdownGracePeriods: total > 0 ? byCriticality : byPriority,
   };
 }

@@ -17,6 +17,7 @@ import { loadMeter } from './load.ts';
 import { lossDetector } from './losses.ts';
 import { Merge } from './merge.ts';
 import { NodeFeed } from './node-feed.ts';
+import { storageUsageReader } from './storage-usage.ts';
 
 export interface RecordingOptions {
   cluster: Cluster;
@@ -72,7 +73,7 @@ export async function startRecording({
   const markers = merge.lane();
   const load = loadMeter();
   const ending = new AbortController();
-  const readKubeletConfig = kubeletConfigReader(api, emit, ending.signal);
+  const kubeletReaders = [kubeletConfigReader, storageUsageReader].map((reader) => reader(api, emit, ending.signal));
   const waiting = new Set<{ resolve: () => void; reject: (error: unknown) => void }>();
   let failure: { error: unknown } | undefined;
   let rejectFailed: (error: unknown) => void;
@@ -86,7 +87,7 @@ export async function startRecording({
   function deliver(event: Event) {
     sink(secrets.event(event));
     if (event.kind === 'census') concealed.remind(agent(event.node));
-    readKubeletConfig(event);
+    for (const read of kubeletReaders) read(event);
     const loss = lossIn?.(event);
     if (loss) rejectFailed(new EnvironmentError(loss));
   }

@@ -50,6 +50,7 @@ export function aboutEvent(world: World, event: Event): About {
       return held(event.pod, world.node(event.node).uses.get(event.id));
     case 'ledger':
       return { node, volume: writersOf(world, event).volume?.name };
+    case 'over-limit':
     case 'exit':
     case 'probe':
     case 'container':

@@ -74,6 +74,8 @@ export function describe(event: Event, about: About): string | undefined {
       return `${pod}/${event.name ?? 'sandbox'} (${event.id}) ${event.gone ? 'has no processes left' : `runs as pid ${event.pid}`}`;
     case 'holding':
       return `${holdingOf(event)}${pod ? ` of ${pod}` : ''} ${event.gone ? 'is gone' : 'exists'}`;
+    case 'over-limit':
+      return `${event.container ?? event.volume ?? 'all'} of ${pod} uses ${event.usedBytes} of ${event.limitBytes} bytes`;
     case 'manifest':
       return `static pod manifest ${event.file} ${event.gone ? 'is gone' : `has digest ${event.digest}`}`;
     case 'daemon':

@@ -3,6 +3,7 @@ import type { V1Container, V1ContainerStatus, V1Probe } from '@kubernetes/client
 import { commandDigest } from '../../../history/command-digest.ts';
 import type { ContainerRecord } from '../../../history/records.ts';
 import { shortId } from '../../../history/short-id.ts';
+import { amountOf } from './requests.ts';
 
 const HOOKS = ['exec', 'httpGet', 'tcpSocket'] as const;
 
@@ -24,6 +25,7 @@ export function toContainer(
     preStop: lifecycle?.preStop ? true : undefined,
     preStopAction: lifecycle?.preStop?.sleep?.seconds ?? HOOKS.find((action) => lifecycle?.preStop?.[action]),
     postStart: lifecycle?.postStart ? true : undefined,
+    storageLimit: amountOf(container.resources?.limits, 'ephemeral-storage') || undefined,
     probes: Object.values(probes).some(Boolean) ? probes : undefined,
     restartPolicy: role === 'sidecar' ? undefined : restartPolicy,
     restartRules: restartPolicyRules?.length ? true : undefined,

@@ -4,7 +4,7 @@ import { secrets } from '../../cluster/secrets.ts';
 import { toContainer } from './container-record.ts';
 import { toOwners } from './object-record.ts';
 import { shortened, toLabels, unlessEmpty } from './records.ts';
-import { toRequests } from './requests.ts';
+import { amountOf, toRequests } from './requests.ts';
 
 /** The API server fills it in, so this is only for the types' sake. */
 const DEFAULT_GRACE_SECONDS = 30;
@@ -23,6 +23,9 @@ export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRec
     toContainer(container, container.restartPolicy === 'Always' ? 'sidecar' : 'init', status.initContainerStatuses),
   );
   const main = (spec?.containers ?? []).map((container) => toContainer(container, 'main', status.containerStatuses));
+  const sizeLimits = (spec?.volumes ?? [])
+    .map(({ name, emptyDir }) => [name, amountOf({ size: emptyDir?.sizeLimit ?? '' }, 'size')] as const)
+    .filter(([, bytes]) => bytes > 0);
   const condition = (wanted: string) => status.conditions?.find(({ type }) => type === wanted);
   const [ready, disruption] = [condition('Ready'), condition('DisruptionTarget')];
   const index = Number(metadata.annotations?.['batch.kubernetes.io/job-completion-index']);
@@ -41,7 +44,8 @@ export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRec
     disruption: disruption?.status === 'True' ? (disruption.reason ?? '') : undefined,
     priority: spec?.priority || undefined,
     activeDeadlineSeconds: spec?.activeDeadlineSeconds,
-    limitsStorage: limitsStorage(spec) || undefined,
+    limitsStorage: sizeLimits.length > 0 || [...initial, ...main].some(({ storageLimit }) => storageLimit) || undefined,
+    sizeLimits: sizeLimits.length > 0 ? Object.fromEntries(sizeLimits) : undefined,
     tolerations: noExecuteTolerations(spec),
     grace: spec?.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS,
     deletionGrace: metadata.deletionTimestamp ? (metadata.deletionGracePeriodSeconds ?? 0) : undefined,
@@ -57,11 +61,6 @@ export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRec
     containers: [...initial, ...main],
   };
 }
-
-const limitsStorage = (spec: V1PodSpec | undefined): boolean =>
-  [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])].some(
-    ({ resources }) => resources?.limits?.['ephemeral-storage'],
-  ) || (spec?.volumes ?? []).some(({ emptyDir }) => emptyDir?.sizeLimit);
 
 const noExecuteTolerations = (spec: V1PodSpec | undefined): PodRecord['tolerations'] =>
   unlessEmpty(

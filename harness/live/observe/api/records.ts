@@ -72,6 +72,7 @@ export function toAttachmentRecord({ metadata, spec, status }: V1VolumeAttachmen
     volume: spec.source.persistentVolumeName ?? '',
     node: spec.nodeName,
     attached: status?.attached ?? false,
+    failed: status?.attachError ? true : undefined,
     terminating: Boolean(metadata?.deletionTimestamp),
   };
 }

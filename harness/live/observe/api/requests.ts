@@ -27,7 +27,7 @@ function amountsBy(amount: (resource: string) => number): Record<string, number>
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
-function amountOf(quantities: Quantities, resource: string): number {
+export function amountOf(quantities: Quantities, resource: string): number {
   const [, digits = '0', prefix = '', binary] = QUANTITY.exec(quantities?.[resource] ?? '') ?? [];
   const amount = Number(digits) * (binary ? 1024 : 1000) ** POWERS[prefix]!;
   return Number.isFinite(amount) ? amount : 0;

@@ -1,0 +1,138 @@
+// The kubelet notices what must end a container, and acts: a liveness or startup probe that fails, a storage limit passed.
+// https://kubernetes.io/docs/tasks/configure-pod-container/configure-liveness-readiness-startup-probes/#configure-probes
+// https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/#resource-emphemeralstorage-consumption
+//
+// Only a probe that runs a command has its results recorded.
+import { PROBE_REPEAT_MS, type EventOf } from '../../history/events.ts';
+import { EVICTION_CHECK, EVICTION_CLEAN_UP, POD_RESYNC, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
+import { isCritical, isFinal } from '../world/endings.ts';
+import { lastDeath, liveContainers, podLabel } from '../world/queries.ts';
+import type { ContainerState, PodState } from '../world/state.ts';
+import { API_LAG } from '../world/tolerances.ts';
+import type { World } from '../world/world.ts';
+import { workerBusyUntil } from './failed-probe.ts';
+import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './invariant.ts';
+import { REACTION } from './stops.ts';
+
+/** Since when something has been so at every look, and the latest look. */
+interface Streak {
+  since: number;
+  at: number;
+}
+
+type Kind = 'startup' | 'liveness';
+
+export const endingComesWhenDue: Invariant = {
+  promise: 'A container whose probe keeps failing is stopped, and a pod over its storage limit is evicted.',
+  needs: KUBELETS_PROGRESS,
+  watch(world) {
+    const probed = new WeakMap<ContainerState, Partial<Record<Kind, Streak & { passed?: boolean }>>>();
+    const excesses = new Map<PodState, Streak & { excess: EventOf<'over-limit'> }>();
+
+    /** A call that failed does not say which probe it was. */
+    function noteProbe(container: ContainerState | undefined, command?: string, passed?: boolean): void {
+      for (const kind of ['startup', 'liveness'] as const) {
+        const own = container?.spec?.probes?.[kind]?.command;
+        if (!container || own === undefined || (command ?? own) !== own) continue;
+        const last = probed.get(container)?.[kind];
+        const since = last && last.passed === passed ? last.since : world.now;
+        probed.set(container, { ...probed.get(container), [kind]: { passed, since, at: world.now } });
+      }
+    }
+
+    function* ofProbes(container: ContainerState): Iterable<Obligation> {
+      const { id, name, pod, spec, startedAt } = container;
+      const kind = spec?.probes?.startup && !spec.started ? 'startup' : 'liveness';
+      const probe = spec?.probes?.[kind];
+      if (probe?.command === undefined || spec!.id !== id || isEnding(container)) return;
+      const last = probed.get(container)?.[kind];
+      // The API is slow to show that a startup probe has passed.
+      if (kind === 'startup' && last?.passed) return;
+      const owe = (clause: string, since: number, due: number, allowed: number, text: string): Obligation[] => {
+        const message = () => `container ${name} of ${podLabel(pod)} ${text} for ${seconds(world.now - since)}`;
+        const subject = { pods: [pod], container };
+        // Until then this is the ordinary state of many pods, for which the end of a run must not wait.
+        return world.now > since + due
+          ? [{ key: `${id}/${clause}`, clause, subject, since, allowed: due + allowed, wait: 'stop', message }]
+          : [];
+      };
+      const roundMs = (probe.period + probe.timeout) * SECOND;
+      const heardAt = last?.at ?? Math.max(startedAt + probe.initialDelay * SECOND, pod.updatedAt);
+      yield* owe('not-probed', heardAt, roundMs + PROBE_REPEAT_MS, STATUS_PERIOD, `had no result of its ${kind} probe`);
+      const freeAt = workerBusyUntil(container);
+      if (last?.passed !== false || freeAt === Infinity) return;
+      // Before 1.21 a startup probe's failure waits for the periodic sync.
+      const allowed = REACTION + (kind === 'startup' ? POD_RESYNC : 0);
+      const text = `was not stopped, although its ${kind} probe had failed`;
+      yield* owe('not-stopped', Math.max(last.since, freeAt), probe.failureThreshold * roundMs, allowed, text);
+    }
+
+    function* ofStorage(): Iterable<Obligation> {
+      for (const [pod, { since, at, excess }] of excesses) {
+        const isOwed =
+          world.now - at <= 2 * EVICTION_CHECK + API_LAG &&
+          !pod.endings.some(isFinal) &&
+          liveContainers(pod).length > 0;
+        if (!isOwed) excesses.delete(pod);
+        const freeAt = evictsUntil(world, pod);
+        if (!isOwed || freeAt === Infinity) continue;
+        const { container: name, volume, usedBytes, limitBytes } = excess;
+        const what = name ? `container ${name} of ` : volume ? `volume ${volume} of ` : '';
+        yield {
+          key: pod.uid,
+          clause: 'not-evicted',
+          subject: { pods: [pod], container: liveContainers(pod).find((each) => each.name === name) },
+          since: Math.max(since, freeAt),
+          // The last look may be two checks old.
+          allowed: 3 * EVICTION_CHECK + REACTION,
+          wait: 'stop',
+          message: () =>
+            `${what}${podLabel(pod)} used ${usedBytes} bytes, over its limit of ${limitBytes}, and was not evicted in ${seconds(world.now - since)}`,
+        };
+      }
+    }
+
+    return {
+      judges: {
+        pod: ({ containers, endings }) =>
+          containers.some((each) => probed.has(each)) || endings.some(({ cause }) => cause === 'storage-limit'),
+      },
+      leastNotice: API_LAG,
+      on(event) {
+        const live = (id = '') =>
+          'node' in event && event.node ? world.node(event.node).containers.get(id) : undefined;
+        if (event.kind === 'probe') noteProbe(live(event.container), event.command, event.passed);
+        if (event.kind === 'call' && event.method === 'ExecSync' && event.stage === 'end')
+          noteProbe(live(event.container));
+        const pod = event.kind === 'over-limit' && world.pods.get(event.pod);
+        if (!pod || !pod.record || isCritical(pod.record)) return;
+        if (pod.node?.kubelet.config?.localStorageCapacityIsolation === false) return;
+        excesses.set(pod, { since: excesses.get(pod)?.since ?? event.t, at: event.t, excess: event });
+      },
+      *obligations() {
+        for (const { containers } of world.nodes.values())
+          for (const container of containers.values()) if (container.spec?.probes) yield* ofProbes(container);
+        yield* ofStorage();
+      },
+    };
+  },
+};
+
+/** A failed probe's hook may be under way before any stop shows. */
+const isEnding = ({ pod, name, firstStop, startedAt }: ContainerState): boolean =>
+  firstStop !== undefined ||
+  pod.deletions.length > 0 ||
+  pod.endings.some(
+    ({ t, cause, container }) =>
+      t >= startedAt && (container ?? name) === name && (cause !== 'startup' || container !== undefined),
+  );
+
+/** A kubelet evicts one pod at a time, and then waits for it to be cleaned up. */
+function evictsUntil(world: World, { node }: PodState): number {
+  const evicted = [...world.pods.values()].filter(
+    (pod) => pod.node === node && pod.endings.some(({ cause }) => cause === 'eviction' || cause === 'storage-limit'),
+  );
+  return Math.max(
+    ...evicted.map((pod) => (liveContainers(pod).length > 0 ? Infinity : lastDeath(pod) + EVICTION_CLEAN_UP)),
+  );
+}
