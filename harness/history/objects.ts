@@ -50,6 +50,8 @@ const job = z.object({
   foreign: flag,
   startTime: z.string().optional(),
   hasFailures: flag,
+  /** What its status counts. An old release has only the first. */
+  counts: z.object({ active: z.number(), ready: z.number().optional(), terminating: z.number().optional() }).optional(),
   /** The reason of each condition whose status is True, by type. */
   conditions: z.record(z.string(), z.string()),
 });

@@ -144,6 +144,8 @@ export const volumeRecord = z.object({
   /** The claim it is bound or reserved to, as `namespace/name`. */
   claim: z.string().optional(),
   claimUid: z.string().optional(),
+  /** A provisioner made it, and its reclaim policy is Delete. */
+  deletesStorage: flag,
   phase: z.string().optional(),
   terminating: flag,
   finalizers: strings.optional(),

@@ -15,6 +15,24 @@ export const CONTROL_PLANE_ISSUES: readonly KnownIssue[] = [
     proofs: [{ scenario: 'termination/job-deadline', red: '1.25.3', green: '1.31.4' }],
   },
   {
+    mechanism: 'job-counts-deletion-late',
+    title: 'A Job that deletes its pods counts them at first as neither active nor terminating',
+    upstream: upstream(125089),
+    invariants: ['job-ends-after-pods'],
+    component: 'control-plane',
+    // Fixed by #125175, a prerequisite of the fix above.
+    affects: [{ before: '1.31' }],
+  },
+  {
+    mechanism: 'deleted-volume-not-reclaimed',
+    title: 'A volume that is deleted before its claim keeps its storage, whatever its reclaim policy',
+    upstream: 'https://github.com/kubernetes/kubernetes/pull/108400',
+    invariants: ['storage-outlasts-use'],
+    component: 'control-plane',
+    // The fix is behind the gate HonorPVReclaimPolicy, which is on from 1.31.
+    affects: [{ before: '1.31' }],
+  },
+  {
     mechanism: 'namespace-emptied-in-one-pass',
     title: "A deleted namespace's NetworkPolicies and other objects go before its pods",
     upstream: upstream(126587),

@@ -8,6 +8,7 @@ import {
   refuseEviction,
   relistAfterFailedDetach,
 } from './history-controller-bugs.ts';
+import { deleteVolumeFirst, suspendJob } from './history-objects.ts';
 import { WITH_SIDECAR } from './history-pod.ts';
 import { afterRestart, inPostStart, LINES, orphan, withPreStop } from './history-volume-bugs.ts';
 import { STATUS_BUGS } from './history-status.ts';
@@ -232,6 +233,8 @@ export const BUGS = {
     pod.update({ phase: 'Failed', reason: 'NodeAffinity' });
   }),
   'job-ignores-terminating-pods': bug('job-ends-after-pods', failJobAtOnce),
+  'job-counts-deletion-late': bug('job-ends-after-pods', (h) => suspendJob(h)),
+  'deleted-volume-not-reclaimed': bug('storage-outlasts-use', (h) => deleteVolumeFirst(h)),
   'namespace-emptied-in-one-pass': bug('namespace-ends-after-pods', deletePolicyFirst),
   'budget-guards-pod-not-running': bug('disruptions-are-justified', (h) => refuseEviction(h, { phase: 'Pending' })),
   'budget-guards-unready-pod': bug('disruptions-are-justified', (h) => refuseEviction(h, { ready: false })),

@@ -74,3 +74,28 @@ export function deleteAs(pod: Pod, name: string, request: Parameters<Pod['reques
   const user = name.includes(':') ? name : CONTROLLER_PREFIX + name;
   return pod.request({ user, ...request }).update({ deletionGrace: request.grace ?? pod.record.grace });
 }
+
+/** A suspended Job's pod is deleted, and its status then counts this many as terminating. */
+export function suspendJob(h: History, terminating = 0, by = 'job-controller'): void {
+  const job = newJob(watchObjects(h), { counts: { active: 1, terminating: 0 } });
+  deleteAs(job.pod(), by).signal();
+  job.job({ suspended: true, counts: { active: 0, terminating } });
+  h.wait(CONFIRMED);
+}
+
+/** A provisioned volume is deleted, and goes when its claim does. */
+export function deleteVolumeFirst(h: History, { finalizers = [] as string[], deletesStorage = true } = {}): void {
+  const claim = new ApiObject(watchObjects(h), 'PersistentVolumeClaim');
+  const volume = h.volume({
+    phase: 'Bound',
+    claimUid: claim.record.uid,
+    deletesStorage: deletesStorage || undefined,
+    finalizers: ['kubernetes.io/pv-protection', ...finalizers],
+  });
+  volume.update({ terminating: true });
+  claim.vanish();
+  volume.update({ phase: 'Released' });
+  write(h, 'pv-protection-controller', 'update', 'persistentvolumes', { namespace: undefined, name: volume.name });
+  volume.update({}, true);
+  h.wait(CONFIRMED);
+}

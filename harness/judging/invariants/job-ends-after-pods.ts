@@ -7,6 +7,7 @@ import type { Change, Snapshot, StoredObject } from '../world/stored-objects.ts'
 import type { World } from '../world/world.ts';
 import { CACHE_LAG, controllerCheck, type Debt, type Suspicion } from './controller-check.ts';
 import { seconds, type Invariant } from './invariant.ts';
+import { countKept, uncounted } from './job-counts.ts';
 import { about, controllerOf, hasListed, holds, isActive, isUnfinished, label, podsOf } from './stored-queries.ts';
 
 const TRACKING = 'batch.kubernetes.io/job-tracking';
@@ -34,7 +35,11 @@ export const jobEndsAfterPods: Invariant = {
         const { object, before, gone } = change;
         const job = object.record.pod && !before && !gone ? controllerOf(world, object) : object;
         if (!job?.record.job || job.record.job.foreign) return [];
-        return (job === object ? wrongEnd : wrongPod)(world, change, job, times.get(job)!);
+        if (job !== object) return wrongPod(world, change, job, times.get(job)!);
+        return [
+          ...wrongEnd(world, change, job, times.get(job)!),
+          ...(endOf(job.record.job) ? [] : uncounted(world, change)),
+        ];
       },
       *owed() {
         if (!hasListed(world, 'Job', 'Pod')) return;
@@ -120,6 +125,8 @@ function* owedBy(world: World, object: StoredObject, { latestStart }: Times): It
   const outcome = outcomeOf(job) ?? (world.now > latestStart + deadline ? 'past its deadline' : undefined);
   const pods = podsOf(world, object);
   const timers = backOff(world, job, pods);
+
+  yield* countKept(world, object, endOf(job) !== undefined, timers);
 
   const active = pods.filter(isActive);
   const reason = outcome ?? (job.suspended && 'suspended');

@@ -10,6 +10,8 @@ import { about, hasListed, holds, label, losesFinalizer, writeBy } from './store
 const CLAIM = 'PersistentVolumeClaim';
 const CLAIM_PROTECTION = 'kubernetes.io/pvc-protection';
 const VOLUME_PROTECTION = 'kubernetes.io/pv-protection';
+/** Those by which a provisioner keeps a volume until it has deleted the storage. */
+const DELETERS = ['kubernetes.io/pv-controller', 'external-provisioner.volume.kubernetes.io/finalizer'];
 const UPDATES = ['patch', 'update'];
 
 export const storageOutlastsUse: Invariant = {
@@ -19,6 +21,8 @@ export const storageOutlastsUse: Invariant = {
     /** When a pod was given its node, or a volume its claim. */
     const boundAt = new WeakMap<StoredObject, number>();
     const wasBoundBy = (object: StoredObject, t: number) => (boundAt.get(object) ?? Infinity) < t;
+    /** Volumes that were deleted before their claims, which no provisioner acts on without a finalizer of its own. */
+    const unguarded = new WeakSet<StoredObject>();
 
     function* suspect(change: Change): Iterable<Suspicion> {
       const { t, object, before } = change;
@@ -31,6 +35,16 @@ export const storageOutlastsUse: Invariant = {
         const message = `${label(object)} lost its protection while ${label(user)} used it`;
         const by = writeBy('pvc-protection-controller', UPDATES, object);
         yield { clause: 'claim-removed', subject: about(world, object, user), by, message };
+      }
+
+      if (unguarded.has(object) && losesFinalizer(change, VOLUME_PROTECTION) && object.record.volume!.deletesStorage) {
+        const message = `${label(object)} went with nothing to delete its storage, though its reclaim policy was Delete`;
+        yield {
+          clause: 'not-reclaimed',
+          subject: about(world, object),
+          by: writeBy('pv-protection-controller', UPDATES, object),
+          message,
+        };
       }
 
       const claim = before?.volume?.phase === 'Bound' && world.stored.get(before.volume.claimUid);
@@ -53,6 +67,14 @@ export const storageOutlastsUse: Invariant = {
       judges: { volume: ({ record }) => record?.terminating === true || record?.phase === 'Released' },
       note({ t, object, before, isInOrder }) {
         const { pod, volume } = object.record;
+        if (
+          volume?.terminating &&
+          !before?.terminating &&
+          volume.phase === 'Bound' &&
+          world.stored.get(volume.claimUid)
+        )
+          unguarded.add(object);
+        if (volume && DELETERS.some((finalizer) => holds(volume, finalizer))) unguarded.delete(object);
         const isNew = pod
           ? pod.node !== before?.pod?.node
           : volume?.phase === 'Bound' && before?.volume?.phase !== 'Bound';

@@ -1,5 +1,6 @@
 // Why a controller ended something before its pods, or said something untrue of a volume.
 // Each of these causes has a clause to itself, as only the invariant sees the objects as they were at that moment.
+import { byController } from '../invariants/stored-queries.ts';
 import type { Mechanism } from './mechanism.ts';
 
 export const CONTROL_PLANE: Mechanism[] = [
@@ -7,7 +8,20 @@ export const CONTROL_PLANE: Mechanism[] = [
     // The controller deletes the Job's pods and writes its terminal condition in one pass.
     id: 'job-ignores-terminating-pods',
     shownBy: ['job-ends-after-pods'],
-    sees: ({ clause }) => clause === 'ended-while-terminating',
+    sees: ({ clause }) => clause === 'ended-while-terminating' || clause === 'count-kept-after-end',
+  },
+  {
+    // The controller takes the pods that it deletes off one count, and adds them to the other only when it sees them.
+    id: 'job-counts-deletion-late',
+    shownBy: ['job-ends-after-pods'],
+    sees: ({ clause, subject: { pods = [] } }) =>
+      clause === 'terminating-uncounted' && pods.some(({ causes }) => causes.some(byController('job-controller'))),
+  },
+  {
+    // A volume that is already being deleted is passed over when its claim goes.
+    id: 'deleted-volume-not-reclaimed',
+    shownBy: ['storage-outlasts-use'],
+    sees: ({ clause }) => clause === 'not-reclaimed',
   },
   {
     // The controller deletes every kind in one pass, in no order. The clause has its own request as proof.

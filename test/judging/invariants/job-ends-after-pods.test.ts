@@ -1,4 +1,4 @@
-import { CONFIRMED, deleteAs, newJob, watchObjects } from '../../support/history-objects.ts';
+import { CONFIRMED, deleteAs, newJob, suspendJob, watchObjects } from '../../support/history-objects.ts';
 import { assertClause, assertHolds, assertInconclusive } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
 import { History } from '../../support/history.ts';
@@ -120,6 +120,16 @@ test('the tracking finalizer goes when the pod has ended or has no Job', () => {
     const job = newJob(watchObjects(h));
     act(job, job.pod(TRACKED));
     h.wait(26);
+  });
+});
+
+test('a pod is counted until it has ended, and no longer', () => {
+  assertClause(ID, 'terminating-uncounted', { holds: [1], breaks: [0] }, suspendJob);
+  assertClause(ID, 'count-kept', { holds: [0], breaks: [1] }, (h, ready) => {
+    const job = newJob(watchObjects(h), { completions: 2 });
+    job.pod().exit().showFinished();
+    job.job({ counts: { active: 0, ready } });
+    h.wait(30);
   });
 });
 

@@ -1,4 +1,4 @@
-import { ApiObject, CONFIRMED, watchObjects, write } from '../../support/history-objects.ts';
+import { ApiObject, CONFIRMED, deleteVolumeFirst, watchObjects, write } from '../../support/history-objects.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
 
@@ -71,6 +71,11 @@ test('a deleted one goes unless it is bound', () => {
     bound(h).volume.update({ phase, terminating: true });
     h.wait(26);
   });
+});
+
+test('a volume that is deleted before its claim waits for its storage to be', () => {
+  const holds = [{ finalizers: ['kubernetes.io/pv-controller'] }, { deletesStorage: false }];
+  assertClause(ID, 'not-reclaimed', { holds, breaks: [{}] }, deleteVolumeFirst);
 });
 
 test.run();

@@ -27,6 +27,7 @@ const DETAILS: Partial<Record<ObjectKind, (object: never) => Partial<ObjectRecor
       foreign: flag((spec?.managedBy ?? JOB_CONTROLLER) !== JOB_CONTROLLER),
       startTime: status?.startTime?.toString(),
       hasFailures: flag(status?.failed),
+      counts: { active: status?.active ?? 0, ready: status?.ready, terminating: status?.terminating },
       conditions: Object.fromEntries(
         (status?.conditions ?? [])
           .filter((each) => each.status === 'True')

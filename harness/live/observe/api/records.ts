@@ -15,6 +15,7 @@ import { secrets } from '../../cluster/secrets.ts';
 import { toAmounts } from './requests.ts';
 
 const MOST_LABELS = 200;
+const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by';
 const MESSAGE_CHARACTERS = 500;
 /** The fields of a PersistentVolume's spec that are objects without being its source. */
 const NOT_SOURCES = new Set(['accessModes', 'capacity', 'claimRef', 'mountOptions', 'nodeAffinity']);
@@ -59,6 +60,8 @@ export function toVolumeRecord({ metadata, spec = {}, status }: V1PersistentVolu
     uniqueName: uniqueNameOf(spec),
     claim: spec.claimRef && `${spec.claimRef.namespace}/${spec.claimRef.name}`,
     claimUid: spec.claimRef?.uid,
+    deletesStorage:
+      spec.persistentVolumeReclaimPolicy === 'Delete' && metadata?.annotations?.[PROVISIONED_BY] ? true : undefined,
     phase: status?.phase,
     terminating: metadata?.deletionTimestamp ? true : undefined,
     finalizers: unlessEmpty(metadata?.finalizers),
