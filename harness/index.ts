@@ -8,7 +8,7 @@ export type { CallFault, CallFaultOptions } from './live/scenario/faults/calls.t
 export type { Faults } from './live/scenario/faults/table.ts';
 export type { Fault } from './live/scenario/faults/definition.ts';
 export type { BusyMount } from './live/scenario/faults/mounts.ts';
-export type { KnownIssue } from './judging/judge/known-issue.ts';
+export { UNREPORTED, type KnownIssue } from './judging/judge/known-issue.ts';
 export type { Waiver } from './judging/judge/waiver.ts';
 export type { InvariantId, Result, Results, Verdict, Violation } from './judging/judge/results.ts';
 export type { Scenario, ScenarioContext, ScenarioDefinition } from './live/scenario/scenario.ts';

@@ -4,8 +4,7 @@ import { STATUS_ISSUES } from './known-issues/status.ts';
 import { ENDING_ISSUES } from './known-issues/endings.ts';
 import { CONTROL_PLANE_ISSUES } from './known-issues/control-plane.ts';
 import { VOLUME_ISSUES } from './known-issues/volumes.ts';
-
-const upstream = (number: number): string => `https://github.com/kubernetes/kubernetes/issues/${number}`;
+import { EVERY_RELEASE, upstream } from './known-issues/upstream.ts';
 
 const FORGOTTEN_MOUNT: KnownIssue['invariants'] = [
   'in-use-covers-mounts',
@@ -13,7 +12,6 @@ const FORGOTTEN_MOUNT: KnownIssue['invariants'] = [
   'stage-before-publish',
   'nothing-outlives-pod',
 ];
-const EVERY_RELEASE = [{}];
 
 // "Picked" is a backport. One with no release note is placed "by date": in the first patch tagged after its approval.
 // Such backports are easy to miss, so "no backport found" does not prove that there is none.

@@ -1,7 +1,6 @@
 // The controller manager's bugs.
 import type { KnownIssue } from '../../harness/judging/judge/known-issue.ts';
-
-const upstream = (number: number): string => `https://github.com/kubernetes/kubernetes/issues/${number}`;
+import { EVERY_RELEASE, upstream } from './upstream.ts';
 
 export const CONTROL_PLANE_ISSUES: readonly KnownIssue[] = [
   {
@@ -77,6 +76,6 @@ export const CONTROL_PLANE_ISSUES: readonly KnownIssue[] = [
     invariants: ['taints-evict-on-time'],
     component: 'control-plane',
     // No fix: #109226 was closed, and its thread dates the behaviour from the first taint manager.
-    affects: [{}],
+    affects: EVERY_RELEASE,
   },
 ];

@@ -1,7 +1,6 @@
 // Bugs in evictions, probes and static pods. ../known-issues.ts explains the notes.
 import { UNREPORTED, type KnownIssue } from '../../harness/judging/judge/known-issue.ts';
-
-const upstream = (number: number): string => `https://github.com/kubernetes/kubernetes/issues/${number}`;
+import { EVERY_RELEASE, upstream } from './upstream.ts';
 
 export const ENDING_ISSUES: KnownIssue[] = [
   {
@@ -10,7 +9,7 @@ export const ENDING_ISSUES: KnownIssue[] = [
     upstream: upstream(122297),
     invariants: ['grace-period-honoured'],
     // Closed with no fix found. #123872 is open, about the eviction manager's wait. Start unconfirmed.
-    affects: [{}],
+    affects: EVERY_RELEASE,
     proofs: [{ scenario: 'endings/evicted-while-terminating', red: '1.34.3' }],
   },
   {
@@ -37,7 +36,7 @@ export const ENDING_ISSUES: KnownIssue[] = [
     upstream: upstream(125050),
     invariants: ['ended-stays-ended'],
     // No fix: the issue is open. Start unconfirmed.
-    affects: [{}],
+    affects: EVERY_RELEASE,
     proofs: [{ scenario: 'endings/deleted-during-image-pull', red: '1.34.3' }],
   },
   {
@@ -46,7 +45,7 @@ export const ENDING_ISSUES: KnownIssue[] = [
     upstream: UNREPORTED,
     invariants: ['grace-period-honoured'],
     // #119377 has the same symptom and another cause. The field is on from 1.25.
-    affects: [{}],
+    affects: EVERY_RELEASE,
     proofs: [{ scenario: 'endings/liveness-probe-grace-no-restart', red: '1.34.3' }],
   },
   {
@@ -55,7 +54,7 @@ export const ENDING_ISSUES: KnownIssue[] = [
     upstream: 'https://github.com/kubernetes/kubernetes/pull/139660',
     invariants: ['volume-moves'],
     // No fix: that pull request is open. #115148 and #106227 are earlier reports. The feature is on from 1.21.
-    affects: [{}],
+    affects: EVERY_RELEASE,
     proofs: [{ scenario: 'endings/graceful-shutdown-volume', red: '1.34.3' }],
   },
   {
@@ -72,7 +71,7 @@ export const ENDING_ISSUES: KnownIssue[] = [
     upstream: upstream(140716),
     invariants: ['status-tells-truth'],
     // No fix found. Start unconfirmed.
-    affects: [{}],
+    affects: EVERY_RELEASE,
   },
   {
     mechanism: 'static-pod-replaced-without-waiting',

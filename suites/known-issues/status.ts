@@ -1,9 +1,6 @@
 // Bugs in what a pod's status says. The words of the comments are those of ../known-issues.ts.
 import type { KnownIssue } from '../../harness/judging/judge/known-issue.ts';
-
-const upstream = (number: number): string => `https://github.com/kubernetes/kubernetes/issues/${number}`;
-
-const EVERY_RELEASE = [{}];
+import { EVERY_RELEASE, upstream } from './upstream.ts';
 
 export const STATUS_ISSUES: KnownIssue[] = [
   {

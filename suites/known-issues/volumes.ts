@@ -1,7 +1,6 @@
 // Bugs in releasing a volume, in cleaning a node, and in waiting for a hook. ../known-issues.ts explains the notes.
 import type { KnownIssue } from '../../harness/judging/judge/known-issue.ts';
-
-const upstream = (number: number): string => `https://github.com/kubernetes/kubernetes/issues/${number}`;
+import { EVERY_RELEASE, upstream } from './upstream.ts';
 
 export const VOLUME_ISSUES: KnownIssue[] = [
   {
@@ -46,7 +45,7 @@ export const VOLUME_ISSUES: KnownIssue[] = [
     upstream: upstream(120150),
     invariants: ['no-unmount-under-container'],
     // No fix: the issue is open, and #110682 was closed. Start unconfirmed.
-    affects: [{}],
+    affects: EVERY_RELEASE,
     proofs: [{ scenario: 'volumes/claim-unread-after-restart', red: '1.34.3' }],
   },
   {
@@ -64,7 +63,7 @@ export const VOLUME_ISSUES: KnownIssue[] = [
     upstream: upstream(116032),
     invariants: ['grace-period-honoured', 'pod-leaves-terminating', 'namespace-leaves-terminating'],
     // No fix: the issue is open. Start unconfirmed.
-    affects: [{}],
+    affects: EVERY_RELEASE,
     proofs: [{ scenario: 'termination/hanging-poststart', red: '1.34.3' }],
   },
   {
