@@ -43,6 +43,8 @@ export interface Obligation extends Omit<Finding, 'message'> {
   wait?: Wait;
   /** When the runtime was asked to stop the container, from when it keeps the time by itself. */
   signalledAt?: number;
+  /** Kubernetes itself asked for the time that it overruns by, so a starved host is not why. */
+  isAskedFor?: true;
   /** Called only when it is needed. */
   message: () => string;
 }

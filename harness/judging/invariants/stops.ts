@@ -94,7 +94,14 @@ function* whileStopping(world: World, container: ContainerState, graces: Grace[]
   if (longest && allowedBy(container) > atLeastMinimum(longest.mostMs)) {
     // The kubelet has allowed too much, so there is no reaction of its to wait for.
     const allowed = atLeastMinimum(longest.mostMs) + MINIMUM_GRACE;
-    return yield { ...overran(world, container, longest), key, since: lastStop.t, allowed, signalledAt: lastStop.t };
+    return yield {
+      ...overran(world, container, longest),
+      key,
+      since: lastStop.t,
+      allowed,
+      signalledAt: lastStop.t,
+      isAskedFor: true,
+    };
   }
   // The runtime owes the time that the kubelet allowed, whatever the cause.
   yield {

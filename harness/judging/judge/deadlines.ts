@@ -114,7 +114,7 @@ export class Deadlines {
 
     // A contradiction has no deadline for Kubernetes to miss. Starvation only delays the observers, and only by so much.
     const starved = Math.min(starvation.since(start, now), wait ? Infinity : LONGEST_OBSERVER_DELAY);
-    const isExcusable = overdue <= starved && !this.#verdicts.hasProvenCause(obligation);
+    const isExcusable = overdue <= starved && !obligation.isAskedFor && !this.#verdicts.hasProvenCause(obligation);
     const doubt = this.#verdicts.blindness(obligation) ?? (isExcusable ? STARVED : undefined);
     const finding = { ...obligation, message: obligation.message() };
     if (doubt) return void this.#overdue.set(key, { is: 'in doubt', finding, doubt });

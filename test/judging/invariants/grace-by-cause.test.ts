@@ -91,6 +91,13 @@ test('a manifest that is removed a second time gives its grace again', () => {
   });
 });
 
+test('a starved host does not explain a stop that allows too much', () => {
+  assertClause(ID, 'overran', { holds: [2], breaks: [30] }, (h, timeout) => {
+    hardEvicted(h).signal({ timeout });
+    h.starve(20);
+  });
+});
+
 test('a hard eviction gives none', () => {
   assertClause(ID, 'overran', { holds: [4], breaks: [5] }, (h, seconds) => {
     hardEvicted(h).signal();
