@@ -32,6 +32,15 @@ export const CONTROL_PLANE_ISSUES: readonly KnownIssue[] = [
     affects: [{ before: '1.31' }],
   },
   {
+    mechanism: 'unready-node-lost-unnoticed',
+    title: 'The pods of a node that was not Ready stay Ready when it becomes unreachable',
+    upstream: upstream(112733),
+    invariants: ['readiness-tells-truth'],
+    component: 'control-plane',
+    // No fix: the issue is open. Start unconfirmed.
+    affects: EVERY_RELEASE,
+  },
+  {
     mechanism: 'namespace-emptied-in-one-pass',
     title: "A deleted namespace's NetworkPolicies and other objects go before its pods",
     upstream: upstream(126587),

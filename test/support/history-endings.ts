@@ -94,6 +94,16 @@ export function exitAsOom(pod: Pod, exitCode: number): void {
 }
 
 export const ENDING_BUGS = {
+  'unready-node-lost-unnoticed': {
+    invariant: 'readiness-tells-truth',
+    act: (h: History) => {
+      running(h, { ready: true, containers: [container({ ready: true })] });
+      h.worker.stop('kubelet');
+      for (const key of ['not-ready', 'unreachable'])
+        h.wait(5).worker.update({ ready: false, taints: [`node.kubernetes.io/${key}`] });
+      h.wait(29);
+    },
+  },
   'sidecar-storage-limit-ignored': {
     invariant: 'ending-comes-when-due',
     act: (h: History) => {

@@ -1,7 +1,7 @@
 // A pod is Ready exactly while its containers are and its node answers. Services send traffic on that word.
 // https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#pod-readiness-status
 import type { PodRecord } from '../../history/records.ts';
-import { UNREACHABLE } from '../kubernetes/taints.ts';
+import { NOT_READY, UNREACHABLE } from '../kubernetes/taints.ts';
 import { STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { owedByPods } from '../world/owing-pods.ts';
 import { isTerminal, podLabel } from '../world/queries.ts';
@@ -23,6 +23,8 @@ export const readinessTellsTruth: Invariant = {
   watch(world) {
     const suspicions = new Suspicions(world);
     const unreachableSince = new Map<NodeState, number>();
+    /** Those whose kubelet has said that it is not Ready, and not said otherwise since. */
+    const failed = new WeakSet<NodeState>();
     const owed = owedByPods(world, function* (pod) {
       if (!isFull(pod.record) || pod.goneAt !== undefined) return;
       yield* againstContainers(world, pod, pod.record);
@@ -33,6 +35,8 @@ export const readinessTellsTruth: Invariant = {
       on(event) {
         if (event.kind === 'node') {
           const node = world.node(event.record.name);
+          if (event.record.ready) failed.delete(node);
+          else if (event.record.taints.includes(NOT_READY) && !unreachableSince.has(node)) failed.add(node);
           if (event.gone || event.record.ready || !event.record.taints.includes(UNREACHABLE))
             unreachableSince.delete(node);
           else if (!unreachableSince.has(node)) unreachableSince.set(node, event.t);
@@ -46,7 +50,7 @@ export const readinessTellsTruth: Invariant = {
           ({ clause, since, allowed }) => world.now > since + allowed - (NOTICE[clause] ?? Infinity),
         );
         yield* suspicions.obligations();
-        for (const [node, since] of unreachableSince) yield* readyOn(world, node, since);
+        for (const [node, since] of unreachableSince) yield* readyOn(world, node, since, failed.has(node));
       },
     };
   },
@@ -85,12 +89,12 @@ function* againstContainers(world: World, pod: PodState, record: PodRecord): Ite
 }
 
 /** The node lifecycle controller owes this, so nothing that happens to the node suspends it. */
-function* readyOn(world: World, node: NodeState, since: number): Iterable<Obligation> {
+function* readyOn(world: World, node: NodeState, since: number, hadFailed: boolean): Iterable<Obligation> {
   for (const pod of world.pods.values()) {
     if (pod.node !== node || !pod.record?.ready || !isActive(pod)) continue;
     yield {
       key: `${pod.uid}/unreachable`,
-      clause: 'ready-on-lost-node',
+      clause: hadFailed ? 'ready-on-failed-node' : 'ready-on-lost-node',
       subject: { pods: [pod], nodes: [] },
       needs: ['pod', 'node'],
       since: Math.max(since, pod.updatedAt),

@@ -1,7 +1,9 @@
 // A pod's status agrees with the kernel and the runtime, and does not go back on what it has said.
 // https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#pod-phase
+import { manifestsOf } from '../world/manifests.ts';
 import { owedByPods } from '../world/owing-pods.ts';
 import { podLabel } from '../world/queries.ts';
+import type { PodState } from '../world/state.ts';
 import { KUBELETS_PROGRESS, type Invariant } from './invariant.ts';
 import { untrueExits } from './shown-exits.ts';
 import { untruePhase } from './shown-phase.ts';
@@ -24,7 +26,7 @@ export const statusTellsTruth: Invariant = {
       on(event) {
         if (event.kind !== 'pod' || event.unseen) return;
         const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
-        if (pod.record !== event.pod) return;
+        if (pod.record !== event.pod || mayShowSuccessor(pod)) return;
         const untruths = [...untruePhase(world, pod, event.pod), ...untrueExits(world, pod, event.pod)];
         for (const { clause, text, needs, container } of untruths)
           report.violated({ clause, needs, subject: { pods: [pod], container }, message: `${podLabel(pod)} ${text}` });
@@ -34,3 +36,7 @@ export const statusTellsTruth: Invariant = {
     };
   },
 };
+
+/** The kubelet finds a mirror by its name, so until it replaces one it may write the next static pod's status there. */
+const mayShowSuccessor = (pod: PodState): boolean =>
+  pod.endings.some(({ cause }) => cause === 'manifest') && manifestsOf(pod).length > 0;

@@ -30,6 +30,12 @@ export const CONTROL_PLANE: Mechanism[] = [
     sees: ({ clause }) => clause === 'contents-first',
   },
   {
+    // The controller marks a node's pods only when the node was Ready just before.
+    id: 'unready-node-lost-unnoticed',
+    shownBy: ['readiness-tells-truth'],
+    sees: ({ clause }) => clause === 'ready-on-failed-node',
+  },
+  {
     // Once a pod has an eviction timer, another limit neither shortens it nor lengthens it.
     id: 'taint-timer-not-reset',
     shownBy: ['taints-evict-on-time'],

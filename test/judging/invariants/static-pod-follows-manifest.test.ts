@@ -44,6 +44,14 @@ test('a new instance waits for the old one, and a new kubelet has time to find t
   });
 });
 
+test("an edited static pod's mirror may show its successor's status", () => {
+  assertClause('status-tells-truth', 'phase-went-back', { holds: ['second'], breaks: ['first'] }, (h, revision) => {
+    const pod = staticPod(h);
+    declare(h, revision);
+    pod.update({ phase: 'Pending' });
+  });
+});
+
 test('a container has one live run', () => {
   assertClause('single-pod-instance', 'container', { holds: [true], breaks: [false] }, (h, exits) => {
     const pod = running(h);
