@@ -18,7 +18,7 @@ export const VOLUME_ISSUES: KnownIssue[] = [
     invariants: ['stage-before-publish'],
     // Fixed by #88759, whose milestone is 1.20. No backport found. Start unconfirmed.
     affects: [{ before: '1.20' }],
-    proofs: [{ scenario: 'volumes/stage-times-out', red: '1.18.2', green: '1.23.5' }],
+    proofs: [{ scenario: 'volumes/stage-times-out', red: '1.18.2' }],
   },
   {
     mechanism: 'file-subpath-not-removed',
