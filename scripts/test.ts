@@ -1,4 +1,4 @@
-// Runs the uvu test files, each in its own process: `test.ts [--unit] [--timeout SECONDS] [PATH...]`.
+// Runs the uvu test files, most in a process of their own: `test.ts [--unit] [--timeout SECONDS] [PATH...]`.
 // uvu exits 0 in several ways that are not success, so a file is judged by the ledger that test/support/test.ts keeps.
 import { mkdtemp, open, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { availableParallelism, tmpdir } from 'node:os';
@@ -13,6 +13,8 @@ const CLEAN_UP_MS = 30_000;
 const MAX_SIDE_BY_SIDE = 4;
 /** Too slow for every change. */
 const ONLY_WHEN_NAMED = 'test/interruptions/';
+/** These only judge made-up histories, which takes less time than loading the judge, so a folder is one process. */
+const SHARES_A_PROCESS = /^test\/judging\/(invariants|mechanisms|world)\//;
 
 interface Entry {
   state: 'registered' | 'passed' | 'failed' | 'skipped';
@@ -40,9 +42,17 @@ async function runAll() {
   if (seconds !== undefined && !(seconds > 0)) throw new UsageError(`--timeout takes seconds, got "${values.timeout}"`);
   const found = await Promise.all((positionals.length > 0 ? positionals : ['test']).map(testFilesAt));
   const files = [...new Set(found.flat())].sort();
-  const queue = files.filter((file) => !needsCluster(file));
+  const unit = files.filter((file) => !needsCluster(file));
+  const groupOf = (file: string) => SHARES_A_PROCESS.exec(file)?.[0] ?? file;
+  const queue = [...new Set(unit.map(groupOf))];
+  const runGroup = (group: string) =>
+    runFile(
+      group,
+      seconds ?? UNIT_FILE_SECONDS,
+      unit.filter((file) => groupOf(file) === group),
+    );
   const lanes = Array.from({ length: Math.min(availableParallelism(), MAX_SIDE_BY_SIDE) }, async () => {
-    for (let file = queue.shift(); file; file = queue.shift()) await runFile(file, seconds ?? UNIT_FILE_SECONDS);
+    for (let group = queue.shift(); group; group = queue.shift()) await runGroup(group);
   });
   await Promise.all(lanes);
   if (values.unit) return;
@@ -64,14 +74,16 @@ async function testFilesAt(path: string) {
   return files;
 }
 
-async function runFile(file: string, seconds: number) {
+async function runFile(file: string, seconds: number, members = [file]) {
   const folder = await mkdtemp(join(scratch, 'file-'));
   const [ledger, log] = [join(folder, 'ledger'), join(folder, 'log')];
   await writeFile(ledger, '');
   const handle = await open(log, 'w');
   // A file and not a pipe, which a process that the test left behind would hold open. Cluster tests are slow, so they are shown live.
   const output = needsCluster(file) ? 'inherit' : (handle.fd as 3);
-  const exit = await execa(process.execPath, ['--import', import.meta.resolve('tsx'), file], {
+  const imports = members.map((each) => `import ${JSON.stringify(`./${each}`)};`).join('');
+  const entry = members.length > 1 ? ['--input-type=module', '--eval', imports] : members;
+  const exit = await execa(process.execPath, ['--import', import.meta.resolve('tsx'), ...entry], {
     env: { KUBE_TEARDOWN_TEST_LEDGER: ledger },
     stdio: ['ignore', output, output],
     timeout: seconds * 1000,

@@ -38,6 +38,13 @@ test('each way in which uvu exits 0 without success is a failure', async ({ fold
   assert.equal(outcome, '2 passed, 6 failed, 0 skipped: exit 1');
 });
 
+test("the judge's files share a process, in which a test that is never run still fails", async ({ folder }) => {
+  const files = { 'judging/world/a': PASSES, 'judging/world/b': PASSES, 'judging/world/c': `test('lost', () => {});` };
+  const { stdout, outcome } = await run(await folder(), files);
+  assert.ok(stdout.includes('FAIL  test/judging/world/ '), stdout);
+  assert.equal(outcome, '2 passed, 1 failed, 0 skipped: exit 1');
+});
+
 test('a file that never ends is stopped', async ({ folder }) => {
   const { outcome } = await run(await folder(), { hangs: `setInterval(() => {}, 1000); ${PASSES}` }, [
     '--timeout',

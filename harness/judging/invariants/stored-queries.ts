@@ -1,5 +1,5 @@
 // Questions that the controllers' invariants ask of the stored objects.
-import { CONTROLLER_PREFIX, OBJECT_KINDS, type ObjectKind } from '../../history/objects.ts';
+import { CONTROLLER_PREFIX, OBJECT_KINDS } from '../../history/objects.ts';
 import { objectLabel } from '../world/apply-stored.ts';
 import { isTerminal } from '../world/queries.ts';
 import type { DeleteRequest } from '../world/state.ts';
@@ -8,7 +8,11 @@ import type { Subject } from '../world/subject.ts';
 import type { World } from '../world/world.ts';
 import { couldHaveCaused, type Suspicion } from './controller-check.ts';
 
-const CORE_RESOURCES: Record<string, string> = { Pod: 'pods', PersistentVolume: 'persistentvolumes' };
+const RESOURCES = new Map([
+  ['Pod', 'pods'],
+  ['PersistentVolume', 'persistentvolumes'],
+  ...Object.entries(OBJECT_KINDS).map(([kind, { resource }]) => [kind, resource] as const),
+]);
 
 export const label = ({ record }: StoredObject): string => objectLabel(record);
 
@@ -54,7 +58,7 @@ export const writeBy = (
 ): NonNullable<Suspicion['by']> => ({
   controller,
   verbs,
-  resource: CORE_RESOURCES[record.kind] ?? OBJECT_KINDS[record.kind as ObjectKind].resource,
+  resource: RESOURCES.get(record.kind) ?? '',
   namespace: record.namespace,
   name: record.name,
 });
