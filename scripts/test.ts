@@ -13,8 +13,8 @@ const CLEAN_UP_MS = 30_000;
 const MAX_SIDE_BY_SIDE = 4;
 /** Too slow for every change. */
 const ONLY_WHEN_NAMED = 'test/interruptions/';
-/** These only judge made-up histories, which takes less time than loading the judge, so a folder is one process. */
-const SHARES_A_PROCESS = /^test\/judging\/(invariants|mechanisms|world)\//;
+/** Each of these takes less time than loading the judge, so a folder is one process. */
+const SHARES_A_PROCESS = /^test\/judging\/(invariants|mechanisms|world|report|grid|kubernetes)\//;
 
 interface Entry {
   state: 'registered' | 'passed' | 'failed' | 'skipped';

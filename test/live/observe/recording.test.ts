@@ -7,6 +7,7 @@ import { monotonicMs } from '../../../harness/agent/spool-format.ts';
 import { Spool } from '../../../harness/agent/spool.ts';
 import type { Cluster } from '../../../harness/live/cluster/types.ts';
 import { eventSchema, type Event } from '../../../harness/history/events.ts';
+import { OBJECT_KINDS } from '../../../harness/history/objects.ts';
 import { agentClient } from '../../../harness/live/observe/agent-client.ts';
 import { newClock, resumeClock } from '../../../harness/live/observe/clock.ts';
 import { loadMeter } from '../../../harness/live/observe/load.ts';
@@ -50,7 +51,10 @@ test('records from a census on, and a resumed recording loses and repeats nothin
   const first = await startRecording(options);
   defer(() => first.stop());
   assert.equal(events[0]?.kind, 'cluster');
-  assert.equal(events.filter(({ kind }) => kind === 'listed' || kind === 'census').length, 6);
+  assert.equal(
+    events.filter(({ kind }) => kind === 'listed' || kind === 'census').length,
+    6 + Object.keys(OBJECT_KINDS).length,
+  );
   log('during');
   await first.caughtUp();
   const last = events.findLast((event) => event.kind === 'log');

@@ -18,7 +18,12 @@ test('a Job keeps its true conditions, and not its template', () => {
     { type: 'Failed', status: 'True', reason: 'DeadlineExceeded' },
   ];
   const { job } = recorded('Job', { spec: { managedBy: 'example.com/queue', template: {} }, status: { conditions } });
-  assert.deepEqual(job, { parallelism: 1, foreign: true, conditions: { Failed: 'DeadlineExceeded' } });
+  assert.deepEqual(job, {
+    parallelism: 1,
+    foreign: true,
+    counts: { active: 0 },
+    conditions: { Failed: 'DeadlineExceeded' },
+  });
 });
 
 test("an owner of another group is not taken for Kubernetes' own kind of that name", () => {
