@@ -3,12 +3,11 @@
 // https://kubernetes.io/docs/concepts/workloads/pods/init-containers/#pod-restart-reasons
 import type { ContainerRecord } from '../../history/records.ts';
 import { HOUSEKEEPING, SECOND, WATCH_RECOVERY } from '../kubernetes/timers.ts';
-import { CAUSES, isFinal } from '../world/endings.ts';
-import { apiLostUntil, deletedAt, hasRun, podLabel } from '../world/queries.ts';
+import { CAUSES, isKubeletsDecision } from '../world/endings.ts';
+import { apiLostUntil, deletedAt, hasRun, isFull, podLabel } from '../world/queries.ts';
 import type { NodeState, PodState } from '../world/state.ts';
 import { API_LAG, LONGEST_OBSERVER_DELAY } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
-import { recordsEndings } from './grace-by-cause.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant } from './invariant.ts';
 
 /** For the kubelet to hear of an end, and for a start that was all but asked for. */
@@ -90,7 +89,7 @@ export const endedStaysEnded: Invariant = {
 function endsOf(world: World, pod: PodState, node: NodeState, started: string | undefined): End[] {
   const { deletions, endings, progress, record } = pod;
   const ends: End[] = endings
-    .filter((ending) => isFinal(ending) && ending.kubelet === node.kubelet)
+    .filter((ending) => isKubeletsDecision(ending) && ending.kubelet === node.kubelet)
     .map(({ t, cause }) => ({
       clause: 'after-grace',
       t: t + record!.grace * SECOND,
@@ -115,7 +114,7 @@ function endsOf(world: World, pod: PodState, node: NodeState, started: string | 
 
 function policyOf({ record }: PodState, { role, restartPolicy, restartRules }: ContainerRecord): string {
   // The same static pod may be declared again.
-  const isFree = role === 'sidecar' || restartRules || record!.mirrorOf || !recordsEndings(record!);
+  const isFree = role === 'sidecar' || restartRules || record!.mirrorOf || !isFull(record!);
   if (isFree || record!.containers.some(({ restartsAll }) => restartsAll)) return 'Always';
   const policy = restartPolicy ?? record!.restartPolicy;
   return role === 'init' && policy === 'Always' ? 'OnFailure' : policy;

@@ -5,7 +5,7 @@
 // Only a probe that runs a command has its results recorded.
 import { PROBE_REPEAT_MS, type EventOf } from '../../history/events.ts';
 import { EVICTION_CHECK, EVICTION_CLEAN_UP, POD_RESYNC, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
-import { isCritical, isFinal } from '../world/endings.ts';
+import { isCritical, isKubeletsDecision } from '../world/endings.ts';
 import { lastDeath, liveContainers, podLabel } from '../world/queries.ts';
 import type { ContainerState, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
@@ -71,7 +71,7 @@ export const endingComesWhenDue: Invariant = {
       for (const [pod, { since, at, excess }] of excesses) {
         const isOwed =
           world.now - at <= 2 * EVICTION_CHECK + API_LAG &&
-          !pod.endings.some(isFinal) &&
+          !pod.endings.some(isKubeletsDecision) &&
           liveContainers(pod).length > 0;
         if (!isOwed) excesses.delete(pod);
         const freeAt = evictsUntil(world, pod);

@@ -4,14 +4,14 @@
 import type { PodRecord } from '../../history/records.ts';
 import { promises } from '../kubernetes/promises.ts';
 import { STALE_DISRUPTION } from '../kubernetes/timers.ts';
-import { CAUSES, type Ending } from '../world/endings.ts';
+import { isKubeletsDecision, CAUSES, type Ending } from '../world/endings.ts';
 import { owedByPods } from '../world/owing-pods.ts';
-import { isTerminal, lastDeath, liveContainers, podLabel } from '../world/queries.ts';
+import { isFull, isTerminal, lastDeath, liveContainers, podLabel } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './invariant.ts';
-import { isActive, isFull, isKubeletsDecision, isRefused, REASONS, STATUS_DEADLINE } from './pod-status.ts';
+import { isActive, isRefused, REASONS, STATUS_DEADLINE } from './pod-status.ts';
 import { Suspicions } from './suspicions.ts';
 
 /** A pod's own limit or deadline is no disruption. */

@@ -6,13 +6,22 @@ import type { PodRecord } from '../../history/records.ts';
 import { promises } from '../kubernetes/promises.ts';
 import { SECOND } from '../kubernetes/timers.ts';
 import { owedByPods } from '../world/owing-pods.ts';
-import { holdingsOf, isTerminal, lastDeath, liveContainers, mountsOf, podLabel, volumesOf } from '../world/queries.ts';
+import {
+  holdingsOf,
+  isFull,
+  isTerminal,
+  lastDeath,
+  liveContainers,
+  mountsOf,
+  podLabel,
+  volumesOf,
+} from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './invariant.ts';
 import { removalTime } from './pod-leaves-terminating.ts';
-import { hasRunItsCourse, isFailedUnseen, isFull, STATUS_DEADLINE } from './pod-status.ts';
+import { hasRunItsCourse, isFailedUnseen, STATUS_DEADLINE } from './pod-status.ts';
 import { Suspicions } from './suspicions.ts';
 
 export const finishedMeansStopped: Invariant = {

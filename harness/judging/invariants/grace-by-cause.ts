@@ -6,6 +6,7 @@ import type { PodRecord } from '../../history/records.ts';
 import { FILE_CHECK, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { isCritical, type Ending } from '../world/endings.ts';
 import { manifestsOf } from '../world/manifests.ts';
+import { isFull } from '../world/queries.ts';
 import type { ContainerState } from '../world/state.ts';
 import { API_LAG, NODE_LAG } from '../world/tolerances.ts';
 import { failedProbe } from './failed-probe.ts';
@@ -94,7 +95,7 @@ const RULES: Record<Ending['cause'], Rule> = {
 export function gracesOf(container: ContainerState): readonly Grace[] {
   const { pod, node, firstStop } = container;
   const { record } = pod;
-  if (!record || (pod.endings.length === 0 && !firstStop) || !recordsEndings(record)) return NONE;
+  if (!isFull(record) || (pod.endings.length === 0 && !firstStop)) return NONE;
   const lostAt = sandboxOf(container)?.diedAt ?? Infinity;
   const isSandboxLost = firstStop !== undefined && lostAt <= firstStop.t + NODE_LAG;
   const endings: Ending[] = isSandboxLost ? [...pod.endings, { cause: 'sandbox', t: lostAt }] : pod.endings;
@@ -111,8 +112,6 @@ export function shutdownPeriodOf({ kubelet }: Ending, { priority = 0, mirrorOf }
   const periods = mirrorOf ? undefined : kubelet?.config?.shutdownGracePeriods;
   return periods?.findLast((each) => each.priority <= priority) ?? periods?.[0];
 }
-
-export const recordsEndings = ({ containers }: PodRecord): boolean => containers[0]?.revision !== undefined;
 
 export const sandboxOf = ({ pod, startedAt }: ContainerState): ContainerState | undefined =>
   pod.containers.findLast((each) => each.name === undefined && each.startedAt <= startedAt + NODE_LAG);

@@ -6,11 +6,11 @@
 import { MINIMUM_GRACE, SECOND } from '../kubernetes/timers.ts';
 import { describeFailure } from '../world/apply-calls.ts';
 import { owedByPods } from '../world/owing-pods.ts';
-import { deletedAt, lastDeath, podLabel } from '../world/queries.ts';
+import { deletedAt, isFull, lastDeath, podLabel } from '../world/queries.ts';
 import type { ContainerState, Deletion, PodState } from '../world/state.ts';
 import { API_LAG, NODE_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
-import { gracesOf, recordsEndings } from './grace-by-cause.ts';
+import { gracesOf } from './grace-by-cause.ts';
 import { doubtIfLate, KUBELETS_PROGRESS, seconds, type Invariant, type Obligation, type Source } from './invariant.ts';
 import { inShutdownOrder } from './shutdown-order.ts';
 import { inOrder, terminationByEnding, type Termination } from './stop-order.ts';
@@ -30,7 +30,7 @@ export const gracePeriodHonoured: Invariant = {
       if (event.kind !== 'pod' || !event.gone) return;
       const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
       const unchecked = (clause: string) => report.unchecked({ pods: [pod] }, clause);
-      if (event.pod.mirrorOf && !recordsEndings(event.pod)) unchecked('the grace period of a static pod');
+      if (event.pod.mirrorOf && !isFull(event.pod)) unchecked('the grace period of a static pod');
       if (isDeleted(pod) && pod.containers.some((each) => endedUnreported(pod, each)))
         unchecked('whether a container was killed early, if its exit code was never reported');
       if (event.pod.containers.some(({ preStop, preStopAction = 'httpGet' }) => preStop && isUnseen(preStopAction)))
@@ -41,7 +41,8 @@ export const gracePeriodHonoured: Invariant = {
       for (const container of pod.containers) {
         if (container.name === undefined) continue;
         yield* stopsByEnding(world, container);
-        const termination = terminationByDeletion(container) ?? terminationByEnding(container);
+        const byEnding = terminationByEnding(container);
+        const termination = terminationByDeletion(container, byEnding) ?? byEnding;
         if (termination) yield* inOrder(world, container, termination);
         if (!isDeleted(pod)) continue;
         if (container.diedAt === undefined) yield* whileAlive(world, pod, container);
@@ -56,16 +57,16 @@ const isDeleted = ({ deletions, record }: PodState): boolean => deletions.length
 /** A hook that goes over the network is no call to the runtime. */
 const isUnseen = (action: string | number): boolean => action === 'httpGet' || action === 'tcpSocket';
 
-function terminationByDeletion(container: ContainerState): Termination | undefined {
+function terminationByDeletion(container: ContainerState, byEnding?: Termination): Termination | undefined {
   const { pod, firstStop } = container;
   const from = deletedAt(pod);
   if (!isDeleted(pod) || (firstStop && firstStop.t < from - NODE_LAG)) return undefined;
   return {
     // A hook that another ending began runs on.
-    from: Math.min(from, terminationByEnding(container)?.from ?? Infinity),
+    from: Math.min(from, byEnding?.from ?? Infinity),
     dueAt: pod.deletions[0]!.t,
-    until: Math.min(graceEnds(pod), terminationByEnding(container)?.until ?? Infinity),
-    isPodWide: terminationByEnding(container)?.isPodWide ?? true,
+    until: Math.min(graceEnds(pod), byEnding?.until ?? Infinity),
+    isPodWide: byEnding?.isPodWide ?? true,
     evidence: { needs: [...KUBELETS_PROGRESS, 'audit'], doubt: doubtAboutGrace(pod) },
   };
 }

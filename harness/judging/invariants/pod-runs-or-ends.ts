@@ -3,12 +3,12 @@
 import type { ContainerRecord, PodRecord } from '../../history/records.ts';
 import { FIRST_RESTART_DELAY, LONGEST_RESTART_DELAY, POD_RESYNC, RELIST, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { owedByPods } from '../world/owing-pods.ts';
-import { lastDeath, liveContainers, mountsOf, podLabel, volumesOf } from '../world/queries.ts';
+import { isFull, lastDeath, liveContainers, mountsOf, podLabel, volumesOf } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './invariant.ts';
-import { hasRunItsCourse, isActive, isFull, isInFlight, isWorkerBusy, willRestart } from './pod-status.ts';
+import { hasRunItsCourse, isActive, isInFlight, isWorkerBusy, willRestart } from './pod-status.ts';
 import { wrongRefusal } from './refusals.ts';
 
 /** Whatever it missed, a pod's worker looks at everything again at its next periodic sync. */

@@ -1,7 +1,7 @@
 // How to read a pod's status. Shared by the invariants that judge one.
 import type { ContainerRecord, PodRecord } from '../../history/records.ts';
 import { POD_WORKER_RETRY, RELIST, STATUS_PERIOD } from '../kubernetes/timers.ts';
-import type { Ending } from '../world/endings.ts';
+import { isKubeletsDecision, type Ending } from '../world/endings.ts';
 import { isTerminal, liveContainers } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
@@ -15,10 +15,6 @@ const WAITED_FOR = ['RunPodSandbox', 'PullImage', 'CreateContainer', 'StartConta
 const REFUSAL_REASON =
   /^(OutOf.+|NodeAffinity|MatchNodeSelector|NodePorts|PodFitsHostPorts|UnexpectedAdmissionError|TopologyAffinityError)$/;
 const REFUSAL_MESSAGE = /^Pod (was rejected|The node had condition|Predicate )/;
-
-/** An older history has no readiness, restarts, conditions or requests, and what rests on them is not judged in it. */
-export const isFull = (record: PodRecord | undefined): record is PodRecord =>
-  record?.containers[0]?.revision !== undefined;
 
 /** The kubelet's admission turned it down. */
 export const isRefused = ({ phase, reason = '', message = '' }: PodRecord): boolean =>
@@ -67,8 +63,6 @@ export const REASONS: Partial<Record<Ending['cause'], string[]>> = {
   deadline: ['DeadlineExceeded'],
   shutdown: ['Terminated', 'Shutdown'],
 };
-
-export const isKubeletsDecision = ({ cause }: Ending): boolean => cause in REASONS;
 
 /** A pod's worker neither reports nor starts anything while it waits for the runtime, a hook or a stop. */
 export const isWorkerBusy = (pod: PodState): boolean =>

@@ -3,12 +3,13 @@
 // https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#types-of-probe
 import { PROBE_REPEAT_MS } from '../../history/events.ts';
 import { POD_RESYNC, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
+import { isKubeletsDecision } from '../world/endings.ts';
 import { isTerminal, liveContainers, podLabel } from '../world/queries.ts';
 import type { ContainerState, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { seconds, type Obligation } from './invariant.ts';
-import { isKubeletsDecision, STATUS_DEADLINE } from './pod-status.ts';
+import { STATUS_DEADLINE } from './pod-status.ts';
 import type { Suspicions } from './suspicions.ts';
 
 export function* againstProbes(world: World, pod: PodState): Iterable<Obligation> {

@@ -3,13 +3,14 @@
 import type { PodRecord } from '../../history/records.ts';
 import { NOT_READY, UNREACHABLE } from '../kubernetes/taints.ts';
 import { STATUS_PERIOD } from '../kubernetes/timers.ts';
+import { isKubeletsDecision } from '../world/endings.ts';
 import { owedByPods } from '../world/owing-pods.ts';
-import { isTerminal, podLabel } from '../world/queries.ts';
+import { isFull, isTerminal, podLabel } from '../world/queries.ts';
 import type { NodeState, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './invariant.ts';
-import { isActive, isFailedUnseen, isFull, isKubeletsDecision, STATUS_DEADLINE } from './pod-status.ts';
+import { isActive, isFailedUnseen, STATUS_DEADLINE } from './pod-status.ts';
 import { againstProbes, suspectReadiness } from './probe-results.ts';
 import { Suspicions } from './suspicions.ts';
 

@@ -1,10 +1,10 @@
 // A kubelet's admission is for pods that it has not started, and goes by what the API shows. Part of pod-runs-or-ends.
 import type { PodRecord } from '../../history/records.ts';
-import { liveContainers, podLabel } from '../world/queries.ts';
+import { isFull, liveContainers, podLabel } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import type { Finding } from './invariant.ts';
-import { isFull, isRefused } from './pod-status.ts';
+import { isRefused } from './pod-status.ts';
 
 export function wrongRefusal(world: World, pod: PodState, record: PodRecord): Finding | undefined {
   const { previous } = pod;

@@ -1,9 +1,10 @@
 // What a status says of its containers' ended runs, against the runtime and its own last word. Part of status-tells-truth.
 import type { ContainerRecord, PodRecord } from '../../history/records.ts';
 import { promises } from '../kubernetes/promises.ts';
+import { isFull } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
-import { canRestartAll, isFull, isRefused, MADE_UP } from './pod-status.ts';
+import { canRestartAll, isRefused, MADE_UP } from './pod-status.ts';
 import { hasLostSandbox, type Untruth } from './shown-phase.ts';
 import { SIGKILLED } from './stops.ts';
 

@@ -1,11 +1,12 @@
 // A pod's phase against its last one and its containers' statuses. Part of status-tells-truth.
 import type { PodRecord } from '../../history/records.ts';
 import { promises } from '../kubernetes/promises.ts';
-import { isTerminal } from '../world/queries.ts';
+import { isKubeletsDecision } from '../world/endings.ts';
+import { isFull, isTerminal } from '../world/queries.ts';
 import type { ContainerState, PodState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import type { Source } from './invariant.ts';
-import { canRestartAll, isFailedUnseen, isFull, isKubeletsDecision, willRestart } from './pod-status.ts';
+import { canRestartAll, isFailedUnseen, willRestart } from './pod-status.ts';
 
 /** What is wrong with a pod's latest record. `text` follows the pod's name. */
 export interface Untruth {

@@ -1,11 +1,12 @@
 // Each container's shown state against its processes. Part of status-tells-truth.
 import type { PodRecord } from '../../history/records.ts';
-import { isTerminal, lastDeath, liveContainers, podLabel } from '../world/queries.ts';
+import { isKubeletsDecision } from '../world/endings.ts';
+import { isFull, isTerminal, lastDeath, liveContainers, podLabel } from '../world/queries.ts';
 import type { ContainerState, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { seconds, type Obligation } from './invariant.ts';
-import { isActive, isFull, isKubeletsDecision, isWorkerBusy, STATUS_DEADLINE } from './pod-status.ts';
+import { isActive, isWorkerBusy, STATUS_DEADLINE } from './pod-status.ts';
 import type { Suspicions } from './suspicions.ts';
 
 export function* againstKernel(world: World, pod: PodState, record: PodRecord): Iterable<Obligation> {

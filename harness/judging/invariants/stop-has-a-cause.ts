@@ -5,10 +5,10 @@
 import { POD_RESYNC, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { isPodWide, type Ending } from '../world/endings.ts';
 import { owedByPods } from '../world/owing-pods.ts';
-import { podLabel } from '../world/queries.ts';
+import { isFull, podLabel } from '../world/queries.ts';
 import type { Call, ContainerState, PodState } from '../world/state.ts';
 import { API_LAG, LONGEST_OBSERVER_DELAY, NODE_LAG } from '../world/tolerances.ts';
-import { gracesOf, recordsEndings, sandboxOf } from './grace-by-cause.ts';
+import { gracesOf, sandboxOf } from './grace-by-cause.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant } from './invariant.ts';
 
 /** If its Event is lost, an eviction is logged only once the kubelet has waited ten seconds for it. */
@@ -56,7 +56,7 @@ export const stopHasACause: Invariant = {
 /** A probe also fails because of the stop. */
 const lateness = (ending: Ending): number => (isPodWide(ending) ? WORD_OF_CAUSE : LONGEST_OBSERVER_DELAY);
 
-const isJudged = ({ record }: PodState): boolean => record !== undefined && recordsEndings(record);
+const isJudged = ({ record }: PodState): boolean => isFull(record);
 
 /** Stopping a sandbox kills what is in it. */
 function stopOf(container: ContainerState): Call | undefined {

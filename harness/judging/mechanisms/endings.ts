@@ -1,7 +1,7 @@
 // Why an ending other than a plain delete went wrong.
 import { allowedBy, exitOf } from '../invariants/stops.ts';
 import { MINIMUM_GRACE, SECOND } from '../kubernetes/timers.ts';
-import { isFinal, type Ending } from '../world/endings.ts';
+import { isKubeletsDecision, type Ending } from '../world/endings.ts';
 import { deletedAt, liveContainers, mountsOf } from '../world/queries.ts';
 import type { ContainerState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
@@ -85,7 +85,7 @@ export const ENDINGS: Mechanism[] = [
     shownBy: ['ended-stays-ended'],
     sees: ({ clause, subject: { pods: [pod] = [] } }) => {
       if (clause !== 'after-grace' || !pod?.node) return false;
-      const endedAt = Math.min(deletedAt(pod), pod.endings.find(isFinal)?.t ?? Infinity);
+      const endedAt = Math.min(deletedAt(pod), pod.endings.find(isKubeletsDecision)?.t ?? Infinity);
       const stops = ['StopContainer', 'StopPodSandbox'].map((method) => pod.calls.get(method)?.begun?.t ?? -Infinity);
       const hasPulled = (pod.calls.get('PullImage')?.ended?.t ?? -Infinity) > endedAt;
       const isRestart = pod.containers.some(({ spec, diedAt }) => spec && spec.role !== 'init' && diedAt !== undefined);

@@ -1,6 +1,6 @@
 // Why a pod's status fell behind its containers, or told of another ending than the one that they had.
-import { isKubeletsDecision } from '../invariants/pod-status.ts';
 import { stoppingSiblings } from '../invariants/shown-state.ts';
+import { isKubeletsDecision } from '../world/endings.ts';
 import { hasRun, isTerminal, liveContainers } from '../world/queries.ts';
 import type { ContainerState, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';

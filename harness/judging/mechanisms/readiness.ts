@@ -1,7 +1,7 @@
 // Why a pod's readiness did not follow its probes or its node.
 import { PROBE_REPEAT_MS } from '../../history/events.ts';
-import { isKubeletsDecision } from '../invariants/pod-status.ts';
 import { POD_RESYNC, SECOND } from '../kubernetes/timers.ts';
+import { isKubeletsDecision } from '../world/endings.ts';
 import type { ContainerState, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { Mechanism } from './mechanism.ts';

@@ -4,7 +4,7 @@ import type { EventOf } from '../../history/events.ts';
 import type { ContainerRecord, PodRecord } from '../../history/records.ts';
 import { CRITICAL_PRIORITY } from '../kubernetes/priority.ts';
 import { SECOND } from '../kubernetes/timers.ts';
-import { hasRun, isTerminal, liveContainers, podName } from './queries.ts';
+import { hasRun, isFull, isTerminal, liveContainers, podName } from './queries.ts';
 import type { KubeletProcess, NodeState, PodState } from './state.ts';
 import type { World } from './world.ts';
 
@@ -51,7 +51,7 @@ const POD_IN_LINE = /([a-z0-9.-]+)_([a-z0-9-]+)\(|(?<=[["\s])([a-z0-9-]+)\/([a-z
 export const isPodWide = ({ cause }: Ending): boolean => !PER_CONTAINER.includes(cause);
 
 /** The kubelet has given the pod up, and will report it Failed. */
-export const isFinal = ({ cause }: Ending): boolean => FINAL.includes(cause);
+export const isKubeletsDecision = ({ cause }: Ending): boolean => FINAL.includes(cause);
 
 export const isCritical = ({ priority = 0, mirrorOf }: PodRecord): boolean =>
   mirrorOf !== undefined || priority >= CRITICAL_PRIORITY;
@@ -124,8 +124,7 @@ export function endingInReason(
 
 export function endingsInRecord(world: World, pod: PodState, record: PodRecord): void {
   const { previous } = pod;
-  // A revision marks a record that has all of these fields.
-  if (record.containers[0]?.revision === undefined) return;
+  if (!isFull(record)) return;
   if (record.reason !== previous?.reason) endingInReason(world, pod, record, true);
   for (const [index, { name, revision }] of record.containers.entries()) {
     if (previous && previous.containers[index]?.revision !== revision)

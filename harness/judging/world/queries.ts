@@ -1,10 +1,15 @@
 // Questions that several invariants, mechanisms and scenarios ask of the world.
 import type { Event } from '../../history/events.ts';
+import type { PodRecord } from '../../history/records.ts';
 import type { ContainerState, HoldingState, MountState, NodeState, Placement, PodState, VolumeState } from './state.ts';
 import { API_LAG } from './tolerances.ts';
 import type { World } from './world.ts';
 
 export const isTerminal = (phase: string | undefined): boolean => phase === 'Succeeded' || phase === 'Failed';
+
+/** An older history has no readiness, restarts, conditions or requests, and what rests on them is not judged in it. */
+export const isFull = (record: PodRecord | undefined): record is PodRecord =>
+  record?.containers[0]?.revision !== undefined;
 
 export const podLabel = (pod: PodState): string =>
   pod.record ? `pod/${pod.record.namespace}/${pod.record.name}` : `pod/${pod.uid}`;
