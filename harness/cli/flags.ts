@@ -14,6 +14,7 @@ export interface ClusterFlags {
   featureGates?: string;
   loadImage?: string[];
   allowEgress?: boolean;
+  services?: boolean;
   kindConfig?: string;
   workers?: number;
   keep?: boolean;
@@ -56,6 +57,8 @@ export const withClusterFlags = (command: Command): Command =>
     .option('--feature-gates <gates>', 'such as First=true,Second=false')
     .option('--load-image <image>', 'load an image from the engine into the nodes; may be repeated', collect)
     .option('--allow-egress', "let nodes reach beyond the cluster's own network")
+    .option('--services', 'give the cluster Services, DNS, routes between nodes and a default StorageClass')
+    .option('--no-services', 'leave those out (default: only watch has them)')
     .option('--kind-config <file>', 'a kind configuration to merge with ours')
     .option('--workers <n>', 'how many workers to boot (default: what the work needs)', wholeNumber(MOST_WORKERS))
     .option('--keep', 'leave the cluster up, for the next run to reuse');

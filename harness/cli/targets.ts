@@ -25,7 +25,7 @@ export function stockProvider(typed: string): ClusterProvider & { kubernetes: st
 }
 
 /** The clusters that the flags ask for, checked before anything starts. */
-export function targetsOf(flags: ClusterFlags): Target[] {
+export function targetsOf(flags: ClusterFlags, usual: Pick<ClusterChoices, 'services'> = {}): Target[] {
   const { k8s, image, binaries, featureGates, loadImage = [], allowEgress, kindConfig } = flags;
   const releases =
     k8s === undefined ? [(image ?? binaries) === undefined ? DEFAULT_RELEASE : undefined] : releasesIn(k8s);
@@ -39,6 +39,7 @@ export function targetsOf(flags: ClusterFlags): Target[] {
     ...Object.entries(given).flatMap(([flag, value]) => (value === undefined ? [] : [flag, value])),
     ...loadImage.flatMap((name) => ['--load-image', name]),
     ...(allowEgress ? ['--allow-egress'] : []),
+    ...(flags.services === undefined ? [] : [flags.services ? '--services' : '--no-services']),
   ];
   const userConfig = kindConfig === undefined ? undefined : readUserConfig(kindConfig);
   return releases.map((kubernetes) => {
@@ -49,6 +50,7 @@ export function targetsOf(flags: ClusterFlags): Target[] {
       featureGates: featureGates === undefined ? undefined : parseGates(featureGates),
       loadImages: loadImage,
       allowEgress,
+      services: flags.services ?? usual.services,
       kindConfig: kindConfig && resolve(kindConfig),
       userConfig,
     };

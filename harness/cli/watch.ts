@@ -11,7 +11,7 @@ export async function watch(command: string[], flags: JudgingFlags & ClusterFlag
   if (process.argv.slice(-command.length).some((word, index) => word !== command[index]))
     throw new UsageError('Put the flags first, then --, then the command: kube-teardown watch --strict -- make test');
   checkCommand(command);
-  const targets = targetsOf(flags);
+  const targets = targetsOf(flags, { services: true });
   const program = [process.execPath, ...process.execArgv, process.argv[1]!];
 
   return live(flags, async (session) => {

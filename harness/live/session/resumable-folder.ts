@@ -22,6 +22,7 @@ const targetSchema = z.object({
     featureGates: z.record(z.string(), z.boolean()).optional(),
     loadImages: z.array(z.string()).optional(),
     allowEgress: z.boolean().optional(),
+    services: z.boolean().optional(),
     kindConfig: text,
   }),
   flags: z.array(z.string()),

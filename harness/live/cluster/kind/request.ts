@@ -18,6 +18,8 @@ export interface ClusterChoices {
   featureGates?: Record<string, boolean>;
   loadImages?: string[];
   allowEgress?: boolean;
+  /** Services, DNS, routes between nodes and a default StorageClass. */
+  services?: boolean;
   /** A kind configuration to merge with ours, and the file that it came from. */
   userConfig?: UserConfig;
   kindConfig?: string;
