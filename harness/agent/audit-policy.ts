@@ -15,6 +15,7 @@ export const WRITERS: Record<string, { verbs: string[]; resources: Resources }> 
     verbs: ['delete', 'patch', 'update'],
     resources: [...Object.values(OBJECT_KINDS), core('pods')],
   },
+  'ttl-after-finished-controller': { verbs: ['delete'], resources: [OBJECT_KINDS.Job] },
   'pvc-protection-controller': { verbs: ['patch', 'update'], resources: [core('persistentvolumeclaims')] },
   'pv-protection-controller': { verbs: ['patch', 'update'], resources: [core('persistentvolumes')] },
 };

@@ -38,6 +38,15 @@ export const ownerReference = z.object({
   blocks: flag,
 });
 
+/** A rule of a podFailurePolicy. It has exit codes, or the types of conditions that are to be True. */
+const failureRule = z.object({
+  action: z.string(),
+  container: z.string().optional(),
+  exitCodes: z.array(z.number()).optional(),
+  not: flag,
+  conditions: strings.optional(),
+});
+
 const job = z.object({
   parallelism: z.number(),
   completions: z.number().optional(),
@@ -46,12 +55,18 @@ const job = z.object({
   /** Its podReplacementPolicy is Failed. */
   replacesWhenFailed: flag,
   backoffPerIndex: flag,
+  backoffLimit: z.number().optional(),
+  failureRules: z.array(failureRule).optional(),
+  hasSuccessPolicy: flag,
+  ttlSecondsAfterFinished: z.number().optional(),
   /** Another controller than Kubernetes' own manages it. */
   foreign: flag,
   startTime: z.string().optional(),
   hasFailures: flag,
   /** What its status counts. An old release has only the first. */
   counts: z.object({ active: z.number(), ready: z.number().optional(), terminating: z.number().optional() }).optional(),
+  /** What its status counts of the pods that have ended. */
+  ended: z.object({ succeeded: z.number(), failed: z.number() }).optional(),
   /** The reason of each condition whose status is True, by type. */
   conditions: z.record(z.string(), z.string()),
 });
@@ -73,6 +88,8 @@ export const objectRecord = z.object({
   /** A Deployment's strategy is Recreate. */
   recreates: flag,
   statefulSet: z.object({ firstOrdinal: z.number(), ordered: flag, minReadySeconds: z.number() }).optional(),
+  /** The names of a StatefulSet's claim templates, and when its retention policy is Delete. */
+  claims: z.object({ templates: strings, whenDeleted: flag, whenScaled: flag }).optional(),
   /** `desiredHealthy` is absent until the status has caught up with the spec. */
   budget: z.object({ selector: z.array(requirement), desiredHealthy: z.number().optional() }).optional(),
 });
@@ -80,4 +97,5 @@ export const objectRecord = z.object({
 export type ObjectRecord = z.infer<typeof objectRecord>;
 export type OwnerReference = z.infer<typeof ownerReference>;
 export type JobRecord = z.infer<typeof job>;
+export type FailureRule = z.infer<typeof failureRule>;
 export type Requirement = z.infer<typeof requirement>;

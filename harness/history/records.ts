@@ -50,6 +50,9 @@ const container = z.object({
   restartCount: z.number().optional(),
   /** It runs, and has passed any startup probe. */
   started: flag,
+  /** Of the run that `state` is about, in seconds since 1970 by its node's clock. */
+  startedAt: z.number().optional(),
+  finishedAt: z.number().optional(),
   /** How its previous run ended. */
   lastState: z.object({ id: z.string().optional(), exitCode: z.number(), reason: z.string().optional() }).optional(),
 });
@@ -65,8 +68,12 @@ export const podRecord = z.object({
   message: z.string().optional(),
   /** The kubelet has taken it on, and given it a startTime. */
   started: flag,
-  /** Its Ready condition, once it has one. */
+  /** That time, in seconds since 1970. */
+  startTime: z.number().optional(),
+  /** Its Ready, ContainersReady and PodReadyToStartContainers conditions, once it has them. */
   ready: z.boolean().optional(),
+  containersReady: z.boolean().optional(),
+  sandboxReady: z.boolean().optional(),
   readinessGates: flag,
   /** At least what it requests: cores of `cpu`, and bytes of `memory` and `ephemeral-storage`. */
   requests: amounts,
@@ -102,6 +109,8 @@ export const podRecord = z.object({
   unusedClaims: strings.optional(),
   restartPolicy: z.string(),
   containers: z.array(container),
+  /** Those that the kubelet has reported on. */
+  ephemeralContainers: z.array(container.pick({ name: true, state: true, id: true, exitCode: true })).optional(),
 });
 
 export const namespaceRecord = z.object({

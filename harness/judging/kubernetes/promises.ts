@@ -17,6 +17,8 @@ const SINCE = {
   outOfServiceCollects: '1.26',
   /** A Job's back-off puts off only its next pod. */
   jobSyncsDuringBackoff: '1.28',
+  /** A Job counts each pod once, by a finalizer, and so does not forget one that has gone (KEP-2307). */
+  jobsTrackPods: '1.26',
   /** A lifecycle hook may be a sleep. */
   sleepHooks: '1.30',
 } as const;

@@ -51,9 +51,19 @@ function toStatus({ state = {}, lastState = {}, containerID, ready, restartCount
     id: idOf(terminated?.containerID || containerID),
     exitCode: terminated?.exitCode,
     reason: terminated?.reason,
+    startedAt: secondsOf((terminated ?? running)?.startedAt),
+    finishedAt: secondsOf(terminated?.finishedAt),
     ...always,
   } as const;
 }
+
+export function toEphemeralContainer(status: V1ContainerStatus) {
+  const { state, id, exitCode }: Partial<ContainerRecord> = toStatus(status);
+  return { name: status.name, state, id, exitCode };
+}
+
+export const secondsOf = (time: Date | undefined): number | undefined =>
+  time ? new Date(time).getTime() / 1000 : undefined;
 
 const idOf = (id: string | undefined) => (id ? shortId(id) : undefined);
 

@@ -4,10 +4,11 @@ import type {
   V1LabelSelector,
   V1ObjectMeta,
   V1PodDisruptionBudget,
+  V1PodFailurePolicyRule,
   V1StatefulSet,
 } from '@kubernetes/client-node';
 import { labelDigest as digest } from '../../../history/label-digest.ts';
-import type { ObjectKind, ObjectRecord, OwnerReference, Requirement } from '../../../history/objects.ts';
+import type { FailureRule, ObjectKind, ObjectRecord, OwnerReference, Requirement } from '../../../history/objects.ts';
 import { unlessEmpty } from './records.ts';
 
 const OWN_GROUPS = ['', 'apps', 'batch', 'extensions', 'policy', 'networking.k8s.io'];
@@ -24,10 +25,15 @@ const DETAILS: Partial<Record<ObjectKind, (object: never) => Partial<ObjectRecor
       suspended: flag(spec?.suspend),
       replacesWhenFailed: flag(spec?.podReplacementPolicy === 'Failed'),
       backoffPerIndex: flag(spec?.backoffLimitPerIndex !== undefined),
+      backoffLimit: spec?.backoffLimit,
+      failureRules: spec?.podFailurePolicy?.rules.map(toFailureRule),
+      hasSuccessPolicy: flag(spec?.successPolicy),
+      ttlSecondsAfterFinished: spec?.ttlSecondsAfterFinished,
       foreign: flag((spec?.managedBy ?? JOB_CONTROLLER) !== JOB_CONTROLLER),
       startTime: status?.startTime?.toString(),
       hasFailures: flag(status?.failed),
       counts: { active: status?.active ?? 0, ready: status?.ready, terminating: status?.terminating },
+      ended: { succeeded: status?.succeeded ?? 0, failed: status?.failed ?? 0 },
       conditions: Object.fromEntries(
         (status?.conditions ?? [])
           .filter((each) => each.status === 'True')
@@ -47,6 +53,11 @@ const DETAILS: Partial<Record<ObjectKind, (object: never) => Partial<ObjectRecor
       firstOrdinal: spec?.ordinals?.start ?? 0,
       ordered: flag(spec?.podManagementPolicy !== 'Parallel'),
       minReadySeconds: spec?.minReadySeconds ?? 0,
+    },
+    claims: spec?.volumeClaimTemplates && {
+      templates: spec.volumeClaimTemplates.map(({ metadata }) => metadata?.name ?? ''),
+      whenDeleted: flag(spec.persistentVolumeClaimRetentionPolicy?.whenDeleted === 'Delete'),
+      whenScaled: flag(spec.persistentVolumeClaimRetentionPolicy?.whenScaled === 'Delete'),
     },
   }),
   PodDisruptionBudget: ({ metadata, spec, status }: V1PodDisruptionBudget) => ({
@@ -83,6 +94,14 @@ export const toOwners = ({ ownerReferences }: V1ObjectMeta): OwnerReference[] | 
       };
     }),
   );
+
+const toFailureRule = ({ action, onExitCodes, onPodConditions }: V1PodFailurePolicyRule): FailureRule => ({
+  action,
+  container: onExitCodes?.containerName,
+  exitCodes: onExitCodes?.values,
+  not: flag(onExitCodes?.operator === 'NotIn'),
+  conditions: unlessEmpty(onPodConditions?.map(({ type, status }) => (status === 'True' ? type : `${type}=${status}`))),
+});
 
 const toRequirements = ({ matchLabels = {}, matchExpressions = [] }: V1LabelSelector = {}): Requirement[] => [
   ...Object.entries(matchLabels).map(([key, value]) => ({ key: digest(key), values: [digest(value)] })),

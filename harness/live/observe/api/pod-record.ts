@@ -1,7 +1,7 @@
 import type { V1Pod, V1PodSpec } from '@kubernetes/client-node';
 import type { PodRecord } from '../../../history/records.ts';
 import { secrets } from '../../cluster/secrets.ts';
-import { toContainer } from './container-record.ts';
+import { secondsOf, toContainer, toEphemeralContainer } from './container-record.ts';
 import { toOwners } from './object-record.ts';
 import { shortened, toLabels, unlessEmpty } from './records.ts';
 import { amountOf, toRequests } from './requests.ts';
@@ -27,7 +27,8 @@ export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRec
     .map(({ name, emptyDir }) => [name, amountOf({ size: emptyDir?.sizeLimit ?? '' }, 'size')] as const)
     .filter(([, bytes]) => bytes > 0);
   const condition = (wanted: string) => status.conditions?.find(({ type }) => type === wanted);
-  const [ready, disruption] = [condition('Ready'), condition('DisruptionTarget')];
+  const isTrue = (type: string) => condition(type) && condition(type)!.status === 'True';
+  const disruption = condition('DisruptionTarget');
   const index = Number(metadata.annotations?.['batch.kubernetes.io/job-completion-index']);
   return {
     uid: metadata.uid ?? '',
@@ -38,7 +39,10 @@ export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRec
     reason: status.reason,
     message: status.message ? secrets.text(shortened(status.message)) : undefined,
     started: status.startTime ? true : undefined,
-    ready: ready && ready.status === 'True',
+    startTime: secondsOf(status.startTime),
+    ready: isTrue('Ready'),
+    containersReady: isTrue('ContainersReady'),
+    sandboxReady: isTrue('PodReadyToStartContainers'),
     readinessGates: spec?.readinessGates?.length ? true : undefined,
     requests: toRequests({ spec, status }),
     disruption: disruption?.status === 'True' ? (disruption.reason ?? '') : undefined,
@@ -59,6 +63,7 @@ export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRec
     unusedClaims: unlessEmpty(names.filter((claim) => !used.includes(claim))),
     restartPolicy: spec?.restartPolicy ?? 'Always',
     containers: [...initial, ...main],
+    ephemeralContainers: unlessEmpty(status.ephemeralContainerStatuses?.map(toEphemeralContainer)),
   };
 }
 

@@ -22,6 +22,7 @@ test('a Job keeps its true conditions, and not its template', () => {
     parallelism: 1,
     foreign: true,
     counts: { active: 0 },
+    ended: { succeeded: 0, failed: 0 },
     conditions: { Failed: 'DeadlineExceeded' },
   });
 });
