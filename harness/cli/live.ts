@@ -9,7 +9,7 @@ import { printResults } from './print.ts';
 
 /** Does the work, prints the results, and gives `conclude`'s exit code unless a signal cut the work short. */
 export async function live(
-  settings: JudgingFlags & Pick<SessionOptions, 'keep' | 'folder'>,
+  settings: JudgingFlags & Pick<SessionOptions, 'keep' | 'folder' | 'exitOf'>,
   work: (session: Session) => Promise<void>,
   conclude = async ({ results }: Results, _out: string) => exitCodeOf(results, { strict: settings.strict ?? false }),
 ): Promise<number> {

@@ -6,6 +6,7 @@ import { z } from 'zod';
 import { messageOf, UsageError } from '../errors.ts';
 import type { Result } from '../judging/judge/results.ts';
 import { statRegularFile } from '../history/regular-file.ts';
+import type { Exit } from '../judging/report/exit-code.ts';
 import { plainLine, plainLines } from '../judging/report/plain-text.ts';
 import { claimSchema, type Claim } from '../live/modes/track-record/claims.ts';
 import { exitCodeOfTrackRecord, outcomeOf } from '../live/modes/track-record/outcome.ts';
@@ -21,10 +22,17 @@ export async function concludeTrackRecord(out: string, claims: Claim[], results:
   await writeFile(join(out, CLAIMS_FILE), `${JSON.stringify(claims, undefined, 2)}\n`);
   await writeFile(join(out, TABLE_FILE), `${table}\n`);
   console.log(`\n${table}`);
-  for (const { scenario, release, colour, status, problem } of outcomes) {
-    if (problem) console.log(plainLine(`${status}: ${scenario}, ${colour} on ${release}: ${problem}`));
-  }
-  return exitCodeOfTrackRecord(outcomes, results);
+  const { code, reasons } = exitOfClaims(claims, results);
+  for (const reason of reasons) console.log(plainLine(reason));
+  return code;
+}
+
+export function exitOfClaims(claims: Claim[], results: Result[]): Exit {
+  const outcomes = claims.map((claim) => outcomeOf(claim, results));
+  const reasons = outcomes.flatMap(({ scenario, release, colour, status, problem }) =>
+    problem ? `${status}: ${scenario}, ${colour} on ${release}: ${problem}` : [],
+  );
+  return { code: exitCodeOfTrackRecord(outcomes, results), reasons };
 }
 
 /** The claims of those folders that are from a track record. Claims about one issue share its object, as the table expects. */

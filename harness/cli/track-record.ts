@@ -10,7 +10,7 @@ import { inShard, type RunFlags } from './flags.ts';
 import { knownIssuesFor } from '../input/known-issues.ts';
 import { live } from './live.ts';
 import { releasesIn, stockProvider } from './targets.ts';
-import { concludeTrackRecord } from './track-record-files.ts';
+import { concludeTrackRecord, exitOfClaims } from './track-record-files.ts';
 
 /** Boots each release once. A shard is a share of the releases. */
 export async function trackRecord(patterns: string[], flags: RunFlags): Promise<number> {
@@ -33,7 +33,9 @@ export async function trackRecord(patterns: string[], flags: RunFlags): Promise<
       await runRelease(session, stockProvider(release), proving, { repeat: flags.repeat });
     }
   }
-  return live(flags, work, ({ results }, out) => concludeTrackRecord(out, claims, results));
+  return live({ ...flags, exitOf: ({ results }) => exitOfClaims(claims, results) }, work, ({ results }, out) =>
+    concludeTrackRecord(out, claims, results),
+  );
 }
 
 /** A user's proof may say `v1.30.3` or `1.30`. */

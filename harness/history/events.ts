@@ -70,6 +70,8 @@ const harnessEvents = [
   event('begin', {
     run: z.string(),
     scenario: z.string(),
+    /** What the scenario promises, in a sentence. */
+    title: z.string().optional(),
     attempt: z.number(),
     /** The command that repeats it, less the cluster's flags. */
     again: strings,
@@ -241,7 +243,12 @@ const nodeEvents = [
     manifests: strings.optional(),
   }),
   /** A journal line. `systemd` lines are those about the kubelet's and containerd's units. */
-  fromNode('log', { unit: z.enum(['kubelet', 'containerd', 'systemd']), line: z.string() }),
+  fromNode('log', {
+    unit: z.enum(['kubelet', 'containerd', 'systemd']),
+    line: z.string(),
+    /** How long before `t` the journal received it. */
+    ageMs: z.number().optional(),
+  }),
   /** An unmount was refused as busy. */
   fromNode('busy', {
     path: z.string(),

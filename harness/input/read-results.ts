@@ -52,6 +52,7 @@ const excused = z.looseObject({
 
 const result = z.looseObject({
   scenario: z.string(),
+  title: z.string().optional(),
   kubernetes: z.string(),
   runtime: z.string(),
   attempt: z.number(),

@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import { parseJson } from '../json.ts';
 import { RUNTIME_DAEMON } from '../runtimes/installed.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
+import { monotonicMs } from '../spool-format.ts';
 import type { State } from '../state.ts';
 import type { Check } from './blindness.ts';
 import { busyPathIn } from './busy.ts';
@@ -52,7 +53,7 @@ export function observeJournal({ report, runtime, check, onBusy, cursor }: Optio
       const line = keep(entry) ?? (fromKubelet && owesProof ? shortened(entry.text) : undefined);
       const busy = fromKubelet ? busyPathIn(entry.text) : undefined;
       if (fromKubelet) owesProof = false;
-      if (line) report({ kind: 'log', unit: entry.unit, line });
+      if (line) report({ kind: 'log', unit: entry.unit, line, ageMs: Math.max(0, monotonicMs() - entry.at) });
       if (busy) onBusy(busy, entry.at);
       reported ||= Boolean(line ?? busy);
     }

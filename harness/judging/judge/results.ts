@@ -56,6 +56,8 @@ export interface Excused {
 
 export interface Result {
   scenario: string;
+  /** What the scenario promises, in a sentence. */
+  title?: string;
   kubernetes: string;
   runtime: string;
   attempt: number;

@@ -95,6 +95,7 @@ export class Run {
     const telling = violations.filter((violation) => verdictOf(violation) === verdict);
     return {
       scenario: begin.scenario,
+      ...(begin.title && { title: begin.title }),
       kubernetes: this.#release.kubernetes,
       runtime: this.#release.runtime,
       attempt: begin.attempt,

@@ -6,6 +6,7 @@ import { coherence } from '../../history/coherence.ts';
 import { gridsOf } from '../grid/grid.ts';
 import type { Result, Results } from '../judge/results.ts';
 import { draftsFor } from './drafts.ts';
+import type { Exit } from './exit-code.ts';
 import { page } from './html/page.ts';
 import { junitXml } from './junit.ts';
 import { gatherEvidence } from './timeline/gather.ts';
@@ -18,7 +19,7 @@ import type { Evidence } from './timeline/types.ts';
 export async function writeReports(
   folder: string,
   results: Results,
-  options: { strict: boolean; histories: string[] },
+  options: { strict: boolean; histories: string[]; exit?: Exit },
 ): Promise<void> {
   await writeResultsJson(folder, results);
   await writeAtomically(folder, 'junit.xml', junitXml(results, options));

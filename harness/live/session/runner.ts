@@ -62,7 +62,15 @@ export function openRunner(
 }
 
 export const beginOf = ({ scenario, attempt, pattern, run, replaces }: Attempt) =>
-  ({ kind: 'begin', run, scenario: scenario.id, attempt, replaces, again: ['run', pattern] }) satisfies Untimed;
+  ({
+    kind: 'begin',
+    run,
+    scenario: scenario.id,
+    title: scenario.title,
+    attempt,
+    replaces,
+    again: ['run', pattern],
+  }) satisfies Untimed;
 
 export const whyTooOld = ({ minimumKubernetes }: Scenario, kubernetes: string): string | undefined =>
   minimumKubernetes && !atLeast(kubernetes, minimumKubernetes)

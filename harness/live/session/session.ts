@@ -3,6 +3,7 @@ import { rm } from 'node:fs/promises';
 import { messageOf, UsageError } from '../../errors.ts';
 import type { Listed } from '../../judging/judge/waiver.ts';
 import type { Results } from '../../judging/judge/results.ts';
+import { type Exit, exitOfError } from '../../judging/report/exit-code.ts';
 import { writeReports } from '../../judging/report/files.ts';
 import { createProgress, type Progress } from '../../judging/report/progress.ts';
 import { newClock } from '../observe/clock.ts';
@@ -21,6 +22,8 @@ export interface SessionOptions {
   knownIssues: readonly Listed[];
   progress?: Progress;
   interruption?: Interruption;
+  /** For work whose exit code does not follow from the verdicts alone. */
+  exitOf?: (results: Results) => Exit;
 }
 
 /** What a mode is given. */
@@ -59,7 +62,10 @@ export async function inSession(
   const cause: unknown = signal.aborted ? signal.reason : failure;
   if (!isClosed) await recorder.close(folder || cause === undefined ? undefined : messageOf(cause));
   const results = recorder.results();
-  await writeReports(out, results, { strict, histories: [historyFolder(out)] }).finally(interruption.release);
-  if (failure instanceof UsageError || (folder && failure instanceof Error)) throw failure;
+  const throws = failure instanceof UsageError || (folder && failure instanceof Error);
+  const interrupted = signal.aborted ? { code: interruption.exitCode(), reasons: [messageOf(cause)] } : undefined;
+  const exit = throws ? exitOfError(failure) : (interrupted ?? options.exitOf?.(results));
+  await writeReports(out, results, { strict, histories: [historyFolder(out)], exit }).finally(interruption.release);
+  if (throws) throw failure;
   return { out, results, interruptedWith: signal.aborted ? interruption.exitCode() : undefined };
 }

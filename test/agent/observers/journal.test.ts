@@ -4,6 +4,7 @@ import { busyPathIn } from '../../../harness/agent/observers/busy.ts';
 import { observeJournal, parseJournalEntry } from '../../../harness/agent/observers/journal.ts';
 import { logFilter } from '../../../harness/agent/observers/log-filter.ts';
 import { containerd } from '../../../harness/agent/runtimes/containerd.ts';
+import { monotonicMs } from '../../../harness/agent/spool-format.ts';
 import { suite } from '../../support/test.ts';
 
 const test = suite('journal');
@@ -46,12 +47,12 @@ test("EBUSY is a refused unmount in any driver's words, but not when a folder is
   assert.equal(busyPathIn(`unlinkat ${path}: device or resource busy`), undefined);
 });
 
-test("the kubelet's first line after a census is kept, whatever it is", () => {
-  const told: string[] = [];
+function following() {
+  const told: { line: string; ageMs?: number }[] = [];
   let onLines: (lines: string[]) => void;
   const journal = observeJournal(
     {
-      report: (event) => event.kind === 'log' && told.push(event.line),
+      report: (event) => event.kind === 'log' && told.push(event),
       runtime: containerd,
       check() {},
       onBusy() {},
@@ -59,12 +60,30 @@ test("the kubelet's first line after a census is kept, whatever it is", () => {
     },
     (_, listener) => ((onLines = listener), { pause() {}, resume() {} }),
   );
-  const entry = { __CURSOR: 's=1', __MONOTONIC_TIMESTAMP: '1', _SYSTEMD_UNIT: 'kubelet.service' };
+  const entry = {
+    __CURSOR: 's=1',
+    __MONOTONIC_TIMESTAMP: `${(monotonicMs() - 5000) * 1000}`,
+    _SYSTEMD_UNIT: 'kubelet.service',
+  };
   const say = (...texts: string[]) => onLines(texts.map((MESSAGE) => JSON.stringify({ ...entry, MESSAGE })));
+  return { journal, say, told };
+}
+
+test("the kubelet's first line after a census is kept, whatever it is", () => {
+  const { journal, say, told } = following();
   say('a', 'b');
   journal.proveAlive();
   say('c', 'd');
-  assert.deepEqual(told, ['a', 'c']);
+  assert.deepEqual(
+    told.map(({ line }) => line),
+    ['a', 'c'],
+  );
+});
+
+test('a line says how long it had been in the journal', () => {
+  const { say, told } = following();
+  say('a');
+  assert.ok(told[0]!.ageMs! >= 5000 && told[0]!.ageMs! < 8000);
 });
 
 test('repeats and floods are cut short', () => {

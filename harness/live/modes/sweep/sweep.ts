@@ -37,7 +37,7 @@ export async function runSweep(
   progress.note(`Sweeping into ${out}, with --seed ${settings.seed}`);
   await withCluster(session, provider, {
     workers: settings.workers,
-    runs: [{ kind: 'begin', run: RUN, scenario: RUN, attempt: 1, again: ['sweep'] }],
+    runs: [{ kind: 'begin', run: RUN, scenario: RUN, attempt: 1, again: commandOf(settings) }],
     settlesItself: true,
     async work(observed) {
       await runGrid(observed, session, settings, endsAt);
@@ -47,6 +47,11 @@ export async function runSweep(
       observed.recording.emit({ kind: 'end', run: RUN, outcome: 'completed' });
     },
   });
+}
+
+function commandOf({ patterns, seed, workers, shard }: SweepSettings): string[] {
+  const share = shard ? ['--shard', `${shard.index}/${shard.count}`] : [];
+  return ['sweep', ...patterns, '--seed', String(seed), '--workers', String(workers), ...share];
 }
 
 async function runGrid(
