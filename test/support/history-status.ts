@@ -45,7 +45,7 @@ export function runtimeSays(pod: Pod, exitCode: number, reason?: string): Pod {
 }
 
 export const showEnded = (pod: Pod, exitCode: number, name = 'main'): Pod =>
-  pod.update({ ready: false }).show({ state: 'terminated', exitCode, ready: false }, name);
+  pod.update({ ready: false }).show({ state: 'terminated', exitCode, ready: false, started: undefined }, name);
 
 export const showReady = (pod: Pod, isReady: boolean): Pod => pod.show({ ready: isReady }).update({ ready: isReady });
 

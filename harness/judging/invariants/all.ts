@@ -1,4 +1,5 @@
 import { attachmentTellsTruth } from './attachment-tells-truth.ts';
+import { claimsFollowPolicy } from './claims-follow-policy.ts';
 import { cleanDeleteIsQuiet } from './clean-delete-is-quiet.ts';
 import { daemonsStayUp } from './daemons-stay-up.ts';
 import { deletionHasACause } from './deletion-has-a-cause.ts';
@@ -11,6 +12,7 @@ import { finishedMeansStopped } from './finished-means-stopped.ts';
 import { expectation } from './expectation.ts';
 import { gracePeriodHonoured } from './grace-period-honoured.ts';
 import { inUseCoversMounts } from './in-use-covers-mounts.ts';
+import { jobCountsOutcomes } from './job-counts-outcomes.ts';
 import { jobEndsAfterPods } from './job-ends-after-pods.ts';
 import { namespaceEndsAfterPods } from './namespace-ends-after-pods.ts';
 import { namespaceLeavesTerminating } from './namespace-leaves-terminating.ts';
@@ -58,10 +60,12 @@ export const INVARIANTS = {
   'namespace-leaves-terminating': namespaceLeavesTerminating,
   'attachment-tells-truth': attachmentTellsTruth,
   'job-ends-after-pods': jobEndsAfterPods,
+  'job-counts-outcomes': jobCountsOutcomes,
   'workloads-retire-pods': workloadsRetirePods,
   'dependents-follow-owner': dependentsFollowOwner,
   'namespace-ends-after-pods': namespaceEndsAfterPods,
   'storage-outlasts-use': storageOutlastsUse,
+  'claims-follow-policy': claimsFollowPolicy,
   'taints-evict-on-time': taintsEvictOnTime,
   'disruptions-are-justified': disruptionsAreJustified,
   'volume-moves': volumeMoves,

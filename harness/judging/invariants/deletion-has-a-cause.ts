@@ -1,4 +1,4 @@
-// Every pod that disappears was deleted by an identified actor, and got no less grace than that actor asked for.
+// Every pod that disappears was deleted by an identified actor, and got the grace that this actor asked for.
 // A request that names no grace period asks for the pod's own terminationGracePeriodSeconds.
 // https://kubernetes.io/docs/reference/kubernetes-api/common-definitions/delete-options/
 import { REQUEST_TIMEOUT, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
@@ -10,7 +10,7 @@ import { API_LAG } from '../world/tolerances.ts';
 import { doubtIfLate, seconds, type Invariant, type Obligation } from './invariant.ts';
 
 export const deletionHasACause: Invariant = {
-  promise: 'A pod goes only on request, and with no less grace than was asked for.',
+  promise: 'A pod goes only on request, and with the grace that was asked for.',
   needs: ['pod', 'audit'],
   needsSince: deletedAt,
   watch: (world) => ({
@@ -36,6 +36,7 @@ export const deletionHasACause: Invariant = {
         return;
       }
       yield* removedWhileRunning(pod);
+      yield* graceIgnored(pod);
       for (const deletion of pod.deletions) {
         const requests = deletion === first ? causes : pod.requests;
         if (deletion.exempt || requests.some((each) => accountsFor(each, deletion, pod))) continue;
@@ -66,6 +67,28 @@ function accountsFor(request: DeleteRequest, deletion: Deletion, pod: PodState):
   // whole seconds, and makes it 1 s if that has passed.
   const hasPassed = first.t + asked(request, pod) <= deletion.t + SECOND + API_LAG;
   return asked(request, pod) <= deletion.graceMs || (deletion.graceMs === SECOND && hasPassed);
+}
+
+/** A later request that names no grace changes nothing, and one for a collection may not have selected the pod. */
+function* graceIgnored(pod: PodState): Iterable<Obligation> {
+  const deletion = pod.deletions.at(-1)!;
+  // One from just before the pod was seen may have been for its predecessor of the same name.
+  const asksLess = (each: DeleteRequest) =>
+    each.grace !== undefined &&
+    Math.max(each.grace, 1) * SECOND < deletion.graceMs &&
+    each.t - each.tookMs > pod.firstSeenAt + API_LAG;
+  const request = pod.causes.every(asksLess) ? pod.causes[0] : pod.causes.find((each) => each.name && asksLess(each));
+  if (!request) return;
+  yield {
+    key: `${pod.uid}/ignored`,
+    clause: 'grace-ignored',
+    subject: { pods: [pod], deletion },
+    since: Math.max(request.t, deletion.t),
+    allowed: STATUS_PERIOD,
+    doubt: doubtIfLate(deletion),
+    message: () =>
+      `${podLabel(pod)} kept ${seconds(deletion.graceMs)} of grace: ${describeRequest(request, podName(pod))}`,
+  };
 }
 
 /** The kubelet may end a deletion only once the containers have stopped, as others take that to mean that they have. */

@@ -6,7 +6,7 @@ import { promises } from '../kubernetes/promises.ts';
 import { STALE_DISRUPTION } from '../kubernetes/timers.ts';
 import { isKubeletsDecision, CAUSES, type Ending } from '../world/endings.ts';
 import { owedByPods } from '../world/owing-pods.ts';
-import { isFull, isTerminal, lastDeath, liveContainers, podLabel } from '../world/queries.ts';
+import { hasRun, isFull, isTerminal, lastDeath, liveContainers, podLabel } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
@@ -95,6 +95,13 @@ function decisionThatEnded(pod: PodState): Ending | undefined {
 function* takenBack(pod: PodState, before: PodRecord, now: PodRecord): Iterable<[string, string]> {
   if (isTerminal(before.phase) && before.phase === now.phase && before.reason !== undefined && now.reason === undefined)
     yield ['taken-back', `was ${now.phase} with the reason ${before.reason}, and then with none`];
+  const gained =
+    before.reason === undefined &&
+    Object.values(REASONS)
+      .flat()
+      .includes(now.reason ?? '');
+  if (before.phase === 'Succeeded' && gained)
+    yield ['false-reason', `had Succeeded, and was then given the reason ${now.reason}`];
   const isGoing = isTerminal(before.phase) || before.deletionGrace !== undefined;
   if (isGoing && before.disruption !== undefined && now.disruption === undefined)
     yield ['taken-back', `lost its DisruptionTarget condition (${before.disruption}) after it was ended`];
@@ -106,11 +113,12 @@ function* takenBack(pod: PodState, before: PodRecord, now: PodRecord): Iterable<
 
 function* lasting(world: World, pod: PodState, record: PodRecord): Iterable<Obligation> {
   const subject = { pods: [pod] };
-  const ending = decisionThatEnded(pod);
+  // One that has yet to start has nothing to stop, and is ended all the same.
+  const ending = hasRun(pod) ? decisionThatEnded(pod) : pod.endings.find(isKubeletsDecision);
   if (ending && record.mirrorOf === undefined && liveContainers(pod).length === 0) {
     const since = Math.max(ending.t, lastDeath(pod));
     const message = () =>
-      `${podLabel(pod)} was stopped by ${CAUSES[ending.cause]}, and ${seconds(world.now - since)} later was still ${record.phase}`;
+      `${podLabel(pod)} was ended by ${CAUSES[ending.cause]}, and ${seconds(world.now - since)} later was still ${record.phase}`;
     yield {
       key: `${pod.uid}/failed`,
       clause: 'not-failed',

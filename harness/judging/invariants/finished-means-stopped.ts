@@ -24,6 +24,9 @@ import { removalTime } from './pod-leaves-terminating.ts';
 import { hasRunItsCourse, isFailedUnseen, STATUS_DEADLINE } from './pod-status.ts';
 import { Suspicions } from './suspicions.ts';
 
+/** Its folder, logs and sandbox stay for as long as its object does. */
+const RELEASED_AT_END = ['cgroup', 'address', 'volume'];
+
 export const finishedMeansStopped: Invariant = {
   promise: 'A pod is Succeeded or Failed exactly when all of it has stopped, and then releases what it held.',
   needs: KUBELETS_PROGRESS,
@@ -91,7 +94,7 @@ function* leftBy(world: World, pod: PodState, { phase, reason }: PodRecord): Ite
   // What a deleted pod keeps holds up its removal, and is judged there.
   if (pod.deletions.length > 0) return;
   const [mount] = mountsOf(pod);
-  const held = mount ?? holdingsOf(pod).find(({ what }) => what === 'cgroup' || what === 'address');
+  const held = mount ?? holdingsOf(pod).find(({ what }) => RELEASED_AT_END.includes(what));
   if (!held) return;
   const what = 'path' in held ? `${held.path} was still mounted` : `it still had its ${held.what}`;
   yield {

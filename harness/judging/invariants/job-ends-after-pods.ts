@@ -1,13 +1,13 @@
 // A Job stops its pods when it must, ends once they have and no sooner, and then lets them go.
 // https://kubernetes.io/docs/concepts/workloads/controllers/job/#terminal-job-conditions
 import type { JobRecord } from '../../history/objects.ts';
-import { promises } from '../kubernetes/promises.ts';
-import { JOB_BACKOFF, SECOND } from '../kubernetes/timers.ts';
+import { SECOND } from '../kubernetes/timers.ts';
 import type { Change, Snapshot, StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
 import { CACHE_LAG, controllerCheck, type Debt, type Suspicion } from './controller-check.ts';
 import { seconds, type Invariant } from './invariant.ts';
 import { countKept, uncounted } from './job-counts.ts';
+import { among, backOff, endOf, limitsOf, outcomeOf } from './job-queries.ts';
 import { about, controllerOf, hasListed, holds, isActive, isUnfinished, label, podsOf } from './stored-queries.ts';
 
 const TRACKING = 'batch.kubernetes.io/job-tracking';
@@ -50,13 +50,8 @@ export const jobEndsAfterPods: Invariant = {
   },
 };
 
-const among = (job: JobRecord | undefined, ...types: string[]) =>
-  types.find((type) => job?.conditions[type] !== undefined);
-const endOf = (job: JobRecord | undefined) => among(job, 'Complete', 'Failed');
-const outcomeOf = (job: JobRecord) => endOf(job) ?? among(job, 'FailureTarget', 'SuccessCriteriaMet');
 const whyStopped = ({ job, terminating }: Snapshot) =>
   outcomeOf(job!) ?? (job!.suspended && 'suspended') ?? (terminating && 'Terminating');
-const limitsOf = (job?: JobRecord) => [job?.parallelism, job?.completions, job?.activeDeadlineSeconds].join();
 
 function timesAfter({ t, object, before, isInOrder }: Change, known: Times | undefined): Times {
   const [was, job] = [before?.job, object.record.job!];
@@ -158,9 +153,4 @@ function* release(world: World, pod: StoredObject): Iterable<Debt> {
     timers: backOff(world, job, [pod]),
     message: `${label(pod)} kept the finalizer ${TRACKING}, though ${reason}`,
   };
-}
-
-function backOff(world: World, job: JobRecord | undefined, pods: StoredObject[]): number {
-  if (promises(world.kubernetes, 'jobSyncsDuringBackoff')) return 0;
-  return job?.hasFailures || pods.some(({ record }) => record.pod!.phase === 'Failed') ? JOB_BACKOFF : 0;
 }

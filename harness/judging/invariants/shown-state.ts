@@ -10,7 +10,7 @@ import { isActive, isWorkerBusy, STATUS_DEADLINE } from './pod-status.ts';
 import type { Suspicions } from './suspicions.ts';
 
 export function* againstKernel(world: World, pod: PodState, record: PodRecord): Iterable<Obligation> {
-  for (const { name, id, state, exitCode } of record.containers) {
+  for (const { name, id, state, exitCode } of [...record.containers, ...(record.ephemeralContainers ?? [])]) {
     const container = id === undefined ? undefined : pod.containers.find((each) => each.id === id);
     if (!container) continue;
     const { diedAt, lost } = container;

@@ -7,7 +7,9 @@ import type { PodState } from '../world/state.ts';
 import { KUBELETS_PROGRESS, type Invariant } from './invariant.ts';
 import { untrueExits } from './shown-exits.ts';
 import { untruePhase } from './shown-phase.ts';
+import { onceStopped } from './shown-remains.ts';
 import { againstKernel, suspectWaiting } from './shown-state.ts';
+import { untrueTimes } from './shown-times.ts';
 import { Suspicions } from './suspicions.ts';
 
 export const statusTellsTruth: Invariant = {
@@ -17,7 +19,9 @@ export const statusTellsTruth: Invariant = {
   watch(world, report) {
     const suspicions = new Suspicions(world);
     const owed = owedByPods(world, function* (pod) {
-      if (pod.goneAt === undefined && pod.record) yield* againstKernel(world, pod, pod.record);
+      if (pod.goneAt !== undefined || !pod.record) return;
+      yield* againstKernel(world, pod, pod.record);
+      yield* onceStopped(world, pod, pod.record);
     });
     return {
       judges: {
@@ -27,7 +31,11 @@ export const statusTellsTruth: Invariant = {
         if (event.kind !== 'pod' || event.unseen) return;
         const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
         if (pod.record !== event.pod || mayShowSuccessor(pod)) return;
-        const untruths = [...untruePhase(world, pod, event.pod), ...untrueExits(world, pod, event.pod)];
+        const untruths = [
+          ...untruePhase(world, pod, event.pod),
+          ...untrueExits(world, pod, event.pod),
+          ...untrueTimes(pod, event.pod),
+        ];
         for (const { clause, text, needs, container } of untruths)
           report.violated({ clause, needs, subject: { pods: [pod], container }, message: `${podLabel(pod)} ${text}` });
         suspectWaiting(pod, event.pod, suspicions);

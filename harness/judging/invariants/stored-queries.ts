@@ -41,6 +41,14 @@ export const podsOf = (world: World, owner: StoredObject): StoredObject[] =>
 export const isUnfinished = ({ record }: StoredObject): boolean => !isTerminal(record.pod?.phase);
 export const isActive = (pod: StoredObject): boolean => isUnfinished(pod) && !pod.record.terminating;
 
+export const ordinalOf = ({ record }: StoredObject): number => Number(/\d+$/.exec(record.name)?.[0]);
+
+/** It is outside its StatefulSet's ordinals. */
+export function isCondemned(pod: StoredObject, { record: { statefulSet, replicas = 1 } }: StoredObject): boolean {
+  const place = ordinalOf(pod) - statefulSet!.firstOrdinal;
+  return place < 0 || place >= replicas;
+}
+
 export const holds = (record: { finalizers?: string[] } | undefined, finalizer: string): boolean =>
   record?.finalizers?.includes(finalizer) ?? false;
 
@@ -74,5 +82,6 @@ export function ifDeleted(
   const requests = () =>
     object.subject.pods![0]!.requests.filter((request) => !request.fromKubelet && couldHaveCaused(request, t));
   const suspicion = requests().every(isOfSort) ? suspect() : undefined;
-  return suspicion ? [{ ...suspicion, isProved: () => requests().length > 0 && requests().every(isOfSort) }] : [];
+  const isProved = () => requests().length > 0 && requests().every(isOfSort) && suspicion?.isProved?.() !== false;
+  return suspicion ? [{ ...suspicion, isProved }] : [];
 }

@@ -14,8 +14,10 @@ import {
   hasListed,
   ifDeleted,
   isActive,
+  isCondemned,
   isUnfinished,
   label,
+  ordinalOf,
   podsOf,
 } from './stored-queries.ts';
 
@@ -61,13 +63,6 @@ export const workloadsRetirePods: Invariant = {
     });
   },
 };
-
-const ordinalOf = ({ record }: StoredObject): number => Number(/\d+$/.exec(record.name)?.[0]);
-
-function isCondemned(pod: StoredObject, { record: { statefulSet, replicas = 1 } }: StoredObject): boolean {
-  const place = ordinalOf(pod) - statefulSet!.firstOrdinal;
-  return place < 0 || place >= replicas;
-}
 
 function outOfOrder(world: World, { t, object: pod }: Change, owner: StoredObject): Suspicion | undefined {
   if (!isCondemned(pod, owner)) return undefined;

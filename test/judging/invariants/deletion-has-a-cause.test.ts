@@ -246,4 +246,12 @@ test('takes no collection delete that was refused for a cause', () => {
   });
 });
 
+test('a request for less grace is not ignored, unless it may have been for other pods', () => {
+  const holds = [{ grace: 30 }, {}, { grace: 5, verb: 'deletecollection', name: undefined }];
+  assertClause(ID, 'grace-ignored', { holds, breaks: [{ grace: 29 }, { grace: 0 }] }, (h, request) => {
+    h.running().delete().signal().request(request);
+    h.wait(11);
+  });
+});
+
 test.run();

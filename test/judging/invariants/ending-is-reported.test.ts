@@ -1,4 +1,4 @@
-import { evict, EVICTED, ready, showEnded, warn } from '../../support/history-status.ts';
+import { evict, EVICTED, pending, ready, showEnded, warn } from '../../support/history-status.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
 
@@ -74,6 +74,19 @@ test('a mark goes from a pod that was not deleted after all', () => {
 test('a deadline is no disruption', () => {
   assertClause(ID, 'false-condition', { holds: ['Evicted'], breaks: ['DeadlineExceeded'] }, (h, reason) =>
     stopped(ready(h)).update({ ...EVICTED, reason }),
+  );
+});
+
+test('a pod that never started is Failed at its deadline too', () => {
+  assertClause(ID, 'not-failed', { holds: [37], breaks: [40] }, (h, seconds) => {
+    pending(h, { activeDeadlineSeconds: 10 }).update({ started: true });
+    h.wait(seconds);
+  });
+});
+
+test('a pod that has Succeeded is given no reason for an ending', () => {
+  assertClause(ID, 'false-reason', { holds: [undefined], breaks: ['DeadlineExceeded'] }, (h, reason) =>
+    ready(h, { restartPolicy: 'Never' }).exit().cleanUp().showFinished().update({ reason }),
   );
 });
 

@@ -36,12 +36,15 @@ test('what is never stopped is a finding of its own', () => {
   });
 });
 
-test('a finished pod releases its mounts and its cgroup within 60 s', () => {
+test('a finished pod releases its mounts, its emptyDirs and its cgroup within 60 s', () => {
   const values = { holds: [60], breaks: [61] };
   const finish = (h, pod, seconds) => pod.sandbox(false).update({ phase: 'Succeeded' }) && h.wait(seconds);
   assertClause(ID, 'not-released', values, (h, seconds) => finish(h, ended(h), seconds));
   assertClause(ID, 'not-released', values, (h, seconds) =>
     finish(h, ended(h, { volume: h.volume() }).mounted().holds('cgroup', false), seconds),
+  );
+  assertClause(ID, 'not-released', values, (h, seconds) =>
+    finish(h, ended(h).holds('cgroup', false).holds('volume'), seconds),
   );
 });
 
