@@ -2,7 +2,6 @@
 // https://kubernetes.io/docs/concepts/workloads/controllers/statefulset/#persistentvolumeclaim-retention
 import { COLLECTOR_RESYNC } from '../kubernetes/timers.ts';
 import type { Change, StoredObject } from '../world/stored-objects.ts';
-import type { World } from '../world/world.ts';
 import { CACHE_LAG, controllerCheck, type Debt, type Suspicion } from './controller-check.ts';
 import type { Invariant } from './invariant.ts';
 import {
