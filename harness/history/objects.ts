@@ -18,6 +18,7 @@ export const OBJECT_KINDS = {
   NetworkPolicy: { group: 'networking.k8s.io', versions: ['v1'], resource: 'networkpolicies' },
   ConfigMap: { group: '', versions: ['v1'], resource: 'configmaps' },
   Service: { group: '', versions: ['v1'], resource: 'services' },
+  EndpointSlice: { group: 'discovery.k8s.io', versions: ['v1', 'v1beta1'], resource: 'endpointslices' },
   ServiceAccount: { group: '', versions: ['v1'], resource: 'serviceaccounts' },
 } as const;
 
@@ -90,6 +91,10 @@ export const objectRecord = z.object({
   statefulSet: z.object({ firstOrdinal: z.number(), ordered: flag, minReadySeconds: z.number() }).optional(),
   /** The names of a StatefulSet's claim templates, and when its retention policy is Delete. */
   claims: z.object({ templates: strings, whenDeleted: flag, whenScaled: flag }).optional(),
+  /** A Service has a selector, is no ExternalName, and does not set publishNotReadyAddresses. */
+  selectsReadyPods: flag,
+  /** The uids of the ready endpoints of an EndpointSlice that Kubernetes' own controller manages. */
+  readyPods: strings.optional(),
   /** `desiredHealthy` is absent until the status has caught up with the spec. */
   budget: z.object({ selector: z.array(requirement), desiredHealthy: z.number().optional() }).optional(),
 });

@@ -31,6 +31,7 @@ import { statusTellsTruth } from './status-tells-truth.ts';
 import { stopHasACause } from './stop-has-a-cause.ts';
 import { storageOutlastsUse } from './storage-outlasts-use.ts';
 import { taintsEvictOnTime } from './taints-evict-on-time.ts';
+import { terminatingIsNotReady } from './terminating-is-not-ready.ts';
 import { volumeKeepsData } from './volume-keeps-data.ts';
 import { volumeMoves } from './volume-moves.ts';
 import { workloadsRetirePods } from './workloads-retire-pods.ts';
@@ -66,6 +67,7 @@ export const INVARIANTS = {
   'namespace-ends-after-pods': namespaceEndsAfterPods,
   'storage-outlasts-use': storageOutlastsUse,
   'claims-follow-policy': claimsFollowPolicy,
+  'terminating-is-not-ready': terminatingIsNotReady,
   'taints-evict-on-time': taintsEvictOnTime,
   'disruptions-are-justified': disruptionsAreJustified,
   'volume-moves': volumeMoves,

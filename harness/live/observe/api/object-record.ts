@@ -1,10 +1,12 @@
 import type {
   V1Deployment,
+  V1EndpointSlice,
   V1Job,
   V1LabelSelector,
   V1ObjectMeta,
   V1PodDisruptionBudget,
   V1PodFailurePolicyRule,
+  V1Service,
   V1StatefulSet,
 } from '@kubernetes/client-node';
 import { labelDigest as digest } from '../../../history/label-digest.ts';
@@ -13,6 +15,8 @@ import { unlessEmpty } from './records.ts';
 
 const OWN_GROUPS = ['', 'apps', 'batch', 'extensions', 'policy', 'networking.k8s.io'];
 const JOB_CONTROLLER = 'kubernetes.io/job-controller';
+const SLICE_MANAGER = 'endpointslice.kubernetes.io/managed-by';
+const SLICE_CONTROLLER = 'endpointslice-controller.k8s.io';
 
 const replicas = ({ spec }: V1Deployment) => ({ replicas: spec?.replicas });
 
@@ -60,6 +64,15 @@ const DETAILS: Partial<Record<ObjectKind, (object: never) => Partial<ObjectRecor
       whenScaled: flag(spec.persistentVolumeClaimRetentionPolicy?.whenScaled === 'Delete'),
     },
   }),
+  Service: ({ spec }: V1Service) => ({
+    selectsReadyPods: flag(spec?.selector && spec.type !== 'ExternalName' && !spec.publishNotReadyAddresses),
+  }),
+  EndpointSlice: ({ metadata, endpoints }: V1EndpointSlice) => {
+    if (metadata?.labels?.[SLICE_MANAGER] !== SLICE_CONTROLLER) return {};
+    // An endpoint that does not say is ready, and a slice that has none has null.
+    const ready = (endpoints ?? []).filter(({ conditions }) => conditions?.ready !== false);
+    return { readyPods: unlessEmpty(ready.flatMap(({ targetRef }) => targetRef?.uid ?? [])) };
+  },
   PodDisruptionBudget: ({ metadata, spec, status }: V1PodDisruptionBudget) => ({
     budget: {
       selector: toRequirements(spec?.selector),

@@ -1,0 +1,69 @@
+import assert from 'node:assert/strict';
+import { toObjectRecord } from '../../../harness/live/observe/api/object-record.ts';
+import { ApiObject, watchObjects } from '../../support/history-objects.ts';
+import { assertClause } from '../../support/history-verdicts.ts';
+import { suite } from '../../support/test.ts';
+
+const ID = 'terminating-is-not-ready';
+const test = suite(ID);
+
+function endpoint(h) {
+  const service = new ApiObject(watchObjects(h), 'Service', { selectsReadyPods: true });
+  const pod = h.running({ grace: 100 });
+  const slice = new ApiObject(h, 'EndpointSlice', { owners: service.asOwner, readyPods: [pod.record.uid] });
+  return { h, service, pod, slice };
+}
+
+test('a deleted pod leaves the ready endpoints within the time of a reaction', () => {
+  assertClause(ID, 'still-ready', { holds: [18], breaks: [26] }, (h, seconds) => {
+    const { pod, slice } = endpoint(h);
+    pod.delete().signal();
+    h.wait(seconds);
+    slice.update({ readyPods: undefined });
+    h.wait(30);
+  });
+});
+
+test('one that has gone is owed the same, and one that was never deleted is not', () => {
+  assertClause(ID, 'still-ready', { holds: [false], breaks: [true] }, (h, isDeleted) => {
+    const { pod } = endpoint(h);
+    if (isDeleted) pod.delete().finish();
+    h.wait(30);
+  });
+});
+
+test('nothing is owed where the controller does not keep the slice up, or is away', () => {
+  const holds = [
+    ({ service }) => service.update({ selectsReadyPods: undefined }),
+    ({ service }) => service.update({ terminating: true, finalizers: ['example.com/keep'] }),
+    ({ slice }) => slice.update({ terminating: true, finalizers: ['example.com/keep'] }),
+    ({ h }) => h.controlPlane.stop('kube-controller-manager'),
+  ];
+  assertClause(ID, 'still-ready', { holds, breaks: [({ h }) => h.worker.stop('kubelet')] }, (h, act) => {
+    const made = endpoint(h);
+    act(made);
+    made.pod.delete();
+    h.wait(30);
+  });
+});
+
+test('a record has what the controller answers for', () => {
+  const selects = (spec) => toObjectRecord('Service', { spec }).selectsReadyPods;
+  const selector = { app: 'it' };
+  const others = [{}, { selector, publishNotReadyAddresses: true }, { selector, type: 'ExternalName' }];
+  assert.deepEqual([{ selector }, ...others].map(selects), [true, undefined, undefined, undefined]);
+
+  const endpoints = [true, undefined, false].map((ready) => ({
+    conditions: { ready },
+    targetRef: { kind: 'Pod', uid: String(ready) },
+  }));
+  const readyIn = (manager) =>
+    toObjectRecord('EndpointSlice', {
+      metadata: { labels: { 'endpointslice.kubernetes.io/managed-by': manager } },
+      endpoints,
+    }).readyPods;
+  assert.deepEqual(readyIn('endpointslice-controller.k8s.io'), ['true', 'undefined']);
+  assert.equal(readyIn('example.com'), undefined);
+});
+
+test.run();
