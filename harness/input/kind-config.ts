@@ -2,21 +2,14 @@
 // kind lets the field decide what a word means, so `1.10` and `007` are text in a label, and `yes` is true in a gate.
 import { existsSync } from 'node:fs';
 import { z } from 'zod';
-import { messageOf, UsageError } from '../errors.ts';
-import { nearest } from '../judging/nearest.ts';
-import { plainLine } from '../judging/report/plain-text.ts';
+import { UsageError } from '../errors.ts';
 import type { KubeadmPatch, UserConfig } from '../live/cluster/user-config.ts';
+import { boolean, checked, converted, leftOutIfNull, mapping, text, textByName } from './fields.ts';
 import { type Piped, readUserFile } from './user-file.ts';
-import { type Located, parseYaml, withoutNulls } from './yaml.ts';
+import { parseYaml, withoutNulls } from './yaml.ts';
 
 const KUBEADM_KINDS = ['ClusterConfiguration', 'InitConfiguration', 'JoinConfiguration', 'KubeletConfiguration'];
 
-const text = z.string();
-const textByName = z.record(
-  text,
-  text.nullable().transform((value) => value ?? ''),
-);
-const boolean = z.stringbool({ truthy: ['true', 'yes', 'y', 'on'], falsy: ['false', 'no', 'n', 'off'] });
 /** A leading zero makes it octal. */
 const integer = text
   .regex(/^[-+]?\d/, 'expected a whole number')
@@ -30,16 +23,7 @@ const patchSchema = z.looseObject({
 });
 
 const patchFields = {
-  kubeadmConfigPatches: z.array(
-    text.transform((typed, context) => {
-      try {
-        return patchOf(typed);
-      } catch (error) {
-        context.addIssue({ code: 'custom', message: messageOf(error) });
-        return z.NEVER;
-      }
-    }),
-  ),
+  kubeadmConfigPatches: z.array(converted(patchOf)),
   kubeadmConfigPatchesJSON6902: z.array(mapping({ group: text, version: text, kind: text, patch: text })),
 };
 
@@ -108,34 +92,4 @@ export function readUserConfig(file: string, piped?: Piped): UserConfig {
 export function patchOf(typed: string): KubeadmPatch {
   const documents = parseYaml('patch', typed, 'YAML 1.1').map((document) => checked(patchSchema, document));
   return { text: typed, documents };
-}
-
-function checked<Value>(schema: z.ZodType<Value>, document: Located): Value {
-  const { data, error } = schema.safeParse(document.value);
-  if (!error) return data;
-  const problems = error.issues.map((issue) => {
-    const path = issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
-    return plainLine(`${document.placeOf(path)}: ${path.join('.')}: ${issue.message}`);
-  });
-  throw new UsageError(problems.join('\n'));
-}
-
-function leftOutIfNull<Schema extends z.ZodType>(schema: Schema) {
-  return z.preprocess((value) => value ?? undefined, schema.optional()).optional();
-}
-
-/** A key with nothing after it is one that was left out. */
-function mapping<Optional extends Record<string, z.ZodType>, Required extends z.ZodRawShape = {}>(
-  optional: Optional,
-  required = {} as Required,
-) {
-  const fields = Object.entries(optional).map(([name, schema]) => [name, leftOutIfNull(schema)]);
-  const shape = {
-    ...(Object.fromEntries(fields) as { [Name in keyof Optional]: z.ZodOptional<Optional[Name]> }),
-    ...required,
-  };
-  const suggest = (key = '') => `unknown field; the nearest is ${nearest(key, Object.keys(shape), 1).join()}`;
-  return z.strictObject(shape, {
-    error: (issue) => (issue.code === 'unrecognized_keys' ? suggest(issue.keys[0]) : undefined),
-  });
 }

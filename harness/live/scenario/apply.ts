@@ -15,25 +15,15 @@ const DELETION = { apiVersion: 'v1', kind: 'DeleteOptions', propagationPolicy: '
 
 export async function apply(home: Namespace, manifests: Manifests): Promise<void> {
   const { script } = home;
-  const all = await readManifests(manifests);
+  const all = readManifests(manifests);
   if (all.length === 0) throw new Error('Cannot apply manifests that hold no object');
   await home.made();
   for (const manifest of all) {
     const { apiVersion, kind, metadata } = manifest;
-    const { group, resource, namespaced } = await discover(script, manifest);
-    metadata.namespace = namespaced ? (metadata.namespace ?? home.name) : undefined;
-    confine(manifest, script.workers);
-    const within = metadata.namespace === undefined ? '' : `/namespaces/${encodeURIComponent(metadata.namespace)}`;
-    const path = `${group}${within}/${resource}/${encodeURIComponent(metadata.name)}`;
     const what = `${kind} ${metadata.name}`;
-    const { code } = await write(
-      script,
-      `apply ${what}`,
-      'PATCH',
-      `${path}?fieldManager=kube-teardown&force=true`,
-      manifest,
-    );
-    if (code !== CREATED) continue;
+    confine(manifest, script.workers);
+    const { path, isNew } = await applyObject(script, manifest, home.name);
+    if (!isNew) continue;
 
     const remove = () => write(script, `delete ${what}`, 'DELETE', path, DELETION);
     const isOwn = metadata.namespace === home.name;
@@ -51,6 +41,18 @@ export async function apply(home: Namespace, manifests: Manifests): Promise<void
       home.afterGoing.unshift(() => remove().then(() => script.until(`${what} has gone`, isGone, LONG_PATIENCE)));
     } else if (!isOwn) home.afterGoing.unshift(remove);
   }
+}
+
+/** Sets the manifest's namespace: to `usual` if it needs one and names none. */
+export async function applyObject(script: RunningScript, manifest: Manifest, usual: string) {
+  const { kind, metadata } = manifest;
+  const { group, resource, namespaced } = await discover(script, manifest);
+  metadata.namespace = namespaced ? (metadata.namespace ?? usual) : undefined;
+  const within = metadata.namespace === undefined ? '' : `/namespaces/${encodeURIComponent(metadata.namespace)}`;
+  const path = `${group}${within}/${resource}/${encodeURIComponent(metadata.name)}`;
+  const forced = `${path}?fieldManager=kube-teardown&force=true`;
+  const { code } = await write(script, `apply ${kind} ${metadata.name}`, 'PATCH', forced, manifest);
+  return { path, isNew: code === CREATED };
 }
 
 const isCustom = (apiVersion: string): boolean => apiVersion.includes('.') && !apiVersion.includes('.k8s.io/');

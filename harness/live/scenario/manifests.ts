@@ -1,7 +1,8 @@
 // Reads what a scenario applies.
-import { readdir, readFile, stat } from 'node:fs/promises';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { V1PodSpec } from '@kubernetes/client-node';
 import { parseAllDocuments } from 'yaml';
 import { z } from 'zod';
@@ -31,22 +32,26 @@ const POD_SPECS: Record<string, string[]> = {
 };
 
 /** In order, and as copies. */
-export async function readManifests(given: unknown, from = 'a manifest'): Promise<Manifest[]> {
-  if (Array.isArray(given)) return (await Promise.all(given.map((each) => readManifests(each, from)))).flat();
+export function readManifests(given: unknown, from = 'a manifest'): Manifest[] {
+  if (Array.isArray(given)) return given.flatMap((each) => readManifests(each, from));
   if (given instanceof URL) return readPath(fileURLToPath(given));
   if (typeof given === 'string') return readManifests(parse(given, from), from);
   const { kind, items } = (given ?? {}) as { kind?: unknown; items?: unknown };
   if (kind === 'List') return readManifests(items, from);
+  if (kind === 'Kustomization' || /\/kustomization\.ya?ml$/.test(from))
+    throw new Error(`Cannot apply ${from}: it is for kustomize, which a command has to run`);
   const { data, error } = manifestSchema.safeParse(given);
   if (data) return [JSON.parse(JSON.stringify(data)) as Manifest];
   const { path, message } = error.issues[0]!;
   throw new Error(`Cannot apply ${from}: ${[path.join('.'), message].filter(Boolean).join(': ')}`);
 }
 
-async function readPath(path: string): Promise<Manifest[]> {
-  if (!(await stat(path)).isDirectory()) return readManifests(await readFile(path, 'utf8'), path);
-  const names = (await readdir(path)).filter((name) => /\.(ya?ml|json)$/.test(name)).sort();
-  return (await Promise.all(names.map((name) => readPath(join(path, name))))).flat();
+function readPath(path: string): Manifest[] {
+  if (!statSync(path).isDirectory()) return readManifests(legacyHookDecode(readFileSync(path)), path);
+  const names = readdirSync(path)
+    .filter((name) => /\.(ya?ml|json)$/.test(name))
+    .sort();
+  return names.flatMap((name) => readPath(join(path, name)));
 }
 
 /** As Kubernetes reads it: `0644` is octal. */
@@ -61,10 +66,14 @@ function parse(text: string, from: string): unknown[] {
   });
 }
 
+export function podSpecOf(manifest: Manifest): V1PodSpec | undefined {
+  const path = manifest.apiVersion.includes('.') ? undefined : POD_SPECS[manifest.kind];
+  return path?.reduce<unknown>((part, key) => Reflect.get(Object(part), key), manifest) as V1PodSpec | undefined;
+}
+
 /** Keeps its pods off the workers of other scenarios, unless it places them itself. */
 export function confine(manifest: Manifest, workers: ClusterNode[]): void {
-  const path = manifest.apiVersion.includes('.') ? undefined : POD_SPECS[manifest.kind];
-  const spec = path?.reduce<unknown>((part, key) => Reflect.get(Object(part), key), manifest) as V1PodSpec | undefined;
+  const spec = podSpecOf(manifest);
   if (spec && !spec.nodeName && !spec.affinity?.nodeAffinity)
     spec.affinity = Object.assign(spec.affinity ?? {}, affinityFor(workers));
 }

@@ -31,24 +31,11 @@ export function savePodLogs(
     }
   });
 
-  async function save({ uid, record, node }: PodState): Promise<void> {
-    const name = `${record!.namespace}_${record!.name}_${uid}`;
-    const run = async (...argv: string[]) => {
-      const { exitCode, stdout, stderr } = await recording.agent(node!.name).run({ argv });
-      if (exitCode !== 0) throw new Error(stderr.trim());
-      return stdout;
-    };
-    const read = async () => {
-      const found = await run('find', `/var/log/pods/${name}`, '-name', '*.log');
-      const parts: string[] = [];
-      for (const file of found.split('\n').filter(Boolean).sort().slice(0, MOST_FILES))
-        parts.push(`==> ${file} <==\n${joined(await run('tail', '-c', String(MOST_BYTES), file))}`);
-      return parts.join('\n') || 'The node has no logs of this pod.';
-    };
-    const text = await read().catch((error: unknown) => `These logs could not be read: ${messageOf(error)}`);
+  async function save(pod: PodState): Promise<void> {
+    const text = await readPodLogs(recording, pod);
     await mkdir(folder, { recursive: true });
     // A file's name may have 255 bytes, and a pod's nearly as many.
-    await writeFile(join(folder, `${name.slice(0, 200)}.log`), `${secrets.text(text)}\n`);
+    await writeFile(join(folder, `${folderOf(pod).slice(0, 200)}.log`), `${secrets.text(text)}\n`);
   }
 
   return async () => {
@@ -56,6 +43,25 @@ export function savePodLogs(
     await Promise.all(saving);
   };
 }
+
+/** Secrets are still in it. A failure is told in its place. */
+export function readPodLogs(recording: ObservedCluster['recording'], pod: PodState): Promise<string> {
+  const run = async (...argv: string[]) => {
+    const { exitCode, stdout, stderr } = await recording.agent(pod.node!.name).run({ argv });
+    if (exitCode !== 0) throw new Error(stderr.trim());
+    return stdout;
+  };
+  const read = async () => {
+    const found = await run('find', `/var/log/pods/${folderOf(pod)}`, '-name', '*.log');
+    const parts: string[] = [];
+    for (const file of found.split('\n').filter(Boolean).sort().slice(0, MOST_FILES))
+      parts.push(`==> ${file} <==\n${joined(await run('tail', '-c', String(MOST_BYTES), file))}`);
+    return parts.join('\n') || 'The node has no logs of this pod.';
+  };
+  return read().catch((error: unknown) => `These logs could not be read: ${messageOf(error)}`);
+}
+
+const folderOf = ({ uid, record }: PodState): string => `${record!.namespace}_${record!.name}_${uid}`;
 
 /** Joins the lines that the runtime split, so that no Secret is in two pieces, and drops an entry that `tail` cut. */
 function joined(text: string): string {

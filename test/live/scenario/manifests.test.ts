@@ -14,15 +14,15 @@ test('reads text, lists, objects and folders, in order', async ({ folder }) => {
   await writeFile(join(path, 'b.yaml'), `---\n${JSON.stringify(named('b'))}\n---\n# nothing\n`);
   await writeFile(join(path, 'a.json'), JSON.stringify({ kind: 'List', items: [named('a')] }));
   await writeFile(join(path, 'README.md'), 'prose');
-  const all = await readManifests([pathToFileURL(path), named('c'), JSON.stringify(named('d'))]);
+  const all = readManifests([pathToFileURL(path), named('c'), JSON.stringify(named('d'))]);
   assert.deepEqual(all, ['a', 'b', 'c', 'd'].map(named));
 });
 
-test('names the cause of a bad one', async () => {
-  await assert.rejects(readManifests('app.yaml'), /For a file, give new URL/);
-  await assert.rejects(readManifests({ apiVersion: 'v1', kind: 'Pod', metadata: {} }), /metadata\.name/);
-  await assert.rejects(
-    readManifests('a: 1\na: hunter2'),
+test('names the cause of a bad one', () => {
+  assert.throws(() => readManifests('app.yaml'), /For a file, give new URL/);
+  assert.throws(() => readManifests({ apiVersion: 'v1', kind: 'Pod', metadata: {} }), /metadata\.name/);
+  assert.throws(
+    () => readManifests('a: 1\na: hunter2'),
     ({ message }: Error) => /line 2/.test(message) && !/hunter2/.test(message),
   );
 });

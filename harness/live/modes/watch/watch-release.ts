@@ -4,6 +4,7 @@ import { messageOf } from '../../../errors.ts';
 import { COMMAND_FAILED } from '../../../judging/report/exit-code.ts';
 import type { ClusterProvider } from '../../cluster/types.ts';
 import type { ObservedCluster } from '../../scenario/script/observed-cluster.ts';
+import { environmentFor } from '../../session/command-environment.ts';
 import type { Session } from '../../session/session.ts';
 import { withCluster, type Begin } from '../../session/with-cluster.ts';
 import { injectAsked } from './asked-fault.ts';
@@ -51,9 +52,7 @@ export async function watchRelease(session: Session, provider: ClusterProvider, 
     );
     const failure = await runCommand(command, {
       ...socket.env,
-      KUBECONFIG: resolve(out, 'kubeconfig'),
-      ...(cluster.engine && { KUBE_TEARDOWN_ENGINE: cluster.engine }),
-      KUBE_TEARDOWN_WORKLOAD_IMAGE: cluster.workloadImage,
+      ...environmentFor(cluster, resolve(out, 'kubeconfig')),
     }).finally(socket.close);
     const reason = signal.aborted ? messageOf(signal.reason) : failure && `${COMMAND_FAILED}: ${failure}`;
     progress.note(`\n${command[0]} has ended${failure ? `: ${failure}` : ''}`);

@@ -81,13 +81,13 @@ function tainting(names: Pick<FaultDefinition, 'summary' | 'recordedAs'>, taint:
     plan: (script, node: ClusterNode) => ({
       node,
       detail: `taint ${node.name} ${how}`,
-      act: () => editTaints(script, node.name, (taints) => [...taints, taint]),
+      act: () => setTaint(script, node.name, taint, true),
       confirm: () =>
         script.until(`${node.name} has the taint`, () =>
           script.world.node(node.name).record?.taints.includes(taint.key),
         ),
     }),
-    heal: (script, { node }) => editTaints(script, node, (taints) => taints.filter(({ key }) => key !== taint.key)),
+    heal: (script, { node }) => setTaint(script, node, taint, false),
   });
 }
 
@@ -116,11 +116,11 @@ const patchNode = ({ observed: { api, broken } }: RunningScript, name: string, b
   send(`change node ${name}`, () => api.core.patchNode({ name, body }, api.mergePatch), { signal: broken, expected });
 
 /** Taints are one list that controllers write to as well, so this repeats until nobody came between. */
-async function editTaints(script: RunningScript, name: string, edit: (taints: V1Taint[]) => V1Taint[]): Promise<void> {
+export async function setTaint(script: RunningScript, name: string, taint: V1Taint, on: boolean): Promise<void> {
   const { api, broken } = script.observed;
   const once = async () => {
     const { metadata, spec } = await api.core.readNode({ name });
-    const taints = edit(spec?.taints ?? []);
+    const taints = [...(spec?.taints ?? []).filter(({ key }) => key !== taint.key), ...(on ? [taint] : [])];
     const body = { metadata: { resourceVersion: metadata?.resourceVersion }, spec: { taints } };
     if ((await patchNode(script, name, body, [CONFLICT])) === CONFLICT)
       throw new Error(`the taints of ${name} keep changing`);
