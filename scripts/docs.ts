@@ -43,12 +43,13 @@ const TABLES: Record<string, string[][]> = {
   suspensions: [
     ['While', 'Suspends', 'Recovery'],
     ...Object.values(SUSPENSIONS).map(
-      ({ reason, suspends, recovery, doubles, breaksWatch, untilSignal, lapsesAfter }) => [
+      ({ reason, suspends, recovery, restart, doubles, breaksWatch, untilSignal, lapsesAfter }) => [
         reason,
         waitsOf(suspends),
         [
           `${recovery / SECOND} s`,
           doubles && 'doubling',
+          restart && `after ${restart / SECOND} s for an election`,
           breaksWatch && 'watch',
           untilSignal && 'until the signal',
           lapsesAfter && `lapses after ${lapsesAfter / SECOND} s`,

@@ -25,8 +25,22 @@ async function main() {
   started.save(true);
 
   const disks = await restoreDisks();
-  const { report, onBusy, census } = startObservers(spool);
-  const calls = await startCalls({ node: hostname(), report, onBusy });
-  const conceal = ({ values }: { values: string[] }) => values.forEach((value) => spool.secrets.learn(value));
+  const observers = startObservers(spool);
+  const learn = (value: string) => spool.secrets.learn(value);
+  const { reportPlugins, releasePlugins, ...calls } = await startCalls({
+    ...observers,
+    node: hostname(),
+    conceal: learn,
+  });
+  const conceal = ({ values }: { values: string[] }) => values.forEach(learn);
+  const census = () => {
+    reportPlugins();
+    return observers.census();
+  };
+  // Other drivers get their sockets' names back. After any other end there is a new agent, which takes them again.
+  process.once('SIGTERM', () => {
+    void releasePlugins();
+    process.kill(process.pid, 'SIGTERM');
+  });
   await serveControl(join(EXCHANGE, CONTROL_SOCKET), { ...calls, ...disks, census, conceal, run: runProgram });
 }

@@ -13,6 +13,8 @@ export const AGENT_STATE = '/var/lib/kube-teardown';
 export const CRI_PROXY_SOCKET = '/run/kube-teardown/cri.sock';
 /** Beside a CRI proxy's socket, the one for a client whose headers need no mending, which costs a fifth less. */
 export const directSocket = (socket: string): string => socket.replace(/(\.sock)?$/, '-direct.sock');
+/** Short paths to the folders of other drivers' sockets. */
+export const SOCKET_LINKS = '/run/kube-teardown/csi';
 export const KUBELET_ROOT = '/var/lib/kubelet';
 export const KUBELET_KUBECONFIG = '/etc/kubernetes/kubelet.conf';
 export const STATIC_POD_FOLDER = '/etc/kubernetes/manifests';

@@ -36,8 +36,12 @@ export interface CallRule {
   /** Such as `StopContainer` or `NodeStageVolume`. */
   methods: string[];
   /** By name, so that a rule can be armed before the pod exists. */
-  pod?: { namespace: string; name: string };
+  pod?: { namespace: string; name: string; uid?: string };
   volume?: string;
+  /** How another's driver knows that volume, if not by its name. */
+  handle?: string;
+  /** Narrows it to the attaches and detaches for the node that the driver calls so. They come to the controller's node. */
+  nodeId?: string;
   /** Before or after the call takes effect. */
   when: 'before' | 'after';
   action: CallAction;
@@ -76,6 +80,8 @@ export interface AgentCalls {
   disarm(request: { id?: string }): void;
   /** Stopping drops the CSI driver's sockets and connections as a crash would; starting registers it again. */
   setDriver(request: { running: boolean }): void;
+  /** From now on, through restarts and reboots, the calls of other CSI drivers are recorded and can be caught too. */
+  proxyDrivers(request: Nothing): void;
 }
 
 export type AgentClient = {

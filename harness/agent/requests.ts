@@ -30,8 +30,10 @@ const SHAPES: { [Name in keyof AgentCalls]: z.ZodMiniType<Request<Name>> } = {
   arm: z.object({
     id: text,
     methods: z.array(text),
-    pod: z.optional(pod),
+    pod: z.optional(z.extend(pod, { uid: maybeText })),
     volume: maybeText,
+    handle: maybeText,
+    nodeId: maybeText,
     when: z.enum(['before', 'after']),
     action,
     times: z.optional(z.number()),
@@ -39,6 +41,7 @@ const SHAPES: { [Name in keyof AgentCalls]: z.ZodMiniType<Request<Name>> } = {
   }),
   armCni: z.object({ id: text, command: z.enum(['ADD', 'DEL']), pod }),
   disarm: z.object({ id: maybeText }),
+  proxyDrivers: z.object({}),
   setDriver: z.object({ running: z.boolean() }),
 };
 

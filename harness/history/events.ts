@@ -28,6 +28,9 @@ const backing = {
   root: z.string().optional(),
 };
 
+/** How many mounts are at or below a path or, with none, whether it is there and holds anything. */
+const pathState = z.union([z.number(), z.enum(['absent', 'empty', 'filled'])]);
+
 const harnessEvents = [
   /** A cluster is under observation from here on. Nothing known about an earlier one carries over. */
   event('cluster', {
@@ -276,8 +279,20 @@ const nodeEvents = [
     pod: z.string().optional(),
     /** The short id of the container or sandbox. */
     container: z.string().optional(),
-    /** The PersistentVolume's name, which is also its CSI handle. */
+    /** The PersistentVolume's name, which for the harness's own driver is also its handle. */
     volume: z.string().optional(),
+    /** These name another's driver, and the volume and the node as it knows them. A CreateVolume has `requested` a name. */
+    driver: z.string().optional(),
+    handle: z.string().optional(),
+    nodeId: z.string().optional(),
+    requested: z.string().optional(),
+    /** The `node` of an attach or a detach is the one attached to. This is where another's controller got the call. */
+    via: z.string().optional(),
+    /** At the end: that driver's own code, if the request reached it unchanged and it answered. */
+    answered: z.string().optional(),
+    /** With that: the staging or target path, just before the driver got the call and just after its answer. */
+    before: pathState.optional(),
+    after: pathState.optional(),
     /** The seconds that a StopContainer allows. */
     timeout: z.number().optional(),
     /** At the end: the gRPC code that the caller got, such as `OK` or `NotFound`. */
@@ -289,6 +304,22 @@ const nodeEvents = [
     rule: z.string().optional(),
     /** When it is caught: the longest that the rule will keep it waiting. Absent if that is until it is disarmed. */
     heldMs: z.number().optional(),
+  }),
+  /** A socket of another's CSI driver, whenever any of this changes. One socket may have both roles. */
+  fromNode('plugin', {
+    driver: z.string(),
+    role: z.enum(['node', 'controller']),
+    socket: z.string(),
+    /** It listens, and its registrar, or its attacher and provisioner, are running. */
+    serving: z.boolean(),
+    /** Every call to it is seen from here on. */
+    recorded: z.boolean(),
+    /** The uids of the pods whose sidecars use it. */
+    pods: strings,
+    /** What it says of itself. It is asked only where calls are recorded. */
+    nodeId: z.string().optional(),
+    stages: z.boolean().optional(),
+    attaches: z.boolean().optional(),
   }),
   /** The runtime's own answer to a ContainerStatus, when it first says that the container has exited, or says it anew. */
   fromNode('exit', { pod: z.string(), container: z.string(), exitCode: z.number(), reason: z.string().optional() }),
@@ -306,6 +337,7 @@ export const eventSchema = z.discriminatedUnion('kind', [...harnessEvents, ...ap
 
 export type Event = z.infer<typeof eventSchema>;
 export type EventOf<Kind extends Event['kind']> = Extract<Event, { kind: Kind }>;
+export type PathState = z.infer<typeof pathState>;
 export type Daemon = z.infer<typeof daemon>;
 
 type Without<Union, Key extends PropertyKey> = Union extends unknown ? Omit<Union, Key> : never;

@@ -18,6 +18,10 @@ export interface Outcome {
   reply: Reply;
   /** Absent when nobody can tell, as when the callee died with the call in hand. */
   effect?: boolean;
+  /** The reply is not the callee's. */
+  isLost?: true;
+  /** For the record of the call's end. */
+  facts?: Pick<CallReport, 'answered' | 'before' | 'after'>;
 }
 
 export interface Call {
@@ -47,6 +51,7 @@ export function createIntercept(rules: Rules, report: (event: NodeReport) => voi
     const id = `${prefix}-${++count}`;
     let rule: string | undefined;
     let effect: boolean | undefined = false;
+    let facts: Outcome['facts'];
     const record = (stage: CallReport['stage'], more?: Partial<CallReport>) =>
       report({ kind: 'call', api: call.api, id, method, stage, ...describe(subject), rule, ...more });
 
@@ -70,7 +75,7 @@ export function createIntercept(rules: Rules, report: (event: NodeReport) => voi
       if (isGone(stream)) return undefined;
       if (!Buffer.isBuffer(request)) return request;
       const outcome = await call.perform(request);
-      effect = outcome.effect;
+      ({ effect, facts } = outcome);
       if (!effect) return outcome.reply;
       // Chosen first, so that a rule does not catch the very call that wakes it.
       const matching = rules.matching(method, subject, 'after');
@@ -85,7 +90,7 @@ export function createIntercept(rules: Rules, report: (event: NodeReport) => voi
     const { code, message } = statusOf(reply);
     const aboutPod = subject.pod !== undefined || subject.container !== undefined;
     if (call.changes || rule !== undefined || (code !== 'OK' && aboutPod)) {
-      record('end', { code, message: shorten(message, MESSAGE_CHARACTERS) || undefined, effect });
+      record('end', { code, message: shorten(message, MESSAGE_CHARACTERS) || undefined, effect, ...facts });
     }
     send(stream, reply);
   };
@@ -110,6 +115,6 @@ function wait({ rule: { action }, releases }: Armed, stream: ServerHttp2Stream):
   });
 }
 
-function describe({ pod, container, volume, timeout }: Subject) {
-  return { pod: pod?.uid, container: container ? shortId(container) : undefined, volume: volume || undefined, timeout };
+function describe({ pod, container, volume, ...rest }: Subject) {
+  return { pod: pod?.uid, container: container ? shortId(container) : undefined, volume: volume || undefined, ...rest };
 }

@@ -16,6 +16,11 @@ export interface Subject {
   container?: string;
   volume?: string;
   timeout?: number;
+  /** These are of another's driver, whose calls name no PersistentVolume and no Node. */
+  driver?: string;
+  handle?: string;
+  requested?: string;
+  nodeId?: string;
 }
 
 export interface Armed {
@@ -73,11 +78,16 @@ export function checkRule(rule: CallRule): void {
 const isStreaming = (method: string): boolean => method === 'GetContainerEvents' || method.startsWith('Stream');
 
 /** A rule that names both a pod and a volume also takes the calls that have only one of the two, such as a stage. */
-function concerns({ pod, volume }: CallRule, subject: Subject): boolean {
-  if (!pod && volume === undefined) return true;
+function concerns({ pod, volume, handle = volume, nodeId }: CallRule, subject: Subject): boolean {
+  if (nodeId !== undefined && subject.nodeId !== undefined && nodeId !== subject.nodeId) return false;
+  if (!pod && handle === undefined) return true;
   const agreements: boolean[] = [];
-  if (pod && subject.pod) agreements.push(pod.namespace === subject.pod.namespace && pod.name === subject.pod.name);
-  if (volume !== undefined && subject.volume !== undefined) agreements.push(volume === subject.volume);
+  // Without podInfoOnMount, a pod's first publish has only its uid.
+  if (pod && subject.pod?.name !== undefined)
+    agreements.push(pod.namespace === subject.pod.namespace && pod.name === subject.pod.name);
+  else if (pod?.uid !== undefined && subject.pod) agreements.push(pod.uid === subject.pod.uid);
+  if (handle !== undefined && subject.volume !== undefined) agreements.push(volume === subject.volume);
+  if (handle !== undefined && subject.handle !== undefined) agreements.push(handle === subject.handle);
   return agreements.length > 0 && agreements.every(Boolean);
 }
 

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import * as z from 'zod/mini';
+import { type Sidecar, sidecarOf } from '../calls/plugins/sidecar.ts';
 import { parseJson } from '../json.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
 import { cgroupFolder, podOfCgroup } from './cgroups.ts';
@@ -16,12 +17,17 @@ export interface Bundle {
   rawDevices: string[];
   /** The name under which a sandbox's network namespace is pinned. */
   netns: string | undefined;
+  /** If it is a CSI driver's. */
+  sidecar?: Sidecar;
 }
 
+const texts = z.nullish(z.array(z.string()));
 const device = z.object({ type: z.string(), major: z.number(), minor: z.number() });
 const deviceRule = z.object({ allow: z.boolean(), type: z.optional(z.string()), major: z.optional(z.number()) });
 const ociSpec = z.object({
   annotations: z.optional(z.record(z.string(), z.string())),
+  process: z.optional(z.object({ args: texts, env: texts })),
+  mounts: z.nullish(z.array(z.object({ destination: z.string(), source: z.optional(z.string()) }))),
   linux: z.object({
     cgroupsPath: z.string(),
     devices: z.optional(z.array(device)),
@@ -45,9 +51,17 @@ export function parseBundle(text: string, runtime: Runtime): Bundle | undefined 
     ({ allow, type = 'a', major = -1 }) => allow && type === 'a' && major === -1,
   );
   const netns = basename(namespaces.find(({ type }) => type === 'network')?.path ?? '');
+  const names = runtime.names(annotations);
+  const sidecar = sidecarOf({
+    name: names.name ?? '',
+    args: spec.process?.args ?? [],
+    env: new Map(spec.process?.env?.map((each) => [each.split('=', 1)[0]!, each.slice(each.indexOf('=') + 1)])),
+    mounts: (spec.mounts ?? []).map(({ destination, source = '' }) => ({ inside: destination, onNode: source })),
+  });
   return {
     pod,
-    ...runtime.names(annotations),
+    ...names,
+    ...(sidecar && { sidecar }),
     netns: runtime.netns.name.test(netns) ? netns : undefined,
     cgroup: cgroupFolder(cgroupsPath),
     rawDevices: privileged ? [] : devices.filter(({ type }) => type === 'b').map((d) => `${d.major}:${d.minor}`),

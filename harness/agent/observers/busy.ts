@@ -5,10 +5,15 @@ import type { Report } from './inventory.ts';
 /** One refusal can be told several times, by the driver and in the kubelet's lines. A retry comes 500 ms on at least. */
 const SAME_ATTEMPT_MS = 400;
 const MOST_HOLDERS = 20;
-/** umount's words, and EBUSY as C and Go spell it. Removing a folder gives that too, so an unmount must be named. */
-const REFUSAL = /(?:target|device) is busy|^(?=.*(?:un?mount|teardown|unpublish|unstage)).*device or resource busy/is;
-const NAMED_BY_UMOUNT = /umount: (?:can't unmount )?(\/.*?): (?:(?:target|device) is busy|device or resource busy)/i;
+/** umount's words, and EBUSY as glibc, musl, Go and Node spell it. */
+const BUSY = /(?:target|device) is busy|resource busy/i;
+/** Removing a folder gives EBUSY too, so an unmount must be named. */
+const REFUSAL = /(?:target|device) is busy|^(?=.*(?:un?mount|teardown|unpublish|unstage)).*resource busy/is;
+const NAMED_BY_UMOUNT =
+  /umount: (?:can't unmount )?(\/.*?): (?:(?:target|device) is busy|(?:device or )?resource busy)/i;
 const ANY_VOLUME_PATH = new RegExp(`${KUBELET_ROOT}/[^\\s"'‘’\\\\]*[^\\s"'‘’\\\\:,.]`);
+
+export const saysBusy = (error: string): boolean => BUSY.test(error);
 
 /** The mount that a line of the kubelet's says could not be unmounted. */
 export function busyPathIn(line: string): string | undefined {

@@ -37,6 +37,9 @@ export function podCgroups(hierarchy: string): { pod: string; folder: string }[]
   return pods;
 }
 
+export const processesIn = (folder: string): number[] =>
+  (readText(`${folder}/cgroup.procs`)?.match(/\d+/g) ?? []).map(Number);
+
 /** Some process of the cgroup, or of one below it. */
 export function anyProcessIn(folder: string): number | undefined {
   if (!existsSync(folder)) return undefined;

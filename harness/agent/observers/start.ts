@@ -9,7 +9,7 @@ import { lastingState, stateUntilReboot } from '../state.ts';
 import { observeAudit } from './audit.ts';
 import { observeBlindness } from './blindness.ts';
 import { observeBusy } from './busy.ts';
-import { cgroupHierarchy } from './cgroups.ts';
+import { cgroupHierarchy, processesIn } from './cgroups.ts';
 import { observeContainers } from './containers.ts';
 import { observeDaemons } from './daemons.ts';
 import { daemonFinder, SERVICES, STATIC_PODS } from './find-daemon.ts';
@@ -18,6 +18,7 @@ import { observeJournal } from './journal.ts';
 import { observeLedgers } from './ledger.ts';
 import { observeManifests } from './manifests.ts';
 import { watchMounts } from './mount-changes.ts';
+import { isWithin } from './mount-table.ts';
 import { observeMounts } from './mounts.ts';
 import { OpenFiles } from './open-files.ts';
 import { observeReachability } from './reachability.ts';
@@ -143,6 +144,20 @@ export function startObservers(spool: Spool) {
     return { seq };
   }
 
+  function mountsAt(folder: string) {
+    mountChanges.look();
+    return mountTable().filter(({ path }) => isWithin(path, folder)).length;
+  }
+
+  function sidecars(isUrgent = false) {
+    if (isUrgent) containers.findStarted();
+    return containers
+      .live()
+      .flatMap(({ bundle: { pod, name = '', cgroup, sidecar } }) =>
+        sidecar ? { ...sidecar, pod, name, pids: () => processesIn(hierarchy + cgroup) } : [],
+      );
+  }
+
   let ticks = 0;
   function tick() {
     const began = monotonicMs();
@@ -173,5 +188,5 @@ export function startObservers(spool: Spool) {
   const journal = observeJournal({ report, runtime, check, onBusy, cursor: stateUntilReboot('journal') });
   setInterval(tick, TICK_MS);
 
-  return { report, census, onBusy: (path: string) => onBusy(path, monotonicMs()) };
+  return { report, census, mountsAt, sidecars, onBusy: (path: string) => onBusy(path, monotonicMs()) };
 }

@@ -6,12 +6,16 @@ import {
   POD_WORKER_RETRY,
   RUNTIME_CHECK,
   SECOND,
+  SIDECAR_BACKOFF,
+  SIDECAR_ELECTION,
   STATUS_PERIOD,
   VOLUME_BACKOFF,
   WATCH_RECOVERY,
 } from '../kubernetes/timers.ts';
 import type { ConditionName, Conditions } from '../world/conditions.ts';
+import { driverOf } from '../world/drivers.ts';
 import { mountsOf, volumesOf } from '../world/queries.ts';
+import type { NodeState } from '../world/state.ts';
 import { nodesOf, type Subject } from '../world/subject.ts';
 import type { World } from '../world/world.ts';
 
@@ -35,6 +39,8 @@ interface Suspension {
   recovery: number;
   /** That recovery is a back-off which doubles, so a short episode leaves only a short one. */
   doubles?: true;
+  /** What must happen first, however short the episode was. */
+  restart?: number;
   /** It breaks the kubelet's watch, which has recovered once the kubelet acts on news from the API. */
   breaksWatch?: true;
   /** It cannot keep the runtime from killing a container that has been signalled. */
@@ -77,6 +83,13 @@ export const SUSPENSIONS: Record<Exclude<ConditionName, 'observer-blind'>, Suspe
     lapsesAfter: LONGEST_UNPROVOKED,
   },
   'driver-down': { reason: 'the CSI driver is down', suspends: VOLUMES, ...VOLUME_RETRY, concerns: usesCsi },
+  'controller-away': {
+    reason: "the CSI driver's controller is away",
+    suspends: ['move'],
+    recovery: SIDECAR_BACKOFF,
+    doubles: true,
+    restart: SIDECAR_ELECTION,
+  },
   'unpublish-failing': { reason: "the pod's volume cannot be unmounted", suspends: VOLUMES, ...VOLUME_RETRY },
   'unstage-failing': { reason: 'the volume cannot be released', suspends: ['move', 'clean-up'], ...VOLUME_RETRY },
   'set-up-failing': { reason: 'the volume cannot be set up', suspends: ['move'], ...VOLUME_RETRY },
@@ -92,11 +105,12 @@ export function suspension(
 ): { resumesAt: number; reason?: string } {
   const nodes = nodesOf(subject);
   const affected = [world, ...nodes, ...(subject.pods ?? []), ...(subject.volumes ?? [])];
+  const all = [...affected.map(({ conditions }) => conditions), ...ofDrivers(world, subject, nodes)];
   const watchRecoveredAt = KUBELETS.includes(wait) ? (nodes[0]?.watchRecoveredAt ?? -Infinity) : -Infinity;
   let latest: { resumesAt: number; reason?: string } = { resumesAt: -Infinity };
   for (const [name, row] of ROWS) {
     if (name === except || !row.suspends.includes(wait)) continue;
-    const endsAt = Math.max(...affected.map(({ conditions }) => endOf(name, row, conditions, watchRecoveredAt)));
+    const endsAt = Math.max(...all.map((conditions) => endOf(name, row, conditions, watchRecoveredAt)));
     const resumesAt = Math.min(endsAt, row.untilSignal ? signalledAt : Infinity);
     if (resumesAt > latest.resumesAt && row.concerns?.(subject, world) !== false)
       latest = { resumesAt, reason: row.reason };
@@ -112,7 +126,19 @@ function endOf(name: ConditionName, row: Suspension, conditions: Conditions, wat
   // Each wait is as long as all before it, and client-go's jitter can double that.
   const backOff = row.doubles ? 2 * lasted + RUNTIME_CHECK : Infinity;
   const proof = row.breaksWatch && watchRecoveredAt >= until ? watchRecoveredAt : Infinity;
-  return Math.min(until + Math.min(row.recovery, backOff), proof);
+  return Math.min(until + (row.restart ?? 0) + Math.min(row.recovery, backOff), proof);
+}
+
+/** Another's driver holds up only its own volumes. Nothing says whose an inline volume is. */
+function ofDrivers(world: World, { pods = [], volumes = [] }: Subject, nodes: NodeState[]): Conditions[] {
+  if (world.drivers.size === 0) return [];
+  const all = [...volumes, ...pods.flatMap((pod) => volumesOf(world, pod))];
+  const hasInline = pods.flatMap(mountsOf).some(({ path, volume }) => !volume && path.includes('~csi/'));
+  const drivers = hasInline ? [...world.drivers.values()] : all.flatMap((volume) => driverOf(world, volume) ?? []);
+  return drivers.flatMap(({ conditions, onNode }) => [
+    conditions,
+    ...nodes.flatMap(({ name }) => onNode.get(name) ?? []),
+  ]);
 }
 
 function usesCsi({ pods = [], volumes = [] }: Subject, world: World): boolean {

@@ -60,9 +60,10 @@ export const CROSS_CHECKS: CrossCheck[] = [
       isRunning(pod) &&
       volumesOf(world, pod).some(({ record, placements }) => {
         const { calls, wasStaged } = placements.get(node.name) ?? {};
-        return (
-          hasAgent(node) && !wasStaged && (record?.plugin === 'fc' || calls?.get('NodeStageVolume')?.code === 'OK')
-        );
+        const stage = calls?.get('NodeStageVolume');
+        // Another's driver need not mount anything to stage a volume.
+        const isMounted = stage?.driver ? typeof stage.after === 'number' : stage?.code === 'OK';
+        return hasAgent(node) && !wasStaged && (record?.plugin === 'fc' || isMounted);
       }),
   },
   {

@@ -63,3 +63,6 @@ export const FIRST_RESTART_DELAY = 10 * SECOND;
 export const LONGEST_RESTART_DELAY = 300 * SECOND;
 /** stalePodDisruptionTimeout in pkg/controller/disruption. */
 export const STALE_DISRUPTION = 120 * SECOND;
+/** The defaults of external-attacher's --retry-interval-max, and of its leader election's lease and retry period. */
+export const SIDECAR_BACKOFF = 300 * SECOND;
+export const SIDECAR_ELECTION = (15 + 5) * SECOND;

@@ -2,6 +2,7 @@
 import type { EventOf } from '../../history/events.ts';
 import { SECOND, STATUS_PERIOD, VOLUME_BACKOFF } from '../kubernetes/timers.ts';
 import type { ConditionName, Conditions } from './conditions.ts';
+import { noteUnplacedCall } from './drivers.ts';
 import { podName } from './queries.ts';
 import type { Call, NodeState, PodState } from './state.ts';
 import type { World } from './world.ts';
@@ -39,6 +40,7 @@ export function applyCall(world: World, call: Call): void {
   const volume = call.volume === undefined ? undefined : world.volume(call.volume);
   const failed = call.stage === 'end' && call.code !== 'OK';
   trackHold(world, call);
+  noteUnplacedCall(world, call);
   if (pod) {
     pod.node ??= node;
     if (call.stage === 'begin') noteWatchWorks(world, node, pod, call);
@@ -179,7 +181,7 @@ function endHold(world: World, key: string, t: number): void {
 
 function heldUpBy(world: World, call: Call, pod = world.pods.get(call.pod ?? '')): { conditions: Conditions }[] {
   const named = [pod, world.volumes.get(call.volume ?? '')].filter((each) => each !== undefined);
-  const isOfNode = call.container === undefined && call.pod === undefined && call.volume === undefined;
+  const isOfNode = [call.container, call.pod, call.volume, call.handle].every((name) => name === undefined);
   return isOfNode && CONDITION_WHEN_FAILING[call.method] ? [world.node(call.node)] : named;
 }
 

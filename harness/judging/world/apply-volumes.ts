@@ -5,6 +5,7 @@ import { OUT_OF_SERVICE } from '../kubernetes/taints.ts';
 import { VOLUME_BACKOFF } from '../kubernetes/timers.ts';
 import { identifyAgain } from './apply-mounts.ts';
 import { needsNoVolumes } from './apply-pods.ts';
+import { driverDownUntil } from './drivers.ts';
 import { apiLostUntil, podsDeclaring, withSameHandle } from './queries.ts';
 import type { NodeState, Placement, VolumeState } from './state.ts';
 import { isRelease, type World } from './world.ts';
@@ -52,7 +53,7 @@ export function applyNodeRecord(world: World, { t, record, gone }: EventOf<'node
     if (isInUse) placement.releasedAt = undefined;
     else if (!gone && before?.inUse.includes(name)) {
       placement.releasedAt = t;
-      if (t > recoveredBy(world, placement)) placement.restart = undefined;
+      if (t > recoveredBy(world, volume, placement)) placement.restart = undefined;
       const yet = placement.mounts.size > 0 ? ' while it was still mounted' : '';
       volume.timeline.add(t, node.name, `dropped the volume from volumesInUse${yet}`);
     }
@@ -79,7 +80,8 @@ const isWanted = (world: World, volume: VolumeState, node: NodeState): boolean =
   );
 
 /** By then a restarted kubelet has said what it makes of the volume, so a later release is not the restart's doing. */
-function recoveredBy(world: World, { node, restart, abandonedAt = -Infinity }: Placement): number {
-  const outages = (['kubelet-down', 'runtime-down', 'driver-down'] as const).map((name) => node.conditions.until(name));
+function recoveredBy(world: World, volume: VolumeState, { node, restart, abandonedAt = -Infinity }: Placement): number {
+  const outages = (['kubelet-down', 'runtime-down'] as const).map((name) => node.conditions.until(name));
+  outages.push(driverDownUntil(world, volume, node));
   return Math.max(restart?.t ?? -Infinity, abandonedAt, apiLostUntil(world, node), ...outages) + VOLUME_BACKOFF;
 }

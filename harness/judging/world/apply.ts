@@ -16,6 +16,7 @@ import { applyBusy, applyDisk, applyLedger, applyMount, applyUse } from './apply
 import { applyExit, applyProbe, noteCall, noteStatus, noteWarning } from './apply-status.ts';
 import { applyStored } from './apply-stored.ts';
 import { applyAttachment, applyNodeRecord, applyVolume } from './apply-volumes.ts';
+import { applyPlugin, reviewDrivers } from './drivers.ts';
 import { endingInReason, endingsInLog, passActiveDeadlines } from './endings.ts';
 import { applyManifest } from './manifests.ts';
 import type { World } from './world.ts';
@@ -23,8 +24,8 @@ import type { World } from './world.ts';
 /** Folds one event into the world. Hearing the same state twice changes nothing. */
 export function apply(world: World, event: Event): void {
   world.heardAt.set(event.kind, event.t);
-  const { seq, node } = event as Partial<EventOf<'log'>>;
-  if (seq !== undefined && node !== undefined) world.node(node).heardAt.set(event.kind, event.t);
+  const { seq, node, via } = event as Partial<EventOf<'call'>>;
+  if (seq !== undefined && node !== undefined) world.node(via ?? node).heardAt.set(event.kind, event.t);
   applyStored(world, event);
   switch (event.kind) {
     case 'call':
@@ -71,11 +72,16 @@ export function apply(world: World, event: Event): void {
     case 'daemon':
       return applyDaemon(world, event);
     case 'power':
-      return applyPower(world, event);
+      applyPower(world, event);
+      return reviewDrivers(world, world.node(event.node));
+    case 'plugin':
+      return applyPlugin(world, event);
     case 'fault':
-      return applyFault(world, event);
+      applyFault(world, event);
+      return event.node === undefined ? undefined : reviewDrivers(world, world.node(event.node));
     case 'reachability':
-      return applyReachability(world, event);
+      applyReachability(world, event);
+      return reviewDrivers(world, world.node(event.node));
     case 'gap':
       return applyGap(world, event);
     case 'manifest':

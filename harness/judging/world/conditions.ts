@@ -10,6 +10,7 @@ export type ConditionName =
   | 'kubelet-down'
   | 'runtime-down'
   | 'driver-down'
+  | 'controller-away'
   | 'observer-blind'
   | 'call-held'
   | 'stop-failing'

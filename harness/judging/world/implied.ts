@@ -20,7 +20,7 @@ export function implied(world: World, event: Event): readonly Event[] {
     ...missingFromNode(node, t, { mounts: [], containers: [], holdings }),
     ...[...node.daemons.keys()].map((daemon): Event => ({ t, kind: 'daemon', node: node.name, daemon, state: 'down' })),
     ...[...world.caught.values()]
-      .filter((call) => call.node === node.name)
+      .filter((call) => (call.via ?? call.node) === node.name)
       .map((call): Event => ({ ...call, t, stage: 'end', code: 'Canceled' })),
   ];
 }

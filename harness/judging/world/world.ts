@@ -3,6 +3,7 @@ import type { AttachmentRecord } from '../../history/records.ts';
 import { parseVersion } from '../kubernetes/version.ts';
 import { noProgress } from './apply-status.ts';
 import { Conditions } from './conditions.ts';
+import type { DriverState } from './drivers.ts';
 import { Starvation } from './starvation.ts';
 import type {
   DeleteRequest,
@@ -30,6 +31,7 @@ export class World {
   readonly volumes = new Map<string, VolumeState>();
   readonly namespaces = new Map<string, NamespaceState>();
   readonly attachments = new Map<string, AttachmentRecord & { since: number }>();
+  readonly drivers = new Map<string, DriverState>();
   /** Every watched object, a little behind the rest of the world and in etcd's own order. */
   readonly stored = new StoredObjects();
   /** By `namespace/name`: every incarnation still remembered, oldest first. */

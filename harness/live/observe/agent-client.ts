@@ -32,6 +32,7 @@ export function agentClient(node: Pick<ClusterNode, 'name' | 'exchange'>, deadli
     arm: (body) => call('arm', body),
     armCni: (body) => call('armCni', body),
     disarm: (body) => call('disarm', body),
+    proxyDrivers: (body) => call('proxyDrivers', body),
     setDriver: (body) => call('setDriver', body),
   };
 }

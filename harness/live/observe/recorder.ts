@@ -9,6 +9,7 @@ import { RESULTS_FORMAT, type InvariantId, type Results } from '../../judging/ju
 import type { Clock } from './clock.ts';
 import { loadMeter } from './load.ts';
 import { toolVersion } from '../../package.ts';
+import { inKubernetesTerms } from '../../judging/world/drivers.ts';
 import type { World } from '../../judging/world/world.ts';
 
 export const historyFolder = (out: string): string => join(out, 'history');
@@ -32,7 +33,8 @@ export class Recorder {
     return this.judge.world;
   }
 
-  readonly take = (event: Event): void => {
+  readonly take = (reported: Event): void => {
+    const event = inKubernetesTerms(this.world, reported);
     this.history.append(event);
     this.judge.take(event);
     for (const listener of this.#listeners) listener(event);

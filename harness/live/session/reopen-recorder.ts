@@ -27,7 +27,8 @@ export async function reopenRecorder(path: string, knownIssues: readonly Listed[
       recorder.judge.take(event);
       if (event.kind === 'cluster') Object.assign(past, { cluster: event.name, seqs: {}, blind: new Set() });
       if (event.kind === 'gap') past.blind[event.open ? 'add' : 'delete'](event.source);
-      if ('seq' in event && event.seq !== undefined) past.seqs[event.node] = event.seq;
+      if ('seq' in event && event.seq !== undefined)
+        past.seqs[(event.kind === 'call' && event.via) || event.node] = event.seq;
       if (event.kind === 'end') past.completed = event.outcome === 'completed';
       past.closed = event.kind === 'close';
       past.t = event.t;

@@ -1,12 +1,13 @@
 import { directSocket } from '../../paths.ts';
 import { type Incoming, listen, type Listener, receive } from '../grpc/listen.ts';
+import { ifReadable } from '../grpc/protobuf.ts';
 import { unframe } from '../grpc/reply.ts';
+import { Upstream } from '../grpc/upstream.ts';
 import type { Intercept } from '../intercept.ts';
 import type { Rules } from '../rules.ts';
 import type { Answer } from './answers.ts';
 import type { Directory } from './directory.ts';
 import { METHODS } from './methods.ts';
-import { Runtime } from './runtime.ts';
 
 interface ProxyOptions {
   socket: string;
@@ -15,6 +16,8 @@ interface ProxyOptions {
   rules: Rules;
   intercept: Intercept;
   onAnswer: (answer: Answer) => void;
+  /** The container is made once this resolves. */
+  onCreate: (request: Buffer) => Promise<void> | undefined;
 }
 
 /** Forwards every service, whatever its version. The runtime need not be running. */
@@ -25,8 +28,9 @@ export async function startProxy({
   rules,
   intercept,
   onAnswer,
+  onCreate,
 }: ProxyOptions): Promise<Listener> {
-  const runtime = new Runtime(runtimeSocket);
+  const runtime = new Upstream(runtimeSocket, `the runtime at ${runtimeSocket}`);
 
   const forward = async (incoming: Incoming) => {
     const { method, stream } = incoming;
@@ -36,6 +40,7 @@ export async function startProxy({
     if (!body) return;
     const subject = ifReadable(() => known?.subject(unframe(body), directory)) ?? {};
     const perform = async (sent: Buffer) => {
+      if (method === 'CreateContainer') await ifReadable(() => onCreate(unframe(sent)));
       const outcome = await runtime.exchange(incoming, sent);
       const answer = outcome.effect
         ? ifReadable(() => ({ method, request: unframe(sent), response: unframe(outcome.reply.body), subject }))
@@ -59,14 +64,4 @@ export async function startProxy({
       runtime.close();
     },
   };
-}
-
-/** A message that the proxy cannot read is still forwarded: it is for the two ends to judge. */
-function ifReadable<Value>(read: () => Value): Value | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof RangeError) return undefined;
-    throw error;
-  }
 }

@@ -19,15 +19,12 @@ import type { Volumes } from './volumes.ts';
 const VENDOR_VERSION = '1';
 const STAGE_UNSTAGE_VOLUME = 1;
 const SINGLE_NODE_MULTI_WRITER = 5;
-/** Several times the 110 pods that a node can hold. */
-const REMEMBERED_PODS = 512;
 
 export interface ServiceOptions {
   node: string;
   volumes: Volumes;
   intercept: Intercept;
-  /** An unpublish has no pod name. This is asked when the publish was not seen, as after a restart. */
-  podWithUid: (uid: string) => Pod | undefined;
+  named: (pod: Pod) => Pod;
 }
 
 interface Operation {
@@ -35,7 +32,7 @@ interface Operation {
   pod?(request: Buffer): Pod | undefined;
 }
 
-export function createServices({ node, volumes, intercept, podWithUid }: ServiceOptions) {
+export function createServices({ node, volumes, intercept, named }: ServiceOptions) {
   const answers = constantAnswers(node);
   const operations = new Map<string, Operation>([
     ['csi.v1.Node/NodeStageVolume', { run: (request) => volumes.stage(readStage(request)) }],
@@ -47,15 +44,6 @@ export function createServices({ node, volumes, intercept, podWithUid }: Service
     ],
   ]);
   const pending = new Set<string>();
-  const pods = new Map<string, Pod>();
-
-  const named = (pod: Pod): Pod => {
-    if (!pod.name) return pods.get(pod.uid) ?? podWithUid(pod.uid) ?? pod;
-    pods.set(pod.uid, pod);
-    const [oldest] = pods.keys();
-    if (oldest && pods.size > REMEMBERED_PODS) pods.delete(oldest);
-    return pod;
-  };
 
   const subjectOf = (operation: Operation, request: Buffer): Subject => {
     const pod = operation.pod?.(request);

@@ -1,6 +1,7 @@
 // The driver keeps no state: a volume is staged or published exactly when it is mounted there.
 import { mkdir, rmdir, stat, unlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { saysBusy } from '../../observers/busy.ts';
 import { GrpcError } from '../grpc/reply.ts';
 import type { Mounter } from './mounter.ts';
 import type { Publish, Stage } from './requests.ts';
@@ -75,7 +76,7 @@ export class Volumes {
     try {
       while (await this.#mounter.mountedAt(path)) await this.#mounter.unmount(path);
     } catch (error) {
-      if (error instanceof Error && /(is|resource) busy/.test(error.message)) this.#onBusy(path);
+      if (error instanceof Error && saysBusy(error.message)) this.#onBusy(path);
       throw error;
     }
   }

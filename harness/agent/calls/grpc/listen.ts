@@ -23,17 +23,15 @@ export interface Incoming {
   stream: ServerHttp2Stream;
 }
 
+export type Handler = (incoming: Incoming) => Promise<void> | void;
+
 export interface Listener {
   /** Removes the socket and drops its connections, with no goodbye. */
   close(): Promise<void>;
 }
 
 /** Serves gRPC on a unix socket, in the place of any that an earlier process left. */
-export async function listen(
-  path: string,
-  handle: (incoming: Incoming) => Promise<void> | void,
-  { mends = true } = {},
-): Promise<Listener> {
+export async function listen(path: string, handle: Handler, { mends = true } = {}): Promise<Listener> {
   const http2 = createHttp2Server({
     ...SESSION_OPTIONS,
     settings: { ...SESSION_OPTIONS.settings, maxConcurrentStreams: MOST_CALLS },

@@ -63,6 +63,16 @@ export function withField(message: Buffer, [number, ...rest]: Path, value: numbe
   return Buffer.concat([...others, ...changed]);
 }
 
+/** A message that a proxy cannot read is still forwarded: it is for the two ends to judge. */
+export function ifReadable<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof RangeError) return undefined;
+    throw error;
+  }
+}
+
 function spans(message: Buffer, isWanted: (number: number) => boolean): Span[] {
   const found: Span[] = [];
   let offset = 0;

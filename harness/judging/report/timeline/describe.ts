@@ -80,6 +80,8 @@ export function describe(event: Event, about: About): string | undefined {
       return `static pod manifest ${event.file} ${event.gone ? 'is gone' : `has digest ${event.digest}`}`;
     case 'daemon':
       return list(`${event.daemon} is ${event.state}`, event.pid !== undefined && `pid ${event.pid}`);
+    case 'plugin':
+      return `the ${event.role} socket of ${event.driver} is ${event.serving ? 'served' : 'not served'}${event.recorded ? ', and its calls are recorded' : ''}`;
     case 'busy':
       return `unmount of ${event.path} refused: ${describeBusy(event)}`;
     case 'ledger':
