@@ -1,6 +1,7 @@
 // Every event that a history can hold. A released field keeps its name and meaning; new ones are optional.
 import { z } from 'zod';
 import { objectRecord } from './objects.ts';
+import { planRecord } from './plans.ts';
 import { attachmentRecord, namespaceRecord, nodeRecord, podRecord, volumeRecord } from './records.ts';
 
 const CENTURY_MS = 100 * 365 * 24 * 3600 * 1000;
@@ -105,6 +106,15 @@ const harnessEvents = [
     seen: z.boolean(),
     /** The cells of a sweep that follow from what it saw. */
     cells: strings.optional(),
+    /** The abstract states that a plan's pod passed through, in order. */
+    states: strings.optional(),
+  }),
+  /** The run sets out on this. A soak has one for each fault, and for each namespace, with how many it keeps alive. */
+  event('plan', {
+    run: z.string(),
+    namespace: z.string().optional(),
+    concurrency: z.number().optional(),
+    ...planRecord.shape,
   }),
   /** A scenario's own `expect`, and the uids of the pods that it is about. */
   event('expectation', { run: z.string(), what: z.string(), held: z.boolean(), pods: strings }),

@@ -78,6 +78,7 @@ const result = z.looseObject({
     })
     .optional(),
   cells: z.array(z.string()).optional(),
+  states: z.array(z.string()).optional(),
   witnesses: z.array(z.looseObject({ what: z.string(), seen: z.boolean() })).default([]),
   violations: z.array(violation),
   again: z.string().default(''),

@@ -89,6 +89,8 @@ export interface Result {
   };
   /** Of a sweep's undisturbed run: the ids of the cells that its calls give, whether or not they were run. */
   cells?: string[];
+  /** Of a deep sweep's plan: the abstract states that its pod passed through, in order. */
+  states?: string[];
   witnesses: { what: string; seen: boolean }[];
   violations: Violation[];
   /** The command that repeats it. */

@@ -18,6 +18,7 @@ export class Run {
   end: EventOf<'end'> | undefined;
   readonly proof = new Proof();
   cells: string[] | undefined;
+  states: string[] | undefined;
   readonly witnesses: Result['witnesses'] = [];
   readonly unchecked = new Set<string>();
   readonly violations = new Map<string, Violation>();
@@ -109,6 +110,7 @@ export class Run {
       undecided,
       pods: { seen: this.#podsSeen, undecided: this.#podsUndecided },
       ...(this.cells && { cells: this.cells }),
+      ...(this.states && { states: this.states }),
       witnesses: [...this.witnesses],
       violations,
       again: this.command(begin.again),

@@ -103,10 +103,11 @@ export class Runs {
     for (const name of nodes) this.#owners.set(`node/${name}`, run);
   }
 
-  #witness({ run: id, what, seen, cells }: EventOf<'witness'>): void {
+  #witness({ run: id, what, seen, cells, states }: EventOf<'witness'>): void {
     const run = this.#runs.get(id);
     run?.witnesses.push({ what, seen });
     if (run && cells) run.cells = cells;
+    if (run && states) run.states = states;
   }
 
   #end(event: EventOf<'end'>): void {

@@ -13,10 +13,13 @@ const UNITS = { d: 24 * 60 * MINUTE, h: 60 * MINUTE, m: MINUTE, s: SECOND };
 export class Span {
   /** The time for which the harness was there, which is what moves the plan on. */
   observedMs = 0;
+  /** How much of that it kept only one namespace alive. */
+  aloneMs = 0;
   lifecycles = 0;
   faults = 0;
   #begin: EventOf<'begin'> | undefined;
   #isRunning = false;
+  #isAlone = false;
   #tickAt = 0;
   #resumes = 0;
   #clusters = 1;
@@ -34,9 +37,12 @@ export class Span {
     if (!this.#isRunning) return;
 
     if (kind === 'tick') {
-      if (event.t - this.#tickAt <= LONGEST_TICK) this.observedMs += event.t - this.#tickAt;
+      const passed = event.t - this.#tickAt <= LONGEST_TICK ? event.t - this.#tickAt : 0;
+      this.observedMs += passed;
+      if (this.#isAlone) this.aloneMs += passed;
       this.#tickAt = event.t;
-    } else if (kind === 'pod' && event.gone && !event.unseen) this.lifecycles += 1;
+    } else if (kind === 'plan' && event.concurrency !== undefined) this.#isAlone = event.concurrency === 1;
+    else if (kind === 'pod' && event.gone && !event.unseen) this.lifecycles += 1;
     else if (kind === 'fault' && event.stage === 'landed' && event.name !== 'restore') this.faults += 1;
     else if (kind === 'end' && event.run === this.#begin?.run) this.#isRunning = false;
   }

@@ -56,6 +56,7 @@ export async function perform(
 
   const outcome = await runScript(scenario, script, contextFor(scenario, script, lease, namespaces));
   script.scriptEnded = true;
+  script.skipped = outcome.outcome === 'skipped';
   script.restart();
   await attempt(() =>
     script.until('the judge has had its look', () => !isContested(script, podsIn(namespaces), volumesIn(namespaces))),

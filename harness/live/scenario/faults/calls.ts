@@ -84,6 +84,13 @@ export const slowCalls = catching('Delays every stop and CSI unmount on a node b
 });
 export const failingStops = catching("Fails a node's CRI stops.", { methods: STOPS, action: UNAVAILABLE });
 export const failingUnmounts = catching("Fails a node's CSI unmounts.", { methods: UNMOUNTS, action: UNAVAILABLE });
+export const failingDriver = catching(
+  "Fails a node's CSI calls, as a driver does that has crashed but is still registered.",
+  {
+    methods: ['NodeGetCapabilities', 'NodeStageVolume', 'NodePublishVolume', ...UNMOUNTS],
+    action: UNAVAILABLE,
+  },
+);
 export const failingDetach = catching('Fails every CSI detach from a node.', {
   methods: ['ControllerUnpublishVolume'],
   action: UNAVAILABLE,
@@ -137,7 +144,8 @@ function countingCalls(
       if (event.kind === 'call' && isHit(event, id)) hits += 1;
       if (event.kind !== 'fault' || event.id !== id || event.stage !== 'healed') return;
       stop();
-      if (hits === 0 && !mayCatchNothing) script.noteWitness(`${arming.detail}: caught a call`, false);
+      if (hits === 0 && !mayCatchNothing && !script.skipped)
+        script.noteWitness(`${arming.detail}: caught a call`, false);
     });
     return arming.act(id);
   }

@@ -1,7 +1,16 @@
 // Every fault. A key in kebab case, such as `kill-node`, is the fault's name.
 import type { RunningScript } from '../script/running-script.ts';
 import { cordon, drain, label, markOutOfService, taintNoExecute } from './administration.ts';
-import { catchCalls, failCni, failingDetach, failingStops, failingUnmounts, slowCalls, stopDriver } from './calls.ts';
+import {
+  catchCalls,
+  failCni,
+  failingDetach,
+  failingDriver,
+  failingStops,
+  failingUnmounts,
+  slowCalls,
+  stopDriver,
+} from './calls.ts';
 import { kill, pause, restart, restartControllerManager, stop, useOlderKubelet } from './daemons.ts';
 import { registerDeadApiService } from './dead-api-service.ts';
 import type { FaultDefinition } from './definition.ts';
@@ -41,6 +50,7 @@ export const FOR_SCRIPTS = {
   loseMounts,
   catchCalls,
   failCni,
+  failingDriver,
   stopDriver,
   restartControllerManager,
   registerDeadApiService,

@@ -77,7 +77,7 @@ export class Attacher {
   }
 
   async #attach(attachment: AttachmentRecord): Promise<void> {
-    const { api, signal } = this.#parts;
+    const { api } = this.#parts;
     const { name } = attachment;
     if (typeof (await this.#setFinalizers(attachment, [FINALIZER])) === 'number') return;
     if (!(await this.#call('ControllerPublishVolume', attachment))) return;
@@ -86,7 +86,7 @@ export class Attacher {
         { name, body: { status: { attached: true, attachError: null } } },
         api.mergePatch,
       );
-    await send(`attach ${attachment.volume}`, patch, { signal, expected: [NOT_FOUND] });
+    await this.#send(`attach ${attachment.volume}`, patch, [NOT_FOUND]);
   }
 
   async #detach(attachment: AttachmentRecord): Promise<void> {
@@ -96,19 +96,24 @@ export class Attacher {
 
   /** A VolumeAttachment's name comes back when its volume does, so the uid keeps this from touching a successor. */
   #setFinalizers({ name, uid, volume }: AttachmentRecord, finalizers: string[] | null) {
-    const { api, signal } = this.#parts;
+    const { api } = this.#parts;
     const patch = () =>
       api.storage.patchVolumeAttachment({ name, body: { metadata: { uid, finalizers } } }, api.mergePatch);
-    return send(`set the finalizer for ${volume}`, patch, { signal, expected: [NOT_FOUND, CONFLICT, UNPROCESSABLE] });
+    return this.#send(`set the finalizer for ${volume}`, patch, [NOT_FOUND, CONFLICT, UNPROCESSABLE]);
   }
 
   /** The attach-detach controller learns of a failure from this, and would otherwise wait for its own timeout. */
   #reportError({ name, uid, volume }: AttachmentRecord, method: string, code: string) {
-    const { api, signal } = this.#parts;
+    const { api } = this.#parts;
     const field = method === 'ControllerPublishVolume' ? 'attachError' : 'detachError';
     const body = { metadata: { uid }, status: { [field]: { message: `rpc error: code = ${code}` } } };
     const patch = () => api.storage.patchVolumeAttachmentStatus({ name, body }, api.mergePatch);
-    return send(`report the error for ${volume}`, patch, { signal, expected: [NOT_FOUND, CONFLICT, UNPROCESSABLE] });
+    return this.#send(`report the error for ${volume}`, patch, [NOT_FOUND, CONFLICT, UNPROCESSABLE]);
+  }
+
+  #send(what: string, request: () => Promise<unknown>, expected: number[]) {
+    const { recorder, signal } = this.#parts;
+    return send(what, request, { signal, expected, world: recorder.world });
   }
 
   /** Repeats the call until it succeeds. An attach is given up, with `false`, once the detach has been asked for. */

@@ -38,6 +38,8 @@ export class RunningScript {
   /** A straggler of a failed script must not inject a fault that nobody will heal. */
   scriptEnded = false;
   witnessed = false;
+  /** It gave up, so what it had armed need not have caught anything. */
+  skipped = false;
   readonly #options: ScriptOptions;
   readonly #unlink: () => void;
   #controller = new AbortController();
@@ -133,7 +135,7 @@ export class RunningScript {
   }
 
   send<Answer>(what: string, request: () => Promise<Answer>, expected?: number[]): Promise<Answer | number> {
-    return send(what, request, { signal: this.signal, expected });
+    return send(what, request, { signal: this.signal, expected, world: this.world });
   }
 
   /** Runs a program in a node and gives its output. Throws if it fails. */

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { ApiException } from '@kubernetes/client-node';
+import { World } from '../../../../harness/judging/world/world.ts';
 import { NOT_FOUND, send } from '../../../../harness/live/scenario/script/send.ts';
 import { suite } from '../../../support/test.ts';
 
@@ -30,6 +31,18 @@ test('repeats a request that did not get through', async () => {
   ];
   const request = async () => (failures.length > 0 ? Promise.reject(failures.shift()) : 'answer');
   assert.equal(await send('get it', request, { signal }), 'answer');
+});
+
+test('outlasts an API server that the history shows to be away, and no other failure', async () => {
+  const world = new World('v1.34.3');
+  const failingThrice = () => {
+    let tries = 0;
+    const request = async () => (++tries > 3 ? 'answer' : Promise.reject(new Error('connection refused')));
+    return send('get it', request, { signal, world, retryForMs: 50 });
+  };
+  await assert.rejects(failingThrice(), /Could not get it: connection refused/);
+  world.conditions.set('observer-blind', 'api', true, 0);
+  assert.equal(await failingThrice(), 'answer');
 });
 
 test.run();
