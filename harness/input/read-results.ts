@@ -34,6 +34,7 @@ const violation = z.looseObject({
   reason: z.string().optional(),
   mechanism: z.string().optional(),
   upstream: z.string().optional(),
+  blame: z.looseObject({ side: z.enum(['driver', 'kubernetes']), driver: z.string() }).optional(),
   objects: strings,
   at: z.iso.datetime({ offset: true }),
   message: z.string(),

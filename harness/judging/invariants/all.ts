@@ -5,6 +5,7 @@ import { daemonsStayUp } from './daemons-stay-up.ts';
 import { deletionHasACause } from './deletion-has-a-cause.ts';
 import { dependentsFollowOwner } from './dependents-follow-owner.ts';
 import { disruptionsAreJustified } from './disruptions-are-justified.ts';
+import { driverFollowsSpec } from './driver-follows-spec.ts';
 import { endedStaysEnded } from './ended-stays-ended.ts';
 import { endingComesWhenDue } from './ending-comes-when-due.ts';
 import { endingIsReported } from './ending-is-reported.ts';
@@ -45,6 +46,7 @@ export const INVARIANTS = {
   'no-unmount-under-container': noUnmountUnderContainer,
   'single-pod-instance': singlePodInstance,
   'stage-before-publish': stageBeforePublish,
+  'driver-follows-spec': driverFollowsSpec,
   'grace-period-honoured': gracePeriodHonoured,
   'stop-has-a-cause': stopHasACause,
   'ending-comes-when-due': endingComesWhenDue,

@@ -1,9 +1,10 @@
 // A node's volumesAttached agrees with the driver, and a volume is attached for as long as a pod needs it and no longer.
 // https://kubernetes.io/docs/reference/kubernetes-api/cluster-resources/node-v1/#NodeStatus
 //
-// The driver's word is the effect of its calls or, for another's driver, the VolumeAttachment that its attacher writes.
+// The driver's word is the effect of its calls or, where those are not seen, the VolumeAttachment that its attacher writes.
 import type { Event } from '../../history/events.ts';
 import { ATTACH_RESYNC, CSI_TIMEOUT, STATUS_PERIOD } from '../kubernetes/timers.ts';
+import { callsMissedUntil } from '../world/drivers.ts';
 import { isSingleNode, isTerminal, liveContainers, podLabel, podsDeclaring, withSameHandle } from '../world/queries.ts';
 import type { Placement, VolumeState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
@@ -42,7 +43,8 @@ export const attachmentTellsTruth: Invariant = {
         for (const volume of world.volumes.values()) {
           if (volume.goneAt !== undefined) continue;
           for (const placement of volume.placements.values()) {
-            if (!placement.node.isGone) yield* owedFor(world, volume, placement, wordOn(world, words, placement));
+            if (!placement.node.isGone)
+              yield* owedFor(world, volume, placement, wordOn(world, words, volume, placement));
           }
         }
       },
@@ -50,10 +52,10 @@ export const attachmentTellsTruth: Invariant = {
   },
 };
 
-/** The harness attaches, so its absence loses those calls. */
-function wordOn(world: World, words: Words, placement: Placement): Word | undefined {
+function wordOn(world: World, words: Words, volume: VolumeState, placement: Placement): Word | undefined {
   const word = words.get(placement);
-  return word?.from === 'call' && word.since <= world.conditions.until('observer-blind') ? undefined : word;
+  const isStale = word?.from === 'call' && word.since <= callsMissedUntil(world, volume, placement.node, 'controller');
+  return isStale ? undefined : word;
 }
 
 function hear(world: World, words: Words, event: Extract<Event, { kind: 'call' | 'attachment' }>, report: Reporter) {
@@ -63,7 +65,7 @@ function hear(world: World, words: Words, event: Extract<Event, { kind: 'call' |
   const volume = world.volumes.get(names.volume ?? '');
   if (!volume) return;
   const placement = world.placement(volume, world.node(names.node));
-  const known = wordOn(world, words, placement);
+  const known = wordOn(world, words, volume, placement);
   if (isCall ? !(event.effect ?? event.code === 'OK') : known?.from === 'call') {
     if (known && !isCall && event.attachment.terminating) known.detachAskedAt ??= event.t;
     return;
@@ -77,7 +79,7 @@ function hear(world: World, words: Words, event: Extract<Event, { kind: 'call' |
 
   volume.timeline.add(event.t, event.node, `the driver ${attached ? 'attached' : 'detached'} the volume`);
   const other = [...volume.placements.values()].find((each) => {
-    const word = wordOn(world, words, each);
+    const word = wordOn(world, words, volume, each);
     return each !== placement && word?.attached && word.from === 'call';
   });
   if (!attached || !other || !isSingleNode(volume)) return;

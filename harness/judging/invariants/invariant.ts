@@ -16,6 +16,14 @@ export const ACROSS_A_GAP = 'across a gap in the record';
 export const doubtIfLate = (...deletions: Deletion[]): string | undefined =>
   deletions.some(({ isLate }) => isLate) ? ACROSS_A_GAP : undefined;
 
+/** Another's CSI driver broke the specification. */
+export interface DriverFault {
+  driver: string;
+  /** What comes of it, which other invariants may find later, for as long as it `stands`. */
+  leaves: 'a mount' | 'a failing call' | 'no volume' | 'nothing';
+  stands: () => boolean;
+}
+
 export interface Finding {
   /** The part of the promise that was broken. Findings of one clause and mechanism are grouped. */
   clause: string;
@@ -31,6 +39,7 @@ export interface Finding {
   doubt?: string;
   /** Left undecided, it makes even a soak inconclusive. */
   weight?: 'decisive';
+  driverFault?: DriverFault;
 }
 
 /** A state that is a violation if it lasts: a deadline, or a contradiction that observers' lag could explain for a moment. */

@@ -3,7 +3,10 @@
 //
 // A caller may go forward only after a success, so that is judged by what it was told. Going back too early does harm
 // only if the step before really stands, so that is judged by what took effect.
+import { callsMissedUntil, driverOf, nodePluginOf, pluginsOf } from '../world/drivers.ts';
+import { withSameHandle } from '../world/queries.ts';
 import type { Call, Placement, VolumeState } from '../world/state.ts';
+import type { World } from '../world/world.ts';
 import type { Invariant, Source } from './invariant.ts';
 import { overlapsOfCalls } from './overlapping-calls.ts';
 
@@ -16,6 +19,12 @@ interface Lifecycle {
   published: Set<string | undefined>;
   /** When its last call came. */
   t: number;
+}
+
+/** Which steps the volume's driver has. */
+interface Steps {
+  attaches?: boolean;
+  stages?: boolean;
 }
 
 export const stageBeforePublish: Invariant = {
@@ -32,11 +41,12 @@ export const stageBeforePublish: Invariant = {
       const fresh = { toldAttached: known, toldStaged: known, staged: known, t: volume.firstSeenAt };
       const lifecycle = lifecycles.get(placement) ?? { ...fresh, stagedAt: Infinity, published: new Set() };
       lifecycles.set(placement, lifecycle);
-      // The harness attaches, so its absence loses those calls, and a node's gap loses the others.
-      const [apiGap, nodeGap] = [world, node].map(
-        ({ conditions }) => conditions.until('observer-blind') >= lifecycle.t,
+      // The calls for one handle are spread over all the PersistentVolumes that have it.
+      const hasTwin = driverOf(world, volume) !== undefined && withSameHandle(world, volume).length > 1;
+      const [controllerGap, nodeGap] = (['controller', 'node'] as const).map(
+        (role) => hasTwin || callsMissedUntil(world, volume, node, role) >= lifecycle.t,
       );
-      if (apiGap || nodeGap) lifecycle.toldAttached = undefined;
+      if (controllerGap || nodeGap) lifecycle.toldAttached = undefined;
       if (nodeGap) Object.assign(lifecycle, { toldStaged: undefined, staged: undefined, published: new Set() });
       // A power cut or an administrator can take the mounts away without the driver.
       if ((mounts.size === 0 && unmountedAt > lifecycle.stagedAt) || node.conditions.until('node-off') > lifecycle.t)
@@ -57,7 +67,7 @@ export const stageBeforePublish: Invariant = {
         report.violated({ clause: 'overlapped', subject, message, needs: ['call', 'daemon'] });
       }
       const lifecycle = lifecycleOf(volume, placement);
-      const rule = call.stage === 'begin' && Object.hasOwn(ORDER, method) ? ORDER[method] : undefined;
+      const rule = call.stage === 'begin' ? ruleFor(method, stepsOf(world, call, placement)) : undefined;
       const isBroken = rule?.isBroken(lifecycle);
       advance(lifecycle, call);
       if (!rule || isBroken === false) return;
@@ -72,7 +82,10 @@ export const stageBeforePublish: Invariant = {
         if (event.kind === 'call' && event.volume !== undefined) return onCall(event, world.volume(event.volume));
         const volume = event.kind === 'mount' && world.node(event.node).mounts.get(event.id)?.volume;
         if (volume && volume.record?.plugin === 'csi' && !hasCalls(volume))
-          report.unchecked({ volumes: [volume] }, "the order of CSI calls, for drivers other than the harness's own");
+          report.unchecked(
+            { volumes: [volume] },
+            "the order of CSI calls, for drivers other than the harness's own and --driver's",
+          );
       },
     };
   },
@@ -80,26 +93,45 @@ export const stageBeforePublish: Invariant = {
 
 const not = (value: boolean | undefined) => (value === undefined ? undefined : !value);
 
-const ORDER: Record<
-  string,
-  { problem: string; needs?: Source[]; isBroken(lifecycle: Lifecycle): boolean | undefined }
-> = {
-  NodeStageVolume: { problem: 'while it was not attached', isBroken: ({ toldAttached }) => not(toldAttached) },
-  NodePublishVolume: {
-    problem: 'with no successful NodeStageVolume since the last unstage',
-    isBroken: ({ toldStaged }) => not(toldStaged),
-  },
-  NodeUnstageVolume: {
-    problem: 'while it was still published to a pod',
-    needs: ['call', 'mount'],
-    isBroken: ({ published }) => published.size > 0,
-  },
-  ControllerUnpublishVolume: {
-    problem: 'while it was still staged',
-    needs: ['call', 'mount'],
-    isBroken: ({ staged }) => staged,
-  },
+/** A driver can be attached in Kubernetes' eyes and never be called for it, or have the call and not be asked. */
+function stepsOf(world: World, { driver, node }: Call, { wasListed = false }: Placement): Steps {
+  if (driver === undefined) return { attaches: true, stages: true };
+  const attaches = pluginsOf(world, driver, 'controller').findLast((each) => each.attaches !== undefined)?.attaches;
+  return { attaches: wasListed && attaches, stages: nodePluginOf(world, node, driver)?.stages };
+}
+
+interface Rule {
+  problem: string;
+  needs?: Source[];
+  isBroken(lifecycle: Lifecycle): boolean | undefined;
+}
+
+const UNKNOWN: Rule = { problem: '', isBroken: () => undefined };
+const ATTACHED: Rule = { problem: 'while it was not attached', isBroken: ({ toldAttached }) => not(toldAttached) };
+const STAGED: Rule = {
+  problem: 'with no successful NodeStageVolume since the last unstage',
+  isBroken: ({ toldStaged }) => not(toldStaged),
 };
+const UNPUBLISHED: Rule = {
+  problem: 'while it was still published to a pod',
+  needs: ['call', 'mount'],
+  isBroken: ({ published }) => published.size > 0,
+};
+const UNSTAGED: Rule = {
+  problem: 'while it was still staged',
+  needs: ['call', 'mount'],
+  isBroken: ({ staged }) => staged,
+};
+
+/** Without a stage, the publish stands next to the attach. */
+function ruleFor(method: string, { attaches, stages }: Steps): Rule | undefined {
+  const attached = attaches === undefined ? UNKNOWN : attaches ? ATTACHED : undefined;
+  if (method === 'NodeStageVolume') return attached;
+  if (method === 'NodeUnstageVolume') return UNPUBLISHED;
+  if (method === 'NodePublishVolume') return stages === undefined ? UNKNOWN : stages ? STAGED : attached;
+  if (method !== 'ControllerUnpublishVolume') return undefined;
+  return stages === undefined ? UNKNOWN : stages ? UNSTAGED : UNPUBLISHED;
+}
 
 function advance(lifecycle: Lifecycle, { t, method, stage, code, effect, pod }: Call): void {
   if (stage === 'begin' && method === 'NodeUnstageVolume') lifecycle.toldStaged = false;
@@ -111,5 +143,6 @@ function advance(lifecycle: Lifecycle, { t, method, stage, code, effect, pod }: 
   if (method === 'NodeStageVolume' || method === 'NodeUnstageVolume') lifecycle.staged = method === 'NodeStageVolume';
   if (method === 'NodeStageVolume') lifecycle.stagedAt = t;
   if (method === 'NodePublishVolume') lifecycle.published.add(pod);
+  if (method === 'NodePublishVolume' && lifecycle.stagedAt === Infinity) lifecycle.stagedAt = t;
   if (method === 'NodeUnpublishVolume') lifecycle.published.delete(pod);
 }

@@ -6,10 +6,11 @@ import { holderAt } from '../world/holders.ts';
 import type { PodState, VolumeState } from '../world/state.ts';
 import { nodesOf } from '../world/subject.ts';
 import type { World } from '../world/world.ts';
+import { Blamer } from './blame.ts';
 import { affects, type KnownIssue } from './known-issue.ts';
 import type { Violation } from './results.ts';
 
-export type Classification = Pick<Violation, 'class' | 'mechanism' | 'upstream'>;
+export type Classification = Pick<Violation, 'class' | 'mechanism' | 'upstream' | 'blame'>;
 
 /** A mechanism that was seen on an object, and the finding that showed it. */
 interface Cause {
@@ -22,14 +23,24 @@ interface Cause {
 export class Classifier {
   readonly #world: World;
   readonly #knownIssues: readonly KnownIssue[];
+  readonly #blamer: Blamer;
   readonly #causes = new WeakMap<PodState | VolumeState, Cause[]>();
 
   constructor(world: World, knownIssues: readonly KnownIssue[]) {
     this.#world = world;
     this.#knownIssues = knownIssues;
+    this.#blamer = new Blamer(world);
   }
 
   classify(invariant: InvariantId, finding: Sighting): Classification {
+    const driver = this.#blamer.provenDriver(invariant, finding);
+    if (driver) return { class: 'violated', blame: driver };
+    const classification = this.#byMechanism(invariant, finding);
+    const blame = this.#blamer.otherwise(invariant, finding, classification.mechanism !== undefined);
+    return blame ? { ...classification, blame } : classification;
+  }
+
+  #byMechanism(invariant: InvariantId, finding: Sighting): Classification {
     const mechanism = this.#mechanismOf(invariant, finding)?.id;
     if (mechanism === undefined) return { class: 'violated' };
     const kubelet = this.#world.kubeletOf(nodesOf(finding.subject)[0]);
@@ -44,7 +55,7 @@ export class Classifier {
   }
 
   isExplained(invariant: InvariantId, finding: Sighting): boolean {
-    return this.#mechanismOf(invariant, finding) !== undefined;
+    return !this.#blamer.provenDriver(invariant, finding) && this.#mechanismOf(invariant, finding) !== undefined;
   }
 
   /** A mechanism that an earlier violation showed on the same object accounts for this finding too. */

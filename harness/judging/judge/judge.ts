@@ -142,7 +142,14 @@ export class Judge {
     };
     const stretch = INVARIANTS[invariant].needsWholeRun ? undefined : this.span.stretch(run.begin);
     if (stretch) violation.again = run.command(stretch);
-    const group = [invariant, clause, violation.class, violation.mechanism, violation.reason].join('/');
+    const group = [
+      invariant,
+      clause,
+      violation.class,
+      violation.mechanism,
+      violation.reason,
+      violation.blame?.side,
+    ].join('/');
     const isFirstOfGroup = !run.violations.has(group);
     run.addViolation(group, violation, amends);
     this.#options.onBreach?.({ violation, clause, subject, run: run.begin.run, isFirstOfGroup });

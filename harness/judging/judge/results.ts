@@ -23,6 +23,12 @@ export interface Step {
   text: string;
 }
 
+/** Who broke its side of the CSI specification, and the name of the driver on the other side or on that one. */
+export interface Blame {
+  side: 'driver' | 'kubernetes';
+  driver: string;
+}
+
 export interface Violation {
   invariant: InvariantId;
   /** The part of the promise that was broken. Absent from the results of earlier releases. */
@@ -32,6 +38,8 @@ export interface Violation {
   reason?: string;
   mechanism?: string;
   upstream?: string;
+  /** Only where a third party's calls were recorded, and show it. */
+  blame?: Blame;
   /** Such as `pv/lun-0`, `pod/ns/writer`, `namespace/ns` and `node/worker`. */
   objects: string[];
   at: string;

@@ -1,6 +1,8 @@
 // Why a volume was taken from a node that still had it.
 import type { InvariantId } from '../invariants/all.ts';
+import { isUncertain } from '../kubernetes/csi-codes.ts';
 import { FORCE_DETACH } from '../kubernetes/timers.ts';
+import { driverDownUntil } from '../world/drivers.ts';
 import { holderAt } from '../world/holders.ts';
 import { liveContainers, mountsOf } from '../world/queries.ts';
 import type { Call, Placement, PodState, VolumeState } from '../world/state.ts';
@@ -36,13 +38,12 @@ function forgottenOnRestart({ restart, releasedAt, wasListed, mountedAt, remount
     : [...mounts].some(({ isNamed, volume }) => isNamed && volume?.record?.plugin === 'csi');
 }
 
-/** The codes that isFinalError in pkg/volume/csi takes to mean that the call may yet have worked. */
-const UNCERTAIN = ['Canceled', 'DeadlineExceeded', 'Unavailable', 'ResourceExhausted', 'Aborted'];
-
 /** The latest stage, if it left the volume mounted and no unstage has been tried since. */
 function stageNotUndone({ calls, mounts, mountedAt }: Placement): Call | undefined {
   const stage = calls.get('NodeStageVolume');
-  if (!stage?.effect || mounts.size === 0 || mountedAt > stage.t + NODE_LAG) return undefined;
+  // Nobody knows the effect of a call that another's driver timed out on, or died with.
+  if (!stage || !(stage.effect ?? stage.driver) || mounts.size === 0 || mountedAt > stage.t + NODE_LAG)
+    return undefined;
   return (calls.get('NodeUnstageVolume')?.t ?? -Infinity) < stage.t ? stage : undefined;
 }
 
@@ -101,11 +102,10 @@ export const VOLUME_RELEASE: Mechanism[] = [
     // Every error is taken to mean that nothing was staged, even one that leaves the outcome open.
     id: 'uncertain-stage-taken-as-failed',
     shownBy: FORGOTTEN,
-    sees: onFirstNode((placement) => {
+    sees: onFirstNode((placement, world, volume) => {
       const stage = stageNotUndone(placement);
-      const { kubeletRestartedAt, conditions } = placement.node;
-      const isLastWord = stage !== undefined && stage.t > Math.max(kubeletRestartedAt, conditions.until('driver-down'));
-      return isLastWord && UNCERTAIN.includes(stage.code ?? 'OK');
+      const disturbedAt = Math.max(placement.node.kubeletRestartedAt, driverDownUntil(world, volume, placement.node));
+      return stage !== undefined && stage.t > disturbedAt && isUncertain(stage.code);
     }),
     leadsTo: FORGOTTEN,
   },

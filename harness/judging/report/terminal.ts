@@ -8,7 +8,17 @@ import { headlineOf, legendOf, markOf } from './grid-wording.ts';
 import { type Matrix, matrixOf } from './matrix.ts';
 import { plainLine, plainLines } from './plain-text.ts';
 import { caveatsOf, proofOf } from './proof.ts';
-import { countsOf, extentOf, findingOf, NOTHING_RAN, offset, reasonsOf, shortNode, titleOf } from './wording.ts';
+import {
+  blameLine,
+  countsOf,
+  extentOf,
+  findingOf,
+  NOTHING_RAN,
+  offset,
+  reasonsOf,
+  shortNode,
+  titleOf,
+} from './wording.ts';
 
 /** One line for a pass, and a bug report for anything else. There is no final newline. */
 export function formatResult(result: Result, { colour = wantsColour(process.stdout) } = {}): string {
@@ -86,6 +96,7 @@ function formatViolation(violation: Violation, { verdict }: Result, paint: Paint
   return [
     ...paragraph(findingOf(violation) + aside),
     ...formatSteps(violation.timeline, paint),
+    ...(violation.blame ? [`  ${paint('faint', 'at fault:')} ${plainLine(blameLine(violation)!)}`] : []),
     ...(violation.reason ? [`  ${paint('faint', 'waived:')}   ${plainLine(violation.reason)}`] : []),
     ...(violation.upstream ? [`  ${paint('faint', 'upstream:')} ${plainLine(violation.upstream)}`] : []),
     ...(violation.again ? [`  ${paint('faint', 'replay:')}   ${plainLine(violation.again)}`] : []),

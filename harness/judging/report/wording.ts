@@ -43,6 +43,12 @@ export function findingOf({ invariant, message, count }: Violation): string {
   return `${invariant}: ${message}${count > 1 ? ` (${count} times)` : ''}`;
 }
 
+export function blameLine({ blame }: Violation): string | undefined {
+  if (!blame) return undefined;
+  const side = blame.side === 'driver' ? `the driver ${blame.driver}` : `Kubernetes, not the driver ${blame.driver},`;
+  return `${side} broke its side of the CSI specification`;
+}
+
 /** What the findings do not already say: why there is no proof, why it was skipped, or how its command failed. */
 export function reasonsOf({ verdict, reason, undecided, violations }: Result): string[] {
   if (verdict === 'passed') return [];

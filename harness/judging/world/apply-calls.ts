@@ -2,9 +2,9 @@
 import type { EventOf } from '../../history/events.ts';
 import { SECOND, STATUS_PERIOD, VOLUME_BACKOFF } from '../kubernetes/timers.ts';
 import type { ConditionName, Conditions } from './conditions.ts';
-import { noteUnplacedCall } from './drivers.ts';
+import { driverOf, noteUnplacedCall } from './drivers.ts';
 import { podName } from './queries.ts';
-import type { Call, NodeState, PodState } from './state.ts';
+import type { Call, NodeState, Placement, PodState } from './state.ts';
 import type { World } from './world.ts';
 
 const KEPT_STARTS = 64;
@@ -85,13 +85,14 @@ function noteWatchWorks(world: World, node: NodeState, pod: PodState, { t, metho
 }
 
 /** The kubelet asks for the driver's capabilities before each stage. */
-function noteFailedRetries(world: World, node: NodeState, { t }: Call): void {
-  for (const { placements } of world.volumes.values()) {
-    const placement = placements.get(node.name);
-    const stage = placement?.calls.get('NodeStageVolume');
-    if (stage && stage.code !== 'OK' && t - stage.t <= VOLUME_BACKOFF + STATUS_PERIOD)
-      placement!.unrepeatedStage = stage;
-  }
+function noteFailedRetries(world: World, node: NodeState, { t, driver }: Call): void {
+  for (const volume of world.volumes.values())
+    if (driverOf(world, volume)?.name === driver) noteFailedRetry(volume.placements.get(node.name), t);
+}
+
+export function noteFailedRetry(placement: Placement | undefined, t: number): void {
+  const stage = placement?.calls.get('NodeStageVolume');
+  if (stage && stage.code !== 'OK' && t - stage.t <= VOLUME_BACKOFF + STATUS_PERIOD) placement!.unrepeatedStage = stage;
 }
 
 export const describeFailure = ({ method, code, effect }: Call): string =>

@@ -1,5 +1,6 @@
 // What only the kubelet's log tells about volumes.
 import type { EventOf } from '../../history/events.ts';
+import { noteFailedRetry } from './apply-calls.ts';
 import { noteComplaint } from './complaints.ts';
 import { handleOf, podInLogLine, volumesOf } from './queries.ts';
 import type { World } from './world.ts';
@@ -7,10 +8,14 @@ import type { World } from './world.ts';
 const RECONSTRUCTION_FAILED = /Could not construct volume information/;
 const [SPEC_NAME, POD_NAME] = [/volume\.?SpecName[= ]"?([\w.-]+)/, /(?:podName="|pod\.UID )([\w-]+)/];
 const CSI_OPERATION_FAILED = /Operation for "\{volumeName:(kubernetes\.io\/csi\/\S+) podName:(\S*) .*?" failed/;
+/** The driver is still registered, and nothing listens on its socket. */
+const NOT_DIALLED = /dial unix .*connect: |connect: (connection refused|no such file)/;
+const UNSTAGED = /UnmountDevice succeeded for volume .*?\(UniqueName: \\?"(kubernetes\.io\/csi\/[^\\"]+)/;
 const TEARDOWN_FAILED = 'UnmountVolume.TearDown failed';
 
 export function applyLog(world: World, event: EventOf<'log'>): void {
   noteComplaint(world, event);
+  noteUnstaged(world, event);
   if (RECONSTRUCTION_FAILED.test(event.line)) noteFailedReconstruction(world, event);
   else noteFailedOperation(world, event);
 }
@@ -26,7 +31,15 @@ function noteFailedReconstruction(world: World, { t, node, line }: EventOf<'log'
   }
 }
 
-/** The calls of another driver are not recorded, so its failures are known only from the kubelet's word. */
+function noteUnstaged(world: World, { t, node, line }: EventOf<'log'>): void {
+  const handle = UNSTAGED.exec(line)?.[1];
+  for (const volume of handle ? world.volumes.values() : []) {
+    const placement = handleOf(volume) === handle && volume.placements.get(node);
+    if (placement) placement.unstagedAt = t;
+  }
+}
+
+/** Where a driver's calls are not recorded, or never reach it, its failures are known only from the kubelet's word. */
 function noteFailedOperation(world: World, { t, node, line }: EventOf<'log'>): void {
   const [, handle, uid] = CSI_OPERATION_FAILED.exec(line) ?? [];
   const pod = handle ? world.pods.get(uid!) : line.includes(TEARDOWN_FAILED) ? podInLogLine(world, line) : undefined;
@@ -36,6 +49,7 @@ function noteFailedOperation(world: World, { t, node, line }: EventOf<'log'>): v
       ? volumesOf(world, pod)
       : [];
   for (const volume of volumes) {
+    if (handle && !uid && NOT_DIALLED.test(line)) noteFailedRetry(volume.placements.get(node), t);
     if (volume.record?.plugin !== 'csi' || volume.placements.get(node)?.calls.size) continue;
     if (pod?.deletions.length) pod.conditions.touch('unpublish-failing', t, false);
     volume.conditions.touch('unstage-failing', t, false);

@@ -116,7 +116,8 @@ function noteKubeletRestart(node: NodeState, world: World): void {
     const pods = [...placement.mounts].flatMap(({ of }) => (of?.primary ? of.pod : []));
     const derived = [...placement.mounts].some(({ of }) => of?.primary === false);
     // Once the kubelet has let go of a mounted volume, a later restart is not what made it do so.
-    if (placement.releasedAt === undefined) placement.restart = { t: world.now, pods, derived };
+    const wasUnstaged = pods.length === 0 && (placement.unstagedAt ?? -Infinity) > placement.remountedAt;
+    if (placement.releasedAt === undefined && !wasUnstaged) placement.restart = { t: world.now, pods, derived };
   }
 }
 

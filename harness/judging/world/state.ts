@@ -195,6 +195,8 @@ export interface Placement {
   wasStaged?: boolean;
   /** When any of its mounts last went. */
   unmountedAt?: number;
+  /** When the kubelet last logged that its driver had unstaged it. */
+  unstagedAt?: number;
   /** When its last mount for a pod went. */
   unpublishedAt?: number;
   /** When a pod on the node that declares it last ceased to need it. */

@@ -1,0 +1,202 @@
+// Another's CSI driver keeps its side of the specification.
+// https://github.com/container-storage-interface/spec/blob/master/spec.md#rpc-interface
+//
+// Only the driver's own answer to an unchanged request counts, so that nothing a rule did is put down to it.
+import type { PathState } from '../../history/events.ts';
+import { isFinalError } from '../kubernetes/csi-codes.ts';
+import { CSI_CALL_TIMEOUT, STATUS_PERIOD } from '../kubernetes/timers.ts';
+import { apiLostUntil, releasable } from '../world/queries.ts';
+import type { Call, Placement, VolumeState } from '../world/state.ts';
+import type { World } from '../world/world.ts';
+import { provisioningCheck } from './driver-provisioning.ts';
+import { advance, DriverSteps, type StepState, undoes } from './driver-steps.ts';
+import type { DriverFault, Invariant } from './invariant.ts';
+
+/** These would be the answer whatever the volume's state. */
+const NOT_OF_THE_STATE = ['PermissionDenied', 'Unauthenticated', 'Unimplemented'];
+
+/** The end of a call that the driver answered. */
+interface Answer {
+  call: Call;
+  placement: Placement;
+  /** As it stood before. */
+  step: StepState;
+  /** A final error that nothing around the driver accounts for. */
+  isRefusal: boolean;
+}
+
+interface Clause {
+  leaves: DriverFault['leaves'];
+  problem: (answer: Answer) => string | false;
+}
+
+const isMounted = (state: PathState | undefined): state is number => typeof state === 'number';
+const succeeded = ({ method, answered }: Call, at: string): boolean => method === at && answered === 'OK';
+const mountsIn = (state: PathState | undefined): number => (isMounted(state) ? state : 0);
+
+/** The call asks for what the driver's last success did, and the path is as that left it. */
+const isRepeat = ({ call, step: { settledBy } }: Answer): boolean =>
+  settledBy?.method === call.method && mountsIn(settledBy.after) === mountsIn(call.before);
+
+const CLAUSES: Record<string, Clause> = {
+  // "This RPC MUST undo the work by the corresponding NodeStageVolume." It may come only after the last unpublish.
+  'unstage-left-mount': {
+    leaves: 'a mount',
+    problem: ({ call, placement }) =>
+      succeeded(call, 'NodeUnstageVolume') &&
+      isMounted(call.after) &&
+      ![...placement.mounts].some(({ of }) => of) &&
+      'answered OK and left the staging path mounted',
+  },
+  'unpublish-left-mount': {
+    leaves: 'a mount',
+    problem: ({ call }) =>
+      succeeded(call, 'NodeUnpublishVolume') && isMounted(call.after) && 'answered OK and left the target mounted',
+  },
+  // "The SP MUST delete the file or directory it created at this path."
+  'unpublish-left-target': {
+    leaves: 'nothing',
+    problem: ({ call, step }) =>
+      succeeded(call, 'NodeUnpublishVolume') &&
+      step.madePath === true &&
+      (call.after === 'empty' || call.after === 'filled') &&
+      'answered OK and left the target path, which it had made',
+  },
+  // "The SP SHALL place the mounted directory at target_path", or the block device.
+  'publish-mounted-nothing': {
+    leaves: 'no volume',
+    problem: ({ call }) =>
+      succeeded(call, 'NodePublishVolume') &&
+      (call.after === 'absent' || call.after === 'empty') &&
+      'answered OK with nothing at the target',
+  },
+  // Kubernetes undoes nothing after such a code.
+  'final-error-left-mount': {
+    leaves: 'a mount',
+    problem: ({ call: { method, answered, before, after } }) =>
+      !undoes(method) &&
+      isFinalError(answered) &&
+      !isMounted(before) &&
+      isMounted(after) &&
+      `mounted the volume and then answered ${answered}, which says that it did not`,
+  },
+  // "This operation MUST be idempotent", and "MUST reply 0 OK" where there is nothing to do.
+  'not-idempotent': {
+    leaves: 'a failing call',
+    problem(answer) {
+      const { call, step, isRefusal } = answer;
+      if (isRefusal && isRepeat(answer)) return `answered ${call.answered} when it was repeated after a success`;
+      const isNeedless = undoes(call.method) && step.isUntouched && !isMounted(call.before);
+      return isRefusal && isNeedless && `answered ${call.answered} when there was nothing to undo`;
+    },
+  },
+  'mounted-again': {
+    leaves: 'a mount',
+    problem: (answer) =>
+      answer.call.answered === 'OK' &&
+      isRepeat(answer) &&
+      isMounted(answer.call.before) &&
+      mountsIn(answer.call.after) > answer.call.before &&
+      'mounted the volume once more when it was repeated',
+  },
+  // A driver may so refuse a kind of volume, but must be able to undo what it did.
+  unimplemented: {
+    leaves: 'a failing call',
+    problem: ({ call }) => call.answered === 'Unimplemented' && undoes(call.method) && 'is not implemented',
+  },
+};
+
+export const driverFollowsSpec: Invariant = {
+  promise: 'A CSI driver does what it answers that it has done, and can be asked the same again.',
+  needs: ['call'],
+  watch(world, report) {
+    const steps = new DriverSteps(world);
+    const provisioningProblem = provisioningCheck();
+    /** The driver has succeeded with these, so it cannot say that they do not exist. */
+    const served = new WeakSet<VolumeState>();
+
+    /** By the call's id. The end of a call is lost with its agent, so old ones are dropped. */
+    const begunAt = new Map<string, number>();
+
+    function violated(clause: string, call: Call, volume: VolumeState, problem: string, leaves: Clause['leaves']) {
+      const node = world.node(call.node);
+      const pod = world.pods.get(call.pod ?? '');
+      const words = call.message && call.code === call.answered ? ` (${call.message})` : '';
+      volume.timeline.add(call.t, node.name, `the driver's ${call.method} ${problem}`);
+      report.violated({
+        clause,
+        subject: { volumes: [volume], nodes: [node], ...(pod && { pods: [pod] }) },
+        message: `${call.method} for pv/${volume.name} on ${node.name} ${problem}${words}`,
+        driverFault: {
+          driver: call.driver!,
+          leaves,
+          stands: () => stands(leaves, call, world.placement(volume, node)),
+        },
+      });
+    }
+
+    function onEnd(call: Call, volume: VolumeState, isOwnError: boolean): void {
+      const placement = world.placement(volume, world.node(call.node));
+      const step = steps.of(volume, placement, call.method, call.pod);
+      if (!step) return;
+      const mayBeGone = !served.has(volume) || placement.node.isGone || volume.record?.phase !== 'Bound';
+      const isRefusal = isOwnError && !(call.answered === 'NotFound' && mayBeGone);
+      for (const [clause, { problem, leaves }] of call.answered ? Object.entries(CLAUSES) : []) {
+        const found = problem({ call, placement, step, isRefusal });
+        if (found) violated(clause, call, volume, found, leaves);
+      }
+      // A stage need not mount anything. But one that did not, and whose bare folder is then published, has failed.
+      const stage = steps.of(volume, placement, 'NodeStageVolume')!.settledBy;
+      if (stage && succeeded(call, 'NodePublishVolume') && publishesBareFolder(stage, call, placement)) {
+        const problem = "answered OK with nothing mounted, so that a pod was given the node's own disk";
+        violated('stage-mounted-nothing', stage, volume, problem, 'no volume');
+      }
+      advance(step, call);
+      if (call.answered === 'OK') served.add(volume);
+    }
+
+    return {
+      judges: { volume: (volume) => served.has(volume) },
+      on(call) {
+        if (call.kind !== 'call' || call.stage === 'caught' || call.driver === undefined) return;
+        for (const [id, t] of begunAt) if (call.t - t > CSI_CALL_TIMEOUT) begunAt.delete(id);
+        if (call.stage === 'begin') return void begunAt.set(call.id, call.t);
+        const isOwnError = refuses(world, call, begunAt.get(call.id) ?? call.t - CSI_CALL_TIMEOUT);
+        begunAt.delete(call.id);
+        if (call.volume !== undefined) return onEnd(call, world.volume(call.volume), isOwnError);
+        if (call.method !== 'CreateVolume' && call.method !== 'DeleteVolume') return;
+        const problem = provisioningProblem(call, isOwnError);
+        if (!problem) return;
+        const uniqueName = `kubernetes.io/csi/${call.driver}^${call.handle}`;
+        const volumes = [...world.volumes.values()].filter(({ record }) => record?.uniqueName === uniqueName);
+        report.violated({
+          clause: 'not-idempotent',
+          subject: { volumes, nodes: [world.node(call.node)] },
+          message: `${call.method} ${problem}`,
+          driverFault: { driver: call.driver, leaves: 'nothing', stands: () => false },
+        });
+      },
+    };
+  },
+};
+
+/** A driver may need the API server or its own controller, and is not to blame for a time when it lacked them. */
+function refuses(world: World, { answered, driver = '', via, node }: Call, begunAt: number): boolean {
+  const awayUntil = world.drivers.get(driver)?.conditions.until('controller-away') ?? -Infinity;
+  const isCutOff = Math.max(apiLostUntil(world, world.node(via ?? node)) + STATUS_PERIOD, awayUntil) >= begunAt;
+  return isFinalError(answered) && !NOT_OF_THE_STATE.includes(answered!) && !isCutOff;
+}
+
+const publishesBareFolder = (stage: Call, { pod }: Call, { mounts }: Placement): boolean =>
+  succeeded(stage, 'NodeStageVolume') &&
+  stage.after === 'empty' &&
+  [...mounts].some(({ of, root }) => of?.primary && of.pod === pod && root?.endsWith('/globalmount'));
+
+function stands(leaves: Clause['leaves'], call: Call, placement: Placement): boolean {
+  if (leaves === 'a failing call') return isFinalError(placement.calls.get(call.method)?.answered);
+  if (leaves !== 'a mount') return leaves === 'no volume';
+  // Once Kubernetes has had the volume set up again, it knows of the mount.
+  const again = placement.calls.get(call.pod === undefined ? 'NodeStageVolume' : 'NodePublishVolume');
+  if (again && again.t > call.t && again.code === 'OK' && again.pod === call.pod) return false;
+  return releasable(placement).some(({ of, since }) => since <= call.t && of?.pod === call.pod);
+}

@@ -1,0 +1,113 @@
+// Which side of the CSI specification a finding breaks. What follows from a driver's fault is the driver's too, and is
+// never given a mechanism of Kubernetes', however much it looks like one.
+import type { InvariantId } from '../invariants/all.ts';
+import type { DriverFault } from '../invariants/invariant.ts';
+import { isFinalError } from '../kubernetes/csi-codes.ts';
+import { STATUS_PERIOD, VOLUME_BACKOFF } from '../kubernetes/timers.ts';
+import type { Sighting } from '../mechanisms/mechanism.ts';
+import { callsMissedUntil, driverOf } from '../world/drivers.ts';
+import { releasable, volumesOf } from '../world/queries.ts';
+import type { Placement, VolumeState } from '../world/state.ts';
+import { nodesOf } from '../world/subject.ts';
+import type { World } from '../world/world.ts';
+import type { Blame } from './results.ts';
+
+const LEFT_MOUNTED: InvariantId[] = ['rwo-single-mount', 'in-use-covers-mounts', 'nothing-outlives-pod'];
+const HELD_UP: InvariantId[] = [
+  'pod-leaves-terminating',
+  'namespace-leaves-terminating',
+  'nothing-outlives-pod',
+  'volume-moves',
+];
+const FOLLOWS_FROM: Record<DriverFault['leaves'], InvariantId[]> = {
+  'a mount': [...LEFT_MOUNTED, ...HELD_UP],
+  'a failing call': HELD_UP,
+  'no volume': ['volume-keeps-data'],
+  nothing: [],
+};
+const UNDOING = { NodeStageVolume: 'NodeUnstageVolume', NodePublishVolume: 'NodeUnpublishVolume' };
+const KEPT_FAULTS = 8;
+
+export class Blamer {
+  readonly #world: World;
+  readonly #faults = new WeakMap<Placement, DriverFault[]>();
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  /** The driver, if it broke the specification here, or earlier in a way that leads to this. */
+  provenDriver(invariant: InvariantId, finding: Sighting): Blame | undefined {
+    const placed = this.#placementsIn(invariant, finding);
+    const { driverFault } = finding;
+    if (driverFault) {
+      for (const { placement } of placed) {
+        const earlier = this.#faults.get(placement)?.filter(({ stands }) => stands()) ?? [];
+        this.#faults.set(placement, [...earlier, driverFault].slice(-KEPT_FAULTS));
+      }
+    }
+    const fault =
+      driverFault ??
+      placed
+        .flatMap(({ placement }) => this.#faults.get(placement) ?? [])
+        .find(({ leaves, stands }) => FOLLOWS_FROM[leaves].includes(invariant) && stands());
+    return fault && { side: 'driver', driver: fault.driver };
+  }
+
+  /** For a finding that no fault of the driver's has led to. It is only said where a third party's calls show it. */
+  otherwise(invariant: InvariantId, finding: Sighting, hasMechanism: boolean): Blame | undefined {
+    const world = this.#world;
+    for (const [index, { volume, placement }] of this.#placementsIn(invariant, finding).entries()) {
+      const driver = driverOf(world, volume)?.name;
+      if (driver === undefined) continue;
+      if (invariant === 'stage-before-publish') return { side: 'kubernetes', driver };
+      if (HELD_UP.includes(invariant) && !hasMechanism && failsToUndo(world, placement))
+        return { side: 'driver', driver };
+      if (LEFT_MOUNTED.includes(invariant) && index === 0 && isNotUndone(world, volume, placement, invariant))
+        return { side: 'kubernetes', driver };
+    }
+    return undefined;
+  }
+
+  #placementsIn(invariant: InvariantId, { clause, subject }: Sighting) {
+    // Stopping a container is nothing to do with a driver.
+    if (invariant === 'pod-leaves-terminating' && clause === 'stopping') return [];
+    const { pods = [], volumes = [] } = subject;
+    const all = volumes.length > 0 ? volumes : pods.flatMap((pod) => volumesOf(this.#world, pod));
+    return nodesOf(subject).flatMap(({ name }) =>
+      all.flatMap((volume) => {
+        const placement = volume.placements.get(name);
+        return placement ? { volume, placement } : [];
+      }),
+    );
+  }
+}
+
+/** Kubernetes goes on asking, and the driver goes on failing, though nothing holds the mount. */
+function failsToUndo({ now }: World, { calls, busy }: Placement): boolean {
+  const isRecent = (t = -Infinity) => now - t <= VOLUME_BACKOFF + STATUS_PERIOD;
+  return (
+    !isRecent(busy?.t) &&
+    [...Object.values(UNDOING), 'ControllerUnpublishVolume'].some((method) => {
+      const call = calls.get(method);
+      return isRecent(call?.t) && isFinalError(call?.answered);
+    })
+  );
+}
+
+/**
+ * Kubernetes must undo each stage and publish, and see that succeed, before it gives the volume up. A mount that merely
+ * stays is its fault only once it has stopped asking.
+ */
+function isNotUndone(world: World, volume: VolumeState, placement: Placement, invariant: InvariantId): boolean {
+  const { calls, node } = placement;
+  return releasable(placement).some(({ of, isNamed }) => {
+    const method = of ? 'NodePublishVolume' : 'NodeStageVolume';
+    const [done, undone] = [calls.get(method), calls.get(UNDOING[method])];
+    if (!isNamed || !done || isFinalError(done.code) || callsMissedUntil(world, volume, node, 'node') >= done.t)
+      return false;
+    if (!undone || undone.t < done.t) return true;
+    const hasGivenUp = invariant !== 'nothing-outlives-pod' || world.now - undone.t > VOLUME_BACKOFF + STATUS_PERIOD;
+    return undone.code !== 'OK' && hasGivenUp;
+  });
+}
