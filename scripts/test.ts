@@ -14,7 +14,7 @@ const MAX_SIDE_BY_SIDE = 4;
 /** Too slow for every change. */
 const ONLY_WHEN_NAMED = 'test/interruptions/';
 /** Each of these takes less time than loading the judge, so a folder is one process. */
-const SHARES_A_PROCESS = /^test\/judging\/(invariants|mechanisms|world|report|grid|kubernetes)\//;
+const SHARES_A_PROCESS = /^test\/(browser|judging\/(invariants|mechanisms|world|report|grid|kubernetes))\//;
 
 interface Entry {
   state: 'registered' | 'passed' | 'failed' | 'skipped';

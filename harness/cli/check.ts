@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { UsageError } from '../errors.ts';
 import { judgeHistory } from '../judging/judge/check.ts';
 import { RESULTS_FORMAT, type Results } from '../judging/judge/results.ts';
@@ -9,6 +9,8 @@ import { writeReports } from '../judging/report/files.ts';
 import { claimOutFolder } from '../live/session/out-folder.ts';
 import type { JudgingFlags } from './flags.ts';
 import { knownIssuesFor } from '../input/known-issues.ts';
+import { copyHistories } from './histories.ts';
+import { completed } from './older-results.ts';
 import { printResults } from './print.ts';
 
 /** Takes a run's folder, or its history folder itself, and changes nothing in it. */
@@ -22,10 +24,13 @@ export async function check(folder: string, flags: JudgingFlags): Promise<number
   const results: Results = {
     format: RESULTS_FORMAT,
     tool: toolVersion,
-    results: judge.results(),
+    results: await completed(judge.results(), dirname(history)),
     unusedWaivers: judge.waivers.unused(),
   };
-  if (out !== undefined) await writeReports(await claimOutFolder(out), results, { strict, histories: [history] });
+  if (out !== undefined) {
+    await writeReports(await claimOutFolder(out), results, { strict, histories: [history] });
+    await copyHistories([history], out, { joined: false });
+  }
   printResults(results, out);
   return exitCodeOf(results.results, { strict });
 }

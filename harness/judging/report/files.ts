@@ -6,7 +6,7 @@ import { coherence } from '../../history/coherence.ts';
 import { gridsOf } from '../grid/grid.ts';
 import type { Result, Results } from '../judge/results.ts';
 import { draftsFor } from './drafts.ts';
-import type { Exit } from './exit-code.ts';
+import { type Exit, exitOfError } from './exit-code.ts';
 import { page } from './html/page.ts';
 import { junitXml } from './junit.ts';
 import { gatherEvidence } from './timeline/gather.ts';
@@ -35,8 +35,9 @@ export async function writeReports(
       failures.push(error);
     }
   }
-  const problems = failures.map((error) => `Timelines are missing. ${messageOf(error)}`);
-  await writeAtomically(folder, 'report.html', page(results, grids, evidence, problems));
+  const reasons = failures.map((error) => `Timelines are missing. ${messageOf(error)}`);
+  const exit = failures.length > 0 ? { ...exitOfError(failures[0]), reasons } : options.exit;
+  await writeAtomically(folder, 'report.html', page(results, grids, evidence, { strict: options.strict, exit }));
   if (failures.length > 0) throw failures[0];
 }
 

@@ -23,11 +23,11 @@ export const meaningOf = ({ state, reason }: Square): string =>
   `${STATES[state].meaning}${reason ? `: ${reason}` : ''}`;
 
 /** The marks that the grid has, each with its count. */
-export function legendOf({ rows }: Grid): { mark: string; text: string }[] {
+export function legendOf({ rows }: Grid): { state: SquareState; mark: string; text: string }[] {
   const squares = rows.flatMap((row) => row.squares);
   return Object.entries(STATES).flatMap(([state, { mark, meaning }]) => {
     const count = squares.filter((square) => square.state === state).length;
-    return count > 0 ? { mark, text: `${count} ${meaning}` } : [];
+    return count > 0 ? { state: state as SquareState, mark, text: `${count} ${meaning}` } : [];
   });
 }
 

@@ -30,12 +30,12 @@ function soakExtent(soak: NonNullable<Result['soak']>): string {
 }
 
 /** A moment since a result began, such as `+12.1s` or `+2d3h4m5.6s`. */
-export function offset(seconds: number): string {
+export function offset(seconds: number, digits = 1): string {
   const size = Math.abs(seconds);
   const text =
     size < SHOWN_AS_SECONDS
-      ? `${size.toFixed(1)}s`
-      : prettyMs(size * 1000, { keepDecimalsOnWholeSeconds: true }).replaceAll(' ', '');
+      ? `${size.toFixed(digits)}s`
+      : prettyMs(size * 1000, { keepDecimalsOnWholeSeconds: true, secondsDecimalDigits: digits }).replaceAll(' ', '');
   return `${seconds < 0 ? '-' : '+'}${text}`;
 }
 

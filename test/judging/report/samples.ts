@@ -71,7 +71,7 @@ export const proving = result({
 export const hostileResult = (verdict: Result['verdict']) =>
   result({
     ...Object.fromEntries(
-      ['scenario', 'kubernetes', 'runtime', 'reason', 'again'].map((field) => [field, `::${HOSTILE}`]),
+      ['scenario', 'title', 'kubernetes', 'runtime', 'reason', 'again'].map((field) => [field, `::${HOSTILE}`]),
     ),
     verdict,
     judged: { pods: 1, volumes: 1 },
@@ -83,6 +83,7 @@ export const hostileResult = (verdict: Result['verdict']) =>
       violation({
         message: HOSTILE,
         mechanism: HOSTILE,
+        blame: { side: 'driver', driver: HOSTILE },
         upstream: `javascript:${HOSTILE}`,
         objects: ['pv/lun-0', HOSTILE],
         timeline: [{ seconds: 1, where: HOSTILE, text: HOSTILE }],
@@ -187,6 +188,8 @@ export const booted: Event = {
 /** A pod at each interval. Every tenth takes 9 s to delete, and the rest 2 s. */
 export function* soakHistory(pods: number, everyMs: number): Generator<Event> {
   yield { t: 0, kind: 'begin', run: 'r1', scenario: 'soak', attempt: 1, again: [], catchAll: true };
+  for (const daemon of ['kubelet', 'containerd'] as const)
+    yield { t: 0, kind: 'daemon', node: FIRST, daemon, state: 'running', pid: 7 };
   for (let index = 0; index < pods; index++) {
     const start = index * everyMs;
     const processes = ['kubelet', 'containerd', 'agent'].map((name, rank) => {

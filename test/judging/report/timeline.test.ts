@@ -2,9 +2,10 @@ import assert from 'node:assert/strict';
 import type { Event } from '../../../harness/history/events.ts';
 import { page } from '../../../harness/judging/report/html/page.ts';
 import { gatherEvidence } from '../../../harness/judging/report/timeline/gather.ts';
+import { writtenAt } from '../../../harness/judging/report/timeline/log-time.ts';
 import { Series } from '../../../harness/judging/report/timeline/series.ts';
 import type { Timeline } from '../../../harness/judging/report/timeline/types.ts';
-import { lifecycle, save } from '../../history/synthetic.ts';
+import { HEADER, lifecycle, save } from '../../history/synthetic.ts';
 import { suite } from '../../support/test.ts';
 import {
   at,
@@ -37,7 +38,7 @@ test('a scenario shows its own objects by node, and nobody else’s', async ({ f
   );
   assert.deepEqual(
     new Set(rows.map(({ lane }) => lane)),
-    new Set(['witness', 'fault', 'node', 'api', 'kernel', 'mount', 'attachment', 'call']),
+    new Set(['overlap', 'witness', 'fault', 'node', 'api', 'kernel', 'mount', 'attachment', 'call']),
   );
   assert.deepEqual(
     marks.map(({ t }) => t),
@@ -190,19 +191,96 @@ test('a week-long soak keeps windows around its violations, with trends and perc
     trends!.deletions.percentiles.map(({ seconds }) => Math.round(seconds)),
     [2, 2, 9, 9, 9],
   );
-  assert.equal(trends!.charts.length, 4);
-  const mounts = trends!.charts[2]!.lines.find(({ name }) => name === 'mount')!;
-  assert.deepEqual(new Set(mounts.points.map(({ value }) => value)), new Set([1]));
+  const mounts = trends!.charts.find(({ topic }) => topic === 'load')!.lines.find(({ name }) => name === 'mount')!;
+  assert.deepEqual(new Set(mounts.points.map(({ peak }) => peak)), new Set([1]));
+});
+
+test('a soak that is resumed on another cluster keeps its later faults', async ({ folder }) => {
+  const fault = (t: number, name: string, stage: 'begun' | 'landed'): Event => ({
+    t,
+    kind: 'fault',
+    id: `${t}`,
+    name,
+    stage,
+    detail: '',
+  });
+  const events: Event[] = [
+    { t: 0, kind: 'begin', run: 'r1', scenario: 'soak', attempt: 1, again: [], catchAll: true },
+    fault(1000, 'cordon', 'begun'),
+    { t: 2000, kind: 'end', run: 'r1', outcome: 'failed' },
+    { ...booted, t: 9000 },
+    { t: 9000, kind: 'resume', run: 'r1' },
+    fault(10_000, 'partition', 'landed'),
+    fault(11_000, 'restore', 'landed'),
+  ];
+  const soak = result({ scenario: 'soak' });
+  const { faults } = (await gatherEvidence(await save(await folder(), events), [soak])).get(soak)!;
+  assert.deepEqual(
+    faults!.listed.map(({ name, landed }) => `${name} ${landed}`),
+    ['cordon false', 'partition true'],
+  );
+});
+
+test('a volume is shaded on two nodes only if it may not be, and for longer than observers lag', async ({ folder }) => {
+  const overlaps = async (events: Event[]) => spansOf(await timelineOf(await folder(), events), 'lun-0');
+  const releasedAt = (t: number) =>
+    doubleMountHistory([{ t, kind: 'mount', node: NODE, id: '900', path: '/', device: '7:0', fs: 'ext4', gone: true }]);
+  assert.deepEqual(await overlaps(releasedAt(18_901)), [[18_400, 18_901, 'on worker and worker2 at once']]);
+  assert.deepEqual(await overlaps(releasedAt(18_900)), []);
+  assert.deepEqual(
+    await overlaps(JSON.parse(JSON.stringify(doubleMountHistory()).replace('ReadWriteOnce', 'ReadWriteMany'))),
+    [],
+  );
+});
+
+test('a log line is dated by its age or else by its own time, if that can be right', () => {
+  const dated = (line: string, ageMs?: number) =>
+    writtenAt({ t: 100, kind: 'log', node: NODE, unit: 'kubelet', line, ageMs }, Date.parse(HEADER.startedAt));
+  assert.equal(dated('I0101 00:00:00.050000 1 a.go:1] x', 70), 30);
+  assert.equal(dated('I0101 00:00:00.050000 1 a.go:1] x'), 50);
+  assert.equal(dated('E1231 23:59:59.750000 1 a.go:1] x'), -250);
+  assert.equal(dated('time="2026-01-01T00:00:00.025000000Z" level=error'), 25);
+  for (const line of ['I0101 00:00:00.200000 1 a.go:1] x', 'I1231 23:00:00.000000 1 a.go:1] x', 'Stopping kubelet'])
+    assert.equal(dated(line), 100);
+});
+
+test('a pass among a hundred results keeps all its bars, and one too large says which rows lost some', async ({
+  folder,
+}) => {
+  const calls = (count: number) =>
+    Array.from({ length: count }, (_, index): Event => {
+      return {
+        t: 100 + index,
+        kind: 'call',
+        node: NODE,
+        api: 'csi',
+        id: `${index}`,
+        method: 'M',
+        stage: 'end',
+        volume: 'lun-0',
+      };
+    });
+  const results = Array.from({ length: 100 }, (_, index) => result({ run: `r${index + 1}` }));
+  const drawn = async (count: number) =>
+    (await gatherEvidence(await save(await folder(), doubleMountHistory(calls(count))), results)).get(results[0]!)!
+      .timelines[0]!;
+  assert.deepEqual((await drawn(1000)).omitted, { spans: 0, entries: 0 });
+  const { rows, omitted } = await drawn(5000);
+  assert.ok(omitted.spans > 0 && rows.find(({ label }) => label === 'lun-0 CSI')!.incomplete);
+  assert.deepEqual(
+    rows.filter(({ lane }) => lane === 'fault').map(({ incomplete }) => incomplete),
+    [false, false],
+  );
 });
 
 test('downsampling keeps a lone peak', () => {
   const series = new Series();
   for (let ms = 0; ms < WEEK_MS; ms += 10_000) series.add(ms, ms === 1_230_000 ? 99 : 1);
   assert.ok(series.points().length <= 300);
-  assert.equal(series.points().filter(({ value }) => value === 99).length, 1);
+  assert.equal(series.points().filter(({ floor, peak }) => floor === 1 && peak === 99).length, 1);
 });
 
-test('a flood of logs around many violations stays under 10 MB, and the nearest lines are kept', async ({ folder }) => {
+test('a flood of logs around many violations fits the page, and the nearest lines are kept', async ({ folder }) => {
   const soak = soakResult(
     30,
     15_000,
@@ -216,7 +294,7 @@ test('a flood of logs around many violations stays under 10 MB, and the nearest 
   const { entries, marks, omitted } = found.get(soak)!.timelines[3]!;
   assert.ok(omitted.entries > 0);
   assert.ok(entries.some(({ t, text }) => t === marks[0]!.t && text.includes('"""')));
-  assert.ok(Buffer.byteLength(page(resultsOf(soak), [], found, [])) < 10_000_000);
+  assert.ok(Buffer.byteLength(page(resultsOf(soak), [], found, { strict: false })) < 6_500_000);
 });
 
 test.run();

@@ -6,8 +6,11 @@ import { forget } from '../../world/forget.ts';
 import { implied } from '../../world/implied.ts';
 import { World } from '../../world/world.ts';
 import { aboutEvent } from './about.ts';
+import { Faults } from './faults.ts';
+import { writtenAt } from './log-time.ts';
 import { OpenSpans } from './open-spans.ts';
-import { planWhole, planWindows, shareOf } from './plans.ts';
+import { trackOverlaps } from './overlaps.ts';
+import { planWhole, planWindows, shareOut } from './plans.ts';
 import { track } from './track.ts';
 import { TrendRecorder } from './trends.ts';
 import type { About, Evidence } from './types.ts';
@@ -23,21 +26,26 @@ export async function gatherEvidence(folder: string, results: Result[], vet?: Ve
   const history = await openHistory(folder);
   const startedAt = Date.parse(history.header.startedAt);
   const found = new Map<Result, Evidence>();
+  const { drawn, bytes } = shareOut(results);
   /** The run that leased each namespace and volume, by `kind/name`. */
   const lessees = new Map<string, string>();
   const spans = new OpenSpans((span) => active.forEach((_, window) => window.addSpan(span)));
   const waiting = new Map<Window, Evidence>();
   const active = new Map<Window, Evidence>();
-  const recorders = new Map<string, { recorder: TrendRecorder; evidence: Evidence }>();
+  /** Of each soak or watch, by its run. */
+  const recorders = new Map<string, { origin: number; trends: TrendRecorder; faults: Faults; evidence: Evidence }>();
+  const recording = new Set<string>();
   /** A soak or a watch that has ended is drawn on through its wait for open deadlines, until something else begins. */
   let settling: string | undefined;
   let world = new World('');
+  let overlaps = trackOverlaps(world, spans);
   let forgotAt = 0;
   let now = 0;
 
   for await (const batch of history.batches(vet)) for (const event of batch) add(event);
   for (const window of active.keys()) close(window);
-  for (const run of recorders.keys()) stopRecording(run);
+  for (const { trends, faults, evidence } of recorders.values())
+    Object.assign(evidence, { trends: trends.finish(), faults });
   for (const { timelines } of found.values()) timelines.sort((a, b) => a.from - b.from);
   return found;
 
@@ -47,12 +55,17 @@ export async function gatherEvidence(folder: string, results: Result[], vet?: Ve
     for (const window of active.keys()) if (window.plan.to < event.t) close(window);
     if (event.kind === 'begin') begin(event);
     if (event.kind === 'cluster') beginCluster(event);
+    if (event.kind === 'resume') resume(event.run);
     for (const window of waiting.keys()) if (window.plan.from <= event.t) open(window);
 
     if (event.kind === 'cluster') spans.sweep('', event.t);
     if (event.kind === 'lease') lease(event);
     fold(event, [...active.keys()]);
-    for (const { recorder } of recorders.values()) recorder.add(event, world);
+    for (const run of recording) {
+      const { origin, trends, faults } = recorders.get(run)!;
+      trends.add(event, world);
+      if (event.kind === 'fault') faults.add(event, event.t - origin);
+    }
     if (event.t - forgotAt >= FORGET_EVERY_MS) {
       forgotAt = event.t;
       forget(world);
@@ -68,9 +81,11 @@ export async function gatherEvidence(folder: string, results: Result[], vet?: Ve
     const before = 'gone' in event && event.gone && aboutEvent(world, event);
     apply(world, event);
     const about = before || aboutEvent(world, event);
-    for (const window of listedIn) window.addEvent(event, about);
+    for (const window of listedIn)
+      window.addEvent(event, about, event.kind === 'log' ? writtenAt(event, startedAt) : event.t);
     for (const each of implied(world, event)) fold(each, []);
     track(event, about, spans, world);
+    overlaps(event);
   }
 
   function runOf({ run, pod, volume, namespace = pod?.record?.namespace }: About) {
@@ -84,17 +99,25 @@ export async function gatherEvidence(folder: string, results: Result[], vet?: Ve
   function begin({ t, run, catchAll }: EventOf<'begin'>) {
     const result = results.find((candidate) => candidate.run === run && beganAt(candidate, t));
     if (!result || result.verdict === 'skipped') return;
-    const share = shareOf(results);
-    const evidence = expect(result, catchAll ? planWindows(result, t, share) : [planWhole(result, t, share)]);
-    if (catchAll) recorders.set(run, { recorder: new TrendRecorder(t), evidence });
+    if (!drawn.has(result)) return void found.set(result, { timelines: [], crowdedOut: true });
+    const evidence = expect(result, catchAll ? planWindows(result, t, bytes) : [planWhole(result, t, bytes)]);
+    if (!catchAll) return;
+    recorders.set(run, { origin: t, trends: new TrendRecorder(t), faults: new Faults(), evidence });
+    recording.add(run);
+  }
+
+  function resume(run: string) {
+    if (settling === run) settling = undefined;
+    if (recorders.has(run)) recording.add(run);
   }
 
   function beginCluster({ t, kubernetes }: EventOf<'cluster'>) {
     world = new World(kubernetes);
+    overlaps = trackOverlaps(world, spans);
     lessees.clear();
     // The result named `cluster` has no `begin` of its own.
     const result = results.find((candidate) => candidate.scenario === 'cluster' && beganAt(candidate, t));
-    if (result && result.violations.length > 0) expect(result, planWindows(result, t, shareOf(results)));
+    if (result && result.violations.length > 0) expect(result, planWindows(result, t, bytes));
   }
 
   function expect(result: Result, plans: Window['plan'][]) {
@@ -120,17 +143,11 @@ export async function gatherEvidence(folder: string, results: Result[], vet?: Ve
 
   function end(run: string) {
     if (settling === run) settling = undefined;
-    stopRecording(run);
+    recording.delete(run);
     // What a pod left behind may be found long after its scenario ended.
     for (const { plan } of active.keys())
       if (plan.run === run && plan.to === Infinity)
         plan.to = Math.max(now, ...plan.marks.map((mark) => mark.t)) + AFTER_END_MS;
-  }
-
-  function stopRecording(run: string) {
-    const recording = recorders.get(run);
-    if (recording) recording.evidence.trends = recording.recorder.finish(now);
-    recorders.delete(run);
   }
 
   function close(window: Window) {

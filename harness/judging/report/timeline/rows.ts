@@ -3,13 +3,23 @@ import { byNumber } from '../wording.ts';
 import { type About, LANES, type Row, type Span } from './types.ts';
 
 /** Sorts spans into rows by node and lane. A bystander whose state never changed gets no row. */
-export function rowsOf(spans: Span[], range: { from: number; to: number }, matters: (about: About) => boolean): Row[] {
+export function rowsOf(
+  spans: Span[],
+  range: { from: number; to: number },
+  matters: (about: About) => boolean,
+  incomplete: Set<string>,
+): Row[] {
   const rows = new Map<string, Row>();
   for (const span of spans.toSorted((a, b) => a.from - b.from)) {
     const { about, lane } = span;
-    const label = labelOf(span);
-    const key = [about.node, lane, about.pod?.uid, label].join('\n');
-    const row = rows.get(key) ?? { node: about.node, lane, label, spans: [] };
+    const key = rowKeyOf(span);
+    const row = rows.get(key) ?? {
+      node: about.node,
+      lane,
+      label: labelOf(span),
+      spans: [],
+      incomplete: incomplete.has(key),
+    };
     rows.set(key, row);
     row.spans.push(span);
   }
@@ -17,6 +27,9 @@ export function rowsOf(spans: Span[], range: { from: number; to: number }, matte
     matters(about) || from > range.from || to < range.to || tone === 'error' || tone === 'ending' || tone === 'waiting';
   return [...rows.values()].filter((row) => row.spans.some(tells)).sort(inOrder);
 }
+
+export const rowKeyOf = (span: Span): string =>
+  [span.about.node, span.lane, span.about.pod?.uid, labelOf(span)].join('\n');
 
 export function labelOf({ about: { pod }, lane, label }: Span): string {
   if (!pod) return label;

@@ -4,29 +4,35 @@ const FIRST_BUCKET_MS = 10_000;
 export interface Point {
   /** Since the result began. */
   ms: number;
-  value: number;
+  floor: number;
+  peak: number;
 }
 
-/** The highest value in each stretch of time. The stretches double whenever there would be too many. */
+/** The lowest and highest value in each stretch of time. The stretches double whenever there would be too many. */
 export class Series {
   #width = FIRST_BUCKET_MS;
-  #peaks = new Map<number, number>();
+  #buckets = new Map<number, Point>();
 
   add(ms: number, value: number): void {
     while (ms >= this.#width * MAX_POINTS) {
-      const finer = this.#peaks;
-      this.#peaks = new Map();
+      const finer = this.points();
+      this.#buckets = new Map();
       this.#width *= 2;
-      for (const [bucket, peak] of finer) this.#raise(Math.floor(bucket / 2), peak);
+      for (const point of finer) this.#widen(point);
     }
-    this.#raise(Math.floor(ms / this.#width), value);
+    this.#widen({ ms, floor: value, peak: value });
   }
 
+  /** Each is dated by the first value of its stretch. */
   points(): Point[] {
-    return [...this.#peaks].map(([bucket, value]) => ({ ms: bucket * this.#width, value }));
+    return [...this.#buckets.values()];
   }
 
-  #raise(bucket: number, value: number) {
-    this.#peaks.set(bucket, Math.max(value, this.#peaks.get(bucket) ?? value));
+  #widen(point: Point) {
+    const index = Math.floor(point.ms / this.#width);
+    const bucket = this.#buckets.get(index);
+    if (!bucket) return void this.#buckets.set(index, point);
+    bucket.floor = Math.min(bucket.floor, point.floor);
+    bucket.peak = Math.max(bucket.peak, point.peak);
   }
 }

@@ -1,13 +1,14 @@
 /** Keeps the items of lowest rank that fit a budget of bytes, in memory of twice that. */
 export class Shortlist<Item> {
-  omitted = 0;
   #kept: { item: Item; rank: number; bytes: number; order: number }[] = [];
   #bytes = 0;
   #added = 0;
   readonly #budget: number;
+  readonly #dropped: (item: Item) => void;
 
-  constructor(budget: number) {
+  constructor(budget: number, dropped: (item: Item) => void) {
     this.#budget = budget;
+    this.#dropped = dropped;
   }
 
   add(item: Item, rank: number, bytes: number): void {
@@ -25,8 +26,9 @@ export class Shortlist<Item> {
   #trim() {
     this.#kept.sort((a, b) => a.rank - b.rank);
     while (this.#bytes > this.#budget) {
-      this.#bytes -= this.#kept.pop()!.bytes;
-      this.omitted++;
+      const { item, bytes } = this.#kept.pop()!;
+      this.#bytes -= bytes;
+      this.#dropped(item);
     }
   }
 }

@@ -1,14 +1,26 @@
 // What report.html draws. Times are the history's: milliseconds since it began.
 import type { Violation } from '../../judge/results.ts';
 import type { PodState } from '../../world/state.ts';
+import type { Faults } from './faults.ts';
 import type { Trends } from './trends.ts';
 
 /** In the order that they are drawn under a node. */
-export const LANES = ['witness', 'fault', 'node', 'namespace', 'api', 'kernel', 'mount', 'attachment', 'call'] as const;
+export const LANES = [
+  'overlap',
+  'witness',
+  'fault',
+  'node',
+  'namespace',
+  'api',
+  'kernel',
+  'mount',
+  'attachment',
+  'call',
+] as const;
 
 export type Lane = (typeof LANES)[number];
 export type Tone =
-  'fault' | 'waiting' | 'running' | 'ending' | 'done' | 'process' | 'mount' | 'attached' | 'call' | 'error';
+  'fault' | 'waiting' | 'running' | 'ending' | 'done' | 'process' | 'mount' | 'attached' | 'call' | 'error' | 'overlap';
 
 /** What an event or a span concerns. */
 export interface About {
@@ -36,6 +48,8 @@ export interface Span {
   to: number;
   /** Drawn only where a finding is about what a pod left behind. */
   minor?: boolean;
+  /** If it lasts no longer than this, it may be only the observers' lag, and is not drawn. */
+  toleratedMs?: number;
 }
 
 export interface Row {
@@ -43,6 +57,8 @@ export interface Row {
   lane: Lane;
   label: string;
   spans: Span[];
+  /** Some of its spans were left out for size, so a blank in it means nothing. */
+  incomplete: boolean;
 }
 
 /** An event or a log line, in words. */
@@ -66,5 +82,9 @@ export interface Timeline {
 
 export interface Evidence {
   timelines: Timeline[];
+  /** It has none, as too many other results come before it. */
+  crowdedOut?: true;
+  /** These two are of a soak or a watch. */
   trends?: Trends;
+  faults?: Faults;
 }
