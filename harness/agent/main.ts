@@ -1,6 +1,7 @@
 // The program that runs in every node, bundled into one CommonJS file.
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import { runAddOns } from './add-ons/run.ts';
 import { runCniPlugin } from './calls/cni/plugin.ts';
 import { startCalls } from './calls/start.ts';
 import { serveControl } from './control.ts';
@@ -19,6 +20,7 @@ main().catch((error: unknown) => {
 
 async function main() {
   if (process.argv[2] === 'cni') return runCniPlugin();
+  if (process.argv[2] === 'add-ons') return runAddOns();
 
   const started = stateUntilReboot<true>('started');
   const spool = new Spool(join(EXCHANGE, SPOOL_FOLDER), started.load() ? 'restart' : 'boot');

@@ -51,6 +51,7 @@ export function targetsOf(flags: ClusterFlags, usual: Pick<ClusterChoices, 'serv
       loadImages: loadImage,
       allowEgress,
       services: flags.services ?? usual.services,
+      requiresServices: flags.services,
       kindConfig: kindConfig && resolve(kindConfig),
       userConfig,
     };

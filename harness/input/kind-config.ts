@@ -60,7 +60,7 @@ const clusterSchema = mapping({
     podSubnet: z.literal('10.244.0.0/16', 'pod addresses always come from 10.244.0.0/16'),
     serviceSubnet: text,
     disableDefaultCNI: boolean.refine(Boolean, "kind's default CNI is always replaced"),
-    kubeProxyMode: z.literal('none', 'these clusters have no kube-proxy'),
+    kubeProxyMode: z.enum(['iptables', 'nftables', 'none'], 'expected iptables, nftables or none'),
     dnsSearch: z.array(text),
   }),
   featureGates: z.record(text, boolean),

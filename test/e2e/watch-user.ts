@@ -2,6 +2,7 @@
 import { CoreV1Api, KubeConfig } from '@kubernetes/client-node';
 import { execa } from 'execa';
 import pRetry from 'p-retry';
+import { useServices } from './watch-services.ts';
 
 const { KUBECONFIG, KUBE_TEARDOWN, KUBE_TEARDOWN_ENGINE, KUBE_TEARDOWN_WORKLOAD_IMAGE } = process.env;
 const PATIENTLY = { retries: 240, factor: 1, minTimeout: 500 };
@@ -10,6 +11,9 @@ config.loadFromFile(KUBECONFIG!);
 const api = config.makeApiClient(CoreV1Api);
 const pod = { name: 'theirs', namespace: 'default' };
 const containers = [{ name: 'main', image: KUBE_TEARDOWN_WORKLOAD_IMAGE, command: ['sleep', '3600'] }];
+
+await execa(KUBE_TEARDOWN!, ['mark', 'services']);
+await useServices(api);
 
 await execa(KUBE_TEARDOWN!, ['mark', 'start']);
 const body = { metadata: pod, spec: { containers, terminationGracePeriodSeconds: 3 } };

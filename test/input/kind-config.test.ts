@@ -95,7 +95,7 @@ const REFUSED: Record<string, [text: string, message: string]> = {
   'an empty file': ['', ':1: expected a document with kind: Cluster'],
   'two control planes': [`${HEAD}nodes:\n- role: control-plane\n- {}\n`, ':4: nodes: only one control-plane'],
   "a node's image": [`${HEAD}nodes:\n- role: worker\n  image: x\n`, ':5: nodes.0.image: choose the image with --image'],
-  'kube-proxy': [`${HEAD}networking:\n  kubeProxyMode: ipvs\n`, ':4: networking.kubeProxyMode: these clusters have no'],
+  'kube-proxy': [`${HEAD}networking:\n  kubeProxyMode: ipvs\n`, ':4: networking.kubeProxyMode: expected iptables, nft'],
   'a broken patch': [`${HEAD}kubeadmConfigPatches:\n- "a: ["\n`, ':4: kubeadmConfigPatches.0: patch:1: not YAML'],
   'a mount of nothing': [
     `${HEAD}nodes:\n- extraMounts:\n  - {hostPath: /no/such, containerPath: /a}\n`,

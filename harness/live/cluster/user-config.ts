@@ -14,9 +14,11 @@ export interface UserNode {
   kubeadmConfigPatches?: KubeadmPatch[];
 }
 
+export type ProxyMode = 'iptables' | 'nftables' | 'none';
+
 export interface UserConfig {
   nodes?: UserNode[];
-  networking?: object;
+  networking?: { kubeProxyMode?: ProxyMode };
   featureGates?: Record<string, boolean>;
   kubeadmConfigPatches?: KubeadmPatch[];
 }

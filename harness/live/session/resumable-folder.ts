@@ -23,6 +23,7 @@ const targetSchema = z.object({
     loadImages: z.array(z.string()).optional(),
     allowEgress: z.boolean().optional(),
     services: z.boolean().optional(),
+    requiresServices: z.boolean().optional(),
     kindConfig: text,
   }),
   flags: z.array(z.string()),

@@ -4,6 +4,7 @@ import { EXCHANGE, SPOOL_FOLDER } from '../../../agent/paths.ts';
 import { EnvironmentError, messageOf } from '../../../errors.ts';
 import { loadClient } from '../api.ts';
 import { command } from './host/command.ts';
+import { allFinished } from '../../host/all-finished.ts';
 import { onPath } from '../../host/path.ts';
 import { writeTree } from './host/files.ts';
 import { kindConfig } from './kind-config.ts';
@@ -14,6 +15,8 @@ import { writeNodeHome } from './node/home.ts';
 import type { Plan } from './node/types.ts';
 import { untilUsable } from './node/readiness.ts';
 import { type ClusterRecord, exchangeOf, folderOf, kubeconfigOf, nodeNames } from './host/record.ts';
+import { writeServiceFiles } from './services/node-files.ts';
+import { addServices } from './services/start.ts';
 import type { ProgressMonitor } from '../types.ts';
 
 const KIND_TIMEOUT_MS = 15 * 60_000;
@@ -46,7 +49,7 @@ export async function boot(record: ClusterRecord, plan: Plan, monitor: ProgressM
   try {
     await runKind(record, plan, { signal, progress: onStep });
     monitor.progress('Waiting for the nodes to be Ready');
-    await untilUsable(record, signal);
+    await allFinished([untilUsable(record, signal), addServices(record, plan, { ...monitor, signal })]);
   } finally {
     over.abort();
     await watching;
@@ -59,6 +62,7 @@ export async function writeInputs(record: ClusterRecord, plan: Plan, signal: Abo
   const shared = await writeNodeHome(folder, plan, signal);
   const exchanges = nodeNames(record).map((name) => exchangeOf(record, name));
   for (const exchange of exchanges) await mkdir(join(exchange, SPOOL_FOLDER), { recursive: true });
+  if (plan.services) shared.push(...(await writeServiceFiles(folder, plan.services)));
   const mounts = exchanges.map((hostPath) => [...shared, { hostPath, containerPath: EXCHANGE }]);
   const sealed = !plan.allowEgress;
   const subnet = await createNetwork(record, sealed);

@@ -5,7 +5,7 @@ import { atLeast } from '../../../judging/kubernetes/version.ts';
 import { ETCD_TAG } from './image/programs.ts';
 import { DISCOVERY_FILE } from './node/configuration.ts';
 import type { Mount } from './node/home.ts';
-import type { Plan } from './node/types.ts';
+import type { Plan, ServicesPlan } from './node/types.ts';
 import type { KubeadmPatch, UserNode } from '../user-config.ts';
 
 const AUDIT_POLICY_FILE = `${AGENT_HOME}/audit-policy.json`;
@@ -14,7 +14,7 @@ const AUDIT_BACKUPS = 2;
 /** The same in every kind cluster. */
 const KIND_BOOTSTRAP_TOKEN = 'abcdef.0123456789abcdef';
 
-type Choices = Pick<Plan, 'featureGates' | 'userConfig' | 'kubelet' | 'allowEgress' | 'loadImages'> & {
+type Choices = Pick<Plan, 'featureGates' | 'userConfig' | 'kubelet' | 'allowEgress' | 'loadImages' | 'services'> & {
   source: Pick<Plan['source'], 'image' | 'built' | 'version'>;
 };
 
@@ -54,8 +54,7 @@ export function settingsOf(plan: Choices): string[] {
   return [
     'network: its own, IPv4 only, with fixed node addresses',
     ...(plan.allowEgress ? [] : ['network: sealed, with no resolver']),
-    'pod network: ptp and host-local, with no routes between nodes, kube-proxy or CoreDNS',
-    'storage: no provisioner and no default StorageClass',
+    ...(plan.services ? settingsWith(plan.services) : SETTINGS_WITHOUT_SERVICES),
     `kubelet: --v=2 --container-runtime-endpoint, set to the agent's proxy`,
     ...(refusesCgroupV1(plan) ? ['kubelet: failCgroupV1=false'] : []),
     'kube-apiserver: audit log of pod and namespace deletions and of evictions',
@@ -67,6 +66,18 @@ export function settingsOf(plan: Choices): string[] {
     ...plan.loadImages.map((image) => `loaded image: ${image}`),
   ];
 }
+
+const SETTINGS_WITHOUT_SERVICES = [
+  'pod network: ptp and host-local, with no routes between nodes, kube-proxy or CoreDNS',
+  'storage: no provisioner and no default StorageClass',
+];
+
+const settingsWith = ({ proxyMode }: ServicesPlan) => [
+  'pod network: ptp and host-local, with fixed routes between nodes',
+  `services: kube-proxy (${proxyMode}) and CoreDNS run under systemd, and not as pods`,
+  'storage: the default StorageClass makes local volumes of folders',
+  'kube-controller-manager: --allocate-node-cidrs=false, as each node states its own podCIDR',
+];
 
 const refusesCgroupV1 = (plan: Choices) => atLeast(plan.kubelet, '1.35') || atLeast(plan.source.version, '1.35');
 
@@ -94,7 +105,9 @@ function kubeadmPatches(plan: Choices, earlier: KubeadmPatch[]) {
         { ...sameInPod('kube-teardown-audit', dirname(AUDIT_LOG)), pathType: 'DirectoryOrCreate' },
       ].filter((volume, index, all) => all.findLastIndex((other) => other.mountPath === volume.mountPath) === index),
     },
-    controllerManager: unelected,
+    controllerManager: {
+      extraArgs: { ...unelected.extraArgs, ...(plan.services && { 'allocate-node-cidrs': 'false' }) },
+    },
     scheduler: unelected,
     ...(plan.source.built && { etcd: { local: { imageTag: ETCD_TAG } } }),
   };

@@ -16,6 +16,8 @@ import { NODE_SCRIPTS } from './node/scripts.ts';
 import type { Plan } from './node/types.ts';
 import { DEFAULT_RELEASE, releaseAround, resolveRelease, whyHostCannotRun } from './host/releases.ts';
 import { checkRequest, type ClusterRequest } from './request.ts';
+import { SERVICE_FILES } from './services/node-files.ts';
+import { planServices } from './services/plan.ts';
 
 const MAX_SOCKET_PATH_BYTES = 107;
 
@@ -42,7 +44,8 @@ export async function planCluster(request: ClusterRequest): Promise<Plan> {
       `Warning: the kubelet (${kubelet}) is newer than the API server (${kubernetes}), which Kubernetes does not support. Pods may never start.`,
     );
   }
-  const choices = { source, kubelet, featureGates, loadImages, allowEgress, userConfig };
+  const services = request.services ? await planServices(stock, request) : undefined;
+  const choices = { source, kubelet, featureGates, loadImages, allowEgress, services, userConfig };
   const settings = [
     ...settingsOf(choices),
     ...Object.entries(binaries?.versions ?? {}).map(([name, version]) => `own build: ${name} ${version}`),
@@ -58,7 +61,7 @@ export async function planCluster(request: ClusterRequest): Promise<Plan> {
     settings,
     kubernetes,
     workers: Math.max(request.workers, userConfig.nodes?.filter(({ role }) => role === 'worker').length ?? 0),
-    inputs: digestOf([choices, ours, outside]),
+    inputs: digestOf([choices, ours, outside, services && SERVICE_FILES]),
   };
 }
 

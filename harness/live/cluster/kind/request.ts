@@ -20,6 +20,8 @@ export interface ClusterChoices {
   allowEgress?: boolean;
   /** Services, DNS, routes between nodes and a default StorageClass. */
   services?: boolean;
+  /** They were asked for by name, so a cluster that cannot have them is an error. */
+  requiresServices?: boolean;
   /** A kind configuration to merge with ours, and the file that it came from. */
   userConfig?: UserConfig;
   kindConfig?: string;
@@ -40,6 +42,9 @@ export function checkRequest(request: ClusterChoices & Pick<StartOptions, 'worke
   if (binaries !== undefined) programsIn(binaries);
   const badImage = [image, ...loadImages].find((name) => name !== undefined && !IMAGE_NAME.test(name));
   if (badImage !== undefined) throw new UsageError(`Expected an image such as example.com/app:1, got "${badImage}"`);
+  const { kubeProxyMode = 'none' } = request.userConfig?.networking ?? {};
+  if (kubeProxyMode !== 'none' && !request.services)
+    throw new UsageError(`${request.kindConfig} sets kubeProxyMode, but there is a kube-proxy only with --services`);
   const inFile = request.userConfig?.featureGates ?? {};
   for (const [name, enabled] of Object.entries(featureGates)) {
     if (!GATE_NAME.test(name)) {

@@ -1,4 +1,4 @@
-import type { UserConfig } from '../../user-config.ts';
+import type { ProxyMode, UserConfig } from '../../user-config.ts';
 import type { Engine } from '../host/engine.ts';
 import type { NodeSource } from '../image/source.ts';
 
@@ -15,8 +15,17 @@ export interface Plan {
   featureGates: Record<string, boolean>;
   loadImages: string[];
   allowEgress: boolean;
+  services?: ServicesPlan;
   userConfig: UserConfig;
   settings: string[];
   /** Two plans with the same inputs make the same cluster, but for its size. */
   inputs: string;
+}
+
+export interface ServicesPlan {
+  proxyMode: ProxyMode;
+  /** A folder with kube-proxy and CoreDNS, unless the node image has them. */
+  programs?: string;
+  /** Nobody asked for them by name, and the image or the configuration, which is not ours, may rule them out. */
+  isOptional: boolean;
 }
