@@ -20,7 +20,7 @@ export const GRID = `
   background: var(--tone); color: var(--card); font-size: 16px; font-weight: 700; text-decoration: none; white-space: nowrap; overflow: clip }
 .square small { font-size: 12px }
 a.square:hover { outline: 2px solid var(--text) }
-.square:is(.passed, .skipped, .did-not-land) { background: color-mix(in srgb, var(--tone) 20%, var(--card)); color: var(--tone) }
+.square:is(.passed, .skipped, .did-not-land) { background: color-mix(in srgb, var(--tone) 15%, var(--card)); color: var(--tone) }
 .square.not-run { border: 1.5px dashed color-mix(in srgb, var(--faint) 60%, transparent) }
 .square:is(.breaks-contract, .no-use) { color: var(--faint); font-weight: 400 }
 @media (width < 720px) {
