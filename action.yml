@@ -4,6 +4,9 @@ inputs:
   args:
     description: A command and its arguments, such as "run volumes --k8s 1.33". Quotes group words; nothing is expanded.
     default: run
+  driver:
+    description: A CSI driver's file, as for --driver. Its path is from the workspace.
+    default: ''
   artifact-name:
     description: The name of the uploaded report. It must be unique in the workflow run.
     default: kube-teardown-${{ github.job }}-${{ strategy.job-index }}
@@ -22,6 +25,7 @@ runs:
       shell: bash
       env:
         KUBE_TEARDOWN_ARGS: ${{ inputs.args }}
+        KUBE_TEARDOWN_DRIVER: ${{ inputs.driver }}
       run: exec node "$GITHUB_ACTION_PATH/dist/harness/cli/action.js"
     - name: Upload the report
       if: always() && steps.run.outputs.out != ''

@@ -18,6 +18,7 @@ export type { Manifests } from './live/scenario/manifests.ts';
 export type { Namespace } from './live/scenario/namespace.ts';
 export type { Pod } from './live/scenario/workloads/pod.ts';
 export type { PodOptions } from './live/scenario/workloads/pods.ts';
+export type { Capability } from './live/scenario/script/capabilities.ts';
 export type { Volume } from './live/scenario/storage/volume.ts';
 
 export function scenario<const Count extends number>(definition: ScenarioDefinition<Count>): Scenario {

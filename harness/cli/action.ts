@@ -31,7 +31,12 @@ async function act([command = 'run', ...words]: string[]): Promise<number> {
   // Said first, so that a cancelled job still uploads what there is.
   await appendToJobFile('GITHUB_OUTPUT', `out=${out}\n`);
 
-  const child = execaNode(MAIN, [command, '--out', out, ...words], { stdio: 'inherit', ipc: false, reject: false });
+  const driver = process.env.KUBE_TEARDOWN_DRIVER ? ['--driver', process.env.KUBE_TEARDOWN_DRIVER] : [];
+  const child = execaNode(MAIN, [command, '--out', out, ...driver, ...words], {
+    stdio: 'inherit',
+    ipc: false,
+    reject: false,
+  });
   // The runner signals only the process that it started. execa's own kill would follow a SIGTERM with a SIGKILL.
   for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => child.pid && process.kill(child.pid, 'SIGINT'));
   const { exitCode, signal = 'SIGKILL' } = await child;

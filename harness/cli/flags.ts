@@ -16,6 +16,7 @@ export interface ClusterFlags {
   allowEgress?: boolean;
   services?: boolean;
   kindConfig?: string;
+  driver?: string;
   workers?: number;
   keep?: boolean;
 }
@@ -58,8 +59,9 @@ export const withClusterFlags = (command: Command): Command =>
     .option('--load-image <image>', 'load an image from the engine into the nodes; may be repeated', collect)
     .option('--allow-egress', "let nodes reach beyond the cluster's own network")
     .option('--services', 'give the cluster Services, DNS, routes between nodes and a default StorageClass')
-    .option('--no-services', 'leave those out (default: only watch has them)')
+    .option('--no-services', 'leave those out (default: only with watch or --driver)')
     .option('--kind-config <file>', 'a kind configuration to merge with ours')
+    .option('--driver <file>', 'install this CSI driver, and take volumes from it')
     .option('--workers <n>', 'how many workers to boot (default: what the work needs)', wholeNumber(MOST_WORKERS))
     .option('--keep', 'leave the cluster up, for the next run to reuse');
 

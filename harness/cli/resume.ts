@@ -2,6 +2,7 @@
 import { randomInt } from 'node:crypto';
 import { resolve } from 'node:path';
 import { UsageError } from '../errors.ts';
+import { readDriverFile } from '../input/driver-file.ts';
 import { readUserConfig } from '../input/kind-config.ts';
 import { pipedAmong } from '../input/user-file.ts';
 import type { ClusterProvider } from '../live/cluster/types.ts';
@@ -22,19 +23,25 @@ export function savedSettings(
   const [target, another] = targetsOf(flags);
   if (!target || another) throw new UsageError(`A ${kind} runs on one release, and --k8s is "${flags.k8s}"`);
   const workers = flags.workers ?? usualWorkers(providerOf(target));
-  const { userConfig: _, ...choices } = target.choices;
-  const files = { ...savedKnownIssues(flags), pipedKindConfig: pipedAmong([choices.kindConfig]) };
+  const { userConfig: _, driver: _driver, ...choices } = target.choices;
+  const files = {
+    ...savedKnownIssues(flags),
+    pipedKindConfig: pipedAmong([choices.kindConfig]),
+    pipedDriverFile: pipedAmong([choices.driverFile]),
+  };
   return { target: { ...target, choices }, workers, seed, strict, keep, ...files };
 }
 
-/** The folder only names the kind configuration's file. A cluster that is taken over does without it. */
-export function savedProvider({ target, pipedKindConfig }: CommonSettings): ClusterProvider {
-  const { kindConfig } = target.choices;
+/** The folder only names the files of the kind configuration and the driver. A cluster that is taken over does without them. */
+export function savedProvider({ target, pipedKindConfig, pipedDriverFile }: CommonSettings): ClusterProvider {
+  const { kindConfig, driverFile } = target.choices;
+  const driver = driverFile === undefined ? undefined : () => readDriverFile(driverFile, pipedDriverFile);
   return {
     ...providerOf(target),
+    driver,
     async start(options) {
       const userConfig = kindConfig === undefined ? undefined : readUserConfig(kindConfig, pipedKindConfig);
-      return providerOf({ ...target, choices: { ...target.choices, userConfig } }).start(options);
+      return providerOf({ ...target, choices: { ...target.choices, userConfig, driver: driver?.() } }).start(options);
     },
   };
 }

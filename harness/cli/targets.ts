@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { availableReleases, DEFAULT_RELEASE, resolveRelease } from '../live/cluster/kind/host/releases.ts';
 import { checkRequest, type ClusterChoices } from '../live/cluster/kind/request.ts';
 import { UsageError } from '../errors.ts';
+import { readDriverFile } from '../input/driver-file.ts';
 import { readUserConfig } from '../input/kind-config.ts';
 import { kindProvider } from '../live/cluster/kind/start.ts';
 import type { ClusterProvider } from '../live/cluster/types.ts';
@@ -15,7 +16,10 @@ export interface Target {
   flags: string[];
 }
 
-export const providerOf = (target: Target): ClusterProvider => kindProvider(target);
+export const providerOf = (target: Target): ClusterProvider => {
+  const { driver } = target.choices;
+  return { ...kindProvider(target), driver: driver && (() => driver) };
+};
 
 /** Of a stock release, typed in any way. One that cannot be had stays as it is, and its provider says so. */
 export function stockProvider(typed: string): ClusterProvider & { kubernetes: string } {
@@ -34,6 +38,7 @@ export function targetsOf(flags: ClusterFlags, usual: Pick<ClusterChoices, 'serv
     '--binaries': binaries,
     '--feature-gates': featureGates,
     '--kind-config': kindConfig,
+    '--driver': flags.driver,
   };
   const others = [
     ...Object.entries(given).flatMap(([flag, value]) => (value === undefined ? [] : [flag, value])),
@@ -42,6 +47,7 @@ export function targetsOf(flags: ClusterFlags, usual: Pick<ClusterChoices, 'serv
     ...(flags.services === undefined ? [] : [flags.services ? '--services' : '--no-services']),
   ];
   const userConfig = kindConfig === undefined ? undefined : readUserConfig(kindConfig);
+  const driver = flags.driver === undefined ? undefined : readDriverFile(flags.driver);
   return releases.map((kubernetes) => {
     const choices = {
       kubernetes,
@@ -50,10 +56,12 @@ export function targetsOf(flags: ClusterFlags, usual: Pick<ClusterChoices, 'serv
       featureGates: featureGates === undefined ? undefined : parseGates(featureGates),
       loadImages: loadImage,
       allowEgress,
-      services: flags.services ?? usual.services,
       requiresServices: flags.services,
+      services: flags.services ?? (driver ? true : usual.services),
       kindConfig: kindConfig && resolve(kindConfig),
       userConfig,
+      driver,
+      driverFile: flags.driver && resolve(flags.driver),
     };
     checkRequest({ ...choices, workers: flags.workers ?? 1 });
     return { choices, flags: [...(kubernetes ? ['--k8s', kubernetes] : []), ...others] };

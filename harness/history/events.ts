@@ -66,6 +66,8 @@ const harnessEvents = [
     partitions: z.boolean().optional(),
     /** It keeps the node's CSI driver from answering. */
     stopsDriver: z.boolean().optional(),
+    /** The uids of the pods of a third party's driver whose containers it kills. */
+    driverPods: strings.optional(),
     volume: z.string().optional(),
     pod: z.string().optional(),
     detail: z.string(),

@@ -8,6 +8,7 @@ export default scenario({
     'https://github.com/kubernetes/kubernetes/issues/115148',
   ],
   tags: ['slow'],
+  needs: ['attach', 'move'],
   workers: 2,
   disturbs: 1,
   usualSeconds: 80,

@@ -13,7 +13,7 @@ export default scenario({
       const { controllers, volumes, pods } = namespace;
       const deployment = await controllers.deployment({ replicas: 2, grace: 5 });
       const job = await controllers.job({ grace: 5 });
-      await pods.start({ volume: await volumes.fibreChannel(), grace: 5 });
+      await pods.start({ volume: await volumes.any(), grace: 5 });
       await deployment.running();
       await job.finished();
       await namespace.delete();

@@ -5,11 +5,12 @@ export default scenario({
   title: "The out-of-service taint moves a dead node's pod and volume",
   references: ['https://kubernetes.io/docs/concepts/cluster-administration/node-shutdown/#non-graceful-node-shutdown'],
   minimumKubernetes: '1.26',
+  needs: ['attach', 'move'],
   workers: 2,
   disturbs: 1,
   usualSeconds: 140,
   async run({ workers: [first, second], controllers, volumes, nodes, faults }) {
-    const set = await controllers.statefulSet({ among: [first], volume: await volumes.fibreChannel() });
+    const set = await controllers.statefulSet({ among: [first], volume: await volumes.any() });
     const writer = await set.running();
     await set.placeNextOn(second);
     const outage = await faults.killNode(first);

@@ -4,6 +4,7 @@ export default scenario({
   id: 'volumes/block-unpublish-kubelet-restart',
   title: 'A restarted kubelet finishes unpublishing a raw block volume before it releases it',
   references: ['https://github.com/container-storage-interface/spec/blob/master/spec.md#volume-lifecycle'],
+  needs: ['attach', 'move', 'block'],
   workers: 2,
   disturbs: 1,
   usualSeconds: 30,

@@ -7,6 +7,7 @@ export default scenario({
     'https://github.com/kubernetes/kubernetes/issues/121937',
     'https://github.com/kubernetes/kubernetes/issues/138454',
   ],
+  needs: ['attach', 'move', 'stage'],
   workers: 2,
   disturbs: 1,
   usualSeconds: 25,

@@ -4,11 +4,12 @@ export default scenario({
   id: 'volumes/busy-mount-force-delete',
   title: "A returning kubelet does not release a force-deleted pod's busy volume",
   references: ['https://bugzilla.redhat.com/show_bug.cgi?id=1954509'],
+  needs: ['attach', 'move', 'stage'],
   workers: 2,
   disturbs: 1,
   usualSeconds: 60,
   async run({ workers: [first, second], volumes, pods, faults }) {
-    const volume = await volumes.fibreChannel();
+    const volume = await volumes.any();
     const writer = await pods.start({ on: first, volume });
     const busy = await faults.holdMountBusy(first, volume);
     const outage = await faults.stopKubelet(first);

@@ -8,10 +8,11 @@ export default scenario({
     'https://bugzilla.redhat.com/show_bug.cgi?id=1954509',
   ],
   tags: ['slow'],
+  needs: ['attach', 'move', 'stage'],
   workers: 2,
   disturbs: 1,
   async run({ workers: [first, second], volumes, pods, faults }) {
-    const volume = await volumes.fibreChannel();
+    const volume = await volumes.any();
     const writer = await pods.start({ on: first, volume });
     const busy = await faults.holdMountBusy(first, volume);
     await writer.delete();

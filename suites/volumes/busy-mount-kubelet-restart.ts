@@ -7,11 +7,12 @@ export default scenario({
     'https://github.com/kubernetes/kubernetes/issues/121937',
     'https://bugzilla.redhat.com/show_bug.cgi?id=1954509',
   ],
+  needs: ['attach', 'move', 'stage'],
   workers: 2,
   disturbs: 1,
   usualSeconds: 25,
   async run({ workers: [first, second], volumes, pods, faults }) {
-    const volume = await volumes.fibreChannel();
+    const volume = await volumes.any();
     const writer = await pods.start({ on: first, volume });
     const busy = await faults.holdMountBusy(first, volume);
     await writer.delete();

@@ -4,11 +4,12 @@ export default scenario({
   id: 'volumes/controller-restart-during-detach',
   title: 'A restarted controller manager still waits for the unmount before it detaches',
   references: ['https://bugzilla.redhat.com/show_bug.cgi?id=1954509'],
+  needs: ['attach', 'move', 'stage'],
   workers: 2,
   disturbs: 'cluster',
   usualSeconds: 60,
   async run({ workers: [first, second], volumes, pods, faults, admitOthers }) {
-    const volume = await volumes.fibreChannel();
+    const volume = await volumes.any();
     const writer = await pods.start({ on: first, volume });
     const busy = await faults.holdMountBusy(first, volume);
     await writer.delete();

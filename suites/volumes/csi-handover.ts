@@ -4,6 +4,7 @@ export default scenario({
   id: 'volumes/csi-handover',
   title: 'CSI volumes, mounted and raw, move between nodes through held calls',
   references: ['https://github.com/container-storage-interface/spec/blob/master/spec.md#volume-lifecycle'],
+  needs: ['attach', 'move', 'stage', 'controllerPublish', 'block'],
   workers: 2,
   disturbs: 0,
   usualSeconds: 40,

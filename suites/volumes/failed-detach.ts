@@ -5,6 +5,7 @@ export default scenario({
   title: 'A volume is attached again after a detach that may have happened',
   references: ['https://github.com/kubernetes/kubernetes/pull/120595'],
   tags: ['slow'],
+  needs: ['controllerPublish'],
   workers: 1,
   usualSeconds: 60,
   async run({ workers: [node], volumes, pods, faults }) {

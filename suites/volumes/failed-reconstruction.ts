@@ -7,6 +7,7 @@ export default scenario({
     'https://github.com/kubernetes/kubernetes/issues/101791',
     'https://bugzilla.redhat.com/show_bug.cgi?id=1954509',
   ],
+  needs: ['attach', 'move'],
   workers: 2,
   disturbs: 1,
   usualSeconds: 30,

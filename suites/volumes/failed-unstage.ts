@@ -4,6 +4,7 @@ export default scenario({
   id: 'volumes/failed-unstage',
   title: 'A volume is staged again after an unstage that may have happened',
   references: ['https://github.com/kubernetes/kubernetes/issues/100183'],
+  needs: ['stage'],
   workers: 1,
   usualSeconds: 15,
   async run({ workers: [node], volumes, pods, faults }) {

@@ -5,11 +5,12 @@ export default scenario({
   title: 'A ReadWriteOncePod volume serves one pod at a time, even on one node',
   references: ['https://kubernetes.io/docs/concepts/storage/persistent-volumes/#access-modes'],
   minimumKubernetes: '1.27',
+  needs: ['readWriteOncePod'],
   workers: 1,
   disturbs: 0,
   usualSeconds: 40,
   async run({ workers: [node], volumes, pods }) {
-    const volume = await volumes.fibreChannel({ accessMode: 'ReadWriteOncePod' });
+    const volume = await volumes.any({ accessMode: 'ReadWriteOncePod' });
     const writer = await pods.start({ volume, behaviour: 'stubborn', grace: 5 });
     const scheduled = await pods.create({ volume });
     await scheduled.refusedANode();

@@ -7,6 +7,7 @@ export default scenario({
     'https://github.com/kubernetes/kubernetes/issues/88759',
     'https://github.com/kubernetes/kubernetes/issues/82190',
   ],
+  needs: ['attach', 'stage'],
   workers: 1,
   usualSeconds: 25,
   async run({ workers: [node], volumes, pods, faults, witness }) {

@@ -4,6 +4,7 @@ export default scenario({
   id: 'volumes/uncertain-stage',
   title: 'A stage that may have happened is undone, whatever fails afterwards',
   references: ['https://github.com/kubernetes/kubernetes/issues/135929'],
+  needs: ['attach', 'move', 'stage'],
   workers: 2,
   disturbs: 1,
   usualSeconds: 40,

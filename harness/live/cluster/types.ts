@@ -1,5 +1,6 @@
 // What a session needs of a cluster, whoever made it.
 import type { Owner } from '../host/process.ts';
+import type { DriverDefinition } from './driver-definition.ts';
 
 /** What every slow step of setting up takes. */
 export interface ProgressMonitor {
@@ -22,6 +23,8 @@ export interface ClusterProvider {
   kubernetes?: string;
   /** The flags that would give such a cluster again. */
   flags: string[];
+  /** Reads the file of --driver. A cluster that is taken over does without it. */
+  driver?: () => DriverDefinition;
   whyUnavailable(): string | undefined;
   /** As many of the `wanted` workers as there is room for, but never fewer than the work needs. */
   workersThatFit(counts: { wanted: number; needed: number }, note: (line: string) => void): number;

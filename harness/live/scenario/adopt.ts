@@ -1,9 +1,7 @@
 // Gives a pod or a claim that something else made the waits and faults of a scenario's own.
 import { labelDigest } from '../../history/label-digest.ts';
-import type { PodState, VolumeState } from '../../judging/world/state.ts';
-import type { Disk } from '../cluster/types.ts';
+import type { PodState } from '../../judging/world/state.ts';
 import type { Namespace } from './namespace.ts';
-import { Skip } from './script/skip.ts';
 import { Volume } from './storage/volume.ts';
 import { warnOfUnknownFields } from './script/unknown-fields.ts';
 import { Pod } from './workloads/pod.ts';
@@ -51,7 +49,7 @@ export function adoptFor(home: Namespace): Adopt {
       });
       const known = home.volumes.made.find((volume) => volume.state === state);
       if (known) return known;
-      const volume = new Volume(script, state, diskOf(state));
+      const volume = new Volume(script, state);
       if (namespace !== home.name) return volume;
       script.lease({ volumes: [state.name] });
       home.volumes.made.push(volume);
@@ -59,13 +57,3 @@ export function adoptFor(home: Namespace): Adopt {
     },
   };
 }
-
-/** All that is known of another's storage is what its mounts show. */
-const diskOf = ({ name, placements }: VolumeState): Disk => ({
-  get device() {
-    return [...placements.values()].findLast(({ mounts }) => mounts.size > 0)?.device ?? 'unknown';
-  },
-  get path(): string {
-    throw new Skip(`pv/${name} is not on one of the suite's own disks`);
-  },
-});

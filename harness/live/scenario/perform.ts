@@ -2,6 +2,7 @@
 import type { ClusterNode } from '../cluster/types.ts';
 import { messageOf } from '../../errors.ts';
 import { faultsFor } from './faults/table.ts';
+import { driverIsBack } from './faults/driver.ts';
 import { isContested, restoreNode } from './faults/restore.ts';
 import type { EventOf } from '../../history/events.ts';
 import { SECOND } from '../../judging/kubernetes/timers.ts';
@@ -150,6 +151,7 @@ async function handBack(script: RunningScript, node: ClusterNode, namespaces: Na
     return record?.ready && !record.taints.some((key) => key.startsWith('node.kubernetes.io/'));
   };
   await script.until(`${node.name} is Ready`, ready);
+  if (script.disturbs.includes(node)) await driverIsBack(script, node);
 }
 
 const podsIn = (namespaces: Namespace[]) => namespaces.flatMap(({ everyPod }) => [...everyPod]);

@@ -12,6 +12,7 @@ import type { Namespace } from './namespace.ts';
 import type { Nodes } from './nodes.ts';
 import type { Pods } from './workloads/pods.ts';
 import type { Volumes } from './storage/volumes.ts';
+import { CAPABILITIES, type Capability } from './script/capabilities.ts';
 import { type Fields, unknownFields, warnOfUnknownFields } from './script/unknown-fields.ts';
 
 const MOST_WORKERS = 6;
@@ -67,6 +68,8 @@ export interface ScenarioDefinition<Count extends number = number> {
   usualSeconds?: number;
   /** It is skipped on releases before this one. */
   minimumKubernetes?: string;
+  /** It is skipped, with the reason, if the driver of --driver cannot do one of these. */
+  needs?: Capability[];
   run(context: ScenarioContext<Count>): Promise<void>;
 }
 
@@ -79,6 +82,7 @@ const FIELDS: Fields<ScenarioDefinition> = {
   disturbs: true,
   usualSeconds: true,
   minimumKubernetes: true,
+  needs: true,
   run: true,
 };
 
@@ -103,6 +107,7 @@ export function withDefaults(definition: unknown): Scenario {
     disturbs = workers,
     usualSeconds = 0,
     minimumKubernetes = '1.0',
+    needs = [],
     run,
   } = given;
   const isStrings = (value: unknown) => Array.isArray(value) && value.every((each) => typeof each === 'string');
@@ -124,6 +129,11 @@ export function withDefaults(definition: unknown): Scenario {
       'minimumKubernetes',
       typeof minimumKubernetes === 'string' && /^v?1\.\d+(\.\d+)?$/.test(minimumKubernetes),
       'a string like "1.29"',
+    ],
+    [
+      'needs',
+      Array.isArray(needs) && needs.every((need) => CAPABILITIES.includes(need)),
+      `an array of any of ${CAPABILITIES.join(', ')}`,
     ],
     ['run', typeof run === 'function', 'a function'],
   ];

@@ -25,6 +25,7 @@ const targetSchema = z.object({
     services: z.boolean().optional(),
     requiresServices: z.boolean().optional(),
     kindConfig: text,
+    driverFile: text,
   }),
   flags: z.array(z.string()),
 });
@@ -38,6 +39,7 @@ export const commonSettings = z.object({
   knownIssues: z.array(z.string()).optional(),
   pipedKnownIssues: piped,
   pipedKindConfig: piped,
+  pipedDriverFile: piped,
 });
 export type CommonSettings = z.infer<typeof commonSettings>;
 const envelopeSchema = z.object({

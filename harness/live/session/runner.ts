@@ -4,7 +4,9 @@ import { atLeast } from '../../judging/kubernetes/version.ts';
 import { formatResult } from '../../judging/report/terminal.ts';
 import { perform, type Outcome } from '../scenario/perform.ts';
 import type { Scenario } from '../scenario/scenario.ts';
-import { Scheduler } from './scheduler.ts';
+import { driverPods, isOfDaemonSet, whyUnable } from '../scenario/script/driver.ts';
+import type { ClusterNode } from '../cluster/types.ts';
+import { Scheduler, type Needs } from './scheduler.ts';
 import type { ObservedCluster } from '../scenario/script/observed-cluster.ts';
 import type { Session } from './session.ts';
 
@@ -43,15 +45,15 @@ export function openRunner(
   async function runOne(attempt: Attempt): Promise<void> {
     stopped.throwIfAborted();
     const { scenario, run } = attempt;
-    const tooOld = whyTooOld(scenario, cluster.kubernetes);
-    const lease = tooOld ? undefined : await scheduler.lease(scenario);
+    const unfit = whyTooOld(scenario, cluster.kubernetes) ?? whyUnable(observed.driver, scenario.needs);
+    const lease = unfit ? undefined : await scheduler.lease(needsOf(scenario, observed));
     if (attempt.stillWanted?.() === false) return lease?.decline();
     recording.emit(beginOf(attempt));
     progress.started(run, `${scenario.id} on ${cluster.kubernetes}`);
     const onStep = (what: string) => progress.step(run, what);
     const outcome: Outcome = lease
       ? await perform(observed, scenario, lease, { run, signal, onStep })
-      : { outcome: 'skipped', reason: tooOld };
+      : { outcome: 'skipped', reason: unfit };
     recording.emit({ kind: 'end', run, ...outcome });
     lease?.leave();
     await recording.caughtUp();
@@ -59,6 +61,21 @@ export function openRunner(
   }
 
   return { run: runOne, close: stopPacing };
+}
+
+/** A scenario's volumes begin on its first worker. A driver's controller serves every scenario, wherever it now runs. */
+function needsOf({ workers, disturbs }: Scenario, { driver, recorder }: ObservedCluster): Needs<ClusterNode> {
+  if (!driver) return { workers, disturbs };
+  const movesAmong = driver.lacks.move ? 1 : driver.workers.length;
+  return {
+    workers,
+    disturbs,
+    suits: ({ name }, place) => place >= movesAmong || driver.workers.includes(name),
+    isSpared: ({ name }) =>
+      driverPods(recorder.world, 'controller', driver.name).some(
+        (pod) => !isOfDaemonSet(pod) && pod.node!.name === name,
+      ),
+  };
 }
 
 export const beginOf = ({ scenario, attempt, pattern, run, replaces }: Attempt) =>

@@ -11,7 +11,12 @@ const STARTS_PER_TICK = 2;
 /** A host that something else keeps busy never calms down, and the run must end all the same. */
 const MOST_TICKS_BETWEEN_STARTS = 15;
 
-export type Needs = Pick<Scenario, 'workers' | 'disturbs'>;
+export interface Needs<Node = never> extends Pick<Scenario, 'workers' | 'disturbs'> {
+  /** Whether that worker will do in that place of the scenario's list. Any will by default. */
+  suits?(this: void, node: Node, place: number): boolean;
+  /** Others depend on it, so it is given to one that disturbs it only if no other worker will do. */
+  isSpared?(this: void, node: Node): boolean;
+}
 
 export interface Lease<Node> extends Required<Held<Node>> {
   /** The scenario has left nothing in the cluster, so one that must be alone can start. */
@@ -21,7 +26,7 @@ export interface Lease<Node> extends Required<Held<Node>> {
 }
 
 interface Request<Node> {
-  needs: Needs;
+  needs: Needs<Node>;
   resolve: (lease: Lease<Node>) => void;
   reject: (error: unknown) => void;
 }
@@ -42,7 +47,7 @@ export class Scheduler<Node> {
   }
 
   /** Requests are served in order, but one that fits goes ahead of one that does not. */
-  lease(needs: Needs): Promise<Lease<Node>> {
+  lease(needs: Needs<Node>): Promise<Lease<Node>> {
     return new Promise((resolve, reject) => {
       this.#queue.push({ needs, resolve, reject });
       this.#serve();
@@ -67,29 +72,38 @@ export class Scheduler<Node> {
       const { needs, resolve, reject } = request;
       const chosen = this.#choose(needs);
       if (chosen) resolve(this.#grant(needs, chosen));
-      else if (needs.workers <= this.#users.size) this.#queue.push(request);
+      else if (this.#pick(needs, () => 0)) this.#queue.push(request);
+      else if (needs.workers <= this.#users.size) reject(new Error('too few workers with the driver are in service'));
       else reject(new Error(`it needs ${needs.workers} workers, and only ${this.#users.size} are in service`));
     }
   }
 
-  #choose({ workers, disturbs }: Needs): { exclusive: Node[]; shared: Node[] } | undefined {
-    const room = disturbs === 'cluster' ? 1 : this.#mostAtOnce;
+  #choose(needs: Needs<Node>) {
+    const room = needs.disturbs === 'cluster' ? 1 : this.#mostAtOnce;
     if (this.#starts === 0 || this.#someoneIsAlone || this.#present >= room) return undefined;
-    const alone = disturbs === 'cluster' ? workers : disturbs;
-    const exclusive = [...this.#users]
-      .filter(([, users]) => users === 0)
-      .slice(0, alone)
-      .map(([node]) => node);
-    // Sharers are packed together, which leaves the most workers free for those who cannot share.
-    const shared = [...this.#users]
-      .filter(([node, users]) => users < MOST_SHARERS && !exclusive.includes(node))
-      .sort(([, a], [, b]) => b - a)
-      .slice(0, workers - alone)
-      .map(([node]) => node);
-    return exclusive.length === alone && alone + shared.length === workers ? { exclusive, shared } : undefined;
+    return this.#pick(needs, (node) => this.#users.get(node)!);
   }
 
-  #grant({ disturbs }: Needs, { exclusive, shared }: { exclusive: Node[]; shared: Node[] }): Lease<Node> {
+  #pick(needs: Needs<Node>, usersOf: (node: Node) => number): { exclusive: Node[]; shared: Node[] } | undefined {
+    const { workers, disturbs, suits = () => true, isSpared = () => false } = needs;
+    const alone = disturbs === 'cluster' ? workers : disturbs;
+    const chosen: Node[] = [];
+    for (let place = 0; place < workers; place++) {
+      const fit = [...this.#users.keys()].filter((node) => !chosen.includes(node) && suits(node, place));
+      // Sharers are packed together, which leaves the most workers free for those who cannot share.
+      const node =
+        place < alone
+          ? fit.find((each) => usersOf(each) === 0 && (!isSpared(each) || fit.every(isSpared)))
+          : fit
+              .filter((each) => usersOf(each) < MOST_SHARERS)
+              .sort((a, b) => Number(isSpared(b)) - Number(isSpared(a)) || usersOf(b) - usersOf(a))[0];
+      if (node === undefined) return undefined;
+      chosen.push(node);
+    }
+    return { exclusive: chosen.slice(0, alone), shared: chosen.slice(alone) };
+  }
+
+  #grant({ disturbs }: Needs<Node>, { exclusive, shared }: { exclusive: Node[]; shared: Node[] }): Lease<Node> {
     const count = (node: Node, users: (before: number) => number) => {
       if (this.#users.has(node)) this.#users.set(node, users(this.#users.get(node)!));
     };

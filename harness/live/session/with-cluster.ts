@@ -9,6 +9,7 @@ import type { Recorder } from '../observe/recorder.ts';
 import { observeCluster, type ObservedCluster } from '../scenario/script/observed-cluster.ts';
 import type { Outcome } from '../scenario/perform.ts';
 import { RunningScript } from '../scenario/script/running-script.ts';
+import { setUpDriver } from './driver/set-up.ts';
 import { saveInterimResults } from './interim-results.ts';
 import { removeLeftovers } from './leftovers.ts';
 import { savePodLogs } from './pod-logs.ts';
@@ -40,7 +41,7 @@ export async function withCluster(session: Session, provider: ClusterProvider, j
     if (event.kind === 'end') unfinished.delete(event.run);
   });
   try {
-    await useCluster(session, await getCluster(session, provider, job), provider.flags, job);
+    await useCluster(session, await getCluster(session, provider, job), provider, job);
   } catch (error) {
     const reason = messageOf(signal.aborted ? signal.reason : error);
     const runs = [...unfinished.values()];
@@ -87,7 +88,12 @@ async function getCluster(session: Session, provider: ClusterProvider, { workers
   return carriedOn ?? provider.start({ ...monitor, workers, resumes, bootLogs: join(out, 'logs') });
 }
 
-async function useCluster(session: Session, cluster: Cluster, flags: string[], job: Job): Promise<void> {
+async function useCluster(
+  session: Session,
+  cluster: Cluster,
+  { flags, driver }: ClusterProvider,
+  job: Job,
+): Promise<void> {
   const { out, folder, recorder, progress, signal } = session;
   const began = recorder.clock.now();
   let condition: Condition = 'faulty';
@@ -102,6 +108,7 @@ async function useCluster(session: Session, cluster: Cluster, flags: string[], j
       await folder?.markBegun();
       if (cluster.reused && !job.carriesOn)
         await removeLeftovers(new RunningScript(observed, { run: '', workers: [], disturbs: [], signal }));
+      if (driver) observed.driver = await setUpDriver(observed, driver, session);
       await job.work(observed);
       if (!job.settlesItself) await settle(observed, signal, progress);
     } finally {

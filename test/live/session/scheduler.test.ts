@@ -111,4 +111,18 @@ test('declined leases use up no starts', async () => {
   }
 });
 
+test("spares a controller's worker while another will do, and gives only workers that suit", async () => {
+  const isSpared = (node) => node === 'a';
+  const scheduler = new Scheduler(['a', 'b', 'c']);
+  const suits = (node, place) => place > 0 || node !== 'c';
+  const [first, second] = [1, 2].map(() => ask(scheduler, { workers: 2, disturbs: 1, isSpared, suits }));
+  await turn();
+  assert.deepEqual([first.lease.workers, second.lease], [['b', 'a'], undefined]);
+  first.lease.release(['b']);
+  const nowhere = ask(scheduler, { workers: 1, disturbs: 0, suits: (node) => node === 'b' });
+  await turn();
+  assert.deepEqual(second.lease.workers, ['a', 'c']);
+  assert.match(nowhere.error.message, /too few workers with the driver/);
+});
+
 test.run();

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { AUDIT_POLICY } from '../../../agent/audit-policy.ts';
 import { CONTROL_SOCKET } from '../../../agent/paths.ts';
@@ -23,7 +24,9 @@ const MAX_SOCKET_PATH_BYTES = 107;
 
 export async function planCluster(request: ClusterRequest): Promise<Plan> {
   checkRequest(request);
-  const { image, featureGates = {}, loadImages = [], allowEgress = false, userConfig = {} } = request;
+  const { image, featureGates = {}, driver, allowEgress = false, userConfig = {} } = request;
+  const { images = {}, archives = [], sharedFolders = [] } = driver?.install ?? {};
+  const loadImages = [...new Set([...(request.loadImages ?? []), ...Object.keys(images)])];
   const binaries = request.binaries === undefined ? undefined : await readBinaries(request.binaries);
   const [ownVersion] = Object.values(binaries?.versions ?? {});
   const release = resolveRelease(request.kubernetes ?? (ownVersion ? releaseAround(ownVersion) : DEFAULT_RELEASE));
@@ -31,7 +34,10 @@ export async function planCluster(request: ClusterRequest): Promise<Plan> {
   checkHost(agent, image === undefined ? release : undefined);
 
   const engine = await ensureEngine(request);
-  const loaded = await Promise.all(loadImages.map((name) => localImageId(engine, name)));
+  const loaded = await Promise.all([
+    ...loadImages.map((name) => localImageId(engine, name, driver?.install.images[name])),
+    ...archives.map(sha256Of),
+  ]);
   const [kind, stock] = await allFinished([
     ensureKind(request),
     image === undefined ? sourceOfRelease(engine, release, request) : sourceOfImage(engine, image, request),
@@ -49,6 +55,7 @@ export async function planCluster(request: ClusterRequest): Promise<Plan> {
   const settings = [
     ...settingsOf(choices),
     ...Object.entries(binaries?.versions ?? {}).map(([name, version]) => `own build: ${name} ${version}`),
+    ...(driver ? [`CSI driver, as the default StorageClass: ${driver.name}`] : []),
     ...(request.kindConfig === undefined ? [] : [`kind configuration: ${request.kindConfig}`]),
   ];
   const ours = [NODE_FILES, NODE_SCRIPTS, AUDIT_POLICY, containerdConfig(source.version), kindConfig(choices, [[]])];
@@ -61,7 +68,16 @@ export async function planCluster(request: ClusterRequest): Promise<Plan> {
     settings,
     kubernetes,
     workers: Math.max(request.workers, userConfig.nodes?.filter(({ role }) => role === 'worker').length ?? 0),
-    inputs: digestOf([choices, ours, outside, services && SERVICE_FILES]),
+    archives,
+    sharedFolders,
+    // What a command installs cannot be known, so a cluster that has had one is never taken for another run.
+    inputs: digestOf([
+      choices,
+      ours,
+      outside,
+      services && SERVICE_FILES,
+      driver?.install.command ? randomUUID() : driver,
+    ]),
   };
 }
 
@@ -83,7 +99,7 @@ export function whyStateFolderWillNotDo(): string | undefined {
   return socket.includes(':') ? `${stateFolder()} has a colon, so it cannot be mounted. ${remedy}` : undefined;
 }
 
-const localImageId = (engine: Engine, image: string) =>
+const localImageId = (engine: Engine, image: string, place = '--load-image') =>
   imageId(engine, image).catch(() => {
-    throw new UsageError(`--load-image: ${engine} has no image named ${image}. Build or pull it first.`);
+    throw new UsageError(`${place}: ${engine} has no image named ${image}. Build or pull it first.`);
   });

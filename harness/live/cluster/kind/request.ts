@@ -1,6 +1,7 @@
 import { UsageError } from '../../../errors.ts';
 import { programsIn } from './image/binaries.ts';
 import { resolveRelease } from './host/releases.ts';
+import type { DriverDefinition } from '../driver-definition.ts';
 import type { StartOptions } from '../types.ts';
 import type { UserConfig } from '../user-config.ts';
 
@@ -25,6 +26,9 @@ export interface ClusterChoices {
   /** A kind configuration to merge with ours, and the file that it came from. */
   userConfig?: UserConfig;
   kindConfig?: string;
+  /** A driver to be installed, and the file that it came from. */
+  driver?: DriverDefinition;
+  driverFile?: string;
 }
 
 export type ClusterRequest = ClusterChoices & StartOptions;
@@ -45,6 +49,9 @@ export function checkRequest(request: ClusterChoices & Pick<StartOptions, 'worke
   const { kubeProxyMode = 'none' } = request.userConfig?.networking ?? {};
   if (kubeProxyMode !== 'none' && !request.services)
     throw new UsageError(`${request.kindConfig} sets kubeProxyMode, but there is a kube-proxy only with --services`);
+  for (const [name, place] of Object.entries(request.driver?.install.images ?? {}))
+    if (!IMAGE_NAME.test(name))
+      throw new UsageError(`${place}: expected an image such as example.com/app:1, got ${JSON.stringify(name)}`);
   const inFile = request.userConfig?.featureGates ?? {};
   for (const [name, enabled] of Object.entries(featureGates)) {
     if (!GATE_NAME.test(name)) {

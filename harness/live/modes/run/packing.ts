@@ -17,15 +17,15 @@ interface Item {
 export const inStartingOrder = <Each extends Item>(items: Each[]): Each[] =>
   items.toSorted(({ scenario: a }, { scenario: b }) => turnOf(a) - turnOf(b) || secondsOf(b) - secondsOf(a));
 
-/** Enough for any `jobs` of them at once, up to a limit. */
-export function workersFor(items: Item[], jobs = Infinity): number {
+/** Enough for any `jobs` of them at once, up to a limit. `undisturbed` of them are for a driver's controller. */
+export function workersFor(items: Item[], jobs = Infinity, undisturbed = 0): number {
   const needs = items.map(({ scenario: { workers, disturbs } }) => ({
     workers,
     alone: disturbs === 'cluster' ? 0 : disturbs,
   }));
-  const largest = Math.max(...needs.map(({ workers }) => workers));
+  const largest = Math.max(...needs.map(({ workers, alone }) => Math.max(workers, alone + undisturbed)));
   const toThemselves = needs.reduce((sum, { alone }) => sum + alone, 0);
-  const shared = Math.max(...needs.map(({ workers, alone }) => workers - alone));
+  const shared = Math.max(undisturbed, ...needs.map(({ workers, alone }) => workers - alone));
   return Math.max(largest, Math.min(toThemselves + shared, jobs * largest, MOST_WORKERS));
 }
 

@@ -27,7 +27,7 @@ export async function runRelease(
     return;
   }
 
-  const counts = { wanted: workersFor(attempts, jobs), needed: workersFor(attempts, 1) };
+  const counts = { wanted: workersFor(attempts, jobs, provider.driver ? 1 : 0), needed: workersFor(attempts, 1) };
   await withCluster(session, provider, {
     workers: workers ?? provider.workersThatFit(counts, (line) => progress.note(line)),
     runs: attempts.map(beginOf),

@@ -4,9 +4,10 @@ import { builtInScenarios } from '../../scenario/built-in.ts';
 import { faultNamed, injectNamed, standFor } from '../../scenario/faults/by-name.ts';
 import { perform } from '../../scenario/perform.ts';
 import { checkScenario, type Scenario, type ScenarioContext } from '../../scenario/scenario.ts';
+import { whyUnable } from '../../scenario/script/driver.ts';
 import { ROUND, type PlannedFault } from './plan.ts';
 import { healOutstanding } from './repair.ts';
-import { RUN, type RunningSoak } from './running-soak.ts';
+import { RUN, volumeWorkers, type RunningSoak } from './running-soak.ts';
 
 /** Rejects if a fault cannot be healed, as nothing could be judged on that node again. */
 export async function disturb(soak: RunningSoak, plan: Iterable<PlannedFault>): Promise<void> {
@@ -18,7 +19,8 @@ export async function disturb(soak: RunningSoak, plan: Iterable<PlannedFault>): 
     const scenario = suite.find(({ id }) => id === fault.name) ?? safeScenario(fault);
     // Catching up any later would eat the calm in which deadlines run out.
     const isStale = soak.position() > fault.at + ROUND / 4;
-    if (isStale) soak.note(`Passed over the fault ${fault.name}: those before it took too long`);
+    const unfit = isStale ? 'those before it took too long' : whyUnable(observed.driver, scenario.needs);
+    if (unfit) soak.note(`Passed over the fault ${fault.name}: ${unfit}`);
     else if (atLeast(observed.cluster.kubernetes, scenario.minimumKubernetes ?? '1.0'))
       await soak.inTurn(() => carryOut(soak, scenario, fault));
   }
@@ -27,11 +29,13 @@ export async function disturb(soak: RunningSoak, plan: Iterable<PlannedFault>): 
 async function carryOut(soak: RunningSoak, scenario: Scenario, { name, worker }: PlannedFault): Promise<void> {
   const { observed, signal } = soak;
   signal.throwIfAborted();
-  const victim = observed.cluster.workers[worker]!;
-  const workers = [victim, ...observed.cluster.workers.filter((node) => node !== victim)].slice(0, scenario.workers);
+  const able = volumeWorkers(observed);
+  const victim = able[worker % able.length]!;
+  const workers = [...new Set([victim, ...able, ...observed.cluster.workers])].slice(0, scenario.workers);
   const lease = { workers, exclusive: workers, release() {}, leave() {} };
   const { outcome, reason } = await perform(observed, scenario, lease, { run: RUN, signal, catchAll: true });
   signal.throwIfAborted();
+  if (outcome === 'skipped') soak.note(`Passed over the fault ${name}: ${reason}`);
   if (outcome !== 'failed') return;
   soak.note(`The fault ${name} on ${victim.name} did not go as planned: ${reason}`);
   await healOutstanding(soak);
@@ -60,7 +64,7 @@ async function injectSafeFault(context: ScenarioContext<2>, { name, holdMs }: Pl
   const [node] = workers;
   if (name === 'kill-sandbox') return faults.killSandbox(await pods.start({ on: node }));
   if (name !== 'busy-mount') return (await injectNamed(script, name, node))(holdMs);
-  const volume = await volumes.fibreChannel();
+  const volume = await volumes.any();
   const writer = await pods.start({ on: node, volume });
   const busy = await faults.holdMountBusy(node, volume);
   await writer.delete();

@@ -34,6 +34,16 @@ export const SAFE_FAULTS = [
   'failing-detach',
 ];
 
+/** With --driver the deck has one more round. */
+const DRIVER_FAULTS = [
+  'stop-driver',
+  'kill-driver',
+  'kill-driver',
+  'stop-driver-controller',
+  'stop-driver-controller',
+  'kill-driver-controller',
+];
+
 /** Scenarios of the suite, run amid the churn. Each round of `all` opens with one that is known to mount a volume twice. */
 export const DOUBLE_MOUNT_SCENARIOS = [
   'volumes/busy-mount-kubelet-restart',
@@ -75,7 +85,7 @@ export interface Recipe {
   ending: 'whole' | 'emptied';
 }
 
-type Choices = Pick<SoakSettings, 'seed' | 'faults' | 'workers'>;
+type Choices = Pick<SoakSettings, 'seed' | 'faults' | 'workers'> & Partial<Pick<SoakSettings, 'target'>>;
 
 export function* faultsBetween(choices: Choices, from: number, to: number): Generator<PlannedFault> {
   if (choices.faults === 'none') return;
@@ -94,10 +104,11 @@ export function recipesFor({ seed, workers }: Choices): (at: number) => Recipe {
   };
 }
 
-function faultsOfRound({ seed, faults, workers }: Choices, round: number): PlannedFault[] {
+function faultsOfRound({ seed, faults, workers, target }: Choices, round: number): PlannedFault[] {
+  const all = target?.choices.driverFile ? [...SAFE_FAULTS, ...DRIVER_FAULTS] : SAFE_FAULTS;
   // Dealt from a deck, so that every fault comes up once before any comes up twice.
-  const roundsPerDeck = SAFE_FAULTS.length / FAULTS_PER_ROUND;
-  const deck = randomFor(seed, 'deck', Math.floor(round / roundsPerDeck)).shuffled(SAFE_FAULTS);
+  const roundsPerDeck = all.length / FAULTS_PER_ROUND;
+  const deck = randomFor(seed, 'deck', Math.floor(round / roundsPerDeck)).shuffled(all);
   const dealt = (round % roundsPerDeck) * FAULTS_PER_ROUND;
   const names: string[] = deck.slice(dealt, dealt + FAULTS_PER_ROUND);
   const random = randomFor(seed, 'faults', round);

@@ -25,3 +25,7 @@ export function turns(ready: () => Promise<unknown>): RunningSoak['inTurn'] {
     return turn;
   };
 }
+
+/** Those that can have a volume. */
+export const volumeWorkers = ({ cluster, driver }: ObservedCluster) =>
+  cluster.workers.filter(({ name }) => driver?.workers.includes(name) ?? true);

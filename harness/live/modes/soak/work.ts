@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { atLeast } from '../../../judging/kubernetes/version.ts';
 import { LONG_PATIENCE, type RunningScript } from '../../scenario/script/running-script.ts';
+import { whyUnable } from '../../scenario/script/driver.ts';
 import { Namespace } from '../../scenario/namespace.ts';
 import type { PodShape } from '../../scenario/workloads/pod-spec.ts';
 import { isRunning, Pod } from '../../scenario/workloads/pod.ts';
@@ -10,7 +11,7 @@ import { isTerminal } from '../../../judging/world/queries.ts';
 import type { PodState } from '../../../judging/world/state.ts';
 import type { MANNERS, Recipe, Workload } from './plan.ts';
 import { asScript, restoreNodes } from './repair.ts';
-import type { RunningSoak } from './running-soak.ts';
+import { volumeWorkers, type RunningSoak } from './running-soak.ts';
 
 export const NAMESPACE_PREFIX = 'soak';
 const SIDECARS_SINCE = '1.29';
@@ -53,7 +54,10 @@ async function bringUp(namespace: Namespace, workload: Workload): Promise<unknow
     case 'job':
       return (await controllers.job({ completions: 2 })).finished();
     case 'deleted-while-starting': {
-      const pod = await pods.create({ ...SHAPES.plain, volume: workload.volume ? await volumes.csi() : undefined });
+      const pod = await pods.create({
+        ...SHAPES.plain,
+        volume: workload.volume ? await volumes.csi({ near: volumeWorkers(script.observed)[0] }) : undefined,
+      });
       await sleep(workload.afterMs, undefined, { signal: script.signal });
       return pod.delete();
     }
@@ -62,16 +66,20 @@ async function bringUp(namespace: Namespace, workload: Workload): Promise<unknow
   }
 }
 
-/** Given two workers, its pod and volume move from the first to the second. */
+/** Given two workers, its pod and volume move from the first to the second, if the driver allows. */
 async function statefulSet(namespace: Namespace, workload: Workload & { kind: 'stateful-set' }): Promise<void> {
   const { script, volumes, controllers } = namespace;
-  const [first, second] = workload.workers.map((index) => script.workers[index]!);
-  const volume = await (workload.volume === 'fibre-channel' ? volumes.fibreChannel() : volumes.csi());
+  const { driver } = script.observed;
+  const able = volumeWorkers(script.observed);
+  const [first, second] = workload.workers.map((index) => able[index % able.length]!);
+  const volume = await (workload.volume === 'fibre-channel' && !driver
+    ? volumes.fibreChannel()
+    : volumes.csi({ near: first }));
   const shape = workload.stubborn ? SHAPES.stubborn : SHAPES.plain;
   const set = await controllers.statefulSet({ ...shape, volume, among: [first!] });
   const writer = await writerOf(namespace, volume);
   if (!second) return;
-  await set.placeNextOn(second);
+  if (!whyUnable(driver, ['attach', 'move'])) await set.placeNextOn(second);
   await new Pod(script, writer).delete();
   await writerOf(namespace, volume, writer);
 }
@@ -81,7 +89,7 @@ function writerOf({ script, everyPod }: Namespace, volume: Volume, earlier?: Pod
   const hasSettled = (pod: PodState) =>
     (isRunning(pod) && pod.deletions.length === 0) || script.observed.recorder.breached(pod, 'volume-moves');
   const find = () =>
-    [...everyPod].find((pod) => pod !== earlier && pod.record?.claims?.includes(volume.name) && hasSettled(pod));
+    [...everyPod].find((pod) => pod !== earlier && pod.record?.claims?.includes(volume.claim) && hasSettled(pod));
   return script.until(`a pod runs with pv/${volume.name}`, find, LONG_PATIENCE);
 }
 

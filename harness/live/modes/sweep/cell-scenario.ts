@@ -15,9 +15,10 @@ import {
 import { whyLeftOut } from '../../../judging/grid/left-out.ts';
 import { WORKLOAD_NAMES, WORKLOADS } from '../../../judging/grid/workloads.ts';
 import { checkScenario, type Scenario, type ScenarioContext } from '../../scenario/scenario.ts';
+import { whyUnable } from '../../scenario/script/driver.ts';
 import type { Pod } from '../../scenario/workloads/pod.ts';
 import { answerFor, injectWhileHeld, landedAtItsStep, needsOwnNode } from './injections.ts';
-import { createWriters, deleteInTurn, writerName } from './life.ts';
+import { createWriters, deleteInTurn, needsOf, writerName } from './life.ts';
 import { undisturbed } from './undisturbed.ts';
 
 /** The scenario behind any result of a sweep. A cell need not be one that a sweep would choose. */
@@ -33,6 +34,7 @@ export function sweepScenario(id: string): Scenario {
     workers: cell.successor === 'same-node' ? 1 : 2,
     disturbs: needsOwnNode(cell) ? 1 : 0,
     minimumKubernetes: WORKLOADS[cell.workload].minimumKubernetes,
+    needs: needsOf(WORKLOADS[cell.workload]),
     run(context: ScenarioContext) {
       const events: Event[] = [];
       const stopListening = context.namespace.script.observed.recorder.listen((event) => {
@@ -50,6 +52,10 @@ async function runCell(cell: Cell, context: ScenarioContext, events: Event[]): P
   const workload = WORKLOADS[cell.workload];
   const node = workers[0]!;
   const volume = await volumes.csi({ block: workload.block });
+
+  // If no other node could safely wait for the volume, the successor comes to this one, and only afterwards.
+  const staysPut =
+    cell.successor === 'other-node' && whyUnable(namespace.script.observed.driver, ['attach', 'move']) !== undefined;
 
   const subject = api === 'cri' ? { pod: { namespace: namespace.name, name: writerName(0) }, volume } : { volume };
   const rule = { ...subject, methods: [method], when, times: 1, following: second ? method : undefined };
@@ -72,8 +78,9 @@ async function runCell(cell: Cell, context: ScenarioContext, events: Event[]): P
     await pod.terminating();
   }
   // One that waits from now on takes the volume the moment that it is let go, rightly or not.
-  const createSuccessor = () => context.pods.create({ name: 'successor', on: workers.at(-1)!, volume });
-  const waiting = isDeletedAt(cell) ? await seenByItsKubelet(context, await createSuccessor()) : undefined;
+  const createSuccessor = () =>
+    context.pods.create({ name: 'successor', on: staysPut ? node : workers.at(-1)!, volume });
+  const waiting = isDeletedAt(cell) && !staysPut ? await seenByItsKubelet(context, await createSuccessor()) : undefined;
 
   const isHeld = () => [...namespace.script.world.caught.values()].some((call) => call.rule === hold.id);
   const stillHeld = () => namespace.script.witness(`${method} is still held`, isHeld, 0);

@@ -2,11 +2,17 @@
 import type { ClusterNode } from '../../cluster/types.ts';
 import type { Workload } from '../../../judging/grid/workloads.ts';
 import type { ScenarioContext } from '../../scenario/scenario.ts';
+import type { Capability } from '../../scenario/script/capabilities.ts';
 import type { Pod } from '../../scenario/workloads/pod.ts';
 import type { Volume } from '../../scenario/storage/volume.ts';
 
 /** Fixed, so that a rule can be armed before its pod exists. */
 export const writerName = (index: number): string => `writer-${index + 1}`;
+
+export const needsOf = ({ block, pods }: Workload): Capability[] => [
+  ...(block ? (['block'] as const) : []),
+  ...(pods > 1 ? (['multipods'] as const) : []),
+];
 
 export async function createWriters(
   { pods }: ScenarioContext,

@@ -5,7 +5,7 @@ import { checkScenario, type Scenario, type ScenarioContext } from '../../scenar
 import { LONG_PATIENCE } from '../../scenario/script/running-script.ts';
 import { holdingsOf } from '../../../judging/world/queries.ts';
 import type { Call } from '../../../judging/world/state.ts';
-import { createWriters, deleteInTurn } from './life.ts';
+import { createWriters, deleteInTurn, needsOf } from './life.ts';
 
 /** Runs the workload with no fault, and records in the history the cells that its calls give. */
 export function undisturbed(name: WorkloadName): Scenario {
@@ -13,7 +13,7 @@ export function undisturbed(name: WorkloadName): Scenario {
 
   async function run(context: ScenarioContext): Promise<void> {
     const { script } = context.namespace;
-    const { recorder, recording } = script.observed;
+    const { recorder, recording, driver } = script.observed;
     const volume = await context.volumes.csi({ block: workload.block });
     const calls: Call[] = [];
     const stopListening = recorder.listen((event) => event.kind === 'call' && calls.push(event));
@@ -21,6 +21,12 @@ export function undisturbed(name: WorkloadName): Scenario {
       const writers = await createWriters(context, workload, context.workers[0]!, volume);
       await writers.at(-1)!.running();
       await deleteInTurn(writers);
+      // With no attachment, nothing else waits for the last call.
+      const isUnstaged = () =>
+        calls.some(
+          (call) => call.volume === volume.name && call.method === 'NodeUnstageVolume' && call.stage === 'end',
+        );
+      if (driver && !driver.lacks.stage) await script.witness('the volume is unstaged', isUnstaged);
       const isAttached = () => [...script.world.attachments.values()].some((each) => each.volume === volume.name);
       await script.witness('the volume is detached', () => !isAttached());
       if (workload.sweptAt('RemovePodSandbox')) {
@@ -42,5 +48,13 @@ export function undisturbed(name: WorkloadName): Scenario {
 
   const { summary, minimumKubernetes } = workload;
   const title = `Nothing disturbs ${summary}`;
-  return checkScenario({ id: undisturbedId(name), title, workers: 1, disturbs: 0, minimumKubernetes, run });
+  return checkScenario({
+    id: undisturbedId(name),
+    title,
+    workers: 1,
+    disturbs: 0,
+    minimumKubernetes,
+    needs: needsOf(workload),
+    run,
+  });
 }

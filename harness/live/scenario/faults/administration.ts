@@ -4,6 +4,7 @@ import pRetry from 'p-retry';
 import { OUT_OF_SERVICE } from '../../../judging/kubernetes/taints.ts';
 import { SECOND } from '../../../judging/kubernetes/timers.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
+import { driverPods, isOfDaemonSet } from '../script/driver.ts';
 import { NeverSeen, PATIENCE, type RunningScript } from '../script/running-script.ts';
 import { CONFLICT, send } from '../script/send.ts';
 import { Pod } from '../workloads/pod.ts';
@@ -92,7 +93,10 @@ function tainting(names: Pick<FaultDefinition, 'summary' | 'recordedAs'>, taint:
 }
 
 async function evictAll(script: RunningScript, node: ClusterNode, cordoned: Fault): Promise<Drain> {
+  // kubectl leaves a DaemonSet's pods. Without a CSI node plugin, however it is deployed, the others could not go.
+  const plugins = driverPods(script.world, 'node');
   const evicted = [...script.world.pods.values()]
+    .filter((pod) => !isOfDaemonSet(pod) && !plugins.includes(pod))
     .filter((pod) => pod.node?.name === node.name && pod.record && !pod.record.mirrorOf && pod.goneAt === undefined)
     .map((state) => new Pod(script, state));
   const givenUpAt = script.world.now + PATIENCE;

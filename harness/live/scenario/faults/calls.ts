@@ -1,10 +1,11 @@
 // Faults inside CRI, CSI and CNI calls.
-import { driverSockets, KUBELET_ROOT } from '../../../agent/paths.ts';
 import type { CallAction, CallRule, CniRule } from '../../../agent/protocol.ts';
+import { nodeIdOf } from '../../../judging/world/drivers.ts';
 import type { Call } from '../../../judging/world/state.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
 import type { RunningScript } from '../script/running-script.ts';
 import { isControllerCall } from '../script/attacher.ts';
+import { skipUnlessAble } from '../script/driver.ts';
 import type { Volume } from '../storage/volume.ts';
 import { lasting, type Fault, type Injection } from './definition.ts';
 import { type Fields, warnOfUnknownFields } from '../script/unknown-fields.ts';
@@ -12,6 +13,8 @@ import { type Fields, warnOfUnknownFields } from '../script/unknown-fields.ts';
 const STOPS = ['StopContainer', 'StopPodSandbox'];
 const UNMOUNTS = ['NodeUnpublishVolume', 'NodeUnstageVolume'];
 const UNAVAILABLE = { do: 'answer', code: 'Unavailable' } as const;
+
+const HANDLE = /^kubernetes\.io\/csi\/[^^]+\^(.*)$/s;
 
 type Named = CniRule['pod'];
 
@@ -51,30 +54,53 @@ export const catchCalls = lasting({
   parameters: ['node', 'options'],
   plan(script, node: ClusterNode, options: CallFaultOptions) {
     warnOfUnknownFields('faults.catchCalls', options, FIELDS);
-    const { recording, attacher } = script.observed;
+    const { recording, attacher, driver } = script.observed;
     const { pod, volume, when = 'before', mayCatchNothing, ...rest } = options;
     const { methods, action } = rest;
-    const ours = methods.filter(isControllerCall).length;
-    if (ours > 0 && (ours < methods.length || action.do === 'rewrite' || rest.following)) {
+    const forController = methods.filter(isForController).length;
+    if (
+      forController > 0 &&
+      (forController < methods.length || (!driver && (action.do === 'rewrite' || rest.following)))
+    ) {
       throw new Error('Attach and detach calls need a rule of their own, with no `rewrite` and no `following`');
     }
+    if (methods.every((method) => /^Node(Unstage|Stage)Volume$/.test(method))) skipUnlessAble(driver, ['stage']);
+    if (methods.every(isAttachment)) skipUnlessAble(driver, ['controllerPublish']);
+    else if (forController > 0) skipUnlessAble(driver, ['controller']);
     const verb = action.do === 'answer' ? `answer ${action.code} to` : action.do;
-    const rule = { ...rest, when, volume: volume?.name, pod: pod && { namespace: pod.namespace, name: pod.name } };
+    const uid = pod && script.world.podsByName.get(`${pod.namespace}/${pod.name}`)?.at(-1)?.uid;
+    const handle = driver && HANDLE.exec(volume?.state.record?.uniqueName ?? '')?.[1];
+    const rule = {
+      ...rest,
+      when,
+      volume: volume?.name,
+      handle,
+      pod: pod && { namespace: pod.namespace, name: pod.name, uid: driver && uid },
+    };
+    async function act(id: string) {
+      if (forController === 0) return recording.agent(node.name).arm({ id, ...rule });
+      if (!driver) return attacher.arm(node.name, { id, ...rule });
+      const nodeId = methods.every(isAttachment) ? nodeIdOf(script.world, node.name, driver.name) : undefined;
+      // The controller may move.
+      await Promise.all(runningNodes(script).map((name) => recording.agent(name).arm({ id, ...rule, nodeId })));
+    }
     return countingCalls(script, (call, id) => call.stage === 'caught' && call.rule === id, {
       node,
       // An attach or a detach names no pod, so a pod does not narrow a rule for those.
-      reach: volume ? 'volume' : pod && ours === 0 ? 'pod' : 'node',
-      pod: pod && script.world.podsByName.get(`${pod.namespace}/${pod.name}`)?.at(-1)?.uid,
+      reach: volume ? 'volume' : pod && forController === 0 ? 'pod' : 'node',
+      pod: uid,
       volume: volume?.name,
       detail: `${verb} ${methods.join(' and ')}${when === 'after' ? ', after it takes effect' : ''}`,
       mayCatchNothing,
-      act: async (id) =>
-        ours > 0 ? attacher.arm(node.name, { id, ...rule }) : recording.agent(node.name).arm({ id, ...rule }),
+      act,
     });
   },
-  async heal({ observed }, { id, node }) {
-    observed.attacher.disarm(id);
-    await observed.recording.agent(node).disarm({ id });
+  async heal(script, { id, node }) {
+    const { attacher, recording, driver } = script.observed;
+    attacher.disarm(id);
+    // One that is going down loses its rules anyway.
+    if (driver) await Promise.allSettled(runningNodes(script).map((name) => recording.agent(name).disarm({ id })));
+    await recording.agent(node).disarm({ id });
   },
 });
 
@@ -111,21 +137,13 @@ export const failCni = lasting({
     }),
 });
 
-export const stopDriver = lasting({
-  summary: "Closes the sockets of a node's CSI driver, as a crash would.",
-  recordedAs: 'stop-driver',
-  alsoCalled: ['restart-driver'],
-  reach: 'node',
-  parameters: ['node'],
-  plan: (script, node: ClusterNode) => ({
-    node,
-    stopsDriver: true,
-    detail: `stop the CSI driver on ${node.name}`,
-    act: () => script.observed.recording.agent(node.name).setDriver({ running: false }),
-    confirm: () => script.exec(node, ['test', '!', '-S', driverSockets(KUBELET_ROOT).endpoint]),
-  }),
-  heal: ({ observed }, { node }) => observed.recording.agent(node).setDriver({ running: true }),
-});
+const isAttachment = (method: string): boolean => /^Controller(Publish|Unpublish)Volume$/.test(method);
+const isForController = (method: string): boolean => isControllerCall(method) || /^(Create|Delete)Volume$/.test(method);
+
+const runningNodes = ({ observed: { cluster }, world }: RunningScript): string[] =>
+  [cluster.controlPlane, ...cluster.workers]
+    .map(({ name }) => name)
+    .filter((name) => world.node(name).conditions.until('node-off') !== Infinity);
 
 function catching(summary: string, options: CallFaultOptions) {
   const plan = (script: RunningScript, node: ClusterNode) => catchCalls.plan(script, node, options);

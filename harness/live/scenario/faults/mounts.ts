@@ -7,6 +7,7 @@ import type { Placement } from '../../../judging/world/state.ts';
 import { API_LAG } from '../../../judging/world/tolerances.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
 import type { RunningScript } from '../script/running-script.ts';
+import { Skip } from '../script/skip.ts';
 import type { Volume } from '../storage/volume.ts';
 import type { Pod } from '../workloads/pod.ts';
 import { lasting, momentary, unlessHealed, type Fault } from './definition.ts';
@@ -31,8 +32,12 @@ export const holdMountBusy = lasting({
     warnOfUnknownFields('faults.holdMountBusy', options ?? {}, { innermostOf: true });
     const placement = script.world.placement(volume.state, script.world.node(node.name));
     const own = [...placement.mounts].findLast(({ of }) => of && of.pod === options?.innermostOf?.state.uid);
-    const path = (own ?? [...placement.mounts].find(({ of }) => !of))?.path;
-    if (path === undefined) throw new Error(`${node.name} has no global mount of pv/${volume.name} to hold`);
+    const mount = own ?? [...placement.mounts].find(({ of, isSource }) => !of && !isSource);
+    const { driver } = script.observed;
+    if (!mount && driver && volume.nodes && placement.mountedAt > -Infinity && !placement.wasStaged)
+      throw new Skip(`the driver ${driver.name} does not stage a volume by mounting it, so there is no mount to hold`);
+    if (!mount) throw new Error(`${node.name} has no global mount of pv/${volume.name} to hold`);
+    const { path } = mount;
     const holder = ['--collect', '--service-type=exec', `--working-directory=${path}`, 'sleep', 'infinity'];
     const witnesses = refusals(script, placement);
     return {
@@ -45,8 +50,7 @@ export const holdMountBusy = lasting({
         // The `stat` of the official images before 1.29 cannot split the number itself.
         const packed = await script.exec(node, ['stat', '--dereference', '--format=%d', `/proc/${pid}/cwd`]);
         const device = deviceNumber(BigInt(packed));
-        if (device !== volume.disk.device)
-          throw new Error(`the holder is on device ${device}, not ${volume.disk.device}`);
+        if (device !== mount.device) throw new Error(`the holder is on device ${device}, not ${mount.device}`);
       },
       handle: (fault): BusyMount => ({
         ...fault,

@@ -9,11 +9,11 @@ import {
   failingStops,
   failingUnmounts,
   slowCalls,
-  stopDriver,
 } from './calls.ts';
 import { kill, pause, restart, restartControllerManager, stop, useOlderKubelet } from './daemons.ts';
 import { registerDeadApiService } from './dead-api-service.ts';
 import type { FaultDefinition } from './definition.ts';
+import { killDriver, killDriverController, stopDriver, stopDriverController } from './driver.ts';
 import { inject } from './inject.ts';
 import { killNode } from './kill-node.ts';
 import { killSandbox } from './kill-sandbox.ts';
@@ -52,6 +52,9 @@ export const FOR_SCRIPTS = {
   failCni,
   failingDriver,
   stopDriver,
+  killDriver,
+  stopDriverController,
+  killDriverController,
   restartControllerManager,
   registerDeadApiService,
 };

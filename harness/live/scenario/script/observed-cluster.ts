@@ -4,6 +4,7 @@ import type { Cluster } from '../../cluster/types.ts';
 import { Outages } from './outages.ts';
 import { startRecording, type Recording, type RecordingOptions } from '../../observe/recording.ts';
 import { connect, type Api } from '../../cluster/api.ts';
+import type { Driver } from './driver.ts';
 import { Attacher } from './attacher.ts';
 import type { Recorder } from '../../observe/recorder.ts';
 import { Waits } from '../../observe/waits.ts';
@@ -17,6 +18,8 @@ export interface ObservedCluster {
   recording: Recording;
   api: Api;
   attacher: Attacher;
+  /** The one of --driver, once it is up. */
+  driver?: Driver;
   waits: Waits;
   outages: Outages;
   /** Aborts, with the cause, if recording, the history on disk or the attacher fails. Nothing can be waited for after that. */

@@ -1,25 +1,31 @@
 import type { ClusterNode, Disk } from '../../cluster/types.ts';
 import { FORCE_DETACH, SECOND } from '../../../judging/kubernetes/timers.ts';
 import { LONG_PATIENCE, type RunningScript } from '../script/running-script.ts';
+import { Skip } from '../script/skip.ts';
 import type { PodState, VolumeState } from '../../../judging/world/state.ts';
 
 /** The controller reconciles every 100 ms. The rest is so that a slow one is not taken for one that holds back. */
 const FORCE_DETACH_MARGIN = 45 * SECOND;
 
-/** A PersistentVolume on a loop device, with a bound claim of the same name. */
+/** A PersistentVolume with a bound claim. On one of the suite's loop devices, the two have one name. */
 export class Volume {
   readonly name: string;
+  readonly claim: string;
   readonly block: boolean;
   readonly disk: Disk;
   /** What the history shows of it. `device` is the same as `disk`. */
   readonly state: VolumeState & { device?: string };
+  /** The workers that can use it, if not all can. */
+  readonly nodes?: string[];
   readonly #script: RunningScript;
 
-  constructor(script: RunningScript, state: VolumeState, disk: Disk) {
+  constructor(script: RunningScript, state: VolumeState, disk = diskOf(state), nodes?: string[]) {
     this.#script = script;
     this.state = state;
     Object.defineProperty(state, 'device', { get: () => state.disk, configurable: true });
     this.name = state.name;
+    this.claim = state.record?.claim?.split('/')[1] ?? state.name;
+    this.nodes = nodes;
     this.block = state.record?.block ?? false;
     this.disk = disk;
   }
@@ -66,3 +72,13 @@ export class Volume {
     return placement()?.detached !== undefined;
   }
 }
+
+/** All that is known of another's storage is what its mounts show. */
+const diskOf = ({ name, placements }: VolumeState): Disk => ({
+  get device() {
+    return [...placements.values()].findLast(({ mounts }) => mounts.size > 0)?.device ?? 'unknown';
+  },
+  get path(): string {
+    throw new Skip(`pv/${name} is not on one of the suite's own disks`);
+  },
+});

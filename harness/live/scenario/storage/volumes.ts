@@ -1,8 +1,11 @@
-// Plays the provisioner, and the storage array.
+// For the suite's own volumes this plays the provisioner, and the storage array.
 import { randomBytes } from 'node:crypto';
-import type { V1PersistentVolumeSpec } from '@kubernetes/client-node';
+import type { V1PersistentVolumeSpec, V1StorageClass } from '@kubernetes/client-node';
 import { CSI_DRIVER } from '../../../agent/paths.ts';
-import type { Disk } from '../../cluster/types.ts';
+import type { ClusterNode, Disk } from '../../cluster/types.ts';
+import { skipUnlessAble, type Driver } from '../script/driver.ts';
+import { Skip } from '../script/skip.ts';
+import { claimFrom, copyOfClass, letDriverDelete, untilBound } from './claim.ts';
 import { NOT_FOUND } from '../script/send.ts';
 import { OURS } from '../script/labels.ts';
 import type { OwningNamespace } from '../script/owning-namespace.ts';
@@ -13,6 +16,14 @@ const SIZE = { storage: '16Mi' };
 
 export interface VolumeOptions {
   accessMode?: 'ReadWriteOnce' | 'ReadWriteOncePod';
+}
+
+export interface CsiVolumeOptions extends VolumeOptions {
+  block?: boolean;
+  /** With --driver: the worker that it is provisioned for, by default the scenario's first. */
+  near?: ClusterNode;
+  /** With --driver: added to those of its StorageClass. */
+  parameters?: Record<string, string>;
 }
 
 /** The volumes of one namespace. */
@@ -32,9 +43,16 @@ export class Volumes {
     return this.#provision('lun', { ...options, wwn }, () => ({ fc: { targetWWNs: [wwn], lun: 0, fsType: 'ext4' } }));
   }
 
-  /** On the agent's CSI driver. */
-  csi(options: VolumeOptions & { block?: boolean } = {}): Promise<Volume> {
-    warnOfUnknownFields('volumes.csi', options, { accessMode: true, block: true });
+  /** From the driver of --driver, or else on Fibre Channel. */
+  any(options: VolumeOptions = {}): Promise<Volume> {
+    return this.#namespace.script.observed.driver ? this.csi(options) : this.fibreChannel(options);
+  }
+
+  /** From the driver of --driver, or else on the agent's. */
+  csi(options: CsiVolumeOptions = {}): Promise<Volume> {
+    warnOfUnknownFields('volumes.csi', options, { accessMode: true, block: true, near: true, parameters: true });
+    const { driver } = this.#namespace.script.observed;
+    if (driver) return this.#claim(driver, options);
     return this.#provision('csi', options, (volumeHandle, { path, device }) => ({
       csi: {
         driver: CSI_DRIVER,
@@ -48,6 +66,38 @@ export class Volumes {
   /** For when their claims have gone, with the namespace. */
   async remove(): Promise<void> {
     await Promise.all(this.#removals.splice(0).map((removal) => removal()));
+  }
+
+  async #claim(driver: Driver, options: CsiVolumeOptions): Promise<Volume> {
+    const { script, name: namespace } = this.#namespace;
+    const { accessMode, block, parameters, near: { name: node } = script.workers[0]! } = options;
+    if (block) skipUnlessAble(driver, ['block']);
+    if (accessMode === 'ReadWriteOncePod') skipUnlessAble(driver, ['readWriteOncePod']);
+    if (!driver.workers.includes(node)) throw new Skip(`the driver ${driver.name} has no volumes on ${node}`);
+    const name = script.uniqueName('csi');
+    await this.#namespace.made();
+    const storageClass = parameters ? await this.#classWith(driver, parameters) : driver.storageClass;
+    const accessModes = accessMode ? [accessMode] : driver.accessModes;
+    const state = await claimFrom(script, { ...driver, storageClass, accessModes }, { namespace, name, node, block });
+    script.lease({ volumes: [state.name] });
+    this.#removals.push(() => letDriverDelete(script, state));
+    const volume = new Volume(script, state, undefined, driver.lacks.move ? [node] : driver.workers);
+    this.made.push(volume);
+    return volume;
+  }
+
+  async #classWith(driver: Driver, parameters: Record<string, string>): Promise<string> {
+    const { script } = this.#namespace;
+    const { storage } = script.observed.api;
+    const name = script.uniqueName(driver.storageClass);
+    const read = () => storage.readStorageClass({ name: driver.storageClass });
+    const usual = (await script.send("read the driver's StorageClass", read)) as V1StorageClass;
+    const body = { ...copyOfClass(usual, name), parameters: { ...usual.parameters, ...parameters } };
+    await script.send(`create the StorageClass ${name}`, () => storage.createStorageClass({ body }));
+    this.#removals.push(async () => {
+      await script.send(`delete the StorageClass ${name}`, () => storage.deleteStorageClass({ name }), [NOT_FOUND]);
+    });
+    return name;
   }
 
   async #provision(
@@ -89,11 +139,7 @@ export class Volumes {
     await script.send(`claim pv/${name}`, () =>
       api.core.createNamespacedPersistentVolumeClaim({ namespace, body: claim }),
     );
-    // A kubelet that finds a claim unbound leaves the pod alone for ten seconds.
-    await script.send(`bind pv/${name}`, async () => {
-      const { status } = await api.core.readNamespacedPersistentVolumeClaim({ name, namespace });
-      if (status?.phase !== 'Bound') throw new Error(`its claim is ${status?.phase}`);
-    });
+    await untilBound(script, { namespace, name });
     const volume = new Volume(script, state, disk);
     this.made.push(volume);
     return volume;

@@ -2,6 +2,7 @@ import type { V1PodSpec } from '@kubernetes/client-node';
 import type { ClusterNode } from '../../cluster/types.ts';
 import { UNREADY_TAINTS } from '../../../judging/kubernetes/taints.ts';
 import type { Volume } from '../storage/volume.ts';
+import { Skip } from '../script/skip.ts';
 import { type Fields, warnOfUnknownFields } from '../script/unknown-fields.ts';
 import {
   CONTAINER_FIELDS,
@@ -57,12 +58,14 @@ export const SHAPE_FIELDS: Fields<PodShape> = {
 export function podSpec(shape: PodShape, image: string, among: ClusterNode[]): V1PodSpec {
   const { volume, behaviour = 'polite', sidecars, tolerance, others = [] } = shape;
   for (const other of others) warnOfUnknownFields("a pod's other container", other, CONTAINER_FIELDS);
+  const able = among.filter(({ name }) => volume?.nodes?.includes(name) ?? true);
+  if (volume && able.length === 0) throw new Skip(`the driver cannot move pv/${volume.name} to ${among[0]?.name}`);
   const volumes = [
-    ...(volume ? [{ name: 'data', persistentVolumeClaim: { claimName: volume.name } }] : []),
+    ...(volume ? [{ name: 'data', persistentVolumeClaim: { claimName: volume.claim } }] : []),
     ...([shape, ...others].some(countsRuns) ? [{ name: EARLIER_RUNS, emptyDir: {} }] : []),
   ];
   const spec: V1PodSpec = {
-    affinity: affinityFor(among),
+    affinity: affinityFor(able),
     nodeSelector: shape.nodeSelector,
     terminationGracePeriodSeconds: shape.grace ?? DEFAULT_GRACE_SECONDS,
     restartPolicy: shape.restartPolicy ?? (behaviour === 'polite' || behaviour === 'stubborn' ? 'Always' : 'Never'),

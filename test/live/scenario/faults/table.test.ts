@@ -77,6 +77,8 @@ function injectIn(cluster: MockCluster, definition: FaultDefinition, script = cl
 }
 
 for (const [key, definition] of Object.entries(FAULTS)) {
+  // These need a third party's driver, which driver.test.ts has.
+  if (key.endsWith('DriverController')) continue;
   test(`${key} lands, and clean-up heals it`, async ({ defer }) => {
     const cluster = mockCluster(defer);
     const script = cluster.script();

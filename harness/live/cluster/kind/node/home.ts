@@ -41,14 +41,20 @@ export async function writeNodeHome(folder: string, plan: Plan, signal: AbortSig
     ...paths.map((path) => ({ hostPath: join(root, path), containerPath: path })),
     ...borrowed.map((path) => ({ hostPath: path, containerPath: path })),
   ].map((mount) => ({ ...mount, readOnly: true }));
-  return [...readOnly, { hostPath: discovery, containerPath: dirname(DISCOVERY_FILE) }];
+  const shared = (plan.sharedFolders ?? []).map((containerPath, index) => ({
+    hostPath: join(folder, 'shared', `${index}`),
+    containerPath,
+  }));
+  for (const { hostPath } of shared) await mkdir(hostPath, { recursive: true });
+  return [...readOnly, ...shared, { hostPath: discovery, containerPath: dirname(DISCOVERY_FILE) }];
 }
 
-async function gatherImages(folder: string, { source, engine, loadImages }: Plan, signal: AbortSignal) {
+async function gatherImages(folder: string, { source, engine, loadImages, archives = [] }: Plan, signal: AbortSignal) {
   for (const path of source.archives) await linkInto(path, join(folder, basename(path)));
   for (const [program, path] of Object.entries(source.controlPlaneArchives)) {
     await linkInto(path, join(folder, 'control-plane', `${program}.tar`));
   }
+  for (const [index, path] of archives.entries()) await linkInto(path, join(folder, `driver-${index}.tar`));
   for (const [index, image] of loadImages.entries()) {
     await saveImage(engine, image, join(folder, `user-${index}.tar`), signal);
   }

@@ -14,6 +14,9 @@ export interface Plan {
   workers: number;
   featureGates: Record<string, boolean>;
   loadImages: string[];
+  /** A driver's image archives, and the paths at which every node has one folder of the host's. */
+  archives?: string[];
+  sharedFolders?: string[];
   allowEgress: boolean;
   services?: ServicesPlan;
   userConfig: UserConfig;

@@ -1,0 +1,162 @@
+import assert from 'node:assert/strict';
+import type { CallRule } from '../../../../harness/agent/protocol.ts';
+import type { Untimed } from '../../../../harness/history/events.ts';
+import { healFault, standFor } from '../../../../harness/live/scenario/faults/by-name.ts';
+import { faultsFor } from '../../../../harness/live/scenario/faults/table.ts';
+import { Skip } from '../../../../harness/live/scenario/script/skip.ts';
+import { abilitiesOf, type Evidence } from '../../../../harness/live/session/driver/abilities.ts';
+import { whyNotUp } from '../../../../harness/live/session/driver/readiness.ts';
+import { suite } from '../../../support/test.ts';
+import { mockCluster } from '../mock-cluster.ts';
+
+const test = suite("a third party's driver");
+const NAME = 'example.csi.dev';
+
+/** A node plugin on the first worker and a controller on the second. Their kubelets restart what no rule holds. */
+function withDriver(defer: (cleanUp: () => unknown) => void) {
+  const cluster = mockCluster(defer);
+  const { emit, observed, effects } = cluster;
+  const { world } = observed.recorder;
+  const kubelet = { backsOff: false, deleted: [] as string[], rules: [] as [string, CallRule][] };
+  const pods = new Map([
+    ['plugin', { node: 'worker', role: 'node', kind: 'DaemonSet' }],
+    ['controller', { node: 'worker2', role: 'controller', kind: 'ReplicaSet' }],
+  ]);
+  let pid = 1000;
+  function report(uid: string, serving: boolean, reason?: string) {
+    const { node, role, kind } = pods.get(uid)!;
+    const containers = [{ name: 'csi', role: 'main', state: serving ? 'running' : 'waiting', reason }];
+    const spec = { namespace: 'csi', grace: 30, restartPolicy: 'Always', owner: { kind, name: role, uid: role } };
+    emit({
+      kind: 'pod',
+      pod: { ...spec, uid, name: uid, node, phase: 'Running', ready: serving, containers },
+    } as Untimed);
+    if (serving) emit({ kind: 'container', node, id: `${++pid}`, name: 'csi', pod: uid, pid });
+    const says = { nodeId: `id-of-${node}`, stages: true, attaches: true };
+    emit({
+      kind: 'plugin',
+      node,
+      driver: NAME,
+      role,
+      socket: role,
+      serving,
+      recorded: true,
+      pods: [uid],
+      ...says,
+    } as Untimed);
+  }
+  const runs = (uid: string) => world.pod(uid).containers.some(({ diedAt }) => diedAt === undefined);
+  const isHeld = (uid: string) => kubelet.rules.some(([, { id, pod }]) => pod?.name === uid && effects.has(id));
+  for (const uid of pods.keys()) report(uid, true);
+  const { agent } = observed.recording;
+  observed.recording.agent = (node) => ({
+    ...agent(node),
+    arm: (rule) => (kubelet.rules.push([node, rule]), agent(node).arm(rule)),
+  });
+  observed.recorder.listen(({ kind }) => {
+    for (const uid of kind === 'tick' ? pods.keys() : []) {
+      if (runs(uid)) continue;
+      const backsOff = kubelet.backsOff && uid === 'plugin';
+      report(uid, !isHeld(uid) && !backsOff, backsOff ? 'CrashLoopBackOff' : undefined);
+    }
+  });
+  Object.assign(observed.api.core, {
+    async deleteNamespacedPod({ name }: { name: string }) {
+      kubelet.deleted.push(name);
+      pods.set('another', pods.get(name)!).delete(name);
+    },
+  });
+  observed.driver = { name: NAME, storageClass: 'c', size: '1Gi', accessModes: [], workers: ['worker'], lacks: {} };
+  return { ...cluster, world, kubelet, runs, report, faults: faultsFor(cluster.script()) };
+}
+
+test('a stop keeps that node plugin away until it is healed, also from its event alone', async ({ defer }) => {
+  const { faults, workers, runs, script, faultEvents, kubelet } = withDriver(defer);
+  await faults.stopDriver(workers[0]);
+  await standFor(script(), 'the stop', 60_000);
+  assert.deepEqual([runs('plugin'), runs('controller')], [false, true]);
+  const { t: _, ...record } = faultEvents()[0]!;
+  await healFault(script(), { ...record, node: record.node! });
+  assert.deepEqual([runs('plugin'), kubelet.deleted], [true, []]);
+});
+
+test('a kill returns once the pod is back, and replaces it if its kubelet backs off', async ({ defer }) => {
+  const { faults, workers, world, runs, kubelet } = withDriver(defer);
+  await faults.killDriver(workers[0]);
+  assert.deepEqual([world.pod('plugin').containers.length, runs('plugin'), kubelet.deleted], [2, true, []]);
+  kubelet.backsOff = true;
+  await faults.killDriver(workers[0]);
+  assert.deepEqual([kubelet.deleted, runs('another')], [['plugin'], true]);
+});
+
+test('a stop that leaves the plugin running has not landed', async ({ defer }) => {
+  const { faults, workers, quirks } = withDriver(defer);
+  quirks.ignores = true;
+  await assert.rejects(faults.stopDriver(workers[0]), /did not land/);
+});
+
+test('the controller is stopped where it runs, and only with the cluster to oneself', async ({ defer }) => {
+  const { faults, workers, runs, script } = withDriver(defer);
+  await assert.rejects(faultsFor(script(workers)).killDriverController(), /disturbs: 'cluster'/);
+  const away = await faults.stopDriverController();
+  assert.deepEqual([runs('plugin'), runs('controller')], [true, false]);
+  await away.heal();
+  assert.ok(runs('controller'));
+  await assert.rejects(faultsFor(mockCluster(defer).script()).stopDriverController(), Skip);
+});
+
+test('a rule on detaches goes to every node, and one on calls that never come skips', async ({ defer }) => {
+  const { faults, workers, kubelet, observed } = withDriver(defer);
+  const hold = (method: string) => faults.catchCalls(workers[0], { methods: [method], action: { do: 'hold' } });
+  await hold('ControllerUnpublishVolume');
+  assert.deepEqual(
+    kubelet.rules.map(([node, { nodeId }]) => `${node} ${nodeId}`),
+    ['control-plane', 'worker', 'worker2'].map((node) => `${node} id-of-worker`),
+  );
+  observed.driver!.lacks = { stage: 'does not stage' };
+  await assert.rejects(hold('NodeStageVolume'), (error) => error instanceof Skip && /not stage/.test(error.message));
+  await hold('NodePublishVolume');
+});
+
+test('it is up once its pods are Ready and a plugin of its name serves', ({ defer }) => {
+  const { world, report } = withDriver(defer);
+  const why = (name = NAME) => whyNotUp(world, name, [...world.pods.values()]);
+  assert.equal(why(), undefined);
+  assert.match(why('other.dev')!, /no node has a plugin of that name, only example.csi.dev/);
+  report('controller', false, 'ImagePullBackOff');
+  assert.match(why()!, /container csi of pod controller .*ImagePullBackOff.*Install.images/);
+});
+
+test('what it lacks is learnt from its file, its objects and its answers', () => {
+  const workers = ['a1', 'a2', 'b1'].map((name) => ({ metadata: { name, labels: { host: name, zone: name[0]! } } }));
+  const able: Evidence = {
+    declared: { block: true, multipods: true, readWriteOncePod: true },
+    accessModes: ['ReadWriteOnce'],
+    attachRequired: true,
+    stages: true,
+    publishes: true,
+    hasController: true,
+    workers,
+  };
+  const only = (key: string, value: string) => ({
+    trialAffinity: { nodeSelectorTerms: [{ matchExpressions: [{ key, operator: 'In', values: [value] }] }] },
+  });
+  const cases: [Partial<Evidence>, string, string?][] = [
+    [{}, ''],
+    [{ declared: { singleNodeVolume: true } }, 'block move multipods readWriteOncePod'],
+    [{ attachRequired: false }, 'attach controllerPublish'],
+    [{ accessModes: ['ReadWriteMany'] }, 'attach'],
+    [{ stages: false, publishes: false }, 'controllerPublish stage'],
+    [{ hasController: false }, 'controller controllerPublish'],
+    [{ workers: workers.slice(2) }, 'move', 'b1'],
+    [only('host', 'a1'), 'move'],
+    [only('host', 'b1'), 'move', 'b1'],
+    [only('zone', 'a'), '', 'a1 a2'],
+  ];
+  for (const [change, lacking, usable = 'a1 a2 b1'] of cases) {
+    const { lacks, workers } = abilitiesOf({ ...able, ...change });
+    assert.deepEqual([Object.keys(lacks).join(' '), workers.join(' ')], [lacking, usable]);
+  }
+});
+
+test.run();
