@@ -7,6 +7,9 @@ inputs:
   driver:
     description: A CSI driver's file, as for --driver. Its path is from the workspace.
     default: ''
+  runtime:
+    description: containerd-1 or containerd-2, for nodes built from packages. The same as --runtime in args.
+    default: ''
   artifact-name:
     description: The name of the uploaded report. It must be unique in the workflow run.
     default: kube-teardown-${{ github.job }}-${{ strategy.job-index }}
@@ -26,6 +29,7 @@ runs:
       env:
         KUBE_TEARDOWN_ARGS: ${{ inputs.args }}
         KUBE_TEARDOWN_DRIVER: ${{ inputs.driver }}
+        KUBE_TEARDOWN_RUNTIME: ${{ inputs.runtime }}
       run: exec node "$GITHUB_ACTION_PATH/dist/harness/cli/action.js"
     - name: Upload the report
       if: always() && steps.run.outputs.out != ''

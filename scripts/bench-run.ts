@@ -57,7 +57,7 @@ async function boot(): Promise<void> {
     console.log(`boot: ${seconds(firstStep)} to the first step, and plain kind ${seconds(plain)}`);
   }
   const median = ratios.toSorted((a, b) => a - b)[Math.floor(ratios.length / 2)]!;
-  console.log(`boot: ${median.toFixed(2)} times plain kind, in the median (target: at most 1.15)`);
+  console.log(`boot: ${median.toFixed(2)} times plain kind, in the median (target: at most 0.7)`);
 }
 
 /** Without --keep, the rerun removes the cluster that it reuses. */

@@ -1,7 +1,7 @@
 // The yardstick for a boot: `kind create cluster --wait` on the same nodes, with nothing that observes them,
-// and with the workers joining as kind has them do.
-// The built image holds no Kubernetes and no registry may be asked, so the mounts, the loading of images and the seal stay.
-import { readFile, writeFile } from 'node:fs/promises';
+// with the workers joining as kind has them do, the engine answering all its questions, and kubelets making their keys.
+// The built image holds no Kubernetes and no registry may be asked, so the mounts, the unpacked images and the seal stay.
+import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { containerd } from '../harness/agent/runtimes/containerd.ts';
 import { runKind, writeInputs } from '../harness/live/cluster/kind/boot.ts';
@@ -9,7 +9,9 @@ import { claimNew } from '../harness/live/cluster/kind/claim.ts';
 import type { kindConfig } from '../harness/live/cluster/kind/kind-config.ts';
 import { AGENT_UNIT } from '../harness/live/cluster/kind/node/configuration.ts';
 import { planCluster } from '../harness/live/cluster/kind/plan.ts';
-import { folderOf } from '../harness/live/cluster/kind/host/record.ts';
+import { KNOWN_ANSWERS } from '../harness/live/cluster/kind/network.ts';
+import { KUBELET_PKI } from '../harness/live/cluster/kind/node/scripts.ts';
+import { exchangeOf, folderOf, nodeNames } from '../harness/live/cluster/kind/host/record.ts';
 import { removeCluster } from '../harness/live/cluster/kind/remove.ts';
 import type { ClusterRequest } from '../harness/live/cluster/kind/request.ts';
 
@@ -27,6 +29,9 @@ export async function timePlainKind(request: ClusterRequest): Promise<number> {
       script.replace('unix://$socket', `unix://${containerd.socket}`),
     );
     await edit(join(folder, 'kind.json'), withoutAuditOrDiscoveryFile);
+    await rm(join(folder, 'shim', KNOWN_ANSWERS));
+    for (const name of nodeNames(record))
+      await rm(join(exchangeOf(record, name), KUBELET_PKI), { recursive: true, force: true });
     const began = performance.now();
     await runKind(record, plan, request, ['--wait=5m']);
     return (performance.now() - began) / 1000;

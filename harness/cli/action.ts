@@ -32,7 +32,8 @@ async function act([command = 'run', ...words]: string[]): Promise<number> {
   await appendToJobFile('GITHUB_OUTPUT', `out=${out}\n`);
 
   const driver = process.env.KUBE_TEARDOWN_DRIVER ? ['--driver', process.env.KUBE_TEARDOWN_DRIVER] : [];
-  const child = execaNode(MAIN, [command, '--out', out, ...driver, ...words], {
+  const runtime = process.env.KUBE_TEARDOWN_RUNTIME ? ['--runtime', process.env.KUBE_TEARDOWN_RUNTIME] : [];
+  const child = execaNode(MAIN, [command, '--out', out, ...driver, ...runtime, ...words], {
     stdio: 'inherit',
     ipc: false,
     reject: false,

@@ -1,5 +1,5 @@
 // The flags that several commands share.
-import { InvalidArgumentError, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 
 export interface JudgingFlags {
   out?: string;
@@ -10,6 +10,7 @@ export interface JudgingFlags {
 export interface ClusterFlags {
   k8s?: string;
   image?: string;
+  runtime?: 'containerd-1' | 'containerd-2';
   binaries?: string;
   featureGates?: string;
   loadImage?: string[];
@@ -54,6 +55,12 @@ export const withClusterFlags = (command: Command): Command =>
   command
     .option('--k8s <versions>', 'Kubernetes releases, separated by commas (default: 1.34.3)')
     .option('--image <image>', 'a node image to use in place of a release')
+    .addOption(
+      new Option(
+        '--runtime <runtime>',
+        'for nodes built from packages (default: containerd-2 from Kubernetes 1.30)',
+      ).choices(['containerd-1', 'containerd-2']),
+    )
     .option('--binaries <dir>', 'a folder with your own kubelet or other Kubernetes programs')
     .option('--feature-gates <gates>', 'such as First=true,Second=false')
     .option('--load-image <image>', 'load an image from the engine into the nodes; may be repeated', collect)

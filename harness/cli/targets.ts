@@ -30,11 +30,12 @@ export function stockProvider(typed: string): ClusterProvider & { kubernetes: st
 
 /** The clusters that the flags ask for, checked before anything starts. */
 export function targetsOf(flags: ClusterFlags, usual: Pick<ClusterChoices, 'services'> = {}): Target[] {
-  const { k8s, image, binaries, featureGates, loadImage = [], allowEgress, kindConfig } = flags;
+  const { k8s, image, runtime, binaries, featureGates, loadImage = [], allowEgress, kindConfig } = flags;
   const releases =
     k8s === undefined ? [(image ?? binaries) === undefined ? DEFAULT_RELEASE : undefined] : releasesIn(k8s);
   const given = {
     '--image': image,
+    '--runtime': runtime,
     '--binaries': binaries,
     '--feature-gates': featureGates,
     '--kind-config': kindConfig,
@@ -52,6 +53,7 @@ export function targetsOf(flags: ClusterFlags, usual: Pick<ClusterChoices, 'serv
     const choices = {
       kubernetes,
       image,
+      runtime,
       binaries: binaries && resolve(binaries),
       featureGates: featureGates === undefined ? undefined : parseGates(featureGates),
       loadImages: loadImage,

@@ -18,6 +18,7 @@ const targetSchema = z.object({
   choices: z.object({
     kubernetes: text,
     image: text,
+    runtime: z.enum(['containerd-1', 'containerd-2']).optional(),
     binaries: text,
     featureGates: z.record(z.string(), z.boolean()).optional(),
     loadImages: z.array(z.string()).optional(),

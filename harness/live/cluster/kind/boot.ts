@@ -1,4 +1,4 @@
-import { mkdir } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { delimiter, join } from 'node:path';
 import { EXCHANGE, SPOOL_FOLDER } from '../../../agent/paths.ts';
 import { EnvironmentError, messageOf } from '../../../errors.ts';
@@ -8,10 +8,13 @@ import { allFinished } from '../../host/all-finished.ts';
 import { onPath } from '../../host/path.ts';
 import { writeTree } from './host/files.ts';
 import { kindConfig } from './kind-config.ts';
-import { createNetwork, engineShim } from './network.ts';
+import { knownAnswers } from './known-answers.ts';
+import { createNetwork, engineShim, KNOWN_ANSWERS } from './network.ts';
 import { containerNode } from './node/container.ts';
-import { watchForCrashLoops } from './node/crash-loop.ts';
+import { askForStatus, describeCrashLoop, stopAskingForStatus, watchForCrashLoops } from './node/crash-loop.ts';
 import { writeNodeHome } from './node/home.ts';
+import { KUBEADM_CONFIG } from './node/scripts.ts';
+import { writeServingKey } from './node/serving-key.ts';
 import type { Plan } from './node/types.ts';
 import { untilUsable } from './node/readiness.ts';
 import { type ClusterRecord, exchangeOf, folderOf, kubeconfigOf, nodeNames } from './host/record.ts';
@@ -21,9 +24,7 @@ import type { ProgressMonitor } from '../types.ts';
 
 const KIND_TIMEOUT_MS = 15 * 60_000;
 const PROXY_VARIABLES = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'http_proxy', 'https_proxy', 'no_proxy'];
-const KIND_STEP = /• (Writing configuration|Starting control-plane|Joining worker nodes)/;
-/** On cgroup v2, a program that is run in a node before its systemd is up keeps its kubelet from ever starting. */
-const STEP_AFTER_NODES_BOOT = 'Writing configuration';
+const KIND_STEP = /• (Starting control-plane|Joining worker nodes)/;
 /** Much of it is waiting, so the client library is loaded then. */
 const QUIET_STEP = 'Starting control-plane';
 
@@ -39,36 +40,47 @@ export async function boot(record: ClusterRecord, plan: Plan, monitor: ProgressM
   const watched = nodeNames(record)
     .slice(0, 2)
     .map((name) => containerNode(record, name, monitor));
-  let watching: Promise<void> | undefined;
+  await askForStatus(watched);
+  const watching = watchForCrashLoops(watched, signal).catch((error: unknown) => over.abort(error));
   const onStep = (step: string) => {
     // A failure is reported to whoever needs the library.
     if (step === QUIET_STEP) loadClient().catch(() => {});
-    if (step !== STEP_AFTER_NODES_BOOT) return monitor.progress(step);
-    watching ??= watchForCrashLoops(watched, signal).catch((error: unknown) => over.abort(error));
+    monitor.progress(step);
   };
   try {
     await runKind(record, plan, { signal, progress: onStep });
     monitor.progress('Waiting for the nodes to be Ready');
     await allFinished([untilUsable(record, signal), addServices(record, plan, { ...monitor, signal })]);
+  } catch (error) {
+    const crashLoop = signal.aborted ? undefined : await describeCrashLoop(watched[0]!);
+    throw crashLoop ? new EnvironmentError(`${crashLoop}\n${messageOf(error)}`) : error;
   } finally {
     over.abort();
     await watching;
+    await stopAskingForStatus(watched);
   }
 }
 
 /** Makes the cluster's network, and fills its folder with all that kind and the nodes read. */
 export async function writeInputs(record: ClusterRecord, plan: Plan, signal: AbortSignal): Promise<void> {
   const folder = folderOf(record);
-  const shared = await writeNodeHome(folder, plan, signal);
   const exchanges = nodeNames(record).map((name) => exchangeOf(record, name));
-  for (const exchange of exchanges) await mkdir(join(exchange, SPOOL_FOLDER), { recursive: true });
+  for (const exchange of exchanges) {
+    await mkdir(join(exchange, SPOOL_FOLDER), { recursive: true });
+    await writeFile(join(exchange, KUBEADM_CONFIG), '');
+  }
+  const sealed = !plan.allowEgress;
+  const [shared, subnet] = await allFinished([
+    writeNodeHome(folder, plan, signal),
+    createNetwork(record, sealed),
+    allFinished(nodeNames(record).map((name) => writeServingKey(name, exchangeOf(record, name)))),
+  ]);
   if (plan.services) shared.push(...(await writeServiceFiles(folder, plan.services)));
   const mounts = exchanges.map((hostPath) => [...shared, { hostPath, containerPath: EXCHANGE }]);
-  const sealed = !plan.allowEgress;
-  const subnet = await createNetwork(record, sealed);
   await writeTree(folder, {
     'kind.json': JSON.stringify(kindConfig(plan, mounts), undefined, 2),
     [`shim/${record.engine}`]: engineShim(record, onPath(record.engine) ?? record.engine, subnet, sealed),
+    [`shim/${KNOWN_ANSWERS}`]: knownAnswers(record, subnet, plan.source.version),
   });
 }
 

@@ -15,7 +15,7 @@ const AUDIT_BACKUPS = 2;
 const KIND_BOOTSTRAP_TOKEN = 'abcdef.0123456789abcdef';
 
 type Choices = Pick<Plan, 'featureGates' | 'userConfig' | 'kubelet' | 'allowEgress' | 'loadImages' | 'services'> & {
-  source: Pick<Plan['source'], 'image' | 'built' | 'version'>;
+  source: Pick<Plan['source'], 'image' | 'built' | 'builtRuntime' | 'runtime' | 'version'>;
 };
 
 /** `mounts` has a list for each node, the control plane's first. */
@@ -56,12 +56,15 @@ export function settingsOf(plan: Choices): string[] {
     ...(plan.allowEgress ? [] : ['network: sealed, with no resolver']),
     ...(plan.services ? settingsWith(plan.services) : SETTINGS_WITHOUT_SERVICES),
     `kubelet: --v=2 --container-runtime-endpoint, set to the agent's proxy`,
+    'kubelet: its self-signed serving certificate is made beforehand, if the host has openssl',
     ...(refusesCgroupV1(plan) ? ['kubelet: failCgroupV1=false'] : []),
     'kube-apiserver: audit log of pod and namespace deletions and of evictions',
     'kube-controller-manager, kube-scheduler: --leader-elect=false',
     ...(choosesDiscovery(plan) ? [] : ['kubeadm: workers discover the API server by a file']),
+    "node: the control plane has four times a worker's share of the processors",
     'node: runs the agent; private copies of four sysctls; a bounded journal with no rate limit',
     ...(plan.source.built ? [`node: built from Debian 12 packages, with etcd 3.5 and busybox as pause`] : []),
+    ...(plan.source.builtRuntime ? [`runtime: ${plan.source.builtRuntime}`] : []),
     ...gates.map(([name, enabled]) => `feature gate: ${name}=${enabled}`),
     ...plan.loadImages.map((image) => `loaded image: ${image}`),
   ];

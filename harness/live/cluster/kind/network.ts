@@ -10,8 +10,12 @@ import { runArguments } from './host/engine.ts';
 import { type ClusterRecord, ID_LABEL, nodeNames } from './host/record.ts';
 
 const FIRST_NODE_OFFSET = 2;
+/** Four times a worker's. It matters only when processors are short, and then every node waits for this one. */
+const CONTROL_PLANE_SHARES = 4096;
 const BOOT_TIMEOUT_S = 180;
 const BOOTED = 'Reached target .*Multi-User System';
+/** Beside that script, and read by it if it is there. */
+export const KNOWN_ANSWERS = 'known-answers';
 
 /** Makes the cluster's own network, and gives its subnet. */
 export function createNetwork(record: ClusterRecord, sealed: boolean): Promise<string> {
@@ -53,6 +57,8 @@ export function engineShim(record: ClusterRecord, program: string, subnet: strin
     ...(sealed ? ['--dns=127.0.0.1'] : []),
   ];
   return `#!/bin/bash
+here=\${0%/*} shares=
+[[ ! -e $here/${KNOWN_ANSWERS} ]] || source "$here/${KNOWN_ANSWERS}"
 # An engine that is stopped while it makes something leaves parts that it cannot list. So SIGTERM waits for it.
 uninterrupted() {
   trap 'exit 143' TERM
@@ -69,20 +75,23 @@ if [[ $1 == run && $2 == --name ]]; then
   case $3 in
 ${nodes.map(({ name, address }) => `    ${name}) address=${address} ;;`).join('\n')}
   esac
-  uninterrupted ${join(flags)} "--ip=$address" "\${@:2}" || exit
+  [[ $3 != *-control-plane ]] || shares=--cpu-shares=${CONTROL_PLANE_SHARES}
+  uninterrupted ${join(flags)} $shares "--ip=$address" "\${@:2}" || exit
   # kind allows a node 30 s from here to boot, which is too little for many nodes on a loaded host.
   # Its log is read, as on cgroup v2 a command run in the node this early would keep systemd from using controllers.
   exec 3< <(exec timeout --foreground ${BOOT_TIMEOUT_S} ${quote(program)} logs --follow "$3" 2>&1)
-  grep -qa ${quote(BOOTED)} <&3
+  grep -am1 ${quote(BOOTED)} <&3 >"$here/$3.booted"
   kill $! 2>/dev/null
   exit 0
 fi
+# kind now looks for the same line.
+[[ "$1 $2" != 'logs -f' || ! -s $here/$3.booted ]] || exec cat "$here/$3.booted"
 # Before 1.23, only this flag can leave CoreDNS out.
 exec ${quote(program)} "\${@/#--skip-phases=preflight,addon/--skip-phases=preflight,addon/coredns,addon}"
 `;
 }
 
-function addressIn(subnet: string, index: number) {
+export function addressIn(subnet: string, index: number): string {
   const [a, b, c, d = 0] = subnet.split(/[./]/).map(Number);
   return [a, b, c, d + FIRST_NODE_OFFSET + index].join('.');
 }

@@ -8,11 +8,12 @@ import { digestOf, sha256Of } from './host/cache.ts';
 import { allFinished } from '../../host/all-finished.ts';
 import { type Engine, ensureEngine, imageId } from './host/engine.ts';
 import { stateFolder } from './host/folders.ts';
-import { ensureKind } from './host/kind.ts';
+import { ensureKind, kindFor } from './host/kind.ts';
 import { readBinaries, withBinaries } from './image/binaries.ts';
+import { checkRuntime, containerdConfig, usualRuntime } from './image/containerd.ts';
 import { sourceOfImage, sourceOfRelease } from './image/source.ts';
 import { kindConfig, settingsOf } from './kind-config.ts';
-import { containerdConfig, NODE_FILES } from './node/configuration.ts';
+import { nodeFiles } from './node/configuration.ts';
 import { NODE_SCRIPTS } from './node/scripts.ts';
 import type { Plan } from './node/types.ts';
 import { DEFAULT_RELEASE, releaseAround, resolveRelease, whyHostCannotRun } from './host/releases.ts';
@@ -30,6 +31,9 @@ export async function planCluster(request: ClusterRequest): Promise<Plan> {
   const binaries = request.binaries === undefined ? undefined : await readBinaries(request.binaries);
   const [ownVersion] = Object.values(binaries?.versions ?? {});
   const release = resolveRelease(request.kubernetes ?? (ownVersion ? releaseAround(ownVersion) : DEFAULT_RELEASE));
+  const ownKubelet = binaries?.versions.kubelet ?? release;
+  checkRuntime(request.runtime, ownKubelet);
+  const runtime = request.runtime ?? usualRuntime(ownKubelet);
   const agent = agentPath();
   checkHost(agent, image === undefined ? release : undefined);
 
@@ -38,11 +42,13 @@ export async function planCluster(request: ClusterRequest): Promise<Plan> {
     ...loadImages.map((name) => localImageId(engine, name, driver?.install.images[name])),
     ...archives.map(sha256Of),
   ]);
-  const [kind, stock] = await allFinished([
-    ensureKind(request),
-    image === undefined ? sourceOfRelease(engine, release, request) : sourceOfImage(engine, image, request),
+  const [, stock] = await allFinished([
+    // Nearly always the one that is needed, and then it is fetched beside the rest.
+    ensureKind(request, kindFor(release)),
+    image === undefined ? sourceOfRelease(engine, release, request, runtime) : sourceOfImage(engine, image, request),
   ]);
   const source = binaries ? await withBinaries(stock, binaries, request) : stock;
+  const kind = await ensureKind(request, kindFor(source.version));
   const kubelet = binaries?.versions.kubelet ?? stock.version;
   const kubernetes = binaries?.versions['kube-apiserver'] ?? stock.version;
   if (minorOf(kubelet) > minorOf(kubernetes)) {
@@ -58,7 +64,13 @@ export async function planCluster(request: ClusterRequest): Promise<Plan> {
     ...(driver ? [`CSI driver, as the default StorageClass: ${driver.name}`] : []),
     ...(request.kindConfig === undefined ? [] : [`kind configuration: ${request.kindConfig}`]),
   ];
-  const ours = [NODE_FILES, NODE_SCRIPTS, AUDIT_POLICY, containerdConfig(source.version), kindConfig(choices, [[]])];
+  const ours = [
+    nodeFiles(source.runtime),
+    NODE_SCRIPTS,
+    AUDIT_POLICY,
+    containerdConfig(source.version),
+    kindConfig(choices, [[]]),
+  ];
   const outside = [engine, kind, process.version, await sha256Of(agent), await imageId(engine, source.image), loaded];
   return {
     ...choices,

@@ -58,5 +58,5 @@ async function removeAllButRecord(record: ClusterRecord) {
 /** Nodes run as root, so a folder that one made in its exchange cannot be emptied by another user. */
 function removeAsRoot(record: ClusterRecord) {
   const empty: [string, ...string[]] = ['find', '/state', '-mindepth', '2', '-delete'];
-  return runOnce(record.engine, record.image, empty, { privileged: true, volume: `${folderOf(record)}:/state` });
+  return runOnce(record.engine, record.image, empty, { privileged: true, volumes: [`${folderOf(record)}:/state`] });
 }

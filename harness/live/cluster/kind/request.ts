@@ -1,5 +1,7 @@
 import { UsageError } from '../../../errors.ts';
 import { programsIn } from './image/binaries.ts';
+import { type BuiltRuntime, checkRuntime } from './image/containerd.ts';
+import { buildsFromPackages } from './host/facts.ts';
 import { resolveRelease } from './host/releases.ts';
 import type { DriverDefinition } from '../driver-definition.ts';
 import type { StartOptions } from '../types.ts';
@@ -14,6 +16,8 @@ export interface ClusterChoices {
   /** A full version without the `v`, from `resolveRelease`. Absent when `image` or `binaries` decides it. */
   kubernetes?: string;
   image?: string;
+  /** For nodes built from packages. Without it the release decides. */
+  runtime?: BuiltRuntime;
   /** A folder of Kubernetes programs that replace the release's own. */
   binaries?: string;
   featureGates?: Record<string, boolean>;
@@ -35,14 +39,22 @@ export type ClusterRequest = ClusterChoices & StartOptions;
 
 /** Throws a UsageError for what the user got wrong. Starts nothing. */
 export function checkRequest(request: ClusterChoices & Pick<StartOptions, 'workers'>): void {
-  const { kubernetes, image, binaries, workers, featureGates = {}, loadImages = [] } = request;
+  const { kubernetes, image, runtime, binaries, workers, featureGates = {}, loadImages = [] } = request;
   if (!Number.isInteger(workers) || workers < 0 || workers > MAX_WORKERS) {
     throw new UsageError(`Expected from 0 to ${MAX_WORKERS} workers, got ${workers}`);
   }
   if (kubernetes !== undefined && image !== undefined) {
     throw new UsageError('--k8s and --image both choose the release; give one of them');
   }
-  if (kubernetes !== undefined) resolveRelease(kubernetes);
+  if (runtime !== undefined && image !== undefined) {
+    throw new UsageError('--runtime is for nodes built from packages, and --image brings a runtime of its own');
+  }
+  if (kubernetes !== undefined) checkRuntime(runtime, resolveRelease(kubernetes));
+  if (runtime !== undefined && !buildsFromPackages()) {
+    throw new UsageError(
+      '--runtime is for nodes built from packages, which needs root on Debian or Ubuntu, and micromamba. Official images bring a runtime of their own.',
+    );
+  }
   if (binaries !== undefined) programsIn(binaries);
   const badImage = [image, ...loadImages].find((name) => name !== undefined && !IMAGE_NAME.test(name));
   if (badImage !== undefined) throw new UsageError(`Expected an image such as example.com/app:1, got "${badImage}"`);

@@ -6,6 +6,7 @@ import { claimNew, claimUnused } from './claim.ts';
 import { attachedDisks, diskPool } from './disks.ts';
 import { command, succeeds } from './host/command.ts';
 import { exportLogs } from '../logs.ts';
+import { canServe } from './image/containerd.ts';
 import { containerNode } from './node/container.ts';
 import { OTHER_KUBELET } from './node/scripts.ts';
 import type { Plan } from './node/types.ts';
@@ -106,12 +107,13 @@ async function clusterOf(record: ClusterRecord, reused: boolean, monitor: Progre
   const [first, ...rest] = nodeNames(record);
   const controlPlane = containerNode(record, first, monitor);
   const workers = rest.map((worker) => containerNode(record, worker, monitor));
+  const older = previousMinor(kubernetes);
   let removal: Promise<void> | undefined;
   return {
     name,
     engine,
     kubernetes,
-    olderRelease: previousMinor(kubernetes),
+    olderRelease: older && canServe(record.runtime, older) ? older : undefined,
     createdAt,
     settings,
     workloadImage,

@@ -6,7 +6,8 @@ import pRetry from 'p-retry';
 import { command } from '../../../../harness/live/cluster/kind/host/command.ts';
 import { writeTree } from '../../../../harness/live/cluster/kind/host/files.ts';
 import { stopGroup } from '../../../../harness/live/cluster/kind/host/strays.ts';
-import { createNetwork, engineShim } from '../../../../harness/live/cluster/kind/network.ts';
+import { knownAnswers } from '../../../../harness/live/cluster/kind/known-answers.ts';
+import { createNetwork, engineShim, KNOWN_ANSWERS } from '../../../../harness/live/cluster/kind/network.ts';
 import { suite } from '../../../support/test.ts';
 import { fakeHost, recordOf } from './fake-host.ts';
 
@@ -35,6 +36,22 @@ test("other commands pass unchanged, but for an old kubeadm's add-ons", async ({
     ...exec,
     '--skip-phases=preflight,addon/coredns,addon/kube-proxy',
   ]);
+});
+
+test("kind's questions about a node are answered without the engine, but only in their exact words", async ({
+  folder,
+}) => {
+  const root = await folder();
+  await writeTree(root, { [KNOWN_ANSWERS]: knownAnswers(record, '172.20.0.0/16', 'v1.34.3') });
+  const role = ['inspect', '--format', '{{ index .Config.Labels "io.x-k8s.kind.role"}}'];
+  const addresses = [
+    'inspect',
+    '-f',
+    '{{range .NetworkSettings.Networks}}{{.IPAddress}},{{.GlobalIPv6Address}}{{end}}',
+  ];
+  assert.deepEqual(await throughShim(root, true, [...role, 'kt-000a-control-plane']), ['control-plane']);
+  assert.deepEqual(await throughShim(root, true, [...addresses, 'kt-000a-worker2']), ['172.20.0.4,']);
+  assert.deepEqual(await throughShim(root, true, [...role, 'kt-000a-worker3']), [...role, 'kt-000a-worker3']);
 });
 
 test('a stop waits for the engine to finish making a node', async ({ folder }) => {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { writeTree } from '../../../../harness/live/cluster/kind/host/files.ts';
 import { readBinaries } from '../../../../harness/live/cluster/kind/image/binaries.ts';
+import { checkRuntime, usualRuntime } from '../../../../harness/live/cluster/kind/image/containerd.ts';
 import { checkRequest, type ClusterRequest } from '../../../../harness/live/cluster/kind/request.ts';
 import { UsageError } from '../../../../harness/errors.ts';
 import { suite } from '../../../support/test.ts';
@@ -15,6 +16,7 @@ test('each mistake is a usage error that names its cause', async ({ folder }) =>
   const mistakes: [Partial<ClusterRequest>, string][] = [
     [{ workers: 1.5 }, 'workers, got 1.5'],
     [{ kubernetes: '1.34.3', image: 'node' }, 'give one of them'],
+    [{ runtime: 'containerd-1', image: 'node' }, '--image brings a runtime of its own'],
     [{ binaries: join(root, 'nowhere') }, 'does not exist'],
     [{ binaries: join(root, 'text/kubelet') }, 'is not a folder'],
     [{ binaries: root }, 'holds none of'],
@@ -28,6 +30,13 @@ test('each mistake is a usage error that names its cause', async ({ folder }) =>
     assert.ok(error instanceof UsageError, error.message);
     assert.ok(error.message.includes(cause), error.message);
   }
+});
+
+test('containerd 2 is usual from 1.30, and is refused to a kubelet before 1.23', () => {
+  assert.deepEqual(['1.29.4', 'v1.30.0-rc.1'].map(usualRuntime), ['containerd-1', 'containerd-2']);
+  assert.throws(() => checkRuntime('containerd-2', '1.22.4'), /needs Kubernetes 1.23 or later/);
+  checkRuntime('containerd-2', '1.23.0');
+  checkRuntime('containerd-1', '1.17.5');
 });
 
 test('a folder with only a kubelet will do, and says its version', async ({ folder }) => {

@@ -21,12 +21,13 @@ const DOCKER = `case "$*" in
   "image inspect"*) exit 1 ;;
   pull*kindest*) touch pulled ;;
   run*not-a-node*) ;;
-  run*) echo v1.34.3 ;;
+  run*other-runtime*) echo v1.34.3 kubelet.service docker.service ;;
+  run*) echo v1.34.3 containerd.service ;;
   save*) touch "$3" ;;
   "network inspect"*) echo '{"Subnet": "172.20.0.0/16"}' ;;
   "network ls --quiet"*) echo our-network ;;
   ps*) echo our-node ;;
-  *"systemctl show"*) printf 'Id=kubelet.service\\nNRestarts=5\\n' ;;
+  *tail*/etcd/1.log) printf '2026-01-01T00:00:00Z stderr F %s\\n' 'flag provided but not defined: -no' Usage: ;;
   *journalctl*) printf 'F0101 00:00:00.0 1 server.go:1] no such gate\\ngoroutine 1 [running]:\\n' ;;
 esac`;
 
@@ -41,9 +42,12 @@ async function serve({ defer }: Context, kind: string, checksummed = kind) {
 async function hostWithKind(context: Context, script: string) {
   const host = await fakeHost(context, { docker: DOCKER });
   process.env.KUBE_TEARDOWN_AGENT = `${host.home}/bin/docker`;
-  await ensureKind(quiet, await serve(context, `#!/bin/sh\n${script}\n`));
+  await ensureKind(quiet, undefined, await serve(context, `#!/bin/sh\n${script}\n`));
   return host;
 }
+
+const reporting = (status: string) =>
+  `for file in "$KUBE_TEARDOWN_HOME"/state/*/control-plane/boot-status; do printf '${status}\\n' >"$file"; done; exec sleep 600`;
 
 async function assertNothingLeft(host: { calls: () => Promise<string[]> }) {
   const calls = await host.calls();
@@ -56,7 +60,9 @@ test('a kind that does not match its checksum is not kept', async (context) => {
   await fakeHost(context);
   const tampered = await serve(context, 'tampered', 'genuine');
   for (const _ of ['first', 'again']) {
-    assert.ok((await failureOf(() => ensureKind(quiet, tampered))).message.includes('its published checksum is'));
+    assert.ok(
+      (await failureOf(() => ensureKind(quiet, undefined, tampered))).message.includes('its published checksum is'),
+    );
   }
 });
 
@@ -69,9 +75,19 @@ test("pulls the pinned image; when kind fails, gives kind's words and removes wh
 });
 
 test('a kubelet that keeps failing ends the wait, with its fatal line', async (context) => {
-  const host = await hostWithKind(context, 'echo " • Writing configuration" >&2; exec sleep 600');
+  const host = await hostWithKind(context, reporting('Id=kubelet.service\\nNRestarts=5'));
   const error = await failureOf(() => startCluster({ ...quiet, workers: 1 }));
   assert.match(error.message, /^kubelet cannot start on kt-\w+-control-plane: F0101 .* no such gate$/);
+  await assertNothingLeft(host);
+});
+
+test('so does a container of the control plane, with the end of its log', async (context) => {
+  const host = await hostWithKind(context, reporting('/var/log/pods/kube-system_etcd-node_1/etcd/2.log'));
+  const error = await failureOf(() => startCluster({ ...quiet, workers: 1 }));
+  assert.match(
+    error.message,
+    /^etcd is crash-looping on kt-\w+-control-plane: flag provided .*\n.*\n.*-no\n {2}Usage:$/,
+  );
   await assertNothingLeft(host);
 });
 
@@ -83,10 +99,18 @@ test('an abort stops kind and removes what was made', async (context) => {
   await assertNothingLeft(host);
 });
 
-test('an image that is absent or is no node is a usage error, before anything is made', async (context) => {
+test('an image that is absent, is no node or has an unknown runtime is a usage error, before anything is made', async (context) => {
   const host = await hostWithKind(context, 'exit 1');
-  for (const choice of [{ loadImages: ['absent:1'] }, { image: 'localhost/absent:1' }, { image: 'not-a-node' }]) {
-    assert.ok((await failureOf(() => startCluster({ ...quiet, workers: 1, ...choice }))) instanceof UsageError);
+  const mistakes = [
+    [{ loadImages: ['absent:1'] }, 'has no image named'],
+    [{ image: 'localhost/absent:1' }, 'has no image named'],
+    [{ image: 'not-a-node' }, 'is not a kind node image'],
+    [{ image: 'other-runtime' }, 'has no container runtime that can be observed'],
+    [{ runtime: 'containerd-2' }, 'Official images bring a runtime of their own'],
+  ];
+  for (const [choice, cause] of mistakes) {
+    const error = await failureOf(() => startCluster({ ...quiet, workers: 1, ...choice }));
+    assert.ok(error instanceof UsageError && error.message.includes(cause), error.message);
   }
   assert.ok(!(await host.calls()).some((call) => call.includes('network create')));
 });

@@ -9,6 +9,7 @@ const OUTPUT_LINES_SHOWN = 25;
 
 export interface CommandOptions {
   input?: string;
+  cwd?: string;
   timeoutMs?: number;
   /** Stops the program and all that it started. So does `clean`, if this process has died. */
   signal?: AbortSignal;
@@ -19,11 +20,12 @@ export interface CommandOptions {
 
 /** Gives the program's output. A failure shows the command, ready to paste, and the end of what it printed. */
 export async function command(program: string, args: string[], options: CommandOptions = {}): Promise<string> {
-  const { input, timeoutMs = DEFAULT_TIMEOUT_MS, signal, env, onErrorLine } = options;
+  const { input, cwd, timeoutMs = DEFAULT_TIMEOUT_MS, signal, env, onErrorLine } = options;
   signal?.throwIfAborted();
   const child = execa(program, args, {
     ...(input === undefined ? { stdin: 'ignore' } : { input }),
     env: { ...env, ...(signal && markOf()) },
+    cwd,
     timeout: timeoutMs,
     cancelSignal: signal,
     reject: false,

@@ -77,10 +77,10 @@ export function runOnce(
   engine: Engine,
   image: string,
   [program, ...args]: [string, ...string[]],
-  options: CommandOptions & { privileged?: boolean; volume?: string } = {},
+  options: CommandOptions & { privileged?: boolean; volumes?: string[] } = {},
 ): Promise<string> {
   const flags = ['--rm', '--pull=never', '--network=none', ...(options.privileged ? ['--privileged'] : [])];
-  if (options.volume) flags.push(`--volume=${options.volume}`);
+  flags.push(...(options.volumes ?? []).map((volume) => `--volume=${volume}`));
   return command(engine, [...runArguments(engine), ...flags, `--entrypoint=${program}`, image, ...args], options);
 }
 

@@ -1,3 +1,4 @@
+import { rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ProgressMonitor } from '../../types.ts';
 import { locked } from './cache.ts';
@@ -6,6 +7,11 @@ import { cacheFolder } from './folders.ts';
 
 export const PODMAN_PACKAGES = ['podman', 'netavark', 'aardvark-dns', 'runc', 'iptables'];
 export const BUILD_PACKAGES = ['mmdebstrap', 'debian-archive-keyring', 'busybox-static'];
+
+/** Debian 14. Its Go programs need no newer C library than Debian 12 has. */
+export const NEXT_DEBIAN = 'forky';
+/** A mirror may lag, and whether that is acceptable is the host's to say. */
+const MIRROR_SETTINGS = ['Acquire::Check-Valid-Until', 'Acquire::Check-Date'];
 
 let listsAreFresh = false;
 
@@ -47,6 +53,20 @@ export async function bootstrapDebian(
   const apart = ['--mount', '--propagation=slave', '--pid', '--kill-child', '--mount-proc'];
   const options = { signal, env: { ...env, TMPDIR: work }, timeoutMs: LONG_TIMEOUT_MS };
   await command('unshare', [...apart, 'mmdebstrap', ...args], options);
+}
+
+/** Puts programs of one package of a Debian suite in `folder`. apt checks its signature. */
+export async function extractFromDebian(
+  { suite, name, programs }: { suite: string; name: string; programs: string[] },
+  folder: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const root = join(folder, 'root');
+  const settings = (await command('apt-config', ['dump', ...MIRROR_SETTINGS])).split('\n').filter(Boolean);
+  const flags = ['--variant=extract', `--include=${name}`, ...settings.map((line) => `--aptopt=${line}`)];
+  await bootstrapDebian(folder, [...flags, suite, root], { signal });
+  for (const program of programs) await rename(join(root, 'usr/bin', program), join(folder, program));
+  await rm(root, { recursive: true });
 }
 
 /** Puts conda-forge packages under `prefix`. */

@@ -10,6 +10,7 @@ const PACKAGED = `1.34.3 1.34.0 1.33.4 1.32.3 1.32.2 1.31.4 1.30.3 1.29.4 1.25.3
 
 /** The default image of a kind release each (pkg/apis/config/defaults/image.go), and kind 0.31's image of 1.34.3. */
 const OFFICIAL_DIGESTS: Record<string, string> = {
+  '1.36.1': '3489c7674813ba5d8b1a9977baea8a6e553784dab7b84759d1014dbd78f7ebd5',
   '1.35.0': '452d707d4862f52530247495d180205e029056831160e22870e37e3f6c1ac31f',
   '1.34.3': '08497ee19eace7b4b5348db5c6a1591d7752b164530a36f855cb0f2bdcbadd48',
   '1.34.0': '7416a61b42b1662ca6ca89f02028ac133a309a2a30ba309614e8ec94d976dc5a',

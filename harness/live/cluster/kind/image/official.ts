@@ -22,5 +22,5 @@ export async function saveImage(engine: Engine, image: string, archive: string, 
 
 /** Through a container that the engine removes by itself, whatever becomes of this process. */
 export async function copyOutOfImage(engine: Engine, image: string, path: string, folder: string): Promise<void> {
-  await runOnce(engine, image, ['cp', path, '/out/'], { privileged: true, volume: `${folder}:/out` });
+  await runOnce(engine, image, ['cp', path, '/out/'], { privileged: true, volumes: [`${folder}:/out`] });
 }

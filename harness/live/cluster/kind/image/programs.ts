@@ -5,7 +5,7 @@ import { cached, sha256Of } from '../host/cache.ts';
 import { command } from '../host/command.ts';
 import { allFinished } from '../../../host/all-finished.ts';
 import { linkInto } from '../host/files.ts';
-import { bootstrapDebian, installFromCondaForge } from '../host/packages.ts';
+import { extractFromDebian, installFromCondaForge } from '../host/packages.ts';
 import type { ProgressMonitor } from '../../types.ts';
 import { writeImageArchive } from './archive.ts';
 
@@ -43,11 +43,9 @@ export function ensurePrograms(release: string, monitor: ProgressMonitor): Promi
 export async function ensureEtcdArchive(monitor: ProgressMonitor): Promise<string> {
   const folder = await cached('etcd', [FORMAT, ETCD_TAG], monitor, async (folder) => {
     monitor.progress('Fetching etcd from Debian (once)');
-    const root = join(folder, 'root');
-    const args = ['--variant=extract', '--include=etcd-server', 'trixie', root];
-    await bootstrapDebian(folder, args, { signal: monitor.signal });
-    await packProgram(join(root, 'usr/bin'), 'etcd', folder);
-    await rm(root, { recursive: true });
+    await extractFromDebian({ suite: 'trixie', name: 'etcd-server', programs: ['etcd'] }, folder, monitor.signal);
+    await packProgram(folder, 'etcd', folder);
+    await rm(join(folder, 'etcd'));
   });
   return join(folder, 'etcd.tar');
 }

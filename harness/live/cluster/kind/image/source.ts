@@ -1,13 +1,16 @@
 import { join } from 'node:path';
+import { containerd } from '../../../../agent/runtimes/containerd.ts';
 import { UsageError } from '../../../../errors.ts';
 import { cached } from '../host/cache.ts';
 import { allFinished } from '../../../host/all-finished.ts';
-import { type Engine, hasImage, runOnce } from '../host/engine.ts';
+import { type Engine, hasImage } from '../host/engine.ts';
 import { buildsFromPackages } from '../host/facts.ts';
 import { BUILD_PACKAGES, installPackages } from '../host/packages.ts';
 import { officialImage } from '../host/releases.ts';
 import type { ProgressMonitor } from '../../types.ts';
 import { ensureBaseImage } from './base.ts';
+import { type BuiltRuntime, ensureContainerd, usualRuntime } from './containerd.ts';
+import { inspectImage } from './inspect.ts';
 import { copyOutOfImage, ensurePulled, PULLED_WORKLOAD_IMAGE, saveImage } from './official.ts';
 import {
   BUSYBOX_IMAGE,
@@ -17,12 +20,16 @@ import {
   ensurePrograms,
   NODE_PROGRAMS,
 } from './programs.ts';
+import { ensureImageStore, type ImageStore } from './store.ts';
 
 /** What nodes are made of: an image, and the host's files that complete it. */
 export interface NodeSource {
   image: string;
   /** The image is ours, and has no Kubernetes in it. */
   built: boolean;
+  builtRuntime?: BuiltRuntime;
+  /** Its container runtime's name, as the agent has it. */
+  runtime: string;
   /** Such as `v1.34.3`. */
   version: string;
   /** By name, the programs to mount in /usr/bin. */
@@ -31,26 +38,39 @@ export interface NodeSource {
   controlPlaneArchives: Record<string, string>;
   /** Image archives for every node. */
   archives: string[];
+  store?: ImageStore;
   workloadImage: string;
 }
 
-export async function sourceOfRelease(engine: Engine, release: string, monitor: ProgressMonitor): Promise<NodeSource> {
+export async function sourceOfRelease(
+  engine: Engine,
+  release: string,
+  monitor: ProgressMonitor,
+  builtRuntime = usualRuntime(release),
+): Promise<NodeSource> {
   if (!buildsFromPackages()) return sourceOfImage(engine, officialImage(release), monitor);
   const tools = installPackages(BUILD_PACKAGES, monitor);
-  const [folder, image, etcd, { busybox, pause }] = await allFinished([
+  const [folder, image, runtime, etcd, { busybox, pause }] = await allFinished([
     ensurePrograms(release, monitor),
     tools.then(() => ensureBaseImage(engine, monitor)),
+    tools.then(() => ensureContainerd(builtRuntime, monitor)),
     tools.then(() => ensureEtcdArchive(monitor)),
     tools.then(() => ensureBusyboxArchives(monitor)),
   ]);
   const files = (names: string[], ending = '') => Object.fromEntries(names.map((n) => [n, join(folder, n + ending)]));
+  const controlPlaneArchives = { ...files(CONTROL_PLANE_PROGRAMS, '.tar'), etcd };
+  const archives = [pause, busybox];
+  const stored = { image, runtime, everyNode: archives, controlPlane: Object.values(controlPlaneArchives) };
   return {
     image,
     built: true,
+    builtRuntime,
+    runtime: containerd.name,
     version: `v${release}`,
-    programs: files(NODE_PROGRAMS),
-    controlPlaneArchives: { ...files(CONTROL_PLANE_PROGRAMS, '.tar'), etcd },
-    archives: [pause, busybox],
+    programs: { ...files(NODE_PROGRAMS), ...runtime },
+    controlPlaneArchives,
+    archives,
+    store: await ensureImageStore(engine, stored, monitor),
     workloadImage: BUSYBOX_IMAGE,
   };
 }
@@ -60,12 +80,15 @@ export async function sourceOfImage(engine: Engine, image: string, monitor: Prog
     throw new UsageError(`--image: ${engine} has no image named ${image}`);
   }
   await ensurePulled(engine, image, monitor);
-  // Not interrupted: a container that was made but never started would stay.
-  const version = (await runOnce(engine, image, ['sh', '-c', 'cat /kind/version || true'])).trim();
-  if (!/^v1\.\d+\.\d+/.test(version)) {
-    throw new UsageError(`--image: ${image} is not a kind node image: it has no version in /kind/version`);
-  }
-  return { image, built: false, version, programs: {}, controlPlaneArchives: {}, ...(await workload(engine, monitor)) };
+  const contents = await inspectImage(engine, image);
+  return {
+    image,
+    built: false,
+    ...contents,
+    programs: {},
+    controlPlaneArchives: {},
+    ...(await workload(engine, monitor)),
+  };
 }
 
 /** The path, on the host, of a release's kubelet. */

@@ -1,6 +1,4 @@
-import { AGENT_HOME } from '../../../../agent/paths.ts';
-import { atLeast } from '../../../../judging/kubernetes/version.ts';
-import { PAUSE_IMAGE } from '../image/programs.ts';
+import { AGENT_HOME, EXCHANGE } from '../../../../agent/paths.ts';
 import { IMAGES_UNIT } from '../../units.ts';
 import { POWER_FILES } from './power.ts';
 
@@ -11,10 +9,13 @@ export const AGENT_MAY_START = '/var/lib/kube-teardown-agent-may-start';
 /** The control plane writes it, in a folder that every node mounts, and the workers find the API server by it. */
 export const DISCOVERY_FILE = '/kube-teardown-discovery/kubeconfig';
 const DISCOVERY_UNIT = 'kube-teardown-discovery.service';
+/** Within a node's exchange: how its daemons are faring, written for as long as the file is there. */
+export const BOOT_STATUS = 'boot-status';
+const STATUS_UNIT = 'kube-teardown-boot-status.service';
 const UNITS = '/etc/systemd/system';
 
 /** By path in the node. Each is mounted on its own, beside what the image has there. */
-export const NODE_FILES: Record<string, string> = {
+export const nodeFiles = (runtime: string): Record<string, string> => ({
   ...POWER_FILES,
   [`${UNITS}/${PREPARE_UNIT}`]: `[Service]
 Type=oneshot
@@ -22,7 +23,7 @@ RemainAfterExit=yes
 ExecStart=${AGENT_HOME}/sbin/prepare
 `,
   [`${UNITS}/${IMAGES_UNIT}`]: `[Unit]
-After=containerd.service
+After=${runtime}.service
 StartLimitIntervalSec=0
 [Service]
 ExecStart=${AGENT_HOME}/sbin/load-images
@@ -35,6 +36,12 @@ ConditionHost=*-control-plane
 ConditionPathExists=!${DISCOVERY_FILE}
 [Service]
 ExecStart=${AGENT_HOME}/sbin/write-discovery
+`,
+  // Causes come before what they break.
+  [`${UNITS}/${STATUS_UNIT}`]: `[Unit]
+ConditionPathExists=${EXCHANGE}/${BOOT_STATUS}
+[Service]
+ExecStart=${AGENT_HOME}/sbin/write-boot-status ${PREPARE_UNIT} ${runtime}.service ${IMAGES_UNIT} ${AGENT_UNIT} kubelet.service
 `,
   // In the root slice, so that its weight counts against the pods' and not only against other services'.
   // V8's flags keep the agent's heap small and its collector on one thread.
@@ -52,10 +59,10 @@ CPUWeight=1000
 Nice=-10
 `,
   // Requires: a node that could not be sealed runs nothing.
-  [`${UNITS}/containerd.service.d/50-kube-teardown.conf`]: `[Unit]
+  [`${UNITS}/${runtime}.service.d/50-kube-teardown.conf`]: `[Unit]
 Requires=${PREPARE_UNIT}
 After=${PREPARE_UNIT}
-Wants=${AGENT_UNIT} ${IMAGES_UNIT} ${DISCOVERY_UNIT}
+Wants=${AGENT_UNIT} ${IMAGES_UNIT} ${DISCOVERY_UNIT} ${STATUS_UNIT}
 StartLimitIntervalSec=0
 [Service]
 RestartSec=1
@@ -85,20 +92,4 @@ kind: StorageClass
 metadata: {name: standard}
 provisioner: kubernetes.io/no-provisioner
 `,
-};
-
-/** For the built image. kind gives the kubelet the systemd cgroup driver from 1.24 on, and the runtime must agree. */
-export const containerdConfig = (version: string): string => `version = 2
-[plugins."io.containerd.grpc.v1.cri"]
-  sandbox_image = "${PAUSE_IMAGE}"
-  restrict_oom_score_adj = true
-  tolerate_missing_hugetlb_controller = true
-[plugins."io.containerd.grpc.v1.cri".cni]
-  bin_dir = "/opt/cni/bin"
-[plugins."io.containerd.grpc.v1.cri".containerd]
-  snapshotter = "overlayfs"
-[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
-  runtime_type = "io.containerd.runc.v2"
-[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
-  SystemdCgroup = ${atLeast(version, '1.24')}
-`;
+});

@@ -3,10 +3,12 @@ import { mkdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { AUDIT_POLICY } from '../../../../agent/audit-policy.ts';
 import { AGENT_HOME } from '../../../../agent/paths.ts';
+import { goArchitecture } from '../host/facts.ts';
 import { copyInto, librariesOf, linkInto, writeTree } from '../host/files.ts';
+import { containerdConfig } from '../image/containerd.ts';
 import { saveImage } from '../image/official.ts';
 import type { Plan } from './types.ts';
-import { containerdConfig, DISCOVERY_FILE, NODE_FILES } from './configuration.ts';
+import { DISCOVERY_FILE, nodeFiles } from './configuration.ts';
 import { NODE_SCRIPTS } from './scripts.ts';
 
 export interface Mount {
@@ -23,17 +25,22 @@ export async function writeNodeHome(folder: string, plan: Plan, signal: AbortSig
   const { source } = plan;
   const [home, root, discovery] = [join(folder, 'home'), join(folder, 'root'), join(folder, 'discovery')];
   await mkdir(discovery, { recursive: true });
-  const files = { ...NODE_FILES, '/kind/version': source.version };
+  const files = { ...nodeFiles(source.runtime), '/kind/version': source.version };
   await writeTree(root, files);
+  // With its containerd image store, Docker saves an index that names platforms whose layers it lacks.
+  const importFlags = plan.engine === 'docker' ? `--platform=linux/${goArchitecture()}` : '';
   await writeTree(home, {
     ...NODE_SCRIPTS,
-    settings: `sealed=${!plan.allowEgress}\n`,
+    settings: `sealed=${!plan.allowEgress}\nruntime=${source.runtime}\nimportFlags=${importFlags}\n`,
     'audit-policy.json': JSON.stringify(AUDIT_POLICY),
     ...(source.built && { 'containerd.toml': containerdConfig(source.version) }),
   });
   await copyInto(plan.agent, join(home, 'agent.cjs'));
   for (const [name, path] of Object.entries(source.programs)) await linkInto(path, join(root, 'usr/bin', name));
   await gatherImages(join(home, 'images'), plan, signal);
+  for (const [role, path] of Object.entries(source.store?.folders ?? {})) {
+    await linkInto(path, join(home, 'store', `${role}.tar`));
+  }
   const borrowed = await copyNode(home);
   const paths = [...Object.keys(files), ...Object.keys(source.programs).map((name) => `/usr/bin/${name}`)];
   const readOnly = [
@@ -50,9 +57,11 @@ export async function writeNodeHome(folder: string, plan: Plan, signal: AbortSig
 }
 
 async function gatherImages(folder: string, { source, engine, loadImages, archives = [] }: Plan, signal: AbortSignal) {
-  for (const path of source.archives) await linkInto(path, join(folder, basename(path)));
+  const isStored = (path: string) => source.store?.holds.includes(path);
+  for (const path of source.archives)
+    await linkInto(path, join(folder, isStored(path) ? 'stored' : '', basename(path)));
   for (const [program, path] of Object.entries(source.controlPlaneArchives)) {
-    await linkInto(path, join(folder, 'control-plane', `${program}.tar`));
+    if (!isStored(path)) await linkInto(path, join(folder, 'control-plane', `${program}.tar`));
   }
   for (const [index, path] of archives.entries()) await linkInto(path, join(folder, `driver-${index}.tar`));
   for (const [index, image] of loadImages.entries()) {

@@ -1,12 +1,16 @@
 // Shell that runs inside nodes, the same on built and official images. `AGENT_HOME/settings` holds their variables.
 import { AGENT_HOME, CRI_PROXY_SOCKET, directSocket, EXCHANGE } from '../../../../agent/paths.ts';
-import { ETCD_TAG, programImage } from '../image/programs.ts';
-import { AGENT_MAY_START, AGENT_UNIT, DISCOVERY_FILE } from './configuration.ts';
+import { CONTROL_PLANE_PROGRAMS, ETCD_TAG, programImage } from '../image/programs.ts';
+import { AGENT_MAY_START, AGENT_UNIT, BOOT_STATUS, DISCOVERY_FILE } from './configuration.ts';
 import { LOGIND_SCRIPT } from './power.ts';
 import { IMAGES_LOADED } from '../../units.ts';
 
 /** Within a node's exchange. If it is there, it runs in place of /usr/bin/kubelet. */
 export const OTHER_KUBELET = 'kubelet';
+
+/** Within a node's exchange, what kind writes for kubeadm, and the folder of the kubelet's serving certificate. */
+export const KUBEADM_CONFIG = 'kubeadm.conf';
+export const KUBELET_PKI = 'kubelet-pki';
 
 const prepare = String.raw`#!/bin/bash
 set -euo pipefail
@@ -43,6 +47,17 @@ mkdir -p "$(dirname ${CRI_PROXY_SOCKET})"
 # The rest is for the first boot only: kind and the agent may change these files afterwards.
 [[ ! -e /kind/prepared ]] || exit 0
 [[ ! -e ${AGENT_HOME}/containerd.toml ]] || install -D -m644 ${AGENT_HOME}/containerd.toml /etc/containerd/config.toml
+role=worker
+[[ $HOSTNAME != *-control-plane ]] || role=control-plane
+if [[ -e ${AGENT_HOME}/store/$role.tar ]]; then
+  mkdir -p /var/lib/containerd
+  tar -C /var/lib/containerd -xf ${AGENT_HOME}/store/$role.tar
+fi
+ln -sf ${EXCHANGE}/${KUBEADM_CONFIG} /kind/kubeadm.conf
+if [[ -e ${EXCHANGE}/${KUBELET_PKI} ]]; then
+  install -D -m600 -t /var/lib/kubelet/pki ${EXCHANGE}/${KUBELET_PKI}/*
+  rm -r ${EXCHANGE}/${KUBELET_PKI}
+fi
 # Pod addresses with real CNI ADD and DEL, but no routes between nodes.
 host=$(ip -4 -o addr show eth0 | sed -E 's#.*\.([0-9]+)/.*#\1#')
 mkdir -p /etc/cni/net.d
@@ -56,13 +71,25 @@ touch /kind/prepared
 const loadImages = String.raw`#!/bin/bash
 set -euo pipefail
 shopt -s nullglob
+source ${AGENT_HOME}/settings
 [[ ! -e ${IMAGES_LOADED} ]] || exit 0
-images() { ctr --namespace k8s.io images "$@" >/dev/null; }
+if [[ $runtime == containerd ]]; then
+  load() { ctr --namespace k8s.io images import $importFlags "$1"; }
+  tag() { ctr --namespace k8s.io images tag --force "$@"; }
+elif command -v podman; then
+  load() { podman load --quiet --input "$1"; }
+  tag() { podman tag "$@"; }
+else
+  load() { skopeo copy --quiet "docker-archive:$1" "containers-storage:$(nameIn "$1")"; }
+  nameIn() { tar -xOf "$1" manifest.json | sed -E 's/.*"RepoTags":\["([^"]+)".*/\1/'; }
+  tag() { skopeo copy --quiet "containers-storage:$1" "containers-storage:$2"; }
+fi >/dev/null
 
-# The control plane gets the processors first. Once its API server listens, kubeadm mostly waits.
-joining() { [[ -e /var/lib/kubelet/config.yaml ]]; }
-listening() { timeout 1 bash -c ': </dev/tcp/$0/6443' "${'$'}{HOSTNAME%-worker*}-control-plane" 2>/dev/null; }
-[[ $HOSTNAME == *-control-plane ]] || until joining || listening; do sleep 1; done
+archives=(${AGENT_HOME}/images/*.tar)
+# The store had these at first, but a kubelet may have collected them since.
+[[ ! -e ${AGENT_MAY_START} ]] || archives+=(${AGENT_HOME}/images/stored/*.tar)
+# Nodes that are still booting get the processors first. From here on kubeadm uses only one for a while.
+until [[ -s /kind/kubeadm.conf ]]; do sleep 0.5; done
 touch ${AGENT_MAY_START}
 systemctl start ${AGENT_UNIT}
 
@@ -70,20 +97,35 @@ if [[ $HOSTNAME == *-control-plane ]]; then
   loads=()
   for name in $(kubeadm config images list --kubernetes-version "$(</kind/version)" 2>/dev/null); do
     program=$(basename "$name" | cut -d: -f1)
+    [[ " etcd ${CONTROL_PLANE_PROGRAMS.join(' ')} " == *" $program "* ]] || continue
     archive=${AGENT_HOME}/images/control-plane/$program.tar
-    [[ -e $archive ]] || continue
+    [[ -e $archive || -e ${AGENT_HOME}/store ]] || continue
     [[ $program != etcd ]] || name=$(cut -d: -f1 <<<"$name"):${ETCD_TAG}
-    (images import "$archive" && images tag --force "${programImage('$program')}" "$name") &
+    ({ [[ ! -e $archive ]] || load "$archive"; } && tag "${programImage('$program')}" "$name") >/dev/null &
     loads+=($!)
   done
-  for load in "${'$'}{loads[@]}"; do wait "$load"; done
+  for each in "${'$'}{loads[@]}"; do wait "$each"; done
 fi
-for archive in ${AGENT_HOME}/images/*.tar; do images import "$archive"; done
+for archive in "${'$'}{archives[@]}"; do load "$archive" >/dev/null; done
 touch ${IMAGES_LOADED}
 `;
 
+// The kubelet numbers a container's logs by its restarts.
+const writeBootStatus = `#!/bin/bash
+status=${EXCHANGE}/${BOOT_STATUS}
+while sleep 2; do
+  text=$(systemctl show -p Id,NRestarts,ActiveState "$@"; echo; printf '%s\\n' /var/log/pods/kube-system_*/*/*.log)
+  dd of=$status conv=nocreat status=none <<<"$text" 2>/dev/null || exit 0
+done
+`;
+
+// From 1.36 kubeadm gives etcd the flags of 3.6 whatever its tag says, and packages offer only 3.5.
 const awaitImages = `#!/bin/sh
 until [ -e ${IMAGES_LOADED} ]; do sleep 0.1; done
+etcd=/etc/kubernetes/manifests/etcd.yaml
+[ -e ${AGENT_HOME}/store ] && grep -qs -e --watch-progress-notify-interval $etcd || exit 0
+sed -i -e 's/--feature-gates=InitialCorruptCheck=true$/--experimental-initial-corrupt-check=true/' \\
+  -e 's/--watch-progress-notify-interval/--experimental-watch-progress-notify-interval/' $etcd
 `;
 
 // The API server's address and authority, and no credentials. The key is the last thing that kubeadm writes there.
@@ -137,6 +179,7 @@ export const NODE_SCRIPTS = {
   'sbin/load-images': loadImages,
   'sbin/await-images': awaitImages,
   'sbin/write-discovery': writeDiscovery,
+  'sbin/write-boot-status': writeBootStatus,
   'sbin/kubelet': kubelet,
   'sbin/logind': LOGIND_SCRIPT,
   'bin/node': node,
