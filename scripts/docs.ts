@@ -106,18 +106,22 @@ function waitsOf(suspends: string[]): string {
   return others.length === 0 ? 'all' : `all but ${others.join(', ')}`;
 }
 
-function issueRow({ mechanism, title, upstream, byDesign, affects, proofs = [] }: KnownIssue): string[] {
+function issueRow({ mechanism, title, upstream, byDesign, affects, runtime, proofs = [] }: KnownIssue): string[] {
   const link = upstream === UNREPORTED ? 'unreported' : upstreamLink(upstream);
   return [
     `${code(mechanism)}: ${title}`,
     byDesign ? `${link}, by design` : link,
-    affects
-      .map(({ from, before }) => [from && `≥${from}`, before && `<${before}`].join(' ').trim() || 'all')
-      .join(', '),
+    runtime ? `${rangesOf(affects)}, on ${runtime.name} ${rangesOf(runtime.affects ?? [{}])}` : rangesOf(affects),
     proofs
       .map(({ scenario, red, green }) => `[${red}${green ? `, ${green}` : ''}](../suites/${scenario}.ts)`)
       .join('; '),
   ];
+}
+
+function rangesOf(ranges: KnownIssue['affects']): string {
+  return ranges
+    .map(({ from, before }) => [from && `≥${from}`, before && `<${before}`].join(' ').trim() || 'all')
+    .join(', ');
 }
 
 function code(text: string): string {

@@ -1,5 +1,6 @@
 // Kubernetes' own bugs, by the mechanism that the checker sees. `kube-teardown track-record` runs the proofs.
 import { UNREPORTED, type KnownIssue } from '../harness/judging/judge/known-issue.ts';
+import { RUNTIME_ISSUES } from './known-issues/runtimes.ts';
 import { STATUS_ISSUES } from './known-issues/status.ts';
 import { ENDING_ISSUES } from './known-issues/endings.ts';
 import { CONTROL_PLANE_ISSUES } from './known-issues/control-plane.ts';
@@ -283,4 +284,5 @@ export const KNOWN_ISSUES: readonly KnownIssue[] = [
   ...CONTROL_PLANE_ISSUES,
   ...VOLUME_ISSUES,
   ...STATUS_ISSUES,
+  ...RUNTIME_ISSUES,
 ];

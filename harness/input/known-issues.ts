@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { KNOWN_ISSUES } from '../../suites/known-issues.ts';
 import { UsageError } from '../errors.ts';
-import { knownIssueSchema } from '../judging/judge/known-issue.ts';
+import { type KnownIssue, knownIssueSchema } from '../judging/judge/known-issue.ts';
 import { INVARIANT_IDS } from '../judging/judge/results.ts';
 import { waiverSchema, type Listed } from '../judging/judge/waiver.ts';
-import { compareVersions } from '../judging/kubernetes/version.ts';
+import { compareRuntimeVersions } from '../judging/kubernetes/runtime.ts';
 import { MECHANISMS } from '../judging/mechanisms/all.ts';
 import { nearest } from '../judging/nearest.ts';
 import { plainLine } from '../judging/report/plain-text.ts';
@@ -15,7 +15,7 @@ import type { Located } from './yaml.ts';
 const PROBLEMS_SHOWN = 10;
 const MECHANISM_IDS = MECHANISMS.map(({ id }) => id);
 const VERSION_FIELDS: PropertyKey[] = ['from', 'before', 'red', 'green'];
-const FIELDS = [...Object.keys(knownIssueSchema.shape), ...VERSION_FIELDS.map(String), 'scenario'];
+const FIELDS = [...Object.keys(knownIssueSchema.shape), ...VERSION_FIELDS.map(String), 'scenario', 'name'];
 const WAIVER_FIELDS = Object.keys(waiverSchema.shape);
 
 interface Problem {
@@ -59,13 +59,18 @@ function problemsOf(entry: Located): Problem[] {
   return [
     ...(isUnknown ? [{ path: ['mechanism'], cause: unknown('mechanism', mechanism, MECHANISM_IDS) }] : []),
     ...(error?.issues.flatMap((issue) => explain(issue, entry, FIELDS)) ?? []),
-    ...(data?.affects ?? []).flatMap(({ from, before }, index) =>
-      from && before && compareVersions(from, before) >= 0
-        ? [{ path: ['affects', index], cause: `no release is both from ${from} and before ${before}` }]
-        : [],
-    ),
+    ...emptyRanges(['affects'], data?.affects),
+    ...emptyRanges(['runtime', 'affects'], data?.runtime?.affects),
   ];
 }
+
+/** Kubernetes' versions compare as a runtime's do. */
+const emptyRanges = (path: string[], ranges: KnownIssue['affects'] = []): Problem[] =>
+  ranges.flatMap(({ from, before }, index) =>
+    from && before && compareRuntimeVersions(from, before) >= 0
+      ? [{ path: [...path, index], cause: `no release is both from ${from} and before ${before}` }]
+      : [],
+  );
 
 function explain(issue: z.core.$ZodIssue, entry: Located, fields: string[]): Problem[] {
   const { path, input, message } = issue;

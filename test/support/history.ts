@@ -10,6 +10,7 @@ const STARVED = 20;
 
 export interface HistoryOptions {
   kubernetes?: string;
+  runtime?: string;
   begin?: Partial<EventOf<'begin'>>;
   /** Builds what the cluster had before the first lists were complete. */
   before?: (history: History) => void;
@@ -25,9 +26,9 @@ export class History {
   t = 0;
   #ids = 0;
 
-  constructor({ kubernetes = 'v1.34.3', begin, before }: HistoryOptions = {}) {
+  constructor({ kubernetes = 'v1.34.3', runtime, begin, before }: HistoryOptions = {}) {
     this.kubernetes = kubernetes;
-    this.cluster(kubernetes);
+    this.cluster(kubernetes, runtime);
     this.controlPlane = new Node(this, 'control-plane', ['kube-apiserver', 'kube-controller-manager']);
     this.worker = new Node(this, 'worker');
     this.worker2 = new Node(this, 'worker2');
@@ -80,8 +81,8 @@ export class History {
     return this;
   }
 
-  cluster(kubernetes: string): this {
-    const rest = { name: 'test', runtime: 'containerd://1.6.20', createdAt: '', nodes: [], settings: [] };
+  cluster(kubernetes: string, runtime = 'containerd://1.6.20'): this {
+    const rest = { name: 'test', runtime, createdAt: '', nodes: [], settings: [] };
     return this.emit({ kind: 'cluster', kubernetes, flags: ['--k8s', kubernetes], ...rest });
   }
 

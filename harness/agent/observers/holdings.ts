@@ -8,6 +8,7 @@ import { podCgroups } from './cgroups.ts';
 import { namesIn, readText } from './files.ts';
 import { Inventory, type Report } from './inventory.ts';
 import { isWithin, type MountEntry } from './mount-table.ts';
+import { sandboxLister } from './sandboxes.ts';
 
 type Holding = Extract<NodeReport, { kind: 'holding' }>;
 
@@ -38,6 +39,7 @@ export function observeHoldings({ report, runtime, hierarchy, mountTable, state,
   const owners = new Map(state.load());
   /** The pods that have had a RunPodSandbox under way since the last look, and whether they still do. */
   const starting = new Map<string, boolean>();
+  const sandboxes = sandboxLister(runtime, root);
   let earlier: Set<string> | undefined;
 
   function poll() {
@@ -65,7 +67,7 @@ export function observeHoldings({ report, runtime, hierarchy, mountTable, state,
       add('logs', uid, uid);
     }
     for (const { pod } of podCgroups(hierarchy)) add('cgroup', pod, pod);
-    for (const id of namesIn(root + runtime.sandboxes).map(shortId)) add('sandbox', id, ownerOrStarter(id));
+    for (const id of sandboxes().map(shortId)) add('sandbox', id, ownerOrStarter(id));
     for (const { address, sandbox } of ADDRESS_STORES.flatMap((store) => addressesIn(root + store))) {
       add('address', address, ownerOrStarter(sandbox), sandbox);
     }

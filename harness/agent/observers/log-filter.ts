@@ -33,7 +33,8 @@ const ALWAYS = new RegExp(
 );
 /** An invariant rests on these, so nothing but an exact repeat is left out. */
 // Only a static pod has an id with no dashes.
-const DECISIVE = /Failed to delete pod|container finished" podID="?[0-9a-f]{32}"? .*exitCode=137/;
+const DECISIVE =
+  /Failed to delete pod|Failed to destroy network for|container finished" podID="?[0-9a-f]{32}"? .*exitCode=137/;
 const TELLING =
   /reconstruct|UnmountDevice|Volume detached|orphaned pod|Killing container.*grace period|admission (denied|failed)|failed to admit|Predicate failed|(target|device) is busy|resource busy/i;
 /** What a healthy node says for every pod, or at every start. */

@@ -8,7 +8,7 @@ export interface Runtime {
   folders: string[];
   /** The commands of the processes that it runs beside a container, or to start one. */
   helpers: RegExp;
-  /** Holds a folder for each container and sandbox, named by its id, for as long as its root file system is mounted. */
+  /** Holds a folder for each container and sandbox, named by its id, for at least as long as its root file system is mounted. */
   bundles: string;
   /** Within that folder: the OCI configuration, and the pid of the first process once that is set up. */
   specFile: string;
@@ -17,6 +17,8 @@ export interface Runtime {
   names(annotations: Record<string, string>): { name: string | undefined; podName: string };
   /** Holds a folder for each sandbox, named by its id, until RemovePodSandbox. */
   sandboxes: string;
+  /** If containers have folders there too, each with its `specFile`: which are sandboxes, by the OCI annotations. */
+  isSandbox?(annotations: Record<string, string>): boolean;
   /** Where it pins the network namespaces of sandboxes, and how their names differ from anyone else's. */
   netns: { folders: string[]; name: RegExp };
   /** Its journal lines. `place` captures the word that tells one kind of line from another. */

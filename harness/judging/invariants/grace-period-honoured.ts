@@ -3,6 +3,7 @@
 //
 // The kubelet's StopContainer call stands for the signal, and the exit code for a kill. This file has a deletion's
 // grace, and stops.ts that of every other ending. Deleting a mirror pod stops nothing, so it promises nothing.
+import { killsWithSandbox } from '../kubernetes/runtime.ts';
 import { MINIMUM_GRACE, SECOND } from '../kubernetes/timers.ts';
 import { describeFailure } from '../world/apply-calls.ts';
 import { owedByPods } from '../world/owing-pods.ts';
@@ -46,7 +47,8 @@ export const gracePeriodHonoured: Invariant = {
         if (termination) yield* inOrder(world, container, termination);
         if (!isDeleted(pod)) continue;
         if (container.diedAt === undefined) yield* whileAlive(world, pod, container);
-        else if (wasKilledEarly(pod, container, container.diedAt)) yield killedEarly(pod, container, container.diedAt);
+        else if (wasKilledEarly(world, pod, container, container.diedAt))
+          yield killedEarly(pod, container, container.diedAt);
       }
     }),
   }),
@@ -120,7 +122,7 @@ function graceEnds(pod: PodState): number {
 }
 
 /** It died of SIGKILL, or when the kubelet's patience ran out, before the grace did. One that exits by itself is not killed. */
-function wasKilledEarly(pod: PodState, container: ContainerState, diedAt: number): boolean {
+function wasKilledEarly(world: World, pod: PodState, container: ContainerState, diedAt: number): boolean {
   const { lost, startedAt, firstStop, lastStop, sandboxStop: afterFailedStop } = container;
   const deleted = deletedAt(pod);
   if (lost || diedAt < deleted || diedAt >= Math.min(graceEnds(pod), urgentGraceEnds(container)) - API_LAG)
@@ -130,8 +132,9 @@ function wasKilledEarly(pod: PodState, container: ContainerState, diedAt: number
 
   // One that died just before the deletion may be seen just after it.
   if (wasSentSigkill(container) && (firstStop || diedAt > pod.deletions[0]!.t + NODE_LAG)) return true;
-  if (lastStop && (diedAt >= lastStop.t + (lastStop.timeout ?? 0) * SECOND || afterFailedStop)) return true;
-  // StopPodSandbox kills whatever is still in the sandbox.
+  if (lastStop && diedAt >= lastStop.t + (lastStop.timeout ?? 0) * SECOND) return true;
+  if (!killsWithSandbox(world.runtime)) return false;
+  if (lastStop && afterFailedStop) return true;
   const sandboxStop = pod.calls.get('StopPodSandbox')?.begun;
   const from = Math.max(startedAt, deleted - NODE_LAG);
   const exitedByItself = firstStop !== undefined && (exitOf(container)?.exitCode ?? SIGKILLED) !== SIGKILLED;

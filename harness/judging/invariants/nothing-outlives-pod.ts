@@ -47,7 +47,7 @@ function* ofPods(world: World, node: NodeState): Iterable<Obligation> {
       const { what, id, since } = holding;
       const message = () =>
         `${node.name} has kept the ${what} ${id} for ${seconds(world.now - since)}, for no known pod`;
-      const subject = { nodes: [node] };
+      const subject = { nodes: [node], holding };
       yield {
         key: `${node.name}/${what}/${id}`,
         clause: what,

@@ -53,5 +53,9 @@ function wentBackwards(world: World, pod: PodState, before: PodRecord, now: PodR
   return !hasLostSandbox(pod) || (now.mirrorOf === undefined && now.containers.every(({ role }) => role === 'main'));
 }
 
-export const hasLostSandbox = ({ containers }: PodState): boolean =>
-  containers.some(({ name, diedAt }) => name === undefined && diedAt !== undefined);
+/** One with no process, as CRI-O makes them, is lost with its node or when the kubelet stops it. */
+export function hasLostSandbox({ containers, calls }: PodState): boolean {
+  const sandboxes = containers.filter(({ name }) => name === undefined);
+  if (sandboxes.length > 0) return sandboxes.some(({ diedAt }) => diedAt !== undefined);
+  return containers.some(({ lost }) => lost) || calls.has('StopPodSandbox');
+}

@@ -48,8 +48,8 @@ export class Checker {
   #reviewedAt = Infinity;
   #forgotAt = 0;
 
-  constructor(kubernetes: string, knownIssues: readonly KnownIssue[], outcomes: Outcomes) {
-    this.world = new World(kubernetes);
+  constructor(kubernetes: string, knownIssues: readonly KnownIssue[], outcomes: Outcomes, runtime?: string) {
+    this.world = new World(kubernetes, runtime);
     this.#outcomes = outcomes;
     this.#blindSpots = new BlindSpots(this.world, outcomes);
     this.#classifier = new Classifier(this.world, knownIssues);

@@ -7,7 +7,7 @@ import type { PodState, VolumeState } from '../world/state.ts';
 import { nodesOf } from '../world/subject.ts';
 import type { World } from '../world/world.ts';
 import { Blamer } from './blame.ts';
-import { affects, type KnownIssue } from './known-issue.ts';
+import { affects, affectsRuntime, type KnownIssue } from './known-issue.ts';
 import type { Violation } from './results.ts';
 
 export type Classification = Pick<Violation, 'class' | 'mechanism' | 'upstream' | 'blame'>;
@@ -48,6 +48,7 @@ export class Classifier {
       (each) =>
         each.mechanism === mechanism &&
         each.invariants.includes(invariant) &&
+        affectsRuntime(each, this.#world.runtime) &&
         affects(each, each.component === 'control-plane' ? this.#world.kubernetes : kubelet),
     );
     if (!issue) return { class: 'violated', mechanism };

@@ -4,7 +4,7 @@ import type { Finding } from '../invariants/invariant.ts';
 import { objectsOf, type Subject } from '../world/subject.ts';
 import type { World } from '../world/world.ts';
 import type { Classification } from './classify.ts';
-import { Checker } from './checker.ts';
+import { Checker, type Outcomes } from './checker.ts';
 import type { InvariantId, Result, Violation } from './results.ts';
 import type { Run } from './run.ts';
 import { Runs } from './runs.ts';
@@ -58,7 +58,8 @@ export class Judge {
     if (kind === 'cluster' || kind === 'no-cluster') {
       for (const { subject, invariant, reason } of this.#checker.open())
         this.#doubt(subject, `${invariant}: ${reason}`);
-      this.#open(kind === 'cluster' ? event.kubernetes : '1.0');
+      if (kind === 'cluster') this.#open(event.kubernetes, event.runtime);
+      else this.#open('1.0');
     }
     const isNewPod = kind === 'pod' && !this.world.pods.get(event.pod.mirrorOf ?? event.pod.uid)?.record;
     this.span.take(event);
@@ -113,16 +114,17 @@ export class Judge {
     return run.begin.plan ? { ...result, soak: this.span.summary(this.#wallClock) } : result;
   }
 
-  #open(kubernetes: string): void {
+  #open(kubernetes: string, runtime?: string): void {
     const runs = this.#runs;
-    this.#checker = new Checker(kubernetes, issuesAmong(this.#options.knownIssues), {
+    const outcomes: Outcomes = {
       violated: (invariant, finding, classification) => this.#violated(invariant, finding, classification),
       undecided: (subject, reason, weight) => this.#doubt(subject, reason, weight),
       allUndecided: (reason) => runs.underWay().forEach((run) => run.addDoubt(reason, [])),
       unchecked: (subject, clause) => void runs.ownerOf(subject).unchecked.add(clause),
       excused: (invariant, excuse) => runs.ownerOf(excuse.subject).proof.addExcuse(invariant, excuse),
       checked: (invariant, subject) => runs.ownerOf(subject).proof.addChecked(invariant, subject),
-    });
+    };
+    this.#checker = new Checker(kubernetes, issuesAmong(this.#options.knownIssues), outcomes, runtime);
   }
 
   #violated(invariant: InvariantId, finding: Finding, classification: Classification): void {

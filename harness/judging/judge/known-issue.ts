@@ -1,8 +1,11 @@
 import { z } from 'zod';
+import { compareRuntimeVersions, RUNTIME_NAMES, type RuntimeVersion } from '../kubernetes/runtime.ts';
 import { compareVersions } from '../kubernetes/version.ts';
 import { INVARIANT_IDS } from './results.ts';
 
 const version = z.string().regex(/^v?1\.\d+(\.\d+)?$/, 'Expected a version such as "1.34" or "1.34.3"');
+const runtimeVersion = z.string().regex(/^v?\d+\.\d+(\.\d+)?$/, 'Expected a version such as "2.1" or "2.1.9"');
+const ranges = (end: z.ZodString) => z.array(z.strictObject({ from: end.optional(), before: end.optional() })).min(1);
 
 /** Stands in place of the link, for a bug that was searched for upstream in vain. */
 export const UNREPORTED = 'no upstream report found';
@@ -16,7 +19,9 @@ export const knownIssueSchema = z.strictObject({
   byDesign: z.boolean().optional(),
   invariants: z.array(z.enum(INVARIANT_IDS)).min(1),
   /** Each range includes `from` and stops short of `before`. Without either it is open at that end. */
-  affects: z.array(z.strictObject({ from: version.optional(), before: version.optional() })).min(1),
+  affects: ranges(version),
+  /** It needs this container runtime too: in any version, or in these. */
+  runtime: z.strictObject({ name: z.enum(RUNTIME_NAMES), affects: ranges(runtimeVersion).optional() }).optional(),
   /** Whose version counts: the kubelet of the node at fault, unless this says otherwise. */
   component: z.enum(['kubelet', 'control-plane']).optional(),
   /** The scenarios that show it, each with a release that has it and, if there is one, a release that does not. */
@@ -26,8 +31,15 @@ export const knownIssueSchema = z.strictObject({
 export type KnownIssue = z.infer<typeof knownIssueSchema>;
 
 export const affects = (issue: KnownIssue, release: string): boolean =>
-  issue.affects.some(
+  isWithin(issue.affects, release, compareVersions);
+
+/** A runtime that does not say its version is in no range that has an end. */
+export const affectsRuntime = ({ runtime }: KnownIssue, { name, version }: RuntimeVersion): boolean =>
+  !runtime || (runtime.name === name && isWithin(runtime.affects ?? [{}], version, compareRuntimeVersions));
+
+const isWithin = (spans: KnownIssue['affects'], version: string | undefined, compare: typeof compareVersions) =>
+  spans.some(
     ({ from, before }) =>
-      (from === undefined || compareVersions(release, from) >= 0) &&
-      (before === undefined || compareVersions(release, before) < 0),
+      (from === undefined || (version !== undefined && compare(version, from) >= 0)) &&
+      (before === undefined || (version !== undefined && compare(version, before) < 0)),
   );

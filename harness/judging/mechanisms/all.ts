@@ -1,3 +1,4 @@
+import { ADDRESSES } from './addresses.ts';
 import { ENDINGS } from './endings.ts';
 import { CONTROL_PLANE } from './control-plane.ts';
 import { GRACE } from './grace.ts';
@@ -16,6 +17,7 @@ export const MECHANISMS: readonly Mechanism[] = [
   ...VOLUME_RELEASE,
   ...VOLUME_TEARDOWN,
   ...ORPHANS,
+  ...ADDRESSES,
   ...HOOKS,
   ...GRACE,
   ...ENDINGS,

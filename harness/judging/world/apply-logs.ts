@@ -2,6 +2,7 @@
 import type { EventOf } from '../../history/events.ts';
 import { noteFailedRetry } from './apply-calls.ts';
 import { noteComplaint } from './complaints.ts';
+import { noteFailedTeardown } from './failed-teardowns.ts';
 import { handleOf, podInLogLine, volumesOf } from './queries.ts';
 import type { World } from './world.ts';
 
@@ -16,6 +17,7 @@ const TEARDOWN_FAILED = 'UnmountVolume.TearDown failed';
 export function applyLog(world: World, event: EventOf<'log'>): void {
   noteComplaint(world, event);
   noteUnstaged(world, event);
+  noteFailedTeardown(world, event);
   if (RECONSTRUCTION_FAILED.test(event.line)) noteFailedReconstruction(world, event);
   else noteFailedOperation(world, event);
 }

@@ -173,6 +173,8 @@ export interface NodeState extends Tracked {
   containers: Map<string, ContainerState>;
   holdings: Map<string, HoldingState>;
   sandboxOwners: Map<string, string>;
+  /** By sandbox, where its runtime logged that CNI DEL failed. */
+  failedTeardowns: Map<string, { t: number; during: 'undo' | 'teardown' }>;
   // Scenarios can read these three, though the judge does not.
   bootedAt: number;
   reconstructionFailedAt: number;

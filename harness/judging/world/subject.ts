@@ -1,6 +1,14 @@
 import type { Ending } from './endings.ts';
 import { podLabel } from './queries.ts';
-import type { ContainerState, Deletion, NamespaceState, NodeState, PodState, VolumeState } from './state.ts';
+import type {
+  ContainerState,
+  Deletion,
+  HoldingState,
+  NamespaceState,
+  NodeState,
+  PodState,
+  VolumeState,
+} from './state.ts';
 
 /** What a finding is about. It decides the finding's result, its timeline and what can suspend its deadline. */
 export interface Subject {
@@ -15,6 +23,7 @@ export interface Subject {
   nodes?: NodeState[];
   /** Detail for the mechanisms. */
   container?: ContainerState;
+  holding?: HoldingState;
   deletion?: Deletion;
   ending?: Ending & { graceMs: number };
 }

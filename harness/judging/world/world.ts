@@ -1,5 +1,6 @@
 import type { Event, EventOf } from '../../history/events.ts';
 import type { AttachmentRecord } from '../../history/records.ts';
+import { parseRuntime, type RuntimeVersion } from '../kubernetes/runtime.ts';
 import { parseVersion } from '../kubernetes/version.ts';
 import { noProgress } from './apply-status.ts';
 import { Conditions } from './conditions.ts';
@@ -26,6 +27,8 @@ const NEWEST = '1.999';
 export class World {
   now = 0;
   readonly kubernetes: string;
+  /** That of the cluster's first node. */
+  readonly runtime: RuntimeVersion;
   readonly pods = new Map<string, PodState>();
   readonly nodes = new Map<string, NodeState>();
   readonly volumes = new Map<string, VolumeState>();
@@ -63,7 +66,8 @@ export class World {
   readonly volumesByDevice = this.volumesByDisk;
   readonly starvation = new Starvation();
 
-  constructor(kubernetes: string) {
+  constructor(kubernetes: string, runtime = '') {
+    this.runtime = parseRuntime(runtime);
     this.kubernetes = isRelease(kubernetes) ? kubernetes : NEWEST;
   }
 
@@ -128,6 +132,7 @@ const newNode = (name: string): NodeState => ({
   containers: new Map(),
   holdings: new Map(),
   sandboxOwners: new Map(),
+  failedTeardowns: new Map(),
   bootedAt: -Infinity,
   reconstructionFailedAt: -Infinity,
   failedCalls: new Map(),

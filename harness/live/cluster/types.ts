@@ -75,6 +75,8 @@ export interface Cluster {
   kubernetes: string;
   /** The minor release before it, if its nodes can be given that one's kubelet. */
   olderRelease?: string;
+  /** The systemd unit of its nodes' container runtime. Without it, `containerd`. */
+  runtimeUnit?: string;
   createdAt: string;
   /** It was left by an earlier run, and may hold that run's objects. */
   reused: boolean;

@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { observeHoldings } from '../../../harness/agent/observers/holdings.ts';
 import { parseMountTable } from '../../../harness/agent/observers/mount-table.ts';
 import { observeMounts } from '../../../harness/agent/observers/mounts.ts';
+import { sandboxLister } from '../../../harness/agent/observers/sandboxes.ts';
+import { criO } from '../../../harness/agent/runtimes/cri-o.ts';
 import { stateIn } from '../../../harness/agent/state.ts';
 import type { NodeReport } from '../../../harness/history/events.ts';
 import { containerd } from '../../../harness/agent/runtimes/containerd.ts';
@@ -95,6 +97,23 @@ test('each thing kept for a pod is reported with its pod when it comes and goes'
   holdings.poll();
   const kept = ['folder', 'logs', 'cgroup', 'sandbox', 'address'].map((what) => `${what} ${UID}`);
   assert.deepEqual(told, [...kept, 'address true']);
+});
+
+test("of CRI-O's folders, only those whose configuration says so are sandboxes", async ({ folder }) => {
+  const root = await folder();
+  const write = (id: string, type?: string) => {
+    mkdirSync(join(root, criO.sandboxes, id, 'userdata'), { recursive: true });
+    const annotations = { 'io.kubernetes.cri-o.ContainerType': type };
+    if (type) writeFileSync(join(root, criO.sandboxes, id, criO.specFile), JSON.stringify({ annotations }));
+  };
+  const list = sandboxLister(criO, root);
+  write('container', 'container');
+  write('late');
+  assert.deepEqual(list(), []);
+  write('late', 'sandbox');
+  assert.deepEqual(list(), ['late']);
+  rmSync(join(root, criO.sandboxes, 'late'), { recursive: true });
+  assert.deepEqual(list(), []);
 });
 
 test('a stray mount is reported with its folder, and stays stray after a restart', async ({ folder }) => {

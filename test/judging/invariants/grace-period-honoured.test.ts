@@ -489,4 +489,18 @@ test('a stop with no deletion, as after a failed probe, is held to the time that
   });
 });
 
+test('stopping a sandbox kills what is in it on containerd, and on CRI-O only an exit code can say so', () => {
+  const violationsOn = (runtime: string, exitCode: number) => {
+    const h = new History({ runtime });
+    const pod = h.running().delete().signal({ code: 'Unavailable', effect: false }).call('StopPodSandbox');
+    h.wait(1);
+    pod.exit().show({ state: 'terminated', exitCode });
+    h.wait(3);
+    return judged(h).main.violations.map(({ invariant }) => invariant);
+  };
+  assert.deepEqual(violationsOn('containerd://2.1.9', 0), [ID]);
+  assert.deepEqual(violationsOn('cri-o://1.34.3', 0), []);
+  assert.deepEqual(violationsOn('cri-o://1.34.3', 137), [ID]);
+});
+
 test.run();

@@ -41,6 +41,12 @@ const lists = (kind: Kind, labelSelector: number): Method => ({
   },
 });
 
+/** Behind the gate CRIListStreaming, from 1.36. Each has the same fields as its list, and is known by that one's name. */
+export const STREAMED_LISTS: ReadonlyMap<string, string> = new Map([
+  ['StreamContainers', 'ListContainers'],
+  ['StreamPodSandboxes', 'ListPodSandbox'],
+]);
+
 export const METHODS: ReadonlyMap<string, Method> = new Map(
   Object.entries<Method>({
     RunPodSandbox: creates('sandbox', [1, 1]),

@@ -1,13 +1,13 @@
 import { directSocket } from '../../paths.ts';
 import { type Incoming, listen, type Listener, receive } from '../grpc/listen.ts';
 import { ifReadable } from '../grpc/protobuf.ts';
-import { unframe } from '../grpc/reply.ts';
+import { unframe, unframeAll } from '../grpc/reply.ts';
 import { Upstream } from '../grpc/upstream.ts';
 import type { Intercept } from '../intercept.ts';
 import type { Rules } from '../rules.ts';
 import type { Answer } from './answers.ts';
 import type { Directory } from './directory.ts';
-import { METHODS } from './methods.ts';
+import { METHODS, STREAMED_LISTS } from './methods.ts';
 
 interface ProxyOptions {
   socket: string;
@@ -33,7 +33,9 @@ export async function startProxy({
   const runtime = new Upstream(runtimeSocket, `the runtime at ${runtimeSocket}`);
 
   const forward = async (incoming: Incoming) => {
-    const { method, stream } = incoming;
+    const { stream } = incoming;
+    const method = STREAMED_LISTS.get(incoming.method) ?? incoming.method;
+    const read = method === incoming.method ? unframe : unframeAll;
     const known = METHODS.get(method);
     if (!known && !rules.mention(method)) return runtime.relay(incoming);
     const body = await receive(stream);
@@ -43,7 +45,7 @@ export async function startProxy({
       if (method === 'CreateContainer') await ifReadable(() => onCreate(unframe(sent)));
       const outcome = await runtime.exchange(incoming, sent);
       const answer = outcome.effect
-        ? ifReadable(() => ({ method, request: unframe(sent), response: unframe(outcome.reply.body), subject }))
+        ? ifReadable(() => ({ method, request: unframe(sent), response: read(outcome.reply.body), subject }))
         : undefined;
       if (answer) ifReadable(() => known?.learn?.(answer, directory));
       // Just after a restart, the list that names the pod may come while the call is under way.

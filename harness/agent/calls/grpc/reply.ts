@@ -87,3 +87,12 @@ export function unframe(body: Buffer): Buffer {
   }
   return body.subarray(PREFIX_BYTES);
 }
+
+/** A stream's messages end to end, which protobuf reads as one that has all their items. */
+export function unframeAll(body: Buffer): Buffer {
+  const messages: Buffer[] = [];
+  for (let at = 0; at < body.length; at += PREFIX_BYTES + messages.at(-1)!.length) {
+    messages.push(unframe(body.subarray(at, at + PREFIX_BYTES + body.readUInt32BE(at + 1))));
+  }
+  return Buffer.concat(messages);
+}

@@ -32,6 +32,7 @@ export async function claimNew(plan: Plan, monitor: ProgressMonitor): Promise<Cl
       engine,
       image: source.image,
       workloadImage: source.workloadImage,
+      runtimeUnit: source.runtime,
       runtime: source.builtRuntime,
       kubernetes,
       workers,

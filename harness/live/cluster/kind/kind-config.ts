@@ -1,6 +1,8 @@
 // What kind is told: the user's configuration, if any, with ours on top.
 import { dirname } from 'node:path';
 import { AGENT_HOME, AUDIT_LOG } from '../../../agent/paths.ts';
+import { containerd } from '../../../agent/runtimes/containerd.ts';
+import { RUNTIMES } from '../../../agent/runtimes/installed.ts';
 import { atLeast } from '../../../judging/kubernetes/version.ts';
 import { ETCD_TAG } from './image/programs.ts';
 import { DISCOVERY_FILE } from './node/configuration.ts';
@@ -121,8 +123,16 @@ function kubeadmPatches(plan: Choices, earlier: KubeadmPatch[]) {
     file: { kubeConfigPath: DISCOVERY_FILE },
     tlsBootstrapToken: KIND_BOOTSTRAP_TOKEN,
   };
+  // kind names containerd's socket, whatever the image runs.
+  const runtime = RUNTIMES.find(({ name }) => name === plan.source.runtime);
   return [
     cluster,
+    ...(runtime && runtime !== containerd
+      ? ['InitConfiguration', 'JoinConfiguration'].map((kind) => ({
+          kind,
+          nodeRegistration: { criSocket: `unix://${runtime.socket}` },
+        }))
+      : []),
     ...(choosesDiscovery(plan) ? [] : [{ kind: 'JoinConfiguration', discovery }]),
     ...(atLeast(plan.source.version, '1.23') ? [{ kind: 'InitConfiguration', skipPhases }] : []),
     ...(refusesCgroupV1(plan) ? [{ kind: 'KubeletConfiguration', failCgroupV1: false }] : []),

@@ -114,6 +114,7 @@ async function clusterOf(record: ClusterRecord, reused: boolean, monitor: Progre
     engine,
     kubernetes,
     olderRelease: older && canServe(record.runtime, older) ? older : undefined,
+    runtimeUnit: record.runtimeUnit,
     createdAt,
     settings,
     workloadImage,

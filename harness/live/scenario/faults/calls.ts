@@ -1,6 +1,7 @@
 // Faults inside CRI, CSI and CNI calls.
 import type { CallAction, CallRule, CniRule } from '../../../agent/protocol.ts';
 import { nodeIdOf } from '../../../judging/world/drivers.ts';
+import { failedTeardownIn } from '../../../judging/world/failed-teardowns.ts';
 import type { Call } from '../../../judging/world/state.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
 import type { RunningScript } from '../script/running-script.ts';
@@ -156,19 +157,25 @@ function countingCalls(
   isHit: (call: Call, id: string) => boolean,
   { mayCatchNothing, ...arming }: Omit<Injection<never>, 'confirm'> & { mayCatchNothing?: boolean },
 ): Injection<CallFault> {
-  let hits = 0;
+  let [calls, teardowns] = [0, 0];
+  // A runtime need not tell the kubelet of a CNI DEL that failed.
+  const hits = () => Math.max(calls, teardowns);
   function act(id: string) {
     const stop = script.observed.recorder.listen((event) => {
-      if (event.kind === 'call' && isHit(event, id)) hits += 1;
+      if (event.kind === 'call' && isHit(event, id)) calls += 1;
+      if (event.kind === 'log' && failedTeardownIn(event) && event.line.includes(id)) teardowns += 1;
       if (event.kind !== 'fault' || event.id !== id || event.stage !== 'healed') return;
       stop();
-      if (hits === 0 && !mayCatchNothing && !script.skipped)
+      if (hits() === 0 && !mayCatchNothing && !script.skipped)
         script.noteWitness(`${arming.detail}: caught a call`, false);
     });
     return arming.act(id);
   }
   async function caught(times = 1) {
-    await script.witness(`${arming.detail}: caught ${times === 1 ? 'a call' : `${times} calls`}`, () => hits >= times);
+    await script.witness(
+      `${arming.detail}: caught ${times === 1 ? 'a call' : `${times} calls`}`,
+      () => hits() >= times,
+    );
   }
   return { ...arming, act, confirm: null, handle: (fault) => ({ ...fault, caught }) };
 }

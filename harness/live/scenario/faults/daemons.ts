@@ -63,20 +63,24 @@ function onUnit(verb: Verb, unit: Unit) {
   return { recordedAs: verb, reach: 'node' as const, parameters: ['node'], plan, heal: startDaemons };
 }
 
+/** A history calls any runtime `containerd`. */
+const unitOf = ({ observed }: RunningScript, daemon: Daemon): string =>
+  (daemon === 'containerd' && observed.cluster.runtimeUnit) || daemon;
+
 function onDaemon(script: RunningScript, verb: Verb, node: ClusterNode, daemon: Daemon) {
   const seen = () => script.world.node(node.name).daemons.get(daemon);
   let pid: number | undefined;
   function act() {
     pid = seen()?.pid;
     const signal = { pause: '-STOP', kill: '-KILL', stop: undefined, restart: undefined }[verb];
-    return script.exec(node, signal ? ['kill', signal, String(pid)] : ['systemctl', verb, daemon]);
+    return script.exec(node, signal ? ['kill', signal, String(pid)] : ['systemctl', verb, unitOf(script, daemon)]);
   }
   function confirm() {
     if (verb === 'restart' || verb === 'kill') return daemonRuns(script, node.name, daemon, pid);
     const state = verb === 'stop' ? 'down' : 'paused';
     return script.until(`${daemon} is ${state} on ${node.name}`, () => seen()?.state === state);
   }
-  return { node, daemons: [daemon], detail: `${verb} ${daemon} on ${node.name}`, act, confirm };
+  return { node, daemons: [daemon], detail: `${verb} ${unitOf(script, daemon)} on ${node.name}`, act, confirm };
 }
 
 async function replaceKubelet(script: RunningScript, node: ClusterNode, release?: string): Promise<void> {
@@ -96,7 +100,7 @@ export async function startDaemons(script: RunningScript, { name, node, daemons 
     const mayBePaused = state === 'paused' || (name === 'pause' && state === 'running');
     if (mayBePaused) await script.exec({ name: node }, ['kill', '-CONT', String(pid)]);
     if (daemon === 'kubelet' || daemon === 'containerd')
-      await script.exec({ name: node }, ['systemctl', 'start', daemon]);
+      await script.exec({ name: node }, ['systemctl', 'start', unitOf(script, daemon)]);
     await daemonRuns(script, node, daemon);
   }
 }

@@ -137,6 +137,26 @@ test('answers Unavailable while the runtime is down, and recovers with it', asyn
   for (const method of BOTH_WAYS) assert.equal((await kubelet.call(method)).code, 'OK');
 });
 
+test('passes a streamed list on piece by piece, and learns the pods in all of them', async (context) => {
+  const pieces = ['a', 'b'].map((name) => ({
+    containers: [{ id: `c-${name}`, labels: { 'io.kubernetes.pod.uid': `u-${name}` } }],
+  }));
+  const { agent, kubelet } = await startProxied(context, {
+    StreamContainers: (call: Events) => (pieces.forEach((piece) => call.write(piece)), call.end()),
+  });
+  const received: Message[] = [];
+  await once(
+    kubelet.watch('StreamContainers').on('data', (piece) => received.push(piece)),
+    'end',
+  );
+  assert.deepEqual(
+    received.map(({ containers }) => containers[0].id),
+    ['c-a', 'c-b'],
+  );
+  for (const id of ['c-a', 'c-b']) await kubelet.call('StopContainer', { container_id: id });
+  assert.deepEqual(agent.recorded('StopContainer', 'pod'), ['u-a', 'u-a', 'u-b', 'u-b']);
+});
+
 test('after a restart, learns the pods from lists and repeats no call id', async (context) => {
   const labels = { 'io.kubernetes.pod.uid': 'u-a', 'io.kubernetes.pod.namespace': 'ns', 'io.kubernetes.pod.name': 'a' };
   const first = await startProxied(context, {

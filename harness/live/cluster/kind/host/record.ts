@@ -15,6 +15,7 @@ export interface ClusterRecord extends Pick<
   engine: NonNullable<Cluster['engine']>;
   image: string;
   workers: number;
+  runtimeUnit?: string;
   /** Of a built node. */
   runtime?: 'containerd-1' | 'containerd-2';
   /** A digest of all that decides what the cluster is, but for the number of workers. */

@@ -1,0 +1,27 @@
+// The container runtimes' bugs. Their ranges are read from each tagged release's source.
+import type { KnownIssue } from '../../harness/judging/judge/known-issue.ts';
+import { EVERY_RELEASE } from './upstream.ts';
+
+export const RUNTIME_ISSUES: readonly KnownIssue[] = [
+  {
+    mechanism: 'failed-cni-undo-ignored',
+    title: 'An address leaks when CNI ADD fails half way, and so does the DEL that undoes it',
+    upstream: 'https://github.com/containerd/containerd/issues/12130',
+    invariants: ['nothing-outlives-pod'],
+    affects: EVERY_RELEASE,
+    // Since it lets go of a sandbox whose `CNIResult` is nil. No fix as of 2.3.4.
+    runtime: { name: 'containerd', affects: [{ from: '1.6.37', before: '1.7' }, { from: '1.7.23' }] },
+    // Built nodes have containerd 2 on the first, and 1.6.20 on the second.
+    proofs: [{ scenario: 'runtime/cni-undo-fails', red: '1.34.3', green: '1.25.3' }],
+  },
+  {
+    mechanism: 'failed-cni-del-not-retried',
+    title: 'An address leaks when CNI DEL fails once',
+    upstream: 'https://github.com/cri-o/cri-o/pull/9301',
+    invariants: ['nothing-outlives-pod'],
+    affects: EVERY_RELEASE,
+    // Since `networkStop` marks the network as stopped after a failure. No fix as of 1.36.3. Start unconfirmed: some
+    // earlier patches give up in other ways. `runtime/cni-del-fails` shows it, but no stock node has CRI-O to prove it on.
+    runtime: { name: 'cri-o', affects: [{ from: '1.32.8', before: '1.33' }, { from: '1.33.4' }] },
+  },
+];

@@ -1,0 +1,35 @@
+// A runtime that leaves an address allocated.
+import type { History } from './history.ts';
+
+const SANDBOX = 'ab'.repeat(32);
+
+export const DEL_FAILED = {
+  undo: (id = SANDBOX) => `level=error msg="Failed to destroy network for sandbox \\"${id}\\"" error="plugin failed"`,
+  teardown: (id = SANDBOX) => `level=warning msg="Failed to destroy network for pod sandbox k8s_a_ns_1_0(${id}): no"`,
+};
+
+/** `isOwned` is whether the agent could tell whose it is. */
+export function leakAddress(
+  h: History,
+  line: string,
+  { isOwned = true, also }: { isOwned?: boolean; also?: 'logs' } = {},
+) {
+  const pod = h.running({ grace: 1 });
+  const holding = { what: 'address', id: '10.244.3.7', sandbox: SANDBOX.slice(0, 13) } as const;
+  h.worker.report({ kind: 'holding', ...holding, pod: isOwned ? pod.uid : undefined });
+  if (also) pod.holds(also);
+  h.worker.log(line, 'containerd');
+  pod.delete().finish();
+  h.wait(170);
+}
+
+export const ADDRESS_BUGS = {
+  'failed-cni-undo-ignored': {
+    invariant: 'nothing-outlives-pod',
+    act: (h: History) => leakAddress(h, DEL_FAILED.undo()),
+  },
+  'failed-cni-del-not-retried': {
+    invariant: 'nothing-outlives-pod',
+    act: (h: History) => leakAddress(h, DEL_FAILED.teardown()),
+  },
+} as const;
