@@ -33,7 +33,7 @@ runs:
       run: exec node "$GITHUB_ACTION_PATH/dist/harness/cli/action.js"
     - name: Upload the report
       if: always() && steps.run.outputs.out != ''
-      uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: ${{ inputs.artifact-name }}
         # Named one by one, because the folder may also hold the kubeconfig.
