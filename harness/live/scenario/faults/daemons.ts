@@ -8,17 +8,22 @@ import { lasting, momentary, type FaultRecord } from './definition.ts';
 type Unit = 'kubelet' | 'containerd';
 type Verb = 'stop' | 'pause' | 'restart' | 'kill';
 
+const TITLES = { kubelet: 'kubelet', containerd: "runtime's" };
+
 export const stop = (unit: Unit) =>
-  lasting({ ...onUnit('stop', unit), summary: `Stops the ${unit} service.`, outage: true });
+  lasting({ ...onUnit('stop', unit), summary: `Stops the ${TITLES[unit]} service.`, outage: true });
 
 export const pause = (unit: Unit) =>
-  lasting({ ...onUnit('pause', unit), summary: `Freezes the ${unit} process with SIGSTOP.`, outage: true });
+  lasting({ ...onUnit('pause', unit), summary: `Freezes the ${TITLES[unit]} process with SIGSTOP.`, outage: true });
 
 export const restart = (unit: Unit) =>
-  momentary({ ...onUnit('restart', unit), summary: `Restarts the ${unit} service.` });
+  momentary({ ...onUnit('restart', unit), summary: `Restarts the ${TITLES[unit]} service.` });
 
 export const kill = (unit: Unit) =>
-  momentary({ ...onUnit('kill', unit), summary: `Sends the ${unit} process SIGKILL, and lets systemd start another.` });
+  momentary({
+    ...onUnit('kill', unit),
+    summary: `Sends the ${TITLES[unit]} process SIGKILL, and lets systemd start another.`,
+  });
 
 export const restartControllerManager = momentary({
   summary: 'Sends the controller manager SIGKILL, and lets its kubelet start another.',
