@@ -6,7 +6,7 @@ export default scenario({
   references: ['https://github.com/containerd/containerd/issues/12130'],
   tags: ['slow'],
   workers: 1,
-  usualSeconds: 190,
+  usualSeconds: 200,
   async run({ workers: [node], namespace, pods, faults }) {
     const named = { namespace: namespace.name, name: 'networked' };
     const add = await faults.failCni(node, 'ADD', named);
