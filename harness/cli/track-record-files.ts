@@ -9,7 +9,7 @@ import { statRegularFile } from '../history/regular-file.ts';
 import type { Exit } from '../judging/report/exit-code.ts';
 import { plainLine, plainLines } from '../judging/report/plain-text.ts';
 import { claimSchema, type Claim } from '../live/modes/track-record/claims.ts';
-import { exitCodeOfTrackRecord, outcomeOf } from '../live/modes/track-record/outcome.ts';
+import { type ClaimOutcome, exitCodeOfTrackRecord, outcomeOf } from '../live/modes/track-record/outcome.ts';
 import { trackRecordTable } from '../live/modes/track-record/table.ts';
 
 export const TABLE_FILE = 'track-record.md';
@@ -22,18 +22,21 @@ export async function concludeTrackRecord(out: string, claims: Claim[], results:
   await writeFile(join(out, CLAIMS_FILE), `${JSON.stringify(claims, undefined, 2)}\n`);
   await writeFile(join(out, TABLE_FILE), `${table}\n`);
   console.log(`\n${table}`);
-  const { code, reasons } = exitOfClaims(claims, results);
-  for (const reason of reasons) console.log(plainLine(reason));
-  return code;
+  for (const problem of problemsOf(outcomes)) console.log(plainLine(problem));
+  return exitCodeOfTrackRecord(outcomes, results);
 }
 
 export function exitOfClaims(claims: Claim[], results: Result[]): Exit {
   const outcomes = claims.map((claim) => outcomeOf(claim, results));
-  const reasons = outcomes.flatMap(({ scenario, release, colour, status, problem }) =>
-    problem ? `${status}: ${scenario}, ${colour} on ${release}: ${problem}` : [],
-  );
+  const failedFirst = outcomes.toSorted((a, b) => Number(b.status === 'fails') - Number(a.status === 'fails'));
+  const reasons = problemsOf(failedFirst).map((problem) => `Proof of a known issue, ${problem}`);
   return { code: exitCodeOfTrackRecord(outcomes, results), reasons };
 }
+
+const problemsOf = (outcomes: ClaimOutcome[]) =>
+  outcomes.flatMap(({ scenario, release, colour, status, problem }) =>
+    problem ? `${status}: ${scenario}, ${colour} on ${release}: ${problem}` : [],
+  );
 
 /** The claims of those folders that are from a track record. Claims about one issue share its object, as the table expects. */
 export async function readClaims(folders: string[]): Promise<Claim[]> {

@@ -47,8 +47,9 @@ test("report joins a proof's red and green shards into one row, and fails with i
     await saveRun(cwd, colour, { ...doubleMount, kubernetes: `v${release}` });
     await writeFile(join(cwd, colour, 'track-record.json'), JSON.stringify([{ issue, scenario, release, colour }]));
   }
-  const { exitCode, stdout } = await onBareHost(cwd, ['report', 'red', 'green']);
+  const { exitCode, stdout } = await onBareHost(cwd, ['report', 'red', 'green', '--out', 'all']);
   assert.ok(stdout.includes('| 1.34.3: 1 of 1 | 1.35.0: 0 of 1 (fails) |'), stdout);
+  assert.match(await readFile(join(cwd, 'all/report.html'), 'utf8'), /<h1>Failed<.*Proof of a known issue, fails/);
   assert.equal(exitCode, 1);
 });
 

@@ -1,5 +1,8 @@
+import { cellOf } from '../grid/cell.ts';
 import type { Grid, Square, SquareState } from '../grid/grid.ts';
 import { WORKLOAD_NAMES } from '../grid/workloads.ts';
+import type { Result } from '../judge/results.ts';
+import { counted } from './wording.ts';
 
 const LEFT_OUT: SquareState[] = ['breaks-contract', 'no-use'];
 const COVERED: SquareState[] = ['violated', 'known', 'by-design', 'passed'];
@@ -28,4 +31,14 @@ export function coverageLineOf({ kubernetes, rows }: Grid): string {
   const scope =
     workloads < WORKLOAD_NAMES.length ? ` Its grid has ${workloads} of the ${WORKLOAD_NAMES.length} workloads.` : '';
   return `The sweep of ${kubernetes} covered ${covered} of ${cells} cells (${share}%)${rest}.${scope}`;
+}
+
+/** A deep sweep has no grid to cover, so all that can be said is how much it tried. */
+export function sampleLineOf({ kubernetes }: Grid, results: Result[]): string | undefined {
+  const isPlan = (id: string) => id.startsWith('sweep/') && !id.endsWith('/undisturbed') && !cellOf(id);
+  const tried = results.filter((result) => result.kubernetes === kubernetes && isPlan(result.scenario));
+  if (tried.length === 0) return undefined;
+  const plansAmong = (some: Result[]) => new Set(some.map(({ scenario }) => scenario)).size;
+  const decided = plansAmong(tried.filter(({ verdict }) => COVERED.includes(verdict)));
+  return `The deep sweep of ${kubernetes} tried ${counted(plansAmong(tried), 'plan')}, of which ${decided} reached a verdict. They are a sample, and say nothing of the plans that it did not try.`;
 }

@@ -4,9 +4,9 @@ import type { Finding } from '../grid/findings.ts';
 import type { Grid } from '../grid/grid.ts';
 import { WORKLOADS } from '../grid/workloads.ts';
 import { INVARIANTS } from '../invariants/all.ts';
-import { fenced } from './markdown.ts';
+import { fenced, markdown } from './markdown.ts';
 import { plainLine } from './plain-text.ts';
-import { findingOf, offset, shortNode } from './wording.ts';
+import { blameLine, findingOf, offset, shortNode } from './wording.ts';
 
 /** The name and text of a file for each finding that was repeated and is not a known issue of its release. */
 export const draftsFor = (grids: Grid[]): { name: string; text: string }[] =>
@@ -33,6 +33,9 @@ function draft({ sightings, cells }: Finding): string {
     'A draft by kube-teardown. Search for an existing report, and read the timeline, before you file it.',
     '## What happened?',
     fenced([...related.map(findingOf), '', ...timeline].map(plainLine).join('\n')),
+    ...(violation.blame?.side === 'driver'
+      ? [`File this with the driver, and not with Kubernetes: ${markdown(blameLine(violation)!)}.`]
+      : []),
     '## What did you expect to happen?',
     [...new Set(related.map(({ invariant }) => `- ${INVARIANTS[invariant].promise}`))].join('\n'),
     '## How can we reproduce it?',

@@ -100,6 +100,15 @@ test('two folders of one device are two volumes, even if mounted before the API 
 });
 
 test('a node that is cut off or blind says so, and a power cut ends all that it had', async ({ folder }) => {
+  const plugin = {
+    kind: 'plugin',
+    node: NODE,
+    driver: 'ours.example',
+    role: 'node',
+    socket: '/s',
+    recorded: true,
+    pods: [],
+  } as const;
   const timeline = await timelineOf(
     await folder(),
     doubleMountHistory([
@@ -108,9 +117,12 @@ test('a node that is cut off or blind says so, and a power cut ends all that it 
       { t: 5000, kind: 'observer', node: NODE, source: 'audit', sees: false, reason: 'no log' },
       { t: 6000, kind: 'holding', node: NODE, what: 'netns', id: 'cni-1' },
       { t: 6000, kind: 'holding', node: NODE, what: 'rootfs', id: 'abc' },
+      { t: 7000, ...plugin, serving: false },
+      { t: 8000, ...plugin, serving: true },
       { t: 20_000, kind: 'power', node: NODE, on: false },
     ]),
   );
+  assert.deepEqual(spansOf(timeline, 'ours.example node plugin'), [[7000, 8000, 'away']]);
   assert.deepEqual(spansOf(timeline, 'API server'), [[3000, 4000, 'cannot connect']]);
   assert.deepEqual(spansOf(timeline, 'audit observer'), [[5000, 20_000, 'blind: no log']]);
   assert.equal(spansOf(timeline, 'lun-0 on the node')[0]![1], 20_000);
@@ -157,13 +169,16 @@ test('a watch is drawn on through its wait for deadlines, and not into the next'
   const begin = { kind: 'begin', scenario: 'watch', attempt: 1, again: ['watch'], catchAll: true };
   const events = [
     { ...begin, t: 0, run: 'r1' },
+    { ...begin, t: 500, run: 'mark', partOf: 'r1' },
+    { t: 1000, kind: 'end', run: 'mark', outcome: 'completed' },
     { t: 1000, kind: 'end', run: 'r1', outcome: 'completed' },
     { t: 9000, kind: 'tick', load: 0 },
     { ...begin, t: 60_000, run: 'r2' },
   ] as Event[];
   const watch = result({ scenario: 'watch', seconds: 1 });
-  const found = await gatherEvidence(await save(await folder(), events), [watch]);
-  assert.equal(found.get(watch)!.timelines[0]!.to, 10_000);
+  const mark = { ...watch, run: 'mark', startedAt: at(500) };
+  const found = await gatherEvidence(await save(await folder(), events), [watch, mark]);
+  for (const each of [watch, mark]) assert.equal(found.get(each)!.timelines[0]!.to, 10_000);
 });
 
 test('the cluster result is drawn around its violation', async ({ folder }) => {
@@ -189,7 +204,7 @@ test('a week-long soak keeps windows around its violations, with trends and perc
   assert.equal(trends!.deletions.count, pods);
   assert.deepEqual(
     trends!.deletions.percentiles.map(({ seconds }) => Math.round(seconds)),
-    [2, 2, 9, 9, 9],
+    [2, 2, 9, 9],
   );
   const mounts = trends!.charts.find(({ topic }) => topic === 'load')!.lines.find(({ name }) => name === 'mount')!;
   assert.deepEqual(new Set(mounts.points.map(({ peak }) => peak)), new Set([1]));

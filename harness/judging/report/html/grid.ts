@@ -19,7 +19,8 @@ const SIGNS: Record<SquareState, string> = {
   'no-use': '–',
 };
 
-export function gridSection(grid: Grid, anchors: Anchors): Markup {
+export function gridSection(grid: Grid, anchors: Anchors): Markup | false {
+  if (grid.rows.length === 0 && grid.findings.length === 0) return false;
   const { covered, cells } = coverageOf(grid.rows);
   const legend = legendOf(grid).map(
     ({ state, text }) => markup`<li><span class="square ${state}">${SIGNS[state]}</span> ${text}</li>`,

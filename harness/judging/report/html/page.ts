@@ -12,7 +12,7 @@ import { anchorsOf } from './anchors.ts';
 import { gridSection } from './grid.ts';
 import { header } from './header.ts';
 import { comparison } from './comparison.ts';
-import { filters, resultList } from './results.ts';
+import { filters, resultLists } from './results.ts';
 import { STYLE } from './style/all.ts';
 
 /** The whole of report.html. It loads nothing. */
@@ -29,6 +29,7 @@ export function page(
   const { strict } = options;
   const outcome = outcomeOf(results, grids, options);
   const anchors = anchorsOf(results);
+  const { urgent, rest } = resultLists(results, evidence, anchors, strict);
   return markup`<!doctype html>
     <html lang="en">
     <head>
@@ -44,8 +45,9 @@ export function page(
       <main>
         ${grids.map((grid) => gridSection(grid, anchors))}
         ${filters(results, strict)}
+        ${urgent}
         ${comparison(outsideGrids(results), anchors)}
-        ${resultList(results, evidence, anchors, strict)}
+        ${rest}
       </main>
       <script>${new Markup(script)}</script>
     </body>

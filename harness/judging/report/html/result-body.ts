@@ -22,7 +22,8 @@ const PROMISES = new Map([
 export function promiseOf({ title, scenario }: Result): string | undefined {
   const cell = cellOf(scenario);
   if (cell) return `Every invariant holds through this fault: ${stepLabel(cell.step)}, ${FAULTS[cell.fault]}`;
-  return title ?? PROMISES.get(scenario.startsWith('watch/') ? 'watch' : scenario);
+  if (scenario.startsWith('watch/')) return 'Every invariant holds in this part of the command';
+  return title ?? PROMISES.get(scenario);
 }
 
 export function resultBody(result: Result, evidence: Evidence | undefined, detail: Detail): Markup {

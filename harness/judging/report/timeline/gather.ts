@@ -36,7 +36,7 @@ export async function gatherEvidence(folder: string, results: Result[], vet?: Ve
   const recorders = new Map<string, { origin: number; trends: TrendRecorder; faults: Faults; evidence: Evidence }>();
   const recording = new Set<string>();
   /** A soak or a watch that has ended is drawn on through its wait for open deadlines, until something else begins. */
-  let settling: string | undefined;
+  const settling = new Set<string>();
   let world = new World('');
   let overlaps = trackOverlaps(world, spans);
   let forgotAt = 0;
@@ -50,7 +50,7 @@ export async function gatherEvidence(folder: string, results: Result[], vet?: Ve
   return found;
 
   function add(event: Event) {
-    if (settling && (event.kind === 'begin' || event.kind === 'cluster')) end(settling);
+    if (event.kind === 'begin' || event.kind === 'cluster') for (const run of settling) end(run);
     now = event.t;
     for (const window of active.keys()) if (window.plan.to < event.t) close(window);
     if (event.kind === 'begin') begin(event);
@@ -71,7 +71,7 @@ export async function gatherEvidence(folder: string, results: Result[], vet?: Ve
       forget(world);
     }
     if (event.kind !== 'end') return;
-    if (recorders.has(event.run)) settling = event.run;
+    if (recorders.has(event.run)) settling.add(event.run);
     else end(event.run);
   }
 
@@ -107,7 +107,7 @@ export async function gatherEvidence(folder: string, results: Result[], vet?: Ve
   }
 
   function resume(run: string) {
-    if (settling === run) settling = undefined;
+    settling.delete(run);
     if (recorders.has(run)) recording.add(run);
   }
 
@@ -142,7 +142,7 @@ export async function gatherEvidence(folder: string, results: Result[], vet?: Ve
   }
 
   function end(run: string) {
-    if (settling === run) settling = undefined;
+    settling.delete(run);
     recording.delete(run);
     // What a pod left behind may be found long after its scenario ended.
     for (const { plan } of active.keys())

@@ -46,6 +46,11 @@ export function track(event: Event, about: About, spans: OpenSpans, world: World
       const text = event.pid === undefined ? event.state : `${event.state}, pid ${event.pid}`;
       return set(event.daemon, state('node', event.daemon, text, event.state === 'running' ? 'done' : 'error'));
     }
+    case 'plugin':
+      return set(
+        `${event.role}/${event.socket}`,
+        !event.serving && state('node', `${event.driver} ${event.role} plugin`, 'away', 'error'),
+      );
     case 'pod':
       return set(event.pod.uid, state('api', '', ...podState(event.pod)));
     case 'namespace': {

@@ -70,7 +70,8 @@ export class TrendRecorder {
       return { ...chart, lines: named.sort((a, b) => byNumber(a.name, b.name)) };
     });
     const { count, max } = this.#deletions;
-    const percentiles = PERCENTILES.map((rank) => ({
+    // Of too few, a percentile is only the maximum again.
+    const percentiles = PERCENTILES.filter((rank) => (count * rank) / 100 <= count - 1).map((rank) => ({
       name: `p${rank}`,
       seconds: this.#deletions.percentile(rank) / 1000,
     }));

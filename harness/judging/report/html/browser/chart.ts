@@ -3,7 +3,7 @@ import { clock } from './clock.ts';
 import { all, element, numberOf, one } from './dom.ts';
 
 /** As shares of the chart's width: how near a point or a fault must be, and how far a key moves. */
-const NEAR = { point: 1 / 20, fault: 1 / 100 };
+const NEAR = 1 / 100;
 const STEPS: Record<string, number> = { ArrowLeft: -1 / 50, ArrowRight: 1 / 50, Home: -1, End: 1 };
 /** Some lines have a point only once a minute. */
 const SAMPLED_EVERY_MS = 60_000;
@@ -27,7 +27,7 @@ export function setUpChart(figure: HTMLElement, faults: HTMLElement[]): void {
       const [at, ...values] = points.reduce((best, each) =>
         Math.abs(each[0] - ms) < Math.abs(best[0] - ms) ? each : best,
       );
-      if (Math.abs(at - ms) > Math.max(NEAR.point * length, SAMPLED_EVERY_MS)) return [];
+      if (Math.abs(at - ms) > Math.max(NEAR * length, SAMPLED_EVERY_MS)) return [];
       const limit = key.dataset.limit ? ` (limit ${key.dataset.limit})` : '';
       return element(
         'p',
@@ -40,9 +40,7 @@ export function setUpChart(figure: HTMLElement, faults: HTMLElement[]): void {
 
   function faultsAt(ms: number) {
     const distance = (fault: HTMLElement) => Math.abs(numberOf(fault, 't') - ms);
-    const near = faults
-      .filter((fault) => distance(fault) <= NEAR.fault * length)
-      .sort((a, b) => distance(a) - distance(b));
+    const near = faults.filter((fault) => distance(fault) <= NEAR * length).sort((a, b) => distance(a) - distance(b));
     const texts = near
       .slice(0, MAX_FAULTS)
       .map((fault) => `${one(fault, 'i').textContent} ${one(fault, 'span').textContent}`);

@@ -14,7 +14,7 @@ export const CHARTS = `
 .plot svg { display: block; width: 100%; height: 100%; overflow: visible }
 .plot path { fill: none; stroke: var(--tone); stroke-width: 1.5; stroke-linejoin: round; stroke-linecap: round; vector-effect: non-scaling-stroke }
 .plot .rule { stroke: var(--rule); stroke-width: 1 }
-.plot .fault { stroke-width: 1; opacity: .55 }
+.plot path.fault { stroke-width: 1; opacity: .55 }
 .plot .band { fill: var(--tone); stroke: none; opacity: .16 }
 .plot .limit { stroke-width: 1; stroke-dasharray: 4 5 }
 .chart .legend { gap: 0 12px }

@@ -2,7 +2,7 @@
 const STACKED = `
   thead, .absent { display: none }
   tbody tr { display: flex; flex-wrap: wrap; gap: 4px 16px; padding: 8px 14px }
-  tbody th { width: 100%; padding: 0 }
+  tbody th { padding: 0 }
   td { padding: 0 }
   td::before { content: attr(data-release) ' '; color: var(--faint); font-size: 13px }`;
 
@@ -70,6 +70,8 @@ search { display: block; margin-top: 16px }
 .comparison.stacked { ${STACKED} }
 @media (width < 720px) {
   .comparison.comparison { ${STACKED} }
+  .comparison.comparison tbody th { width: 100% }
+  .masthead b + .faint { display: none }
   .verdicts { grid-template-columns: 1fr 1fr }
   .verdicts button:disabled { display: none }
 }

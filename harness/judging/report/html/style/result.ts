@@ -23,8 +23,9 @@ export const RESULT = `
 .steps td:not(:last-child) { color: var(--faint); white-space: nowrap }
 .steps td:first-child { text-align: right }
 
-.body .proof { display: grid; grid-template-columns: minmax(0, 2fr) minmax(0, 3fr); gap: 16px 40px; font-size: 13px }
-.proof > div { display: grid; gap: 16px; align-content: start }
+.body .proof { display: grid; grid-template-columns: minmax(0, 1fr); gap: 20px; font-size: 13px }
+.proof > div { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(320px, 100%), 1fr)); gap: 16px 32px }
+.proof > div > details { grid-column: 1 / -1 }
 .proof summary h4 { display: inline }
 .proof :is(ul, table, .checked + details) { margin-top: 6px }
 .witnesses li { display: flex; gap: 10px; padding: 1px 0 }
@@ -34,7 +35,7 @@ export const RESULT = `
 .checked tr > :last-child { padding-right: 0; text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }
 .checked tbody tr { border-top: 1px solid var(--rule) }
 .checked thead th, .checked th span { color: var(--faint) }
-.checked code { margin-right: 4px; font-size: 12px; font-weight: 600 }
+.checked th code { display: inline-block; min-width: 32ch; font-size: 12px; font-weight: 600 }
 
 .tiles { display: flex; flex-wrap: wrap; gap: 8px; margin-top: 8px }
 .tiles li { min-width: 96px; padding: 7px 14px; border-radius: 8px; background: var(--inset); color: var(--faint); font-size: 13px }
@@ -51,12 +52,12 @@ export const RESULT = `
 .entries [data-kind=violation], .entries [data-kind=violation] i { color: var(--red); font-weight: 700 }
 .entries .chosen { background: color-mix(in srgb, var(--blue) 16%, transparent) }
 
-@media (width < 900px) { .body .proof { grid-template-columns: minmax(0, 1fr) } }
 @media (width < 720px) {
   .result > summary { grid-template-columns: 10px max-content minmax(0, 1fr); gap: 2px 8px; padding-inline: 12px }
   .result > summary .facts { grid-area: 1 / 3; text-align: right }
   .result > summary :is(h3, .why) { grid-column: 2 / -1 }
   .about { grid-template-columns: 72px minmax(0, 1fr) }
+  .checked th code { display: block; min-width: 0 }
   .steps { font-size: 12px }
   .steps td { padding-right: 8px }
   .entries ol li[data-t] { display: block; padding-block: 2px }
