@@ -14,6 +14,8 @@ export default scenario({
     });
     await pod.forceDelete();
     await unavailable.caught(2);
+    // The deletion is two updates, and the second may bring one more try. That is over once a later pod runs.
+    await pods.start({ on: node });
     await unavailable.heal();
     await pod.settled();
   },
