@@ -227,7 +227,7 @@ const nodeEvents = [
   /**
    * Something that a node keeps for a pod. `id` is the pod's uid for a folder, log folder or cgroup, the short id
    * for a sandbox or a root file system, the address for an address, the name of a network namespace, and `uid/name`
-   * for the folder of an emptyDir or ConfigMap volume. `pod` is absent where the node does not say whose it is.
+   * for the folder of an emptyDir, ConfigMap or CSI volume. `pod` is absent where the node does not say whose it is.
    */
   fromNode('holding', {
     what: z.enum(['folder', 'logs', 'cgroup', 'sandbox', 'address', 'rootfs', 'netns', 'volume']),

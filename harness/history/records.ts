@@ -75,6 +75,7 @@ export const podRecord = z.object({
   containersReady: z.boolean().optional(),
   sandboxReady: z.boolean().optional(),
   readinessGates: flag,
+  hostNetwork: flag,
   /** At least what it requests: cores of `cpu`, and bytes of `memory` and `ephemeral-storage`. */
   requests: amounts,
   /** The reason of its DisruptionTarget condition, while that is True. */

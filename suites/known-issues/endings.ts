@@ -49,6 +49,30 @@ export const ENDING_ISSUES: KnownIssue[] = [
     proofs: [{ scenario: 'endings/liveness-probe-grace-no-restart', red: '1.34.3' }],
   },
   {
+    mechanism: 'probe-error-ignored',
+    title: 'A container whose probe names a command that cannot run is never stopped',
+    upstream: upstream(106682),
+    invariants: ['ending-comes-when-due'],
+    // No fix: the issue is open. Start unconfirmed.
+    affects: EVERY_RELEASE,
+  },
+  {
+    mechanism: 'probe-timeout-ignored',
+    title: 'A container whose probe keeps timing out is never stopped',
+    upstream: upstream(92464),
+    invariants: ['ending-comes-when-due'],
+    // The documentation of probes gives 1.20, with the gate ExecProbeTimeout, as the first release to heed the timeout.
+    affects: [{ before: '1.20' }],
+  },
+  {
+    mechanism: 'hook-lacks-address',
+    title: "The HTTP preStop hook of a pod in its node's network is never sent",
+    upstream: upstream(134285),
+    invariants: ['grace-period-honoured'],
+    // No fix: #134306 and #134392 were closed. Start unconfirmed.
+    affects: EVERY_RELEASE,
+  },
+  {
     mechanism: 'shutdown-ends-before-release',
     title: 'A node that shuts down gracefully goes off with its volumes still listed as in use',
     upstream: 'https://github.com/kubernetes/kubernetes/pull/139660',

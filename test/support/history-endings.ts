@@ -1,6 +1,7 @@
 // Steps of synthetic histories in which a pod ends other than by a delete, and the bugs in them.
 import type { EventOf } from '../../harness/history/events.ts';
 import type { ContainerRecord } from '../../harness/history/records.ts';
+import type { CallDetails } from './history-node.ts';
 import type { Pod, PodOptions } from './history-pod.ts';
 import type { History } from './history.ts';
 
@@ -93,7 +94,31 @@ export function exitAsOom(pod: Pod, exitCode: number): void {
   pod.show({ state: 'terminated', ...exit });
 }
 
+export const CANNOT_RUN = { code: 'Unknown', message: 'exec: "check": executable file not found in $PATH' };
+
+/** Every call of its liveness probe ends so, for 20 s. */
+export function probeErrs(h: History, answer: CallDetails, readiness?: object): void {
+  const probes = { liveness: probe({ command: 'live' }), readiness };
+  const pod = running(h, { containers: [container({ probes })] });
+  h.repeat({ seconds: 20, every: 1 }, () => pod.call('ExecSync', { container: pod.idOf('main'), ...answer }));
+}
+
+export function failHttpHook(h: History, error: string, options: PodOptions = {}): void {
+  const pod = running(h, { containers: [container({ preStop: true, preStopAction: 'httpGet' })], ...options }).delete();
+  h.worker.log(`"HTTP lifecycle hook for Container in Pod failed" err="${error}" containerName="main" pod="ns/app"`);
+  pod.finish();
+}
+
 export const ENDING_BUGS = {
+  'probe-error-ignored': { invariant: 'ending-comes-when-due', act: (h: History) => probeErrs(h, CANNOT_RUN) },
+  'probe-timeout-ignored': {
+    invariant: 'ending-comes-when-due',
+    act: (h: History) => probeErrs(h, { code: 'DeadlineExceeded' }),
+  },
+  'hook-lacks-address': {
+    invariant: 'grace-period-honoured',
+    act: (h: History) => failHttpHook(h, 'failed to find networking container', { hostNetwork: true }),
+  },
   'unready-node-lost-unnoticed': {
     invariant: 'readiness-tells-truth',
     act: (h: History) => {

@@ -13,8 +13,8 @@ import { sandboxLister } from './sandboxes.ts';
 type Holding = Extract<NodeReport, { kind: 'holding' }>;
 
 const POD_LOGS = '/var/log/pods';
-/** Their volumes are plain folders, which the mount table does not show. */
-const UNMOUNTED_PLUGINS = ['empty-dir', 'configmap'];
+/** Their volumes are plain folders, or may be, which the mount table does not show. */
+const UNMOUNTED_PLUGINS = ['empty-dir', 'configmap', 'csi'];
 /** host-local's default, and where kindnet points it. */
 const ADDRESS_STORES = ['/var/lib/cni/networks', '/run/cni-ipam-state'];
 /** Of either family. Beside them are `lock` and `last_reserved_ip.0`. */

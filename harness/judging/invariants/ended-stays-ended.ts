@@ -5,7 +5,7 @@ import type { ContainerRecord } from '../../history/records.ts';
 import { HOUSEKEEPING, SECOND, WATCH_RECOVERY } from '../kubernetes/timers.ts';
 import { CAUSES, isKubeletsDecision } from '../world/endings.ts';
 import { apiLostUntil, deletedAt, hasRun, isFull, podLabel } from '../world/queries.ts';
-import type { NodeState, PodState } from '../world/state.ts';
+import type { ContainerState, NodeState, PodState } from '../world/state.ts';
 import { API_LAG, LONGEST_OBSERVER_DELAY } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant } from './invariant.ts';
@@ -65,7 +65,8 @@ export const endedStaysEnded: Invariant = {
         }
         if (event.kind === 'container' && !event.gone) {
           const container = world.node(event.node).containers.get(event.id);
-          if (container?.spec) noteRun(container.pod, container.spec, container.id);
+          const spec = container && (container.spec ?? ephemeralSpec(container));
+          if (spec) noteRun(container.pod, spec, container.id);
         }
         if (event.kind !== 'call' || event.method !== 'StartContainer' || event.stage !== 'end') return;
         const pod = world.pods.get(event.pod ?? '');
@@ -110,6 +111,12 @@ function endsOf(world: World, pod: PodState, node: NodeState, started: string | 
   const mayBeSidecar = role ? role === 'sidecar' : record!.containers.some((each) => each.role === 'sidecar');
   if (hasBegun && !mayBeSidecar) ends.push({ clause: 'while-terminating', t: first.t, what: 'its deletion' });
   return ends.map((end) => ({ ...end, t: Math.max(end.t, heardAt) }));
+}
+
+/** Whatever its pod's policy, it is never restarted. */
+function ephemeralSpec({ pod, name }: ContainerState): ContainerRecord | undefined {
+  const isEphemeral = name !== undefined && pod.record?.containers.every((each) => each.name !== name);
+  return isEphemeral ? { name, role: 'main', restartPolicy: 'Never' } : undefined;
 }
 
 function policyOf({ record }: PodState, { role, restartPolicy, restartRules }: ContainerRecord): string {

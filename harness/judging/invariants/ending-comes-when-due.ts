@@ -7,7 +7,7 @@ import { PROBE_REPEAT_MS, type EventOf } from '../../history/events.ts';
 import { EVICTION_CHECK, EVICTION_CLEAN_UP, POD_RESYNC, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { isCritical, isKubeletsDecision } from '../world/endings.ts';
 import { lastDeath, liveContainers, podLabel } from '../world/queries.ts';
-import type { ContainerState, PodState } from '../world/state.ts';
+import type { Call, ContainerState, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { workerBusyUntil } from './failed-probe.ts';
@@ -21,22 +21,26 @@ interface Streak {
 }
 
 type Kind = 'startup' | 'liveness';
+/** The last three are failures, and name their clauses. */
+type Outcome = 'passed' | 'unknown' | 'not-stopped' | 'timeout-ignored' | 'error-ignored';
+
+/** The runtime's words for a command that can never run. */
+const CANNOT_RUN = /exec: .*(executable file not found|no such file or directory|permission denied)/;
 
 export const endingComesWhenDue: Invariant = {
   promise: 'A container whose probe keeps failing is stopped, and a pod over its storage limit is evicted.',
   needs: KUBELETS_PROGRESS,
   watch(world) {
-    const probed = new WeakMap<ContainerState, Partial<Record<Kind, Streak & { passed?: boolean }>>>();
+    const probed = new WeakMap<ContainerState, Partial<Record<Kind, Streak & { outcome: Outcome }>>>();
     const excesses = new Map<PodState, Streak & { excess: EventOf<'over-limit'> }>();
 
-    /** A call that failed does not say which probe it was. */
-    function noteProbe(container: ContainerState | undefined, command?: string, passed?: boolean): void {
+    function noteProbe(container: ContainerState | undefined, outcome: Outcome, command?: string): void {
       for (const kind of ['startup', 'liveness'] as const) {
         const own = container?.spec?.probes?.[kind]?.command;
         if (!container || own === undefined || (command ?? own) !== own) continue;
         const last = probed.get(container)?.[kind];
-        const since = last && last.passed === passed ? last.since : world.now;
-        probed.set(container, { ...probed.get(container), [kind]: { passed, since, at: world.now } });
+        const since = last && last.outcome === outcome ? last.since : world.now;
+        probed.set(container, { ...probed.get(container), [kind]: { outcome, since, at: world.now } });
       }
     }
 
@@ -47,7 +51,7 @@ export const endingComesWhenDue: Invariant = {
       if (probe?.command === undefined || spec!.id !== id || isEnding(container)) return;
       const last = probed.get(container)?.[kind];
       // The API is slow to show that a startup probe has passed.
-      if (kind === 'startup' && last?.passed) return;
+      if (kind === 'startup' && last?.outcome === 'passed') return;
       const owe = (clause: string, since: number, due: number, allowed: number, text: string): Obligation[] => {
         const message = () => `container ${name} of ${podLabel(pod)} ${text} for ${seconds(world.now - since)}`;
         const subject = { pods: [pod], container };
@@ -60,11 +64,11 @@ export const endingComesWhenDue: Invariant = {
       const heardAt = last?.at ?? Math.max(startedAt + probe.initialDelay * SECOND, pod.updatedAt);
       yield* owe('not-probed', heardAt, roundMs + PROBE_REPEAT_MS, STATUS_PERIOD, `had no result of its ${kind} probe`);
       const freeAt = workerBusyUntil(container);
-      if (last?.passed !== false || freeAt === Infinity) return;
+      if (!last || last.outcome === 'passed' || last.outcome === 'unknown' || freeAt === Infinity) return;
       // Before 1.21 a startup probe's failure waits for the periodic sync.
       const allowed = REACTION + (kind === 'startup' ? POD_RESYNC : 0);
       const text = `was not stopped, although its ${kind} probe had failed`;
-      yield* owe('not-stopped', Math.max(last.since, freeAt), probe.failureThreshold * roundMs, allowed, text);
+      yield* owe(last.outcome, Math.max(last.since, freeAt), probe.failureThreshold * roundMs, allowed, text);
     }
 
     function* ofStorage(): Iterable<Obligation> {
@@ -101,9 +105,10 @@ export const endingComesWhenDue: Invariant = {
       on(event) {
         const live = (id = '') =>
           'node' in event && event.node ? world.node(event.node).containers.get(id) : undefined;
-        if (event.kind === 'probe') noteProbe(live(event.container), event.command, event.passed);
+        if (event.kind === 'probe')
+          noteProbe(live(event.container), event.passed ? 'passed' : 'not-stopped', event.command);
         if (event.kind === 'call' && event.method === 'ExecSync' && event.stage === 'end')
-          noteProbe(live(event.container));
+          noteProbe(live(event.container), outcomeOfCall(event, live(event.container)));
         const pod = event.kind === 'over-limit' && world.pods.get(event.pod);
         if (!pod || !pod.record || isCritical(pod.record)) return;
         if (pod.node?.kubelet.config?.localStorageCapacityIsolation === false) return;
@@ -117,6 +122,16 @@ export const endingComesWhenDue: Invariant = {
     };
   },
 };
+
+/** A call that failed does not say which probe it was, so it counts only where the container has one that it can be. */
+function outcomeOfCall({ code, message = '', rule }: Call, container: ContainerState | undefined): Outcome {
+  const { startup, liveness, readiness } = container?.spec?.probes ?? {};
+  const isStarting = startup !== undefined && !container!.spec!.started;
+  const running = (isStarting ? [startup] : [liveness, readiness]).filter((each) => each?.command !== undefined);
+  if (rule !== undefined || running.length !== 1) return 'unknown';
+  if (code === 'DeadlineExceeded') return 'timeout-ignored';
+  return CANNOT_RUN.test(message) ? 'error-ignored' : 'unknown';
+}
 
 /** A failed probe's hook may be under way before any stop shows. */
 const isEnding = ({ pod, name, firstStop, startedAt }: ContainerState): boolean =>

@@ -16,6 +16,7 @@ import { doubtIfLate, KUBELETS_PROGRESS, seconds, type Invariant, type Obligatio
 import { inShutdownOrder } from './shutdown-order.ts';
 import { inOrder, terminationByEnding, type Termination } from './stop-order.ts';
 import { exitOf, REACTION, SIGKILLED, stopsByEnding, urgentGraceEnds, wasSentSigkill } from './stops.ts';
+import { unsentHook } from './unsent-hooks.ts';
 
 export const gracePeriodHonoured: Invariant = {
   promise: 'A container is signalled in its turn, is not killed early, and does not outlast its grace.',
@@ -28,6 +29,8 @@ export const gracePeriodHonoured: Invariant = {
         pod.containers.some((each) => each.firstStop && each.diedAt !== undefined && gracesOf(each).length > 0),
     },
     on(event) {
+      const unsent = event.kind === 'log' && unsentHook(world, event);
+      if (unsent) report.violated(unsent);
       if (event.kind !== 'pod' || !event.gone) return;
       const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
       const unchecked = (clause: string) => report.unchecked({ pods: [pod] }, clause);

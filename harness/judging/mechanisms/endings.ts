@@ -24,6 +24,18 @@ const overranEviction =
 
 export const ENDINGS: Mechanism[] = [
   {
+    // The prober throws away a result that is an error, and the runtime gives one for a command that it cannot run.
+    id: 'probe-error-ignored',
+    shownBy: ['ending-comes-when-due'],
+    sees: ({ clause }) => clause === 'error-ignored',
+  },
+  {
+    // The same, for the runtime's error when the probe's time is up.
+    id: 'probe-timeout-ignored',
+    shownBy: ['ending-comes-when-due'],
+    sees: ({ clause }) => clause === 'timeout-ignored',
+  },
+  {
     // The pod's worker is inside the stop that its deletion began, and nothing cuts that short.
     id: 'eviction-waits-for-deletion',
     shownBy: ['grace-period-honoured'],

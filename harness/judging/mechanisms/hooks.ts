@@ -36,6 +36,13 @@ export const HOOKS: Mechanism[] = [
     leadsTo: ['namespace-leaves-terminating'],
   },
   {
+    // The kubelet asks the runtime for the pod's address, and a sandbox in the node's network has none.
+    id: 'hook-lacks-address',
+    shownBy: ['grace-period-honoured'],
+    sees: ({ clause, subject: { container } }) =>
+      clause === 'hook-unsent' && container?.pod.record?.hostNetwork === true,
+  },
+  {
     id: 'prestop-sleep-outlasts-container',
     shownBy: ['pod-leaves-terminating', 'status-tells-truth'],
     sees: ({ clause, subject: { pods = [] } }, { now }) =>

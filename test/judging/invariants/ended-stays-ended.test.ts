@@ -18,6 +18,13 @@ test('nothing starts once the grace has passed', () => {
   });
 });
 
+test('an ephemeral container never runs again', () => {
+  assertClause(ID, 'restarted', { holds: ['other'], breaks: ['debug'] }, (h, name) => {
+    const pod = running(h).start('debug').exit('debug');
+    h.wait(5).worker.report({ kind: 'container', id: 'again', pod: pod.uid, name, pid: 43 });
+  });
+});
+
 test('a kubelet that was cut off has not heard of the deletion', () => {
   assertClause(ID, 'after-grace', { holds: [true], breaks: [false] }, (h, partitions) => {
     h.fault({ node: 'worker', partitions });

@@ -1,11 +1,13 @@
 import { watchObjects } from '../../support/history-objects.ts';
 import {
+  CANNOT_RUN,
   container,
   exitAsOom,
   failProbe,
   hardEvicted,
   overLimit,
   probe,
+  probeErrs,
   running,
 } from '../../support/history-endings.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
@@ -41,6 +43,17 @@ test('a container whose probe keeps failing is stopped', () => {
     const pod = probed(h);
     h.repeat({ seconds, every: 1 }, () => (answer(pod, false), act?.(pod)));
   });
+});
+
+test('a probe that can never run counts as failing, unless the call may be another probe or a fault', () => {
+  const holds = [
+    [{ code: 'Unavailable' }],
+    [{ ...CANNOT_RUN, rule: 'ours' }],
+    [CANNOT_RUN, probe({ command: 'ready' })],
+  ];
+  assertClause(ID, 'error-ignored', { holds, breaks: [[CANNOT_RUN]] }, (h, [call, readiness]) =>
+    probeErrs(h, call, readiness),
+  );
 });
 
 test('a pod that stays over its limit is evicted, unless it is critical or another is being evicted', () => {

@@ -1,4 +1,5 @@
 import {
+  failHttpHook,
   configure,
   container,
   declare,
@@ -221,6 +222,16 @@ test('the signal follows an exec hook, and is not owed while that runs', () => {
     if (ends) end();
     h.wait(11);
   });
+});
+
+test('an HTTP hook is sent, though its server may fail it and its author misname its port', () => {
+  const holds = ['Get \\"http://10.244.0.2:80/drain\\": EOF', "couldn't find port: {1 0 web}"];
+  assertClause(
+    'grace-period-honoured',
+    'hook-unsent',
+    { holds, breaks: ['failed to find networking container'] },
+    failHttpHook,
+  );
 });
 
 test.run();

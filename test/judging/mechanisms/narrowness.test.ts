@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { judged } from '../../support/history-verdicts.ts';
+import { failHttpHook } from '../../support/history-endings.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 import { BUGS, forgetOnRestart, startSuccessor } from '../../support/history-bugs.ts';
@@ -195,6 +196,10 @@ const NEAR_MISSES = {
       pod.signal();
       h.wait(22 + 32);
     },
+  ],
+  'a hook that is never sent to a pod with an address of its own': [
+    GRACE,
+    (h) => failHttpHook(h, 'failed to find networking container'),
   ],
   'a stop that is never retried for a pod that nobody force-deleted': [
     GRACE,

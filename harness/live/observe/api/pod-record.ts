@@ -44,6 +44,7 @@ export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRec
     containersReady: isTrue('ContainersReady'),
     sandboxReady: isTrue('PodReadyToStartContainers'),
     readinessGates: spec?.readinessGates?.length ? true : undefined,
+    hostNetwork: spec?.hostNetwork || undefined,
     requests: toRequests({ spec, status }),
     disruption: disruption?.status === 'True' ? (disruption.reason ?? '') : undefined,
     priority: spec?.priority || undefined,
