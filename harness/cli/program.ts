@@ -12,6 +12,8 @@ import {
 } from './flags.ts';
 
 const MOST_NAMESPACES = 256;
+/** More faults than this hardly fit into one pod's life. */
+const MOST_DEPTH = 6;
 const parseSeed = wholeNumber(Number.MAX_SAFE_INTEGER, 0);
 
 export function program(exitWith: (code: number) => void): Command {
@@ -83,10 +85,19 @@ export function program(exitWith: (code: number) => void): Command {
   const sweep = root
     .command('sweep')
     .description('hold each call of set-up and teardown in turn, and inject each fault there')
-    .argument('[pattern...]', "workloads, or beginnings of cells' ids (default: the whole grid)")
-    .option('--budget <time>', 'start no cell that is likely to end later (default: no limit)', parseDuration)
+    .argument('[pattern...]', "workloads, or beginnings of cells' or plans' ids (default: all)")
+    .option(
+      '--depth <n>',
+      "search among plans with up to this many faults in one pod's life (default: 1, the grid)",
+      wholeNumber(MOST_DEPTH),
+    )
+    .option(
+      '--budget <time>',
+      'start no cell that is likely to end later (default: no limit, or 1h with --depth)',
+      parseDuration,
+    )
     .option('--seed <n>', 'the same seed gives the same order of cells (default: a random one)', parseSeed)
-    .option('--resume <dir>', 'run the cells of the sweep in this folder that have no verdict yet')
+    .option('--resume <dir>', 'run the cells of the sweep in this folder that have no verdict yet, or search on')
     .action(running(async () => (await import('./sweep.ts')).sweep));
   withClusterFlags(withJudgingFlags(withShardFlag(sweep)));
 

@@ -4,7 +4,7 @@ import { nearest } from '../nearest.ts';
 import { METHODS, traitsOf, type Method } from './calls.ts';
 import { WORKLOAD_NAMES, WORKLOADS, type WorkloadName } from './workloads.ts';
 
-const SWEEP = 'sweep/';
+export const SWEEP = 'sweep/';
 
 /**
  * The grid's columns, which ids and saved results name. They are here so that a grid can be drawn from results alone.
@@ -44,7 +44,7 @@ export interface Cell {
   successor: (typeof SUCCESSORS)[number];
 }
 
-const stepId = ({ when, second, method }: Step): string =>
+export const stepId = ({ when, second, method }: Step): string =>
   `${when}${second ? '-second' : ''}${method.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
 
 export const stepLabel = ({ when, second, method }: Step): string => `${when} ${second ? 'second ' : ''}${method}`;
@@ -100,7 +100,7 @@ export function cellOf(id: string): Cell | undefined {
   }
 }
 
-function oneOf<Choice extends string>(what: string, typed: string, choices: readonly Choice[]): Choice {
+export function oneOf<Choice extends string>(what: string, typed: string, choices: readonly Choice[]): Choice {
   const found = choices.find((choice) => choice === typed);
   if (found) return found;
   throw new UsageError(`The sweep has no ${what} "${typed}". The nearest are ${nearest(typed, choices).join(', ')}.`);

@@ -15,7 +15,10 @@ export function whyLeftOut(cell: Cell): Omission | undefined {
   return reason === undefined ? undefined : { breaksContract: breach !== undefined, reason };
 }
 
-function breachOfContract({ fault, step: { method, when } }: Cell): string | undefined {
+export function breachOfContract({
+  fault,
+  step: { method, when },
+}: Pick<Cell, 'fault'> & { step: Omit<Cell['step'], 'second'> }): string | undefined {
   const { api, phase } = traitsOf(method);
   if (fault === 'not-found') {
     if (api !== 'cri') return 'in CSI, NotFound says that the volume does not exist, and it does';

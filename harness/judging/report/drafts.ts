@@ -2,6 +2,9 @@
 import { FAULTS, isDeletedAt, parseCell, stepLabel, type Cell } from '../grid/cell.ts';
 import type { Finding } from '../grid/findings.ts';
 import type { Grid } from '../grid/grid.ts';
+import { planOf } from '../grid/plan/plan.ts';
+import { sourceOf, titleOf } from '../grid/plan/source.ts';
+import { PLAN_WORKLOADS } from '../grid/plan/workloads.ts';
 import { WORKLOADS } from '../grid/workloads.ts';
 import { INVARIANTS } from '../invariants/all.ts';
 import { fenced, markdown } from './markdown.ts';
@@ -22,14 +25,14 @@ export const draftsFor = (grids: Grid[]): { name: string; text: string }[] =>
 function draft({ sightings, cells }: Finding): string {
   const { result, violation } = sightings[0]!;
   const related = result.violations.filter(({ mechanism }) => mechanism === violation.mechanism);
-  const cell = parseCell(result.scenario);
+  const { cause, steps } = reproductionOf(result.scenario);
   const timeline = related
     .at(-1)!
     .timeline.map(
       ({ seconds, where, text }) => `${offset(seconds).padStart(7)}  ${shortNode(where).padEnd(8)}  ${text}`,
     );
   const blocks = [
-    `# \`${violation.invariant}\` is broken by \`${cell.fault}\` ${stepLabel(cell.step)}`,
+    `# \`${violation.invariant}\` is broken by ${cause}`,
     'A draft by kube-teardown. Search for an existing report, and read the timeline, before you file it.',
     '## What happened?',
     fenced([...related.map(findingOf), '', ...timeline].map(plainLine).join('\n')),
@@ -39,9 +42,7 @@ function draft({ sightings, cells }: Finding): string {
     '## What did you expect to happen?',
     [...new Set(related.map(({ invariant }) => `- ${INVARIANTS[invariant].promise}`))].join('\n'),
     '## How can we reproduce it?',
-    stepsOf(cell)
-      .map((step, index) => `${index + 1}. ${step}`)
-      .join('\n'),
+    steps,
     fenced(plainLine(result.again)),
     `It was seen ${sightings.length} times, in:`,
     cells.map((id) => `- \`${id}\``).join('\n'),
@@ -49,6 +50,20 @@ function draft({ sightings, cells }: Finding): string {
     fenced(plainLine(`${result.kubernetes}, with ${result.runtime}, on kind`)),
   ];
   return `${blocks.join('\n\n')}\n`;
+}
+
+function reproductionOf(id: string): { cause: string; steps: string } {
+  const plan = planOf(id);
+  if (plan) {
+    const cause = (plan.faults.length > 0 ? plan.faults : [plan.ending])
+      .map(({ action }) => `\`${action}\``)
+      .join(' and ');
+    const opening = `Create ${PLAN_WORKLOADS[plan.workload].summary}. ${titleOf(plan)}. As a scenario:`;
+    return { cause, steps: `${opening}\n\n${fenced(sourceOf(plan, { id: 'draft/plan' }).trimEnd())}` };
+  }
+  const cell = parseCell(id);
+  const steps = stepsOf(cell).map((step, index) => `${index + 1}. ${step}`);
+  return { cause: `\`${cell.fault}\` ${stepLabel(cell.step)}`, steps: steps.join('\n') };
 }
 
 function stepsOf(cell: Cell): string[] {

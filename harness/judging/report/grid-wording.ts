@@ -1,4 +1,5 @@
 // The words and marks that every drawing of a sweep's grid shares.
+import { cellOf } from '../grid/cell.ts';
 import type { Finding } from '../grid/findings.ts';
 import type { Grid, Square, SquareState } from '../grid/grid.ts';
 import { counted } from './wording.ts';
@@ -31,6 +32,10 @@ export function legendOf({ rows }: Grid): { state: SquareState; mark: string; te
   });
 }
 
+export const searchSummaryOf = ({ plans, states, corpus }: NonNullable<Grid['search']>): string =>
+  `${counted(plans, 'plan')} reached ${counted(states, 'state')}. The corpus has the ${corpus} that reached a new one.`;
+
 export function headlineOf({ id, sightings, cells, repeated }: Finding): string {
-  return `${id} (${sightings[0]!.violation.class}): ${counted(cells.length, 'cell')}, ${repeated ? 'repeated' : 'NOT repeated'}`;
+  const kind = cells.some((each) => cellOf(each)) ? 'cell' : 'plan';
+  return `${id} (${sightings[0]!.violation.class}): ${counted(cells.length, kind)}, ${repeated ? 'repeated' : 'NOT repeated'}`;
 }

@@ -4,7 +4,7 @@ import { type Grid, gridsOf, outsideGrids } from '../grid/grid.ts';
 import type { Result, Step, Violation } from '../judge/results.ts';
 import { type Paint, painter, wantsColour } from './colour.ts';
 import { anythingRan } from './exit-code.ts';
-import { headlineOf, legendOf, markOf } from './grid-wording.ts';
+import { headlineOf, legendOf, markOf, searchSummaryOf } from './grid-wording.ts';
 import { type Matrix, matrixOf } from './matrix.ts';
 import { plainLine, plainLines } from './plain-text.ts';
 import { caveatsOf, proofOf } from './proof.ts';
@@ -75,8 +75,8 @@ export function formatGrid(grid: Grid, { colour }: { colour: boolean }): string 
   ]);
   return [
     `Sweep of ${plainLine(grid.kubernetes)}`,
-    ...columns([...heading, ...rows]),
-    '',
+    ...(rows.length > 0 ? [...columns([...heading, ...rows]), ''] : []),
+    ...(grid.search ? [searchSummaryOf(grid.search)] : []),
     ...legendOf(grid).map(({ mark, text }) => `${mark}  ${text}`),
     ...grid.findings.map((finding, index) => `${index + 1}  ${plainLine(headlineOf(finding))}`),
   ].join('\n');

@@ -13,7 +13,9 @@ import {
   type Cell,
 } from '../../../judging/grid/cell.ts';
 import { whyLeftOut } from '../../../judging/grid/left-out.ts';
+import { isPlanId, parsePlan, planOfCell, recordOf } from '../../../judging/grid/plan/plan.ts';
 import { WORKLOAD_NAMES, WORKLOADS } from '../../../judging/grid/workloads.ts';
+import { planScenario } from '../../scenario/plan-scenario.ts';
 import { checkScenario, type Scenario, type ScenarioContext } from '../../scenario/scenario.ts';
 import { whyUnable } from '../../scenario/script/driver.ts';
 import type { Pod } from '../../scenario/workloads/pod.ts';
@@ -25,6 +27,7 @@ import { undisturbed } from './undisturbed.ts';
 export function sweepScenario(id: string): Scenario {
   const workload = WORKLOAD_NAMES.find((name) => undisturbedId(name) === id);
   if (workload) return undisturbed(workload);
+  if (isPlanId(id)) return planScenario(parsePlan(id));
   const cell = parseCell(id);
   const omission = whyLeftOut(cell);
   if (omission) throw new UsageError(`${id} is left out of the sweep: ${omission.reason}`);
@@ -36,8 +39,10 @@ export function sweepScenario(id: string): Scenario {
     minimumKubernetes: WORKLOADS[cell.workload].minimumKubernetes,
     needs: needsOf(WORKLOADS[cell.workload]),
     run(context: ScenarioContext) {
+      const { script, name: namespace } = context.namespace;
+      script.observed.recording.emit({ kind: 'plan', run: script.run, namespace, ...recordOf(planOfCell(cell)) });
       const events: Event[] = [];
-      const stopListening = context.namespace.script.observed.recorder.listen((event) => {
+      const stopListening = script.observed.recorder.listen((event) => {
         if (event.kind === 'call' || event.kind === 'fault' || event.kind === 'audit') events.push(event);
       });
       return runCell(cell, context, events).finally(stopListening);

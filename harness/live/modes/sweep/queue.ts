@@ -19,9 +19,11 @@ export class AttemptQueue {
   readonly #repeating = new Set<string>();
   readonly #repeats = new Map<string, number>();
   readonly #attempts = new Map<string, number>();
+  readonly #more: (() => string | undefined) | undefined;
 
-  /** Of the ids, those not yet tried are to be run, and so is each earlier attempt that proved nothing. */
-  constructor(ids: string[], earlier: Result[]) {
+  /** Of the ids, those not yet tried are to be run, and so is each earlier attempt that proved nothing. Then `more` is asked. */
+  constructor(ids: string[], earlier: Result[], more?: () => string | undefined) {
+    this.#more = more;
     for (const { scenario, attempt } of earlier) this.#attempts.set(scenario, attempt);
     this.#todo = ids.flatMap((id) => {
       const own = earlier.filter(({ scenario }) => scenario === id);
@@ -35,7 +37,8 @@ export class AttemptQueue {
   }
 
   next(): Task | undefined {
-    return this.#todo.shift();
+    const id = this.#todo.length > 0 ? undefined : this.#more?.();
+    return id === undefined ? this.#todo.shift() : this.#task(id);
   }
 
   /** Another attempt at a cell whose finding has yet to come twice, unless one is under way. */

@@ -10,11 +10,11 @@ const STEP = 'sweep/filesystem/after-node-stage-volume';
 const CELLS = [`${STEP}/kill-kubelet/other-node`, `${STEP}/kill-kubelet/same-node`];
 
 /** Its undisturbed run has given the cells already, and an earlier process has left a cluster. */
-async function sweepUntil(context: Parameters<typeof standIn>[0], endsAt: number) {
+async function sweepUntil(context: Parameters<typeof standIn>[0], endsAt: number, settings = {}) {
   const { provider, cluster, calls } = await standIn(context);
   provider.takeOver = async () => [cluster];
   const common = { target: { choices: {}, flags: [] }, workers: 2, seed: 1, strict: false, keep: false };
-  const folder = await claimFolder(await context.folder(), { ...common, patterns: [STEP] });
+  const folder = await claimFolder(await context.folder(), { ...common, patterns: [STEP], ...settings });
   context.defer(() => folder.release());
   const ended = await quietSession(context, { folder }, (session) => {
     const run = 'earlier';
@@ -46,6 +46,20 @@ test('that has time for no cell is inconclusive', async (context) => {
   const { results } = await sweepUntil(context, 0);
   const own = results.find(({ scenario }) => scenario === 'sweep');
   assert.deepEqual([own?.verdict, own?.reason], ['inconclusive', 'no cell was run']);
+});
+
+test('that is deep runs the plans of its patterns, and records each', async (context) => {
+  const id = 'sweep/no-volume/running/kill-sandbox/running/kill-kubelet/running/delete/no-successor';
+  const { results, events } = await sweepUntil(context, Infinity, { depth: 2, patterns: [id] });
+  const planned = events.filter((event) => event.kind === 'plan');
+  assert.deepEqual(
+    planned.map(({ run }) => run),
+    [results.find(({ scenario }) => scenario === id)?.run],
+  );
+  assert.deepEqual(
+    planned[0]?.moves.map(({ action }) => action),
+    ['kill-sandbox', 'kill-kubelet', 'delete'],
+  );
 });
 
 test.run();

@@ -16,6 +16,7 @@ const REFUSALS = [
   [['sweep', '--workers', '1'], /--workers must be at least 2/],
   [['sweep', '--resume', 'nowhere'], /no sweep to resume in nowhere/],
   [['sweep', '--resume', 'nowhere', '--seed', '2'], /--resume takes --seed from nowhere/],
+  [['sweep', '--depth', '2', 'block/runing'], /no step or successor "runing".*running/],
   [['run', STAGE], /Expected a cell such as/],
   [['run', `${STAGE}/kill-kublet/other-node`], /no fault "kill-kublet".*kill-kubelet/],
   [['run', `${STAGE}/final-error/other-node`], /left out of the sweep: a final error says that nothing was set up/],
