@@ -67,7 +67,9 @@ export const claimsFollowPolicy: Invariant = {
       const { set, pod } = use;
       const { whenDeleted, whenScaled } = set.record.claims!;
       if (!world.stored.get(set.record.uid)) {
-        const isOwned = set.deletedAt! - pod.createdAt > CACHE_LAG && wasSettled(use, set.deletedAt);
+        // A claim is given its owner only while it has a pod.
+        const lastChance = Math.min(set.deletedAt!, pod.deletedAt ?? Infinity);
+        const isOwned = lastChance - pod.createdAt > CACHE_LAG && wasSettled(use, lastChance);
         return whenDeleted && isOwned && !orphaning.has(set) ? 'was deleted' : undefined;
       }
       // A pod that went for another reason does not take its claims with it.

@@ -24,7 +24,8 @@ export function* onceStopped(world: World, pod: PodState, record: PodRecord): It
     message: () => `${podLabel(pod)} ${text}, ${seconds(world.now - since)} after it had stopped`,
   });
 
-  if (record.sandboxReady) yield owe('stale-condition', 'still had the condition PodReadyToStartContainers');
+  if (record.sandboxReady && hasNoSandbox(pod))
+    yield owe('stale-condition', 'still had the condition PodReadyToStartContainers');
   // A refusal replaces a status whole.
   if (!isTerminal(record.phase) || isRefused(record)) return;
   const serving = record.containers.find(
@@ -38,3 +39,8 @@ export function* onceStopped(world: World, pod: PodState, record: PodRecord): It
   );
   if (unreported) yield owe('exit-unreported', `showed no end of container ${unreported.name}`);
 }
+
+/** CRI-O's has no process to die, and stands until the kubelet stops it. */
+const hasNoSandbox = ({ containers, calls }: PodState): boolean =>
+  containers.some(({ name }) => name === undefined) ||
+  (calls.get('StopPodSandbox')?.ended?.t ?? -Infinity) > (calls.get('RunPodSandbox')?.ended?.t ?? Infinity);

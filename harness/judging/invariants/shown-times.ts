@@ -3,6 +3,7 @@
 import type { PodRecord } from '../../history/records.ts';
 import { SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import type { PodState } from '../world/state.ts';
+import { MADE_UP } from './pod-status.ts';
 import type { Untruth } from './shown-phase.ts';
 
 const inWords = (time: number | undefined): string => (time ? new Date(time * SECOND).toJSON() : 'none');
@@ -15,9 +16,9 @@ export function* untrueTimes({ previous, progress }: PodState, now: PodRecord): 
     before && before !== after ? [wrong(`showed ${what} as ${inWords(before)}, and then as ${inWords(after)}`)] : [];
 
   yield* changed('its startTime', previous.startTime, now.startTime);
-  for (const [index, { name, id, state, startedAt, finishedAt = 0 }] of now.containers.entries()) {
+  for (const [index, { name, id, state, reason, startedAt, finishedAt = 0 }] of now.containers.entries()) {
     const before = previous.containers[index];
-    if (id === undefined || before?.id !== id || !before.startedAt) continue;
+    if (id === undefined || before?.id !== id || !before.startedAt || reason === MADE_UP) continue;
     yield* changed(`the start of container ${name}`, before.startedAt, startedAt);
     if (state !== 'terminated') continue;
     yield* changed(`the end of container ${name}`, before.finishedAt, finishedAt);

@@ -5,6 +5,7 @@ import { podsIn } from '../world/endings.ts';
 import { podLabel } from '../world/queries.ts';
 import type { World } from '../world/world.ts';
 import type { Finding } from './invariant.ts';
+import { hasLostSandbox } from './shown-phase.ts';
 
 const FAILED = /"HTTP lifecycle hook for Container in Pod failed" err="(.*) containerName="([^"]+)" pod=("[^"]+")/;
 /** The request's own failure, or a port that the pod's author misnamed. */
@@ -19,7 +20,7 @@ export function unsentHook(world: World, { line, node }: EventOf<'log'>): Findin
   // The line is the same for a postStart hook.
   if (pod.deletions.length + pod.endings.length === 0) return undefined;
   // With its sandbox gone it has no address.
-  if (!pod.containers.some((each) => each.name === undefined && each.diedAt === undefined)) return undefined;
+  if (hasLostSandbox(pod)) return undefined;
   return {
     clause: 'hook-unsent',
     subject: { pods: [pod], container },

@@ -11,6 +11,8 @@ import { standFor } from './faults/stand-for.ts';
 const [CREATED, FIRST_FAILURE] = [201, 300];
 /** A kind is served a moment after its definition was applied. */
 const DISCOVERY_TRIES = 10;
+/** The server will not apply an object with a repeated variable or port, though it will create one. */
+const HAS_REPEATS = /failed to create typed patch object.*duplicate entries/;
 const DELETION = { apiVersion: 'v1', kind: 'DeleteOptions', propagationPolicy: 'Background' };
 
 export async function apply(home: Namespace, manifests: Manifests): Promise<void> {
@@ -49,9 +51,11 @@ export async function applyObject(script: RunningScript, manifest: Manifest, usu
   const { group, resource, namespaced } = await discover(script, manifest);
   metadata.namespace = namespaced ? (metadata.namespace ?? usual) : undefined;
   const within = metadata.namespace === undefined ? '' : `/namespaces/${encodeURIComponent(metadata.namespace)}`;
-  const path = `${group}${within}/${resource}/${encodeURIComponent(metadata.name)}`;
-  const forced = `${path}?fieldManager=kube-teardown&force=true`;
-  const { code } = await write(script, `apply ${kind} ${metadata.name}`, 'PATCH', forced, manifest);
+  const collection = `${group}${within}/${resource}`;
+  const path = `${collection}/${encodeURIComponent(metadata.name)}`;
+  const what = `apply ${kind} ${metadata.name}`;
+  const applied = await write(script, what, 'PATCH', `${path}?fieldManager=kube-teardown&force=true`, manifest);
+  const { code } = applied.code < FIRST_FAILURE ? applied : await write(script, what, 'POST', collection, manifest);
   return { path, isNew: code === CREATED };
 }
 
@@ -73,11 +77,17 @@ async function discover(script: RunningScript, { apiVersion, kind }: Manifest) {
   throw new Error(`Cannot apply a ${kind}: this cluster serves no such kind in ${apiVersion}`);
 }
 
-async function write(script: RunningScript, what: string, method: 'PATCH' | 'DELETE', path: string, body: object) {
+async function write(
+  script: RunningScript,
+  what: string,
+  method: 'PATCH' | 'POST' | 'DELETE',
+  path: string,
+  body: object,
+) {
   const type = method === 'PATCH' ? 'application/apply-patch+yaml' : undefined;
   const request = async () => {
     const answer = await script.observed.api.write(method, path, body, type);
-    if (answer.code < FIRST_FAILURE) return answer;
+    if (answer.code < FIRST_FAILURE || (method === 'PATCH' && HAS_REPEATS.test(answer.body))) return answer;
     throw Object.assign(new Error(what), { code: answer.code, body: secrets.text(answer.body) });
   };
   const answer = await script.send(what, request, method === 'DELETE' ? [NOT_FOUND] : []);

@@ -15,7 +15,14 @@ export type Manifests = string | URL | object | Manifests[];
 const manifestSchema = z.looseObject({
   apiVersion: z.string().regex(/^([\w.-]+\/)?\w+$/),
   kind: z.string(),
-  metadata: z.looseObject({ name: z.string().min(1), namespace: z.string().optional() }),
+  metadata: z.looseObject({
+    name: z.string().min(1),
+    namespace: z
+      .string()
+      .nullish()
+      .transform((name) => name || undefined)
+      .optional(),
+  }),
 });
 export type Manifest = z.infer<typeof manifestSchema>;
 
@@ -54,16 +61,20 @@ function readPath(path: string): Manifest[] {
   return names.flatMap((name) => readPath(join(path, name)));
 }
 
-/** As Kubernetes reads it: `0644` is octal. */
+/** As Kubernetes reads it: `0644` is octal, and of two equal keys the last counts. */
 function parse(text: string, from: string): unknown[] {
-  return [...parseAllDocuments(text, { version: '1.1' })].flatMap(({ errors: [error] }, index, all): unknown[] => {
-    // The rest of the message quotes the line, which may be a Secret's.
-    if (error) throw new Error(`Cannot apply ${from}: ${error.message.split('\n')[0]}`);
-    const value: unknown = all[index]!.toJS();
-    if (typeof value === 'string')
-      throw new Error(`Cannot apply ${from}: it is no object. For a file, give new URL('./app.yaml', import.meta.url)`);
-    return value === null ? [] : [value];
-  });
+  return [...parseAllDocuments(text, { version: '1.1', uniqueKeys: false })].flatMap(
+    ({ errors: [error] }, index, all): unknown[] => {
+      // The rest of the message quotes the line, which may be a Secret's.
+      if (error) throw new Error(`Cannot apply ${from}: ${error.message.split('\n')[0]}`);
+      const value: unknown = all[index]!.toJS();
+      if (typeof value === 'string')
+        throw new Error(
+          `Cannot apply ${from}: it is no object. For a file, give new URL('./app.yaml', import.meta.url)`,
+        );
+      return value === null ? [] : [value];
+    },
+  );
 }
 
 export function podSpecOf(manifest: Manifest): V1PodSpec | undefined {

@@ -41,6 +41,17 @@ test('a claim goes with the scale-down or the deletion that its policy names', (
   });
 });
 
+test('a policy that is set after a pod has gone never reaches its claim', () => {
+  assertClause(ID, 'claim-kept', { holds: [{}], breaks: [DELETED] }, (h, policy) => {
+    const objects = setWithClaim(h, policy);
+    scale(objects);
+    objects.set.update({ claims: { templates: ['data'], ...DELETED } });
+    h.wait(10);
+    objects.set.vanish();
+    h.wait(58);
+  });
+});
+
 test('the garbage collector takes no other', () => {
   const holds = [
     [SCALED, scale],

@@ -1,4 +1,4 @@
-import { ready, showEnded } from '../../support/history-status.ts';
+import { MADE_UP, pending, ready, showEnded } from '../../support/history-status.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
 
@@ -9,7 +9,12 @@ const stopped = (h) => ready(h, { restartPolicy: 'Never' }).exit().cleanUp();
 const failed = (h) => showEnded(stopped(h), 1).update({ phase: 'Failed' });
 
 test("a run's times stay as they were shown, and it ends after it starts", () => {
-  const holds = [{ finishedAt: 1005 }, { finishedAt: 990 }, { id: 'next', startedAt: 2000 }];
+  const holds = [
+    { finishedAt: 1005 },
+    { finishedAt: 990 },
+    { id: 'next', startedAt: 2000 },
+    { ...MADE_UP, startedAt: undefined },
+  ];
   const breaks = [{ finishedAt: 989 }, {}, { startedAt: 1001, finishedAt: 1005 }];
   assertClause(ID, 'wrong-time', { holds, breaks }, (h, times) =>
     ready(h)
@@ -44,6 +49,15 @@ test('a pod with no sandbox soon ceases to say that it has one', () => {
       h.wait(seconds);
     },
   );
+});
+
+test('a sandbox with no process stands until the kubelet stops it', () => {
+  assertClause(ID, 'stale-condition', { holds: ['ListPodSandbox'], breaks: ['StopPodSandbox'] }, (h, method) => {
+    const pod = pending(h, { sandboxReady: true }).call('RunPodSandbox').start().exit();
+    h.wait(1);
+    pod.call(method);
+    h.wait(30);
+  });
 });
 
 test("a finished pod's containers are neither ready nor started", () => {

@@ -18,11 +18,16 @@ test('reads text, lists, objects and folders, in order', async ({ folder }) => {
   assert.deepEqual(all, ['a', 'b', 'c', 'd'].map(named));
 });
 
+test("takes a chart's repeated key and empty namespace, as kubectl does", () => {
+  const text = 'apiVersion: v1\nkind: Pod\nmetadata:\n  name: first\n  name: a\n  namespace:\n';
+  assert.deepEqual(readManifests(text), [named('a')]);
+});
+
 test('names the cause of a bad one', () => {
   assert.throws(() => readManifests('app.yaml'), /For a file, give new URL/);
   assert.throws(() => readManifests({ apiVersion: 'v1', kind: 'Pod', metadata: {} }), /metadata\.name/);
   assert.throws(
-    () => readManifests('a: 1\na: hunter2'),
+    () => readManifests('a: 1\n- hunter2'),
     ({ message }: Error) => /line 2/.test(message) && !/hunter2/.test(message),
   );
 });

@@ -7,7 +7,7 @@ import type { ProgressMonitor } from '../../types.ts';
 import { cached } from './cache.ts';
 import { buildsFromPackages, goArchitecture } from './facts.ts';
 import { linkInto } from './files.ts';
-import { extractFromDebian, installFromCondaForge, NEXT_DEBIAN } from './packages.ts';
+import { BUILD_PACKAGES, extractFromDebian, installFromCondaForge, installPackages, NEXT_DEBIAN } from './packages.ts';
 
 /** conda-forge's newest. The newest that it writes for kubeadm is v1beta3, which 1.37 no longer reads. */
 const USUAL_KIND = '0.31.0';
@@ -30,8 +30,10 @@ export async function ensureKind(
     if (!buildsFromPackages())
       return download(`${releasesUrl}/v${version}/kind-linux-${goArchitecture()}`, folder, signal);
     // Debian has this version or, in time, a later one.
-    if (version === NEWER_KIND)
+    if (version === NEWER_KIND) {
+      await installPackages(BUILD_PACKAGES, monitor);
       return extractFromDebian({ suite: NEXT_DEBIAN, name: 'kind', programs: ['kind'] }, folder, signal);
+    }
     const prefix = join(folder, 'conda');
     await installFromCondaForge(prefix, [`kubernetes-kind==${version}`], signal);
     await linkInto(join(prefix, 'bin/kind'), join(folder, 'kind'));
