@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { parse } from 'yaml';
 import { packageRoot } from '../../harness/package.ts';
@@ -12,9 +12,9 @@ import { onBareHost } from './bare-host.ts';
 
 const test = suite('the action');
 
-async function act(cwd: string, args: string) {
+async function act(cwd: string, args: string, inputs = {}) {
   const files = { GITHUB_OUTPUT: join(cwd, 'output'), GITHUB_STEP_SUMMARY: join(cwd, 'summary') };
-  const env = { ...files, RUNNER_TEMP: cwd, KUBE_TEARDOWN_ARGS: args };
+  const env = { ...files, RUNNER_TEMP: cwd, KUBE_TEARDOWN_ARGS: args, ...inputs };
   const { exitCode, stdout } = await onBareHost(cwd, [], { script: 'action.js', env });
   const [output, summary] = await Promise.all(
     Object.values(files).map((file) => readFile(file, 'utf8').catch(() => '')),
@@ -39,6 +39,16 @@ test('reports a run that fails, and expands nothing in its input', async ({ fold
   assert.ok(summary.includes('1 inconclusive'), summary);
   assert.ok((await readResults(out)).results[0]!.again.includes("-- /bin/sh '$(:>ran)' ';' '$RUNNER_TEMP' --out"));
   assert.ok(!existsSync(join(cwd, 'ran')));
+});
+
+test('gives its input `driver` to the command, whose results say how to run it again', async ({ folder }) => {
+  const cwd = await folder();
+  await writeFile(
+    join(cwd, 'a driver'),
+    'StorageClass: {FromName: true}\nDriverInfo: {Name: a}\nInstall: {command: a}',
+  );
+  const { out } = await act(cwd, 'run volumes/driver-away', { KUBE_TEARDOWN_DRIVER: 'a driver' });
+  assert.match((await readResults(out)).results[0]!.again, /--driver 'a driver'/);
 });
 
 for (const variable of ['GITHUB_OUTPUT', 'GITHUB_STEP_SUMMARY']) {

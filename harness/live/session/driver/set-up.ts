@@ -3,12 +3,14 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { V1StorageClass } from '@kubernetes/client-node';
 import { EnvironmentError, messageOf } from '../../../errors.ts';
+import { SECOND } from '../../../judging/kubernetes/timers.ts';
 import { pluginsOf } from '../../../judging/world/drivers.ts';
 import { plainLine } from '../../../judging/report/plain-text.ts';
 import type { DriverDefinition } from '../../cluster/driver-definition.ts';
 import { secrets } from '../../cluster/secrets.ts';
 import { killDriverController } from '../../scenario/faults/driver.ts';
 import { inject } from '../../scenario/faults/inject.ts';
+import { standFor } from '../../scenario/faults/stand-for.ts';
 import type { Driver } from '../../scenario/script/driver.ts';
 import type { ObservedCluster } from '../../scenario/script/observed-cluster.ts';
 import { RunningScript } from '../../scenario/script/running-script.ts';
@@ -104,10 +106,23 @@ async function readClass(script: RunningScript, name: string): Promise<V1Storage
   return typeof found === 'number' ? undefined : found;
 }
 
-async function createClass(script: RunningScript, { storageClass: given }: DriverDefinition): Promise<V1StorageClass> {
+/** An operator makes it some time after the installation has ended. */
+async function untilClass(script: RunningScript, name: string, withinMs: number): Promise<V1StorageClass> {
+  const givenUpAt = script.world.now + withinMs;
+  do {
+    const found = await readClass(script, name);
+    if (found) return found;
+    await standFor(script, `the look-up of ${name}`, SECOND);
+  } while (script.world.now < givenUpAt);
+  throw new EnvironmentError(`its installation made no StorageClass ${name}`);
+}
+
+async function createClass(
+  script: RunningScript,
+  { storageClass: given, install }: DriverDefinition,
+): Promise<V1StorageClass> {
   const { storage } = script.observed.api;
-  const original = typeof given === 'string' ? await readClass(script, given) : given;
-  if (!original) throw new EnvironmentError(`its installation made no StorageClass ${given as string}`);
+  const original = typeof given === 'string' ? await untilClass(script, given, install.timeoutMs) : given;
   const body = copyOfClass(original, CLASS);
   await script.send('create the StorageClass', () => storage.createStorageClass({ body }), [CONFLICT]);
   return body;

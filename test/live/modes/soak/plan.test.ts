@@ -37,6 +37,12 @@ test('gives a stretch just the faults and the work that the whole has there', ()
   assert.notDeepEqual(expected[0], expected[1]);
 });
 
+test("disturbs a driver's controller only if there is a driver", () => {
+  const target = { choices: { driverFile: '/driver.yaml' }, flags: [] };
+  const has = (planned: plan.PlannedFault[]) => planned.some(({ name }) => name === 'stop-driver-controller');
+  assert.deepEqual([has(faults()), has(faults({ target }))], [false, true]);
+});
+
 test('has no fault under none, and under safe each safe one in turn', () => {
   assert.deepEqual(faults({ faults: 'none' }), []);
   const names = (planned: plan.PlannedFault[]) => [...new Set(planned.map(({ name }) => name))].sort();
