@@ -47,7 +47,7 @@ function onNodePlugin(verb: Verb) {
   function plan(script: RunningScript, node: ClusterNode): Omit<Injection<never>, 'handle'> {
     const { recording, driver } = script.observed;
     const pods = driverPods(script.world, 'node', driver?.name).filter((pod) => pod.node!.name === node.name);
-    if (driver && pods.length === 0) throw new Skip(`the driver ${driver.name} has no pod on ${node.name}`);
+    if (driver && pods.length === 0) throw new Skip(`the driver has no pod on ${node.name}`);
     const theirs = { node, detail: `${verb} the CSI driver on ${node.name}`, ...killing(script, verb, 'node', pods) };
     if (driver) return theirs;
     return {

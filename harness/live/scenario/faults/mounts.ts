@@ -35,7 +35,7 @@ export const holdMountBusy = lasting({
     const mount = own ?? [...placement.mounts].find(({ of, isSource }) => !of && !isSource);
     const { driver } = script.observed;
     if (!mount && driver && volume.nodes && placement.mountedAt > -Infinity && !placement.wasStaged)
-      throw new Skip(`the driver ${driver.name} does not stage a volume by mounting it, so there is no mount to hold`);
+      throw new Skip('the driver does not stage a volume by mounting it, so there is no mount to hold');
     if (!mount) throw new Error(`${node.name} has no global mount of pv/${volume.name} to hold`);
     const { path } = mount;
     const holder = ['--collect', '--service-type=exec', `--working-directory=${path}`, 'sleep', 'infinity'];

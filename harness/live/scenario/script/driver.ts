@@ -21,7 +21,7 @@ export interface Driver {
 export function whyUnable(driver: Driver | undefined, needs: readonly Capability[] = []): string | undefined {
   if (!driver) return needs.includes('controller') ? "the suite's own driver has no controller to disturb" : undefined;
   const reasons = needs.flatMap((need) => driver.lacks[need] ?? []);
-  return reasons.length > 0 ? `the driver ${driver.name} ${reasons.join(', and ')}` : undefined;
+  return reasons.length > 0 ? `the driver ${reasons.join(', and ')}` : undefined;
 }
 
 export function skipUnlessAble(driver: Driver | undefined, needs: Capability[]): void {

@@ -73,7 +73,7 @@ export class Volumes {
     const { accessMode, block, parameters, near: { name: node } = script.workers[0]! } = options;
     if (block) skipUnlessAble(driver, ['block']);
     if (accessMode === 'ReadWriteOncePod') skipUnlessAble(driver, ['readWriteOncePod']);
-    if (!driver.workers.includes(node)) throw new Skip(`the driver ${driver.name} has no volumes on ${node}`);
+    if (!driver.workers.includes(node)) throw new Skip(`the driver has no volumes on ${node}`);
     const name = script.uniqueName('csi');
     await this.#namespace.made();
     const storageClass = parameters ? await this.#classWith(driver, parameters) : driver.storageClass;

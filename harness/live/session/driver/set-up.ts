@@ -77,7 +77,7 @@ export async function setUpDriver(
       await writeFile(join(out, file), whole);
       for (const line of brief.split('\n')) progress.note(plainLine(line));
       const cause = secrets.text(messageOf(error));
-      throw new EnvironmentError(`the driver ${definition.name} did not come up: ${cause}. See ${file}`);
+      throw new EnvironmentError(`the driver did not come up: ${cause}. See ${file}`);
     }
   } finally {
     script.close();
