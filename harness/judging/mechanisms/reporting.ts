@@ -1,9 +1,13 @@
 // Why Kubernetes said something untrue of a pod, or could not finish with a namespace.
+import type { ContainerRecord } from '../../history/records.ts';
 import { WATCH_RECOVERY } from '../kubernetes/timers.ts';
 import { liveContainers } from '../world/queries.ts';
 import type { Mechanism } from './mechanism.ts';
 
 const REJECTED = /^(NodeAffinity|MatchNodeSelector|OutOf\w+)$/;
+
+const isEmptyExit = ({ state, reason, finishedAt }: ContainerRecord): boolean =>
+  state === 'terminated' && reason === undefined && finishedAt === undefined;
 
 export const REPORTING: Mechanism[] = [
   {
@@ -18,12 +22,12 @@ export const REPORTING: Mechanism[] = [
     id: 'deleted-unstarted-pod-exits-zero',
     shownBy: ['status-tells-truth'],
     sees: ({ clause, subject: { pods = [], container } }) =>
-      clause === 'false-success' &&
-      !container &&
-      pods.some(
-        ({ deletions, started, record }) =>
-          deletions.length > 0 && started.length === 0 && record!.containers.every(({ exitCode }) => !exitCode),
-      ),
+      pods.some(({ deletions, started, record }) => {
+        if (deletions.length === 0 || record!.containers.some(({ exitCode }) => exitCode)) return false;
+        if (clause === 'false-success') return !container && started.length === 0;
+        // The same empty state replaces the true one of a container that ran.
+        return ['wrong-exit', 'wrong-time'].includes(clause) && record!.containers.every(isEmptyExit);
+      }),
   },
   {
     // A restarted kubelet puts finished pods through admission again.

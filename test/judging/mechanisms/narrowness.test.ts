@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { judged } from '../../support/history-verdicts.ts';
 import { failHttpHook } from '../../support/history-endings.ts';
+import { ready, runtimeSays } from '../../support/history-status.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 import { BUGS, forgetOnRestart, startSuccessor } from '../../support/history-bugs.ts';
@@ -532,6 +533,13 @@ test('deleted-unstarted-pod-exits-zero needs a deleted pod of which nothing star
   assertNamed('deleted-unstarted-pod-exits-zero', { nameless: ['Succeeded'] }, (h, phase) =>
     h.pod({ phase: 'Failed' }).delete().update({ phase }),
   );
+});
+
+test('it also names the empty state that replaces a true exit, and no other wrong code', () => {
+  assertNamed('deleted-unstarted-pod-exits-zero', { named: [undefined], nameless: ['Completed'] }, (h, reason) => {
+    const pod = runtimeSays(ready(h).delete().stop(), 137, 'Error');
+    pod.show({ state: 'terminated', exitCode: 0, reason });
+  });
 });
 
 test('finished-pod-readmitted needs a rejection by a kubelet that restarted during the life of the pod', () => {
