@@ -6,7 +6,7 @@ STRYKER = node_modules/.cache/stryker
 STRYKER_VERSION = 9.6.1
 SOURCES = $(shell find harness suites scripts/build.ts -type f -o -type d)
 
-.PHONY: e2e soak sweep bench test test-interruptions test-package unit mutation check docs build track-record clean
+.PHONY: e2e soak sweep bench test test-interruptions test-existing test-package unit mutation check docs build track-record clean
 .DELETE_ON_ERROR:
 
 e2e: $(BUILT)
@@ -22,6 +22,7 @@ bench: $(BUILT)
 	out=results/bench-$$(date +%F-%H%M%S) && node --import tsx scripts/bench-churn.ts --out $$out $(ARGS) && \
 	  node --import tsx scripts/bench-check.ts $$out
 	node --import tsx scripts/bench-start.ts
+	node --expose-gc --import tsx scripts/bench-scale.ts
 	node --import tsx scripts/bench-run.ts $(PARTS)
 
 test: check $(BUILT)
@@ -29,6 +30,9 @@ test: check $(BUILT)
 
 test-interruptions: $(BUILT)
 	node --import tsx scripts/test.ts $(or $(ARGS),test/interruptions)
+
+test-existing: $(BUILT)
+	node --import tsx scripts/test.ts test/existing
 
 test-package: $(INSTALLED)
 	node --import tsx test/package/installed.ts

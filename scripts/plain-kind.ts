@@ -18,7 +18,13 @@ import type { ClusterRequest } from '../harness/live/cluster/kind/request.ts';
 const NO_AGENT = '[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/bin/true\n';
 
 /** The seconds that kind itself took. The cluster is removed afterwards. */
-export async function timePlainKind(request: ClusterRequest): Promise<number> {
+export const timePlainKind = (request: ClusterRequest): Promise<number> =>
+  onPlainKind(request, (_, seconds) => Promise.resolve(seconds));
+
+export async function onPlainKind<Outcome>(
+  request: ClusterRequest,
+  use: (record: ClusterRecord, bootSeconds: number) => Promise<Outcome>,
+): Promise<Outcome> {
   const plan = await planCluster(request);
   const record = await claimNew(plan, request);
   try {
@@ -34,7 +40,7 @@ export async function timePlainKind(request: ClusterRequest): Promise<number> {
       await rm(join(exchangeOf(record, name), KUBELET_PKI), { recursive: true, force: true });
     const began = performance.now();
     await runKind(record, plan, request, ['--wait=5m']);
-    return (performance.now() - began) / 1000;
+    return await use(record, (performance.now() - began) / 1000);
   } finally {
     await removeCluster(record);
   }

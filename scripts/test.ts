@@ -12,7 +12,7 @@ const CLUSTER_FILE_SECONDS = 1800;
 const CLEAN_UP_MS = 30_000;
 const MAX_SIDE_BY_SIDE = 4;
 /** Too slow for every change. */
-const ONLY_WHEN_NAMED = 'test/interruptions/';
+const ONLY_WHEN_NAMED = /^test\/(interruptions|existing)\//;
 /** Each of these takes less time than loading the judge, so a folder is one process. */
 const SHARES_A_PROCESS = /^test\/(browser|judging\/(invariants|mechanisms|world|report|grid|kubernetes))\//;
 
@@ -60,7 +60,7 @@ async function runAll() {
 }
 
 function needsCluster(file: string) {
-  return file.startsWith('test/e2e/') || file.startsWith(ONLY_WHEN_NAMED);
+  return file.startsWith('test/e2e/') || ONLY_WHEN_NAMED.test(file);
 }
 
 async function testFilesAt(path: string) {
@@ -69,7 +69,7 @@ async function testFilesAt(path: string) {
   const files = inside
     .map((name) => relative('.', join(path, name)))
     .filter((file) => file.endsWith('.test.ts') && !file.startsWith('test/fixtures/'))
-    .filter((file) => !file.startsWith(ONLY_WHEN_NAMED) || `${relative('.', path)}/`.startsWith(ONLY_WHEN_NAMED));
+    .filter((file) => !ONLY_WHEN_NAMED.test(file) || ONLY_WHEN_NAMED.test(`${relative('.', path)}/`));
   if (!entry || files.length === 0) throw new UsageError(`There is no *.test.ts file at ${path}`);
   return files;
 }

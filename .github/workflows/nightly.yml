@@ -83,6 +83,8 @@ jobs:
           echo "$RUNNER_TEMP/mamba/bin" >> "$GITHUB_PATH"
       - run: make build
       - run: sudo env "PATH=$PATH" CI=true make test-interruptions
+      - if: ${{ !cancelled() }}
+        run: sudo env "PATH=$PATH" CI=true make test-existing
 
   report:
     needs: [versions, track-record]

@@ -13,7 +13,7 @@ export type Handlers = {
 };
 
 /** Answers `{ result }` with 200, or `{ error }`. */
-export async function serveControl(socket: string, handlers: Handlers): Promise<Server> {
+export async function serveControl(socket: string, handlers: Partial<Handlers>): Promise<Server> {
   const server = createServer((request, response) => {
     answer(request, handlers).then(
       (result) => response.end(JSON.stringify({ result })),
@@ -27,13 +27,13 @@ export async function serveControl(socket: string, handlers: Handlers): Promise<
   return server;
 }
 
-async function answer(request: IncomingMessage, handlers: Handlers): Promise<unknown> {
+async function answer(request: IncomingMessage, handlers: Partial<Handlers>): Promise<unknown> {
   const name = request.url?.slice(1) ?? '';
   if (request.method !== 'POST' || !Object.hasOwn(handlers, name)) {
     throw new Error(`There is no call ${request.method} /${name}`);
   }
   const call = name as keyof Handlers;
-  return handlers[call](parseRequest(call, await bodyOf(request)) as never);
+  return handlers[call]!(parseRequest(call, await bodyOf(request)) as never);
 }
 
 /** Reads to the end even what it will not keep, so that the caller gets the reason and not a broken pipe. */

@@ -6,6 +6,7 @@ import { runCniPlugin } from './calls/cni/plugin.ts';
 import { startCalls } from './calls/start.ts';
 import { serveControl } from './control.ts';
 import { restoreDisks } from './disks.ts';
+import { runInPod } from './in-pod.ts';
 import { startObservers } from './observers/start.ts';
 import { CONTROL_SOCKET, EXCHANGE, SPOOL_FOLDER } from './paths.ts';
 import { runProgram } from './run.ts';
@@ -21,6 +22,7 @@ main().catch((error: unknown) => {
 async function main() {
   if (process.argv[2] === 'cni') return runCniPlugin();
   if (process.argv[2] === 'add-ons') return runAddOns();
+  if (process.argv[2] === 'pod') return runInPod(process.argv[3]!);
 
   const started = stateUntilReboot<true>('started');
   const spool = new Spool(join(EXCHANGE, SPOOL_FOLDER), started.load() ? 'restart' : 'boot');

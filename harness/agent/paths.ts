@@ -10,6 +10,11 @@ export const CONTROL_SOCKET = 'agent.sock';
 /** Survives the agent and a reboot of the node. */
 export const AGENT_STATE = '/var/lib/kube-teardown';
 
+/** In the image of the agent that runs as a pod, where `EXCHANGE` is a volume in memory. */
+export const POD_NODE = '/usr/local/bin/node';
+export const POD_COMMAND = ['/usr/local/bin/sh', `${AGENT_HOME}/start.sh`];
+export const POD_RELAY = [POD_NODE, '--jitless', '--no-expose-wasm', `${AGENT_HOME}/relay.cjs`];
+
 export const CRI_PROXY_SOCKET = '/run/kube-teardown/cri.sock';
 /** Beside a CRI proxy's socket, the one for a client whose headers need no mending, which costs a fifth less. */
 export const directSocket = (socket: string): string => socket.replace(/(\.sock)?$/, '-direct.sock');

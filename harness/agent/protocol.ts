@@ -1,4 +1,5 @@
 // What the harness can ask of a node's agent: a POST to /NAME on its control socket, with JSON both ways.
+import type { Cursor, Page } from './spool-pages.ts';
 
 /** In the order of their numbers. */
 export const GRPC_CODES = [
@@ -69,6 +70,10 @@ export interface AgentCalls {
   };
   /** Reports all that the node has, ending with a `census` event. Gives the number of the report's first event. */
   census(request: Nothing): { seq: number };
+  /** Of an agent in a pod: the next page of its spool, its monotonic time, and a name for this boot of its node. */
+  read(request: { from?: Cursor }): Page & { now: number; boot: string };
+  /** Of an agent in a pod: how long ago it was last read. */
+  unreadMs(request: Nothing): number;
   /** Keeps these values of Secrets out of the reports, until the agent ends. */
   conceal(request: { values: string[] }): void;
   /** Makes the disk's device file and, given a WWN, its Fibre Channel link. They come back after a reboot. */

@@ -24,6 +24,8 @@ const SHAPES: { [Name in keyof AgentCalls]: z.ZodMiniType<Request<Name>> } = {
     timeoutMs: z.optional(z.number().check(z.gte(0), z.lte(LONGEST_TIMER_MS))),
   }),
   census: z.object({}),
+  read: z.object({ from: z.optional(z.object({ segment: text, offset: z.int().check(z.gte(0)) })) }),
+  unreadMs: z.object({}),
   conceal: z.object({ values: z.array(text) }),
   presentDisk: z.object({ path: text, device: text, wwn: maybeText, block: z.optional(z.boolean()) }),
   withdrawDisk: z.object({ wwn: text }),

@@ -1,9 +1,12 @@
 import { cleanClusters } from '../live/cluster/kind/clean.ts';
 import { discardAbandonedBuilds } from '../live/cluster/kind/host/cache.ts';
 import { stopStrays } from '../live/cluster/kind/host/strays.ts';
+import { cleanCluster } from './existing.ts';
+import type { KubeconfigFlags } from './flags.ts';
 
 /** Removes the clusters that no live run is using, and whatever else a run that was killed has left. */
-export async function clean(): Promise<number> {
+export async function clean(flags: KubeconfigFlags = {}): Promise<number> {
+  if ((flags.kubeconfig ?? flags.context) !== undefined) return cleanCluster(flags);
   const strays = await stopStrays();
   if (strays > 0) console.log(`Stopped ${strays} command${strays === 1 ? '' : 's'} of a run that had died`);
   const outcomes: string[] = [];

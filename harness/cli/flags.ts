@@ -1,5 +1,6 @@
 // The flags that several commands share.
-import { InvalidArgumentError, Option, type Command } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { parseDuration } from '../input/duration.ts';
 
 export interface JudgingFlags {
   out?: string;
@@ -20,6 +21,19 @@ export interface ClusterFlags {
   driver?: string;
   workers?: number;
   keep?: boolean;
+}
+
+export interface KubeconfigFlags {
+  kubeconfig?: string;
+  context?: string;
+}
+
+export interface ExistingFlags extends KubeconfigFlags {
+  agentImage?: string;
+  agentNamespace?: string;
+  nodeSelector?: string;
+  namespace?: string[];
+  duration?: number;
 }
 
 export interface Shard {
@@ -71,6 +85,27 @@ export const withClusterFlags = (command: Command): Command =>
     .option('--driver <file>', 'install this CSI driver, and take volumes from it')
     .option('--workers <n>', 'how many workers to boot (default: what the work needs)', wholeNumber(MOST_WORKERS))
     .option('--keep', 'leave the cluster up, for the next run to reuse');
+
+export const withKubeconfigFlags = (command: Command, purpose: string): Command =>
+  command
+    .option('--kubeconfig <file>', purpose)
+    .option('--context <name>', "one of that file's contexts (default: its current one)");
+
+export function withExistingFlags(command: Command): Command {
+  const conflicting = withClusterFlags(new Command()).options.map((option) => option.attributeName());
+  withKubeconfigFlags(command, 'observe the cluster that this file names, and make none')
+    .option('--agent-image <image>', 'what agent-image wrote, by the name under which its nodes can get it')
+    .option('--agent-namespace <name>', 'run the agents in this namespace (default: a new one)')
+    .option('--node-selector <labels>', 'run agents only on these nodes, as in pool=a,zone!=b')
+    .option('--namespace <name>', 'judge only this namespace; may be repeated', collect)
+    .option(
+      '--duration <time>',
+      'end the watch after this long (default: with the command, or else 1h)',
+      parseDuration,
+    );
+  command.options.find(({ long }) => long === '--kubeconfig')!.conflicts(conflicting);
+  return command;
+}
 
 export const withRepeatFlags = (command: Command): Command =>
   withShardFlag(command.option('--repeat <n>', 'run each scenario this many times', wholeNumber(MOST_REPEATS)));

@@ -5,7 +5,9 @@ import { toolVersion } from '../package.ts';
 import {
   wholeNumber,
   withClusterFlags,
+  withExistingFlags,
   withJudgingFlags,
+  withKubeconfigFlags,
   withRepeatFlags,
   withRunFlags,
   withShardFlag,
@@ -48,11 +50,17 @@ export function program(exitWith: (code: number) => void): Command {
     .option('--k8s <versions>', 'only these of the red and green releases, separated by commas')
     .action(running(async () => (await import('./track-record.ts')).trackRecord));
 
-  withClusterFlags(withJudgingFlags(root.command('watch')))
-    .description('judge whatever your own command does to a cluster')
+  withExistingFlags(withClusterFlags(withJudgingFlags(root.command('watch'))))
+    .description('judge whatever your own command does to a cluster, or observe one that exists')
     .usage('[options] -- <command...>')
-    .argument('<command...>', 'a program and its arguments; it is given KUBECONFIG')
+    .argument('[command...]', 'a program and its arguments; it is given KUBECONFIG. Optional with --kubeconfig')
     .action(running(async () => (await import('./watch.ts')).watch));
+
+  root
+    .command('agent-image')
+    .description('write the image of the agent that watch --kubeconfig runs; needs no engine or registry')
+    .requiredOption('--out <file>', 'the archive to write, as docker save would')
+    .action(running(async () => (await import('./existing.ts')).agentImage));
 
   root
     .command('mark')
@@ -120,8 +128,7 @@ export function program(exitWith: (code: number) => void): Command {
     .description('name what this host lacks, and the remedy')
     .action(running(async () => (await import('./doctor.ts')).doctor));
 
-  root
-    .command('clean')
+  withKubeconfigFlags(root.command('clean'), "instead, remove killed watches' agents from this cluster")
     .description('remove the clusters and loop devices that were kept, or left by a killed run')
     .action(running(async () => (await import('./clean.ts')).clean));
 

@@ -44,7 +44,20 @@ const harnessEvents = [
     settings: strings,
     /** The flags that would give this cluster again. */
     flags: strings,
+    /** The harness did not make it. Its nodes may be separate machines, and each is observed only after a `coverage`. */
+    existing: z
+      .object({
+        /** The kinds of event that no observer of it gives. */
+        lacks: strings,
+        /** The only ones to judge. */
+        namespaces: strings.optional(),
+      })
+      .optional(),
   }),
+  /** In a cluster that exists: the node's agent has sent its first census, or the node has rebooted or left. */
+  event('coverage', { node: z.string(), observed: z.boolean(), reason: z.string().optional() }),
+  /** From here on `offsetMs` has been taken off the node's times, which may still be out by `uncertaintyMs` either way. */
+  event('clock', { node: z.string(), offsetMs: z.number(), uncertaintyMs: z.number().nonnegative() }),
   /** Once a second. `load` is the host's runnable threads per processor, averaged over that second. */
   event('tick', { load: z.number() }),
   /** An observer (`api`, or a node's name) has been blind from `since`, or sees again. */

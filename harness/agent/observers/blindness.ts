@@ -32,3 +32,13 @@ export function observeBlindness(report: Report, state: State<string[]>) {
     [...blind].map((source): NodeReport => ({ kind: 'observer', source, sees: false, reason: reasonFor(source) }));
   return { check, standing };
 }
+
+/** Gives only a problem that the last look found too. When many pods start, each look can catch another half started. */
+export function twiceRunning(look: () => string | undefined): () => string | undefined {
+  let last: string | undefined;
+  return () => {
+    const before = last;
+    last = look();
+    return last === before ? last : undefined;
+  };
+}

@@ -1,6 +1,6 @@
-import { KUBELET_ROOT } from '../paths.ts';
 import { namesIn, processIds, readLink, readText } from './files.ts';
 import type { Report } from './inventory.ts';
+import { kubeletRoot } from './kubelet-root.ts';
 
 /** One refusal can be told several times, by the driver and in the kubelet's lines. A retry comes 500 ms on at least. */
 const SAME_ATTEMPT_MS = 400;
@@ -11,14 +11,15 @@ const BUSY = /(?:target|device) is busy|resource busy/i;
 const REFUSAL = /(?:target|device) is busy|^(?=.*(?:un?mount|teardown|unpublish|unstage)).*resource busy/is;
 const NAMED_BY_UMOUNT =
   /umount: (?:can't unmount )?(\/.*?): (?:(?:target|device) is busy|(?:device or )?resource busy)/i;
-const ANY_VOLUME_PATH = new RegExp(`${KUBELET_ROOT}/[^\\s"'‘’\\\\]*[^\\s"'‘’\\\\:,.]`);
+const REST_OF_PATH = /^[^\s"'‘’\\]*[^\s"'‘’\\:,.]/;
 
 export const saysBusy = (error: string): boolean => BUSY.test(error);
 
 /** The mount that a line of the kubelet's says could not be unmounted. */
 export function busyPathIn(line: string): string | undefined {
   if (!REFUSAL.test(line)) return undefined;
-  return NAMED_BY_UMOUNT.exec(line)?.[1] ?? ANY_VOLUME_PATH.exec(line)?.[0];
+  const at = line.indexOf(`${kubeletRoot()}/`);
+  return NAMED_BY_UMOUNT.exec(line)?.[1] ?? (at < 0 ? undefined : REST_OF_PATH.exec(line.slice(at))?.[0]);
 }
 
 export function observeBusy(report: Report, deviceAt: (path: string) => string | undefined) {

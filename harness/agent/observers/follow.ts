@@ -28,6 +28,7 @@ export function follow(
     });
   }
   start();
+  process.on('exit', () => child.kill('SIGKILL'));
   return { pause: () => void child.kill('SIGSTOP'), resume: () => void child.kill('SIGCONT') };
 }
 

@@ -1,12 +1,12 @@
 import type { NodeReport } from '../../history/events.ts';
 import { shortId } from '../../history/short-id.ts';
-import { KUBELET_ROOT } from '../paths.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
 import type { State } from '../state.ts';
 import type { Bundle } from './bundle.ts';
 import { podCgroups } from './cgroups.ts';
 import { namesIn, readText } from './files.ts';
 import { Inventory, type Report } from './inventory.ts';
+import { kubeletRoot } from './kubelet-root.ts';
 import { isWithin, type MountEntry } from './mount-table.ts';
 import { sandboxLister } from './sandboxes.ts';
 
@@ -55,10 +55,10 @@ export function observeHoldings({ report, runtime, hierarchy, mountTable, state,
       return ownerOf(id);
     };
 
-    for (const uid of namesIn(`${root}${KUBELET_ROOT}/pods`)) {
+    for (const uid of namesIn(`${root}${kubeletRoot()}/pods`)) {
       add('folder', uid, uid);
       for (const plugin of UNMOUNTED_PLUGINS) {
-        const names = namesIn(`${root}${KUBELET_ROOT}/pods/${uid}/volumes/kubernetes.io~${plugin}`);
+        const names = namesIn(`${root}${kubeletRoot()}/pods/${uid}/volumes/kubernetes.io~${plugin}`);
         for (const name of names) add('volume', `${uid}/${name}`, uid);
       }
     }

@@ -16,6 +16,8 @@ interface Options {
   check: Check;
   onBusy: (path: string, at: number) => void;
   cursor: State<string>;
+  /** Gives what may be kept of a line. */
+  censor?: (text: string) => string;
 }
 
 const journalEntry = z.object({
@@ -38,7 +40,7 @@ const FOLLOW = [
   '--output-fields=MESSAGE,_SYSTEMD_UNIT,_PID',
 ];
 
-export function observeJournal({ report, runtime, check, onBusy, cursor }: Options, run = follow) {
+export function observeJournal({ report, runtime, check, onBusy, cursor, censor }: Options, run = follow) {
   const keep = logFilter(runtime);
   const units = ['kubelet', runtime.name].map((name) => `--unit=${name}.service`);
   const startedAt = Math.floor(Date.now() / 1000 - process.uptime());
@@ -50,7 +52,8 @@ export function observeJournal({ report, runtime, check, onBusy, cursor }: Optio
     for (const entry of lines.flatMap((line) => parseJournalEntry(line, runtime) ?? [])) {
       last = entry.cursor;
       const fromKubelet = entry.unit === 'kubelet';
-      const line = keep(entry) ?? (fromKubelet && owesProof ? shortened(entry.text) : undefined);
+      const text = censor?.(entry.text) ?? entry.text;
+      const line = keep({ ...entry, text }) ?? (fromKubelet && owesProof ? shortened(text) : undefined);
       const busy = fromKubelet ? busyPathIn(entry.text) : undefined;
       if (fromKubelet) owesProof = false;
       if (line) report({ kind: 'log', unit: entry.unit, line, ageMs: Math.max(0, monotonicMs() - entry.at) });

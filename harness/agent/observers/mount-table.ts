@@ -1,4 +1,4 @@
-import { KUBELET_ROOT } from '../paths.ts';
+import { kubeletRoot } from './kubelet-root.ts';
 
 /** What a mount gives access to. */
 export interface Backing {
@@ -36,7 +36,7 @@ export function parseMountTable(text: string): MountEntry[] {
 
 export const isBlock = (device: string): boolean => !device.startsWith('0:');
 export const isLocal = ({ fs }: MountEntry): boolean => LOCAL.test(fs);
-export const isKubelets = (path: string): boolean => path.startsWith(`${KUBELET_ROOT}/`);
+export const isKubelets = (path: string): boolean => path.startsWith(`${kubeletRoot()}/`);
 export const backingKey = ({ device, root }: Backing): string => `${device} ${root}`;
 
 export const isWithin = (path: string, folder: string): boolean =>

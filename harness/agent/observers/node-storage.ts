@@ -3,9 +3,9 @@
 import { lstatSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { deviceNumber } from '../device-number.ts';
-import { KUBELET_ROOT } from '../paths.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
 import { ifPresent, readText } from './files.ts';
+import { kubeletRoot } from './kubelet-root.ts';
 import { backingKey, isBlock, isLocal, isWithin, type Backing, type MountEntry } from './mount-table.ts';
 
 const KERNELS =
@@ -30,7 +30,7 @@ export class NodeStorage {
     const isLasting = ({ path }: MountEntry) =>
       !INLINE_VOLUME.test(path) && !system.some((folder) => isWithin(path, folder));
     this.#own = own;
-    this.#plumbing = [...system, `${KUBELET_ROOT}/pods`].flatMap((folder) => this.#backingOf(folder) ?? []);
+    this.#plumbing = [...system, `${kubeletRoot()}/pods`].flatMap((folder) => this.#backingOf(folder) ?? []);
     this.#lasting = new Set(table.filter(isLasting).map(({ device }) => device));
     this.table = this.withRawDevices(table);
     this.#places = new Set(this.table.flatMap(placesIn(this.table)));

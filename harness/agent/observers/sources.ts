@@ -5,6 +5,7 @@ import { AUDIT_LOG, KUBELET_ROOT } from '../paths.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
 import { anyProcessIn, podCgroups } from './cgroups.ts';
 import { namesIn, readText } from './files.ts';
+import { kubeletRoot, realFolder } from './kubelet-root.ts';
 import { namespaceOf } from './uses.ts';
 
 const CONTAINER_ID = /[0-9a-f]{64}/;
@@ -26,7 +27,7 @@ export function unknownContainer(hierarchy: string, runtime: Runtime, isKnown: (
 
 /** Each of these is there on a node that runs a pod. */
 export function missingHoldings(runtime: Runtime): string | undefined {
-  const missing = [`${KUBELET_ROOT}/pods`, runtime.sandboxes].find((folder) => !existsSync(folder));
+  const missing = [`${kubeletRoot()}/pods`, runtime.sandboxes].find((folder) => !existsSync(folder));
   return missing && `pods run, and there is no ${missing}`;
 }
 
@@ -34,8 +35,8 @@ export function hiddenMounts(kubelet: number | undefined): string | undefined {
   const namespace = kubelet && namespaceOf(kubelet);
   if (!namespace) return undefined;
   if (namespace !== namespaceOf('self')) return 'the kubelet has a mount namespace of its own';
-  const folder = flagOf(kubelet, 'root-dir')?.replace(/\/+$/, '') ?? KUBELET_ROOT;
-  return folder === KUBELET_ROOT ? undefined : `the kubelet's folder is ${folder}, not ${KUBELET_ROOT}`;
+  const folder = realFolder(flagOf(kubelet, 'root-dir')?.replace(/\/+$/, '') ?? KUBELET_ROOT);
+  return folder === kubeletRoot() ? undefined : `the kubelet's folder is ${folder}, not ${kubeletRoot()}`;
 }
 
 /** Old releases make the log only for its first entry, so its absence says nothing. */
@@ -45,7 +46,7 @@ export function missingAuditLog(apiServer: number | undefined): string | undefin
   return isLogging ? undefined : `the API server keeps no audit log in ${AUDIT_LOG}`;
 }
 
-function flagOf(pid: number, name: string): string | undefined {
+export function flagOf(pid: number, name: string): string | undefined {
   const words = readText(`/proc/${pid}/cmdline`) ?? '';
   return [...words.matchAll(new RegExp(`\0--${name}[=\0]([^\0]*)`, 'g'))].at(-1)?.[1];
 }

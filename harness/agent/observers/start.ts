@@ -2,12 +2,13 @@
 import { existsSync } from 'node:fs';
 import type { Daemon, NodeReport } from '../../history/events.ts';
 import { AUDIT_LOG, KUBELET_KUBECONFIG, STATIC_POD_FOLDER } from '../paths.ts';
+import { withoutPodText } from '../pod-text.ts';
 import { installedRuntime } from '../runtimes/installed.ts';
 import { monotonicMs } from '../spool-format.ts';
 import type { Spool } from '../spool.ts';
-import { lastingState, stateUntilReboot } from '../state.ts';
+import { lastingState, stateUntilReboot, type State } from '../state.ts';
 import { observeAudit } from './audit.ts';
-import { observeBlindness } from './blindness.ts';
+import { observeBlindness, twiceRunning } from './blindness.ts';
 import { observeBusy } from './busy.ts';
 import { cgroupHierarchy, processesIn } from './cgroups.ts';
 import { observeContainers } from './containers.ts';
@@ -26,7 +27,8 @@ import { hiddenMounts, missingAuditLog, missingHoldings, unknownContainer } from
 import { measureUsage } from './usage.ts';
 import { observeUses } from './uses.ts';
 
-const TICK_MS = 100;
+/** A pod is a guest on nodes that may be full, and looks half as often. */
+const TICK_MS = { service: 100, pod: 200 };
 const EVERY_TICKS = { heartbeat: 2, holdings: 5, uses: 10, sources: 20, devices: 50, usage: 100 };
 /** How many times in a row a source must be found wanting, as it may be for a moment while something starts. */
 const PATIENCE = 3;
@@ -34,17 +36,22 @@ const PATIENCE = 3;
 const AUDIT_DELAY_MS = 30;
 const API_SERVER_MANIFEST = `${STATIC_POD_FOLDER}/kube-apiserver.yaml`;
 
-export function startObservers(spool: Spool) {
+/**
+ * An agent in a `pod` keeps its state there. It reads no audit log, opens no file in a volume, and leaves the API server
+ * alone, as the harness knows when it cannot be reached.
+ */
+export function startObservers(spool: Spool, pod?: { state: <Value>(name: string) => State<Value> }) {
+  const [lasting, untilReboot] = pod ? [pod.state, pod.state] : [lastingState, stateUntilReboot];
   const append = (report: NodeReport) => spool.append(report);
   const runtime = installedRuntime();
   const hierarchy = cgroupHierarchy();
-  const blindness = observeBlindness(append, lastingState('blind'));
+  const blindness = observeBlindness(append, lasting('blind'));
   const openFiles = new OpenFiles();
   const mounts = observeMounts({
     report,
     runtime,
     serial: () => spool.nextSeq,
-    state: stateUntilReboot('mount-table'),
+    state: untilReboot('mount-table'),
     onChange: (storage) => openFiles.noteTable(storage.table, storage),
   });
   const mountChanges = watchMounts(mounts);
@@ -57,7 +64,7 @@ export function startObservers(spool: Spool) {
     daemons: () => running().map(({ pid }) => pid),
   });
   const mountTable = () => mounts.storage().table;
-  const holdings = observeHoldings({ report, runtime, hierarchy, mountTable, state: lastingState('sandboxes') });
+  const holdings = observeHoldings({ report, runtime, hierarchy, mountTable, state: lasting('sandboxes') });
   const containers = observeContainers({
     report(event) {
       append(event);
@@ -69,17 +76,19 @@ export function startObservers(spool: Spool) {
     volumesOf: uses.volumesOf,
     onBundle: (id, bundle) => holdings.noteBundle(id, bundle),
   });
-  const daemons = observeDaemons(append, daemonFinder(runtime, containers.live));
+  const findDaemon = daemonFinder(runtime, containers.live);
+  const daemons = observeDaemons(append, findDaemon);
   const manifests = observeManifests(append, STATIC_POD_FOLDER);
   const ledgers = observeLedgers(append);
   const reachability = observeReachability(append, KUBELET_KUBECONFIG);
   const onBusy = observeBusy(report, mounts.deviceAt);
-  const pollAudit = observeAudit(AUDIT_LOG, spool, lastingState('audit'), blindness.check('audit'));
+  const pollAudit = observeAudit(AUDIT_LOG, spool, lasting('audit'), blindness.check('audit'));
+  const missedContainer = () => containers.problem() ?? unknownContainer(hierarchy, runtime, containers.isLive);
   const checks = Object.entries({
-    container: () => containers.problem() ?? unknownContainer(hierarchy, runtime, containers.isLive),
+    container: pod ? twiceRunning(missedContainer) : missedContainer,
     holding: () => (containers.live().length > 0 ? missingHoldings(runtime) : undefined),
     mount: () => hiddenMounts(pidOf('kubelet')),
-    audit: () => missingAuditLog(pidOf('kube-apiserver')),
+    ...(!pod && { audit: () => missingAuditLog(pidOf('kube-apiserver')) }),
   }).map(([source, problem]) => ({ problem, check: blindness.check(source, PATIENCE) }));
   let isControlPlane = false;
   let processesSeenAt = 0;
@@ -107,7 +116,9 @@ export function startObservers(spool: Spool) {
 
   function noticeRole() {
     isControlPlane ||= existsSync(API_SERVER_MANIFEST);
-    for (const daemon of isControlPlane ? [...SERVICES, ...STATIC_PODS] : SERVICES) daemons.watch(daemon);
+    // In somebody else's cluster etcd, for one, may run elsewhere, and must not be taken to be down.
+    const ours = STATIC_PODS.filter((daemon) => (pod ? findDaemon(daemon) : isControlPlane));
+    for (const daemon of [...SERVICES, ...ours]) daemons.watch(daemon);
   }
 
   function pollAll() {
@@ -163,18 +174,18 @@ export function startObservers(spool: Spool) {
     const began = monotonicMs();
     const due = (what: keyof typeof EVERY_TICKS) => ticks % EVERY_TICKS[what] === 0;
     ticks++;
-    if (isControlPlane) pollAudit();
+    if (isControlPlane && !pod) pollAudit();
     pollProcesses();
     mountChanges.tick();
     containers.findStarted();
-    reachability.tick();
+    if (!pod) reachability.tick();
     if (due('holdings')) holdings.poll();
     if (due('uses')) {
       uses.poll();
       manifests.poll();
       noticeRole();
       containers.rereadDevices(due('devices') ? 'all' : 'with disks');
-      ledgers.poll(uses.folders());
+      if (!pod) ledgers.poll(uses.folders());
     }
     if (due('sources')) for (const { check, problem } of checks) check(problem());
     if (due('usage')) append(measureUsage(running()));
@@ -185,8 +196,15 @@ export function startObservers(spool: Spool) {
   pollAll();
   endCensus();
   const check = blindness.check('log', PATIENCE);
-  const journal = observeJournal({ report, runtime, check, onBusy, cursor: stateUntilReboot('journal') });
-  setInterval(tick, TICK_MS);
+  const journal = observeJournal({
+    report,
+    runtime,
+    check,
+    onBusy,
+    censor: pod && withoutPodText,
+    cursor: untilReboot('journal'),
+  });
+  setInterval(tick, pod ? TICK_MS.pod : TICK_MS.service);
 
   return { report, census, mountsAt, sidecars, onBusy: (path: string) => onBusy(path, monotonicMs()) };
 }

@@ -9,9 +9,9 @@ import type { NodeState, PodState, VolumeState } from '../world/state.ts';
 import { nodesOf, type Subject } from '../world/subject.ts';
 import { API_LAG, LONGEST_OBSERVER_DELAY } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
+import { FROM_API, type Coverage } from './coverage.ts';
 import { CROSS_CHECKS, hasAgent, isAuditSilent, type CrossCheck } from './cross-checks.ts';
 
-const FROM_API: Source[] = ['pod', 'node', 'volume', 'namespace', 'attachment', 'object'];
 const SHOW_VOLUMES: string[] = ['mount', 'use', 'container'];
 /** Whatever rests on one of these comes with events of it. */
 const NEVER_SILENT: Source[] = ['log', 'daemon', 'mount'];
@@ -37,6 +37,7 @@ export interface Doubts {
 
 export class BlindSpots {
   readonly #world: World;
+  readonly #coverage: Coverage;
   readonly #doubts: Doubts;
   readonly #outages = new Map<string, Outage>();
   readonly #doubted = new WeakSet<PodState | VolumeState>();
@@ -47,8 +48,9 @@ export class BlindSpots {
   /** By `node/source`: when the last pod came that it missed. */
   readonly #missedAt = new Map<string, number>();
 
-  constructor(world: World, doubts: Doubts) {
+  constructor(world: World, coverage: Coverage, doubts: Doubts) {
     this.#world = world;
+    this.#coverage = coverage;
     this.#doubts = doubts;
     this.#unmet = owedByPods(world, (pod) => this.#unmetBy(pod).map((check) => ({ pod, check })));
   }
@@ -76,7 +78,7 @@ export class BlindSpots {
       const since = sinces.get(check) ?? now;
       this.#unmetSince.set(pod, sinces.set(check, since));
       const starved = Math.min(starvation.since(since, now), LONGEST_OBSERVER_DELAY);
-      if (now - since < (check.allowed ?? API_LAG) + starved) continue;
+      if (now - since < (check.allowed ?? API_LAG) + starved + this.#coverage.lagOf([pod.node!])) continue;
       sinces.set(check, Infinity);
       this.#missedAt.set(`${pod.node?.name}/${check.source}`, pod.firstSeenAt);
       const observer = observerOf(check.source, FROM_API.includes(check.source) ? undefined : pod.node);
@@ -125,7 +127,10 @@ export class BlindSpots {
     const { record, node, blind } = pod;
     if (!record || !node) return [];
     // What a gap hid is in doubt already.
-    const unmet = blind ? [] : CROSS_CHECKS.filter((check) => check.isUnmet(pod, node, this.#world));
+    const isChecked = !blind && this.#coverage.observes(node) && this.#coverage.isInScope({ pods: [pod] });
+    const unmet = isChecked
+      ? CROSS_CHECKS.filter((check) => !this.#coverage.lacks(check.source) && check.isUnmet(pod, node, this.#world))
+      : [];
     const sinces = this.#unmetSince.get(pod);
     for (const check of sinces?.keys() ?? []) if (!unmet.includes(check)) sinces!.delete(check);
     return unmet;
@@ -160,6 +165,7 @@ export class BlindSpots {
       if ((pod.goneAt ?? Infinity) < since && (!node || holdingsOf(pod).length === 0)) continue;
       this.#doubted.add(pod);
       pod.blind ||= !source;
+      if (!this.#coverage.isInScope({ pods: [pod] })) continue;
       this.#doubts.undecided({ pods: [pod] }, `${podLabel(pod)} was alive across ${gap}`);
     }
     if (!node || (source && !SHOW_VOLUMES.includes(source))) return;
@@ -167,6 +173,7 @@ export class BlindSpots {
     for (const volume of this.#world.volumes.values()) {
       if (this.#doubted.has(volume) || !wasInUseSince(volume, since)) continue;
       this.#doubted.add(volume);
+      if (!this.#coverage.isInScope({ volumes: [volume] })) continue;
       this.#doubts.undecided({ volumes: [volume] }, `pv/${volume.name} was in use across ${gap}`);
     }
   }

@@ -13,6 +13,7 @@ import { World } from '../world/world.ts';
 import { BlindSpots, type Doubts } from './blind-spots.ts';
 import { Classifier, type Classification } from './classify.ts';
 import { Counter } from './counter.ts';
+import { Coverage } from './coverage.ts';
 import { Deadlines, type Excuse, type Open } from './deadlines.ts';
 import type { KnownIssue } from './known-issue.ts';
 
@@ -39,6 +40,7 @@ interface Running {
 export class Checker {
   readonly world: World;
   readonly #outcomes: Outcomes;
+  readonly #coverage: Coverage;
   readonly #blindSpots: BlindSpots;
   readonly #classifier: Classifier;
   readonly #running: Running[];
@@ -51,7 +53,8 @@ export class Checker {
   constructor(kubernetes: string, knownIssues: readonly KnownIssue[], outcomes: Outcomes, runtime?: string) {
     this.world = new World(kubernetes, runtime);
     this.#outcomes = outcomes;
-    this.#blindSpots = new BlindSpots(this.world, outcomes);
+    this.#coverage = new Coverage(this.world, (subject, clause) => outcomes.unchecked(subject, clause));
+    this.#blindSpots = new BlindSpots(this.world, this.#coverage, outcomes);
     this.#classifier = new Classifier(this.world, knownIssues);
     this.#running = INVARIANT_IDS.map((id) => this.#start(id, INVARIANTS[id]));
     this.#listening = this.#running.filter(({ check }) => 'on' in check);
@@ -69,6 +72,7 @@ export class Checker {
     if (kind === 'namespace' && event.gone) this.#each(this.#running, countNamespace, event.namespace.name);
     this.#each(this.#ending, reviewIfEndedBy, event);
     apply(world, event);
+    this.#coverage.take(event);
     this.#blindSpots.take(event);
     this.#each(this.#listening, tell, event);
     for (const each of implied(world, event)) this.take(each);
@@ -90,6 +94,7 @@ export class Checker {
 
   #start(id: InvariantId, invariant: Invariant): Running {
     const outcomes = this.#outcomes;
+    const coverage = this.#coverage;
     const blindness = ({ subject, needs = invariant.needs }: Sighting, since?: number) =>
       this.#blindSpots.doubtAbout(needs, subject, since);
     const undecided: Outcomes['undecided'] = (subject, reason, weight) =>
@@ -102,19 +107,29 @@ export class Checker {
       else outcomes.violated(id, finding, this.#classifier.classify(id, finding));
     };
     const check = invariant.watch(this.world, {
-      violated,
+      violated(finding) {
+        const judged = coverage.finding(id, finding);
+        if (judged) violated(judged);
+      },
       unchecked: (subject, clause) => outcomes.unchecked(subject, `${id}: ${clause}`),
     });
-    const deadlines = new Deadlines(this.world, check, {
-      violated,
-      undecided,
-      blindness,
-      excused: (excuse) => outcomes.excused(id, excuse),
-      isExplained: (finding) => this.#classifier.isExplained(id, finding),
-      hasProvenCause: (finding) => this.#classifier.hasProvenCause(id, finding),
-      gapUntil: ({ subject, needs = invariant.needs }) => this.#blindSpots.gapUntil(needs, subject),
+    const obligations = () => coverage.obligations(id, check.obligations?.() ?? []);
+    const deadlines = new Deadlines(
+      this.world,
+      { ...check, obligations },
+      {
+        violated,
+        undecided,
+        blindness,
+        excused: (excuse) => outcomes.excused(id, excuse),
+        isExplained: (finding) => this.#classifier.isExplained(id, finding),
+        hasProvenCause: (finding) => this.#classifier.hasProvenCause(id, finding),
+        gapUntil: ({ subject, needs = invariant.needs }) => this.#blindSpots.gapUntil(needs, subject),
+      },
+    );
+    const counter = new Counter(this.world, check.judges, (subject) => {
+      if (coverage.counts(id, subject)) outcomes.checked(id, subject);
     });
-    const counter = new Counter(this.world, check.judges, (subject) => outcomes.checked(id, subject));
     return { id, check, deadlines, counter };
   }
 

@@ -30,11 +30,12 @@ const onFirstNode =
     });
 
 /** The kubelet gave the volume up after a restart, and has mounted none of it since. */
-function forgottenOnRestart({ restart, releasedAt, wasListed, mountedAt, remountedAt, mounts }: Placement): boolean {
+function forgottenOnRestart(placement: Placement): boolean {
+  const { node, restart, releasedAt, wasListed, mountedAt, remountedAt, mounts } = placement;
   if (!restart || mounts.size === 0 || Math.max(mountedAt, remountedAt) >= restart.t) return false;
   // A kubelet never says that it has, or has given up, a volume that needs no attaching.
   return wasListed
-    ? restart.t < (releasedAt ?? -Infinity)
+    ? restart.t - node.uncertaintyMs < (releasedAt ?? -Infinity)
     : [...mounts].some(({ isNamed, volume }) => isNamed && volume?.record?.plugin === 'csi');
 }
 

@@ -51,7 +51,7 @@ export const VOLUME_TEARDOWN: Mechanism[] = [
         const restartedAt = node?.kubeletRestartedAt ?? -Infinity;
         const isSoonAfter = (t: number) => t > restartedAt && t < restartedAt + WATCH_RECOVERY;
         const times = unmounted.size > 0 ? [...unmounted.values()] : [now];
-        return (deletions[0]?.t ?? Infinity) < restartedAt && times.every(isSoonAfter);
+        return (deletions[0]?.t ?? Infinity) < restartedAt + (node?.uncertaintyMs ?? 0) && times.every(isSoonAfter);
       }),
     leadsTo: ['rwo-single-mount', 'no-unmount-under-container'],
   },

@@ -1,7 +1,7 @@
 // Volumes as the kernel has them: mounted in a node's own table, used by a process apart from that, or written to.
 import type { EventOf } from '../../history/events.ts';
 import { parsePodPath } from '../kubernetes/kubelet-paths.ts';
-import { podName, volumesOf } from './queries.ts';
+import { isFirstLook, podName, volumesOf } from './queries.ts';
 import type { Backing, MountState, PodState, UseState, VolumeState } from './state.ts';
 import { isMount, isWithin, volumeBackedBy, volumeNamedBy } from './which-volume.ts';
 import type { World } from './world.ts';
@@ -135,14 +135,15 @@ function identify(world: World, held: Held): void {
   // The device has passed to another volume.
   const earlier = world.volumesByDisk.get(held.device);
   if (earlier !== named && (held.root ?? '/') === '/') releaseDisk(world, earlier);
-  inferVolumes(world, held);
+  inferVolumes(world, held, world.existing && held.node);
   for (const other of placement.mounts)
     other.isSource ??= !other.isNamed && other.since <= held.since && !other.path.includes('/plugins/');
 }
 
-/** What is known of this backing has changed. */
-function inferVolumes(world: World, { device, root = '/' }: Backing): void {
+/** What is known of this backing has changed, on one node or on all. */
+function inferVolumes(world: World, { device, root = '/' }: Backing, node?: Held['node']): void {
   for (const held of world.byDevice.get(device) ?? []) {
+    if (node && held.node !== node) continue;
     if ((isMount(held) && held.isNamed) || !isWithin(held.root ?? root, root)) continue;
     place(world, held, volumeBackedBy(world, held, held));
   }
@@ -159,7 +160,11 @@ function place(world: World, held: Held, volume: VolumeState | undefined): void 
   placement.wasStaged ||= !held.of;
   placement.mounts.add(held);
   if (held.of?.primary !== false)
-    volume.timeline.add(held.since, held.node.name, `mounted the volume${purpose(world, held)}`);
+    volume.timeline.add(
+      held.since,
+      held.node.name,
+      `${isFirstLook(world, held.node) ? 'had already ' : ''}mounted the volume${purpose(world, held)}`,
+    );
 }
 
 function displace(world: World, held: Held): void {

@@ -2,7 +2,7 @@
 import type { Daemon, EventOf } from '../../history/events.ts';
 import { endHoldsOf } from './apply-calls.ts';
 import type { ConditionName } from './conditions.ts';
-import { podName } from './queries.ts';
+import { isFirstLook, podName } from './queries.ts';
 import type { ContainerState, NodeState } from './state.ts';
 import type { World } from './world.ts';
 
@@ -54,7 +54,12 @@ export function applyContainer(world: World, event: EventOf<'container'>): void 
   pod.changedAt = t;
   node.containers.set(id, container);
   if (name === undefined) node.sandboxOwners.set(id, pod.uid);
-  else pod.timeline.add(t, node.name, `container ${name} of ${podName(pod)} started`);
+  else
+    pod.timeline.add(
+      t,
+      node.name,
+      `container ${name} of ${podName(pod)} ${isFirstLook(world, node) ? 'had already ' : ''}started`,
+    );
 }
 
 function bury(container: ContainerState, t: number): void {
@@ -117,7 +122,8 @@ function noteKubeletRestart(node: NodeState, world: World): void {
     const derived = [...placement.mounts].some(({ of }) => of?.primary === false);
     // Once the kubelet has let go of a mounted volume, a later restart is not what made it do so.
     const wasUnstaged = pods.length === 0 && (placement.unstagedAt ?? -Infinity) > placement.remountedAt;
-    if (placement.releasedAt === undefined && !wasUnstaged) placement.restart = { t: world.now, pods, derived };
+    const wasReleased = (placement.releasedAt ?? Infinity) <= world.now - node.uncertaintyMs;
+    if (!wasReleased && !wasUnstaged) placement.restart = { t: world.now, pods, derived };
   }
 }
 

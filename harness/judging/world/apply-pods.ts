@@ -28,6 +28,7 @@ export function applyPod(world: World, { t, pod: record, gone, unseen }: EventOf
   }
   if (unseen) pod.blind = true;
   if (record.node !== undefined) pod.node = world.node(record.node);
+  if (record.claims) pod.node?.claimants.add(pod);
   if (pod.previous && pod.previous.phase !== record.phase) {
     pod.timeline.add(t, 'api', `pod ${record.name} is ${record.phase}${record.reason ? ` (${record.reason})` : ''}`);
   }

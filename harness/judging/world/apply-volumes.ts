@@ -14,12 +14,34 @@ export function applyVolume(world: World, { t, volume: record, gone }: EventOf<'
   const volume = world.volume(record.name);
   // A released volume keeps its claim's name, which a newer volume may have by now.
   const isRebound = volume.record?.claim !== record.claim || volume.record?.uid !== record.uid;
+  const { uniqueName } = record;
+  if (volume.record?.uniqueName !== uniqueName) dropHandle(world, volume);
+  if (uniqueName !== undefined)
+    world.volumesByHandle.set(uniqueName, (world.volumesByHandle.get(uniqueName) ?? new Set()).add(volume));
   volume.record = record;
   volume.goneAt = gone ? t : undefined;
   if (gone || !isRebound) return;
   if (record.claim !== undefined) world.volumesByClaim.set(record.claim, volume);
   volume.globalFolders = globalFoldersOf(record);
   identifyAgain(world);
+  if (uniqueName !== undefined) adoptListings(world, volume, uniqueName);
+}
+
+/** A node's record can come before the volume's, as when both were there before the history. */
+function adoptListings(world: World, volume: VolumeState, name: string): void {
+  for (const node of world.nodes.values()) {
+    const isAttached = node.record?.attached.includes(name);
+    if (!volume.preexisting || (!isAttached && !node.record?.inUse.includes(name))) continue;
+    const placement = world.placement(volume, node);
+    placement.wasListed = true;
+    if (isAttached) placement.attachedAt ??= world.now;
+  }
+}
+
+export function dropHandle({ volumesByHandle }: World, volume: VolumeState): void {
+  const handle = volume.record?.uniqueName ?? '';
+  const twins = volumesByHandle.get(handle);
+  if (twins?.delete(volume) && twins.size === 0) volumesByHandle.delete(handle);
 }
 
 export function applyAttachment(world: World, { t, attachment, gone }: EventOf<'attachment'>): void {

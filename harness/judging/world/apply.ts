@@ -94,6 +94,10 @@ export function apply(world: World, event: Event): void {
       pod?.warnings.add(event.reason);
       return pod && endingInReason(world, pod, event);
     }
+    case 'clock':
+      return void (world.node(event.node).uncertaintyMs = event.uncertaintyMs);
+    case 'cluster':
+      return void (world.existing = event.existing);
     case 'listed':
       return void world.listed.add(event.of);
     default:

@@ -1,6 +1,7 @@
 // Keeps the world bounded by the objects alive.
 import { REQUEST_TIMEOUT, SECOND } from '../kubernetes/timers.ts';
 import { releaseDisk } from './apply-mounts.ts';
+import { dropHandle } from './apply-volumes.ts';
 import { handleOf, ownerOf } from './queries.ts';
 import type { PodState, VolumeState } from './state.ts';
 import { API_LAG } from './tolerances.ts';
@@ -22,7 +23,7 @@ export function forget(world: World): void {
   const claims = new Set<string>();
   for (const pod of world.pods.values()) {
     const goneAt = pod.record ? pod.goneAt : pod.firstSeenAt;
-    const linger = pod.record && pod.causes.length === 0 ? LINGER_WITHOUT_CAUSE : LINGER;
+    const linger = pod.record && pod.causes.length === 0 && !world.existing ? LINGER_WITHOUT_CAUSE : LINGER;
     if (goneAt !== undefined && world.now - goneAt > linger && !onNodes.has(pod.uid)) forgetPod(world, pod);
     else for (const claim of pod.record?.claims ?? []) claims.add(`${pod.record?.namespace}/${claim}`);
   }
@@ -47,6 +48,7 @@ export function forget(world: World): void {
 
 function forgetPod(world: World, pod: PodState): void {
   world.pods.delete(pod.uid);
+  pod.node?.claimants.delete(pod);
   if (!pod.record) return;
   const { namespace, name } = pod.record;
   const neighbours = world.podsByNamespace.get(namespace);
@@ -59,6 +61,7 @@ function forgetPod(world: World, pod: PodState): void {
 
 function forgetVolume(world: World, volume: VolumeState): void {
   world.volumes.delete(volume.name);
+  dropHandle(world, volume);
   releaseDisk(world, volume);
   const claim = volume.record?.claim ?? '';
   if (world.volumesByClaim.get(claim) === volume) world.volumesByClaim.delete(claim);

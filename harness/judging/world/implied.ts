@@ -10,6 +10,8 @@ export function implied(world: World, event: Event): readonly Event[] {
   const { kind } = event;
   if (kind === 'listed') return missingFromList(world, event);
   if (kind === 'census') return missingFromNode(world.node(event.node), event.t, event);
+  if (kind === 'coverage' && !event.observed)
+    return missingFromNode(world.node(event.node), event.t, { mounts: [], containers: [], holdings: [] });
   if (kind !== 'power' || event.on) return NOTHING;
 
   const { t } = event;

@@ -5,6 +5,10 @@ import type { ContainerState, HoldingState, MountState, NodeState, Placement, Po
 import { API_LAG } from './tolerances.ts';
 import type { World } from './world.ts';
 
+/** In a cluster that exists, an agent's first reports are of what it found there. */
+export const isFirstLook = (world: World, { heardAt }: NodeState): boolean =>
+  world.existing !== undefined && !heardAt.has('census');
+
 export const isTerminal = (phase: string | undefined): boolean => phase === 'Succeeded' || phase === 'Failed';
 
 /** An older history has no readiness, restarts, conditions or requests, and what rests on them is not judged in it. */
@@ -38,11 +42,12 @@ export function volumesOf(world: World, { record }: PodState): VolumeState[] {
 /** PersistentVolumes with one handle are one volume. */
 export const handleOf = ({ record, name }: VolumeState): string => record?.uniqueName ?? name;
 
-export const withSameHandle = (world: World, volume: VolumeState): VolumeState[] =>
-  [...world.volumes.values()].filter((each) => handleOf(each) === handleOf(volume));
+export const withSameHandle = (world: World, volume: VolumeState): VolumeState[] => [
+  ...(world.volumesByHandle.get(handleOf(volume)) ?? [volume]),
+];
 
 export const podsDeclaring = (world: World, volumes: VolumeState[], node: NodeState): PodState[] =>
-  [...world.pods.values()].filter(
+  [...node.claimants].filter(
     (pod) => pod.node === node && volumesOf(world, pod).some((each) => volumes.includes(each)),
   );
 

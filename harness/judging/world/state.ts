@@ -164,6 +164,8 @@ export interface NodeState extends Tracked {
   manifests: Map<string, Manifest>;
   /** When the kubelet first acted on news from the API, after the latest break in its watch. */
   watchRecoveredAt: number;
+  /** How far its times may be out, either way, if it has a clock of its own. */
+  uncertaintyMs: number;
   /** Its object has been deleted. */
   isGone?: boolean;
   /** When its agent last sent an event of each kind. Only an agent numbers its events. */
@@ -175,6 +177,8 @@ export interface NodeState extends Tracked {
   sandboxOwners: Map<string, string>;
   /** By sandbox, where its runtime logged that CNI DEL failed. */
   failedTeardowns: Map<string, { t: number; during: 'undo' | 'teardown' }>;
+  /** Its pods that declare a claim, for as long as they are remembered. */
+  claimants: Set<PodState>;
   // Scenarios can read these three, though the judge does not.
   bootedAt: number;
   reconstructionFailedAt: number;

@@ -8,3 +8,5 @@ export const API_LAG = 2000;
 export const USE_LAG = 2000;
 /** The most by which a starved host makes an observer later still. */
 export const LONGEST_OBSERVER_DELAY = 5000;
+/** How much later than these allow for an agent that runs as a pod may be, as it looks half as often. */
+export const POD_AGENT_LAG = 2000;

@@ -27,7 +27,10 @@ export function volumeNamedBy(world: World, { of, path, node }: MountState): Vol
 
 /** `held` is the mount or use that has this backing, if it is one. */
 export function volumeBackedBy(world: World, backing: Backing, held?: MountState | UseState): VolumeState | undefined {
-  const known = [...(world.byDevice.get(backing.device) ?? [])].filter((each) => each !== held && each.volume);
+  // Nodes that share no kernel each number their devices for themselves.
+  const known = [...(world.byDevice.get(backing.device) ?? [])].filter(
+    (each) => each !== held && each.volume && (!world.existing || each.node === held?.node),
+  );
   const named = known.filter((each) => isMount(each) && each.isNamed);
   const disk = world.volumesByDisk.get(backing.device);
   const declared = disk?.goneAt === undefined ? disk : undefined;

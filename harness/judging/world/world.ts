@@ -29,6 +29,8 @@ export class World {
   readonly kubernetes: string;
   /** That of the cluster's first node. */
   readonly runtime: RuntimeVersion;
+  /** Present if the harness did not make the cluster. */
+  existing: EventOf<'cluster'>['existing'];
   readonly pods = new Map<string, PodState>();
   readonly nodes = new Map<string, NodeState>();
   readonly volumes = new Map<string, VolumeState>();
@@ -42,6 +44,8 @@ export class World {
   /** Those that have gone and are still remembered too. */
   readonly podsByNamespace = new Map<string, Set<PodState>>();
   readonly volumesByClaim = new Map<string, VolumeState>();
+  /** By unique name. */
+  readonly volumesByHandle = new Map<string, Set<VolumeState>>();
   readonly volumesByDisk = new Map<string, VolumeState>();
   /** The mounts and uses of every node, less those of secrets and the like. */
   readonly byDevice = new Map<string, Set<MountState | UseState>>();
@@ -125,6 +129,7 @@ const newNode = (name: string): NodeState => ({
   reclaiming: undefined,
   manifests: new Map(),
   watchRecoveredAt: -Infinity,
+  uncertaintyMs: 0,
   isGone: undefined,
   heardAt: new Map(),
   mounts: new Map(),
@@ -133,6 +138,7 @@ const newNode = (name: string): NodeState => ({
   holdings: new Map(),
   sandboxOwners: new Map(),
   failedTeardowns: new Map(),
+  claimants: new Set(),
   bootedAt: -Infinity,
   reconstructionFailedAt: -Infinity,
   failedCalls: new Map(),

@@ -2,11 +2,26 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { json, text } from 'node:stream/consumers';
-import type { RequestContext } from '@kubernetes/client-node';
+import type { KubeConfig, RequestContext } from '@kubernetes/client-node';
 import { EnvironmentError } from '../../errors.ts';
 
 const REQUEST_TIMEOUT_MS = 30_000;
 const POLL_TIMEOUT_MS = 10_000;
+export const UNAUTHORIZED = 401;
+
+export interface Route {
+  agent: http.Agent;
+  headers: http.OutgoingHttpHeaders;
+}
+
+/** The way to an API server. It is asked for again before each request, as credentials can expire. */
+export interface Access {
+  server: string;
+  route(): Promise<Route>;
+  /** The server did not accept the last credentials. */
+  refused(): void;
+  close(): void;
+}
 
 export type Api = Awaited<ReturnType<typeof connect>>;
 
@@ -29,20 +44,19 @@ export class Refusal extends Error {
 /** The library takes most of a second to load, which nothing should wait for until it has a cluster to talk to. */
 export const loadClient = () => import('@kubernetes/client-node');
 
-export async function connect(kubeconfig: string) {
+/** Takes the file of a cluster that the harness made, or the way to any other. */
+export async function connect(kubeconfig: string | Access) {
   const client = await loadClient();
   const config = new client.KubeConfig();
-  config.loadFromFile(kubeconfig);
-  const server = config.getCurrentCluster()?.server;
-  if (!server) throw new EnvironmentError(`${kubeconfig} names no API server`);
-  const credentials: https.RequestOptions = {};
-  await config.applyToHTTPSOptions(credentials);
-  const { agent, get, write, close } = connectionTo(server, credentials);
+  const access = typeof kubeconfig === 'string' ? await accessByFile(config, kubeconfig) : lend(kubeconfig, config);
+  const { server } = access;
+  const { get, write, close } = connectionOver(access);
   // On its own the library shakes hands again for every request, and gives none a deadline.
-  const applySecurityAuthentication = (request: RequestContext) => {
+  const applySecurityAuthentication = async (request: RequestContext) => {
+    const { agent, headers } = await access.route();
     request.setAgent(agent);
     request.setSignal(AbortSignal.timeout(REQUEST_TIMEOUT_MS));
-    for (const [name, value] of Object.entries(credentials.headers ?? {})) request.setHeaderParam(name, String(value));
+    for (const [name, value] of Object.entries(headers)) request.setHeaderParam(name, String(value));
   };
   const configuration = client.createConfiguration({
     baseServer: new client.ServerConfiguration(server, {}),
@@ -66,41 +80,66 @@ export async function connect(kubeconfig: string) {
   };
 }
 
-export function connectionTo(server: string, credentials: https.RequestOptions = {}) {
-  const transport = server.startsWith('https:') ? https : http;
+async function accessByFile(config: KubeConfig, file: string): Promise<Access> {
+  config.loadFromFile(file);
+  const server = config.getCurrentCluster()?.server;
+  if (!server) throw new EnvironmentError(`${file} names no API server`);
+  const credentials: https.RequestOptions = {};
+  await config.applyToHTTPSOptions(credentials);
+  return fixedAccess(server, credentials);
+}
+
+/** Has the library's exec go the same way. */
+function lend(access: Access, config: KubeConfig): Access {
+  config.loadFromClusterAndUser({ name: 'cluster', server: access.server, skipTLSVerify: false }, { name: 'user' });
+  config.applyToHTTPSOptions = async (options) =>
+    void Object.assign(options, await access.route(), { handshakeTimeout: POLL_TIMEOUT_MS });
+  return access;
+}
+
+function fixedAccess(server: string, credentials: https.RequestOptions): Access {
   const { ca, cert, key, servername, rejectUnauthorized = true } = credentials;
-  const agent = new transport.Agent({ ca, cert, key, servername, rejectUnauthorized, keepAlive: true });
-  const headers = Object.assign(
-    { accept: 'application/json, */*', 'user-agent': 'kube-teardown-recorder' },
-    credentials.headers,
-  );
+  const agent = new (transportOf(server).Agent)({ ca, cert, key, servername, rejectUnauthorized, keepAlive: true });
+  const route = Promise.resolve({ agent, headers: { ...(credentials.headers as Route['headers']) } });
+  return { server, route: () => route, refused() {}, close: () => agent.destroy() };
+}
+
+const transportOf = (server: string) => (server.startsWith('https:') ? https : http);
+
+export const connectionTo = (server: string) => connectionOver(fixedAccess(server, {}));
+
+function connectionOver(access: Access) {
+  async function send(path: string, options: http.RequestOptions, payload?: string): Promise<IncomingMessage> {
+    const { agent, headers: credentials } = await access.route();
+    const headers = Object.assign({ accept: 'application/json, */*' }, credentials, options.headers);
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      transportOf(access.server)
+        .request(access.server + path, { ...options, agent, headers }, resolve)
+        .on('error', reject)
+        .end(payload);
+    });
+    if (response.statusCode === UNAUTHORIZED) access.refused();
+    return response;
+  }
+
   return {
-    agent,
     async get(this: void, path: string, signal: AbortSignal): Promise<IncomingMessage> {
-      const response = await new Promise<IncomingMessage>((resolve, reject) => {
-        transport.get(server + path, { agent, headers, signal }, resolve).on('error', reject);
-      });
+      const response = await send(path, { headers: { 'user-agent': 'kube-teardown-recorder' }, signal });
       if (response.statusCode !== 200) throw new Refusal(response.statusCode ?? 0, await text(response));
       return response.setEncoding('utf8');
     },
     /** Sends the body as it is, where the library's types would drop the fields that they do not know. */
     async write(this: void, method: string, path: string, body: object, type = 'application/json') {
       const payload = JSON.stringify(body);
-      const sent = Object.assign({}, headers, {
+      const headers = {
         'user-agent': 'kube-teardown',
         'content-type': type,
         'content-length': Buffer.byteLength(payload),
-      });
-      const options = { agent, method, headers: sent, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
-      const response = await new Promise<IncomingMessage>((resolve, reject) => {
-        transport
-          .request(server + path, options, resolve)
-          .on('error', reject)
-          .end(payload);
-      });
+      };
+      const response = await send(path, { method, headers, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) }, payload);
       return { code: response.statusCode ?? 0, body: await text(response) };
     },
-    close: () => agent.destroy(),
+    close: () => access.close(),
   };
 }
 

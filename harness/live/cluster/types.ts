@@ -1,5 +1,7 @@
 // What a session needs of a cluster, whoever made it.
 import type { Owner } from '../host/process.ts';
+import type { AgentAnswer } from './agent-post.ts';
+import type { Access } from './api.ts';
 import type { DriverDefinition } from './driver-definition.ts';
 
 /** What every slow step of setting up takes. */
@@ -67,7 +69,29 @@ export interface Disks {
   giveBack(disk: Disk): void;
 }
 
+/** The way to the control socket of an agent that runs as a pod. */
+export interface AgentLink {
+  post(name: string, body: unknown, signal: AbortSignal): Promise<AgentAnswer>;
+  close(): void;
+}
+
+/** What takes the place of nodes and disks in a cluster that the harness did not make, and only observes. */
+export interface Existing {
+  access: Access;
+  /** The context in use, if it is not the kubeconfig's current one. */
+  context?: string;
+  /** Those that were to have an agent at the start. */
+  nodes: Pick<ClusterNode, 'name' | 'role'>[];
+  /** The agents' DaemonSet. */
+  agents: { namespace: string; name: string };
+  link(pod: string): AgentLink;
+  /** The only ones to judge. */
+  namespaces?: string[];
+  mayReadSecrets: boolean;
+}
+
 export interface Cluster {
+  existing?: Existing;
   name: string;
   /** What runs its nodes, if they are containers on this host. */
   engine?: 'docker' | 'podman';

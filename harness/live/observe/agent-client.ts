@@ -1,21 +1,21 @@
 import { closeSync, openSync } from 'node:fs';
-import { request, type IncomingMessage } from 'node:http';
-import { json } from 'node:stream/consumers';
 import { CONTROL_SOCKET } from '../../agent/paths.ts';
 import type { AgentCalls, AgentClient } from '../../agent/protocol.ts';
 import { RUN_TIMEOUT_MS } from '../../agent/run.ts';
-import type { ClusterNode } from '../cluster/types.ts';
+import { postTo } from '../cluster/agent-post.ts';
+import type { AgentLink, ClusterNode } from '../cluster/types.ts';
 import { EnvironmentError, messageOf } from '../../errors.ts';
 
 const DEADLINE_MS = 20_000;
 
-type Answer = { result?: unknown; error?: string };
+type Reachable = Pick<ClusterNode, 'name' | 'exchange'> | { name: string; link: AgentLink };
 
 /** Every failure is an EnvironmentError. Nothing is retried, as a call may have taken effect. */
-export function agentClient(node: Pick<ClusterNode, 'name' | 'exchange'>, deadlineMs = DEADLINE_MS): AgentClient {
+export function agentClient(node: Reachable, deadlineMs = DEADLINE_MS): AgentClient {
   async function call<Name extends keyof AgentCalls>(name: Name, body: unknown, ms = deadlineMs) {
     const signal = AbortSignal.timeout(ms);
-    const { result, error } = await post(node.exchange, name, body, signal).catch((cause: unknown) => {
+    const answer = 'link' in node ? node.link.post(name, body, signal) : post(node.exchange, name, body, signal);
+    const { result, error } = await answer.catch((cause: unknown) => {
       const why = signal.aborted ? `within ${ms} ms` : `(${(cause as NodeJS.ErrnoException).code ?? messageOf(cause)})`;
       throw new EnvironmentError(`The agent on ${node.name} did not answer ${name} ${why}`, { cause });
     });
@@ -26,6 +26,8 @@ export function agentClient(node: Pick<ClusterNode, 'name' | 'exchange'>, deadli
   return {
     run: (body) => call('run', body, (body.timeoutMs ?? RUN_TIMEOUT_MS) + deadlineMs),
     census: (body) => call('census', body),
+    read: (body) => call('read', body),
+    unreadMs: (body) => call('unreadMs', body),
     conceal: (body) => call('conceal', body),
     presentDisk: (body) => call('presentDisk', body),
     withdrawDisk: (body) => call('withdrawDisk', body),
@@ -37,17 +39,11 @@ export function agentClient(node: Pick<ClusterNode, 'name' | 'exchange'>, deadli
   };
 }
 
-async function post(exchange: string, name: string, body: unknown, signal: AbortSignal): Promise<Answer> {
+async function post(exchange: string, name: string, body: unknown, signal: AbortSignal) {
   // A socket's path may have only 107 bytes, so its folder is named by a descriptor.
   const folder = openSync(exchange, 'r');
   try {
-    const socketPath = `/proc/self/fd/${folder}/${CONTROL_SOCKET}`;
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      request({ socketPath, path: `/${name}`, method: 'POST', agent: false, signal }, resolve)
-        .on('error', reject)
-        .end(JSON.stringify(body));
-    });
-    return (await json(response)) as Answer;
+    return await postTo({ socketPath: `/proc/self/fd/${folder}/${CONTROL_SOCKET}`, agent: false }, name, body, signal);
   } finally {
     closeSync(folder);
   }

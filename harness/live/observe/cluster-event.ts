@@ -6,6 +6,20 @@ import type { Untimed } from '../../history/events.ts';
 import { parseRuntime, RUNTIME_NAMES } from '../../judging/kubernetes/runtime.ts';
 import { getJson, type ApiConnection } from '../cluster/api.ts';
 
+/** They come from the audit log, the proxies, a ledger, the kubelets' own API, or the harness's own deeds. */
+export const NOT_IN_EXISTING = [
+  'audit',
+  'write',
+  'call',
+  'plugin',
+  'exit',
+  'probe',
+  'ledger',
+  'kubelet',
+  'over-limit',
+  'fault',
+  'disk',
+];
 const RETRY = { retries: 4, minTimeout: 250 };
 
 export async function describeCluster(cluster: Cluster, api: ApiConnection, flags: string[]): Promise<Untimed> {
@@ -14,15 +28,28 @@ export async function describeCluster(cluster: Cluster, api: ApiConnection, flag
     throw new EnvironmentError(`Cannot list the nodes of ${cluster.name}: ${messageOf(cause)}`, { cause });
   });
   const { name, kubernetes, createdAt, settings } = cluster;
-  const runtime = items.map(({ status }) => status?.nodeInfo?.containerRuntimeVersion).find(Boolean) ?? 'unknown';
-  const other = items.find(({ status }) => !isObservable(status?.nodeInfo?.containerRuntimeVersion));
+  const all = cluster.existing?.nodes ?? [cluster.controlPlane, ...cluster.workers];
+  const nodes = all.map((node) => ({ name: node.name, role: node.role }));
+  const observed = items.filter(({ metadata }) => nodes.some((node) => node.name === metadata?.name));
+  const runtime = observed.map(({ status }) => status?.nodeInfo?.containerRuntimeVersion).find(Boolean) ?? 'unknown';
+  const other = observed.find(({ status }) => !isObservable(status?.nodeInfo?.containerRuntimeVersion));
   if (other) {
     throw new EnvironmentError(
       `${other.metadata?.name} runs ${other.status?.nodeInfo?.containerRuntimeVersion}, and only ${RUNTIME_NAMES.join(' and ')} can be observed`,
     );
   }
-  const nodes = [cluster.controlPlane, ...cluster.workers].map((node) => ({ name: node.name, role: node.role }));
-  return { kind: 'cluster', name, kubernetes, runtime, createdAt, nodes, settings, flags };
+  const existing = cluster.existing && { lacks: NOT_IN_EXISTING, namespaces: cluster.existing.namespaces };
+  return {
+    kind: 'cluster',
+    name,
+    kubernetes,
+    runtime,
+    createdAt,
+    nodes,
+    settings,
+    flags,
+    ...(existing && { existing }),
+  };
 }
 
 /** A kubelet that cannot reach its runtime calls the version `Unknown`, and a node that has just registered has none. */

@@ -4,7 +4,7 @@ import { SPOOL_FOLDER } from '../../agent/paths.ts';
 import type { AgentClient } from '../../agent/protocol.ts';
 import type { SpoolLine } from '../../agent/spool-format.ts';
 import { type NodeOptions, NodePresence } from './node-presence.ts';
-import { SpoolReader } from './spool-reader.ts';
+import { SpoolReader, type SpoolSource } from './spool-reader.ts';
 
 const FIRST_CENSUS = { retries: 60, factor: 1, minTimeout: 500, maxRetryTime: 30_000 };
 const CENSUS_RETRY_MS = 2000;
@@ -14,12 +14,14 @@ const MOST_READS = 8;
 
 interface Options extends NodeOptions {
   agent: Pick<AgentClient, 'census'>;
+  /** In place of the folder in the node's exchange. */
+  spool?: SpoolSource;
 }
 
 /** Turns one node's spool into events on a lane of the merge. */
 export class NodeFeed {
   readonly #options: Options;
-  readonly #reader: SpoolReader;
+  readonly #reader: SpoolSource;
   readonly #presence: NodePresence;
   /** The number of the last report that is accounted for. Nothing is read until it is known. */
   #seq: number | undefined;
@@ -35,12 +37,20 @@ export class NodeFeed {
   constructor(options: Options, since: number) {
     this.#options = options;
     this.#shift = -options.clock.origin;
-    this.#reader = new SpoolReader(join(options.node.exchange, SPOOL_FOLDER));
+    this.#reader = options.spool ?? new SpoolReader(join(options.node.exchange, SPOOL_FOLDER));
     this.#presence = new NodePresence(options, since);
   }
 
   get watermark(): number {
     return this.#presence.watermark;
+  }
+
+  get heardAt(): number {
+    return this.#presence.heardAt;
+  }
+
+  get hasGap(): boolean {
+    return this.#presence.hasGap;
   }
 
   /** Passes over what the spool holds, and starts from a census. */

@@ -12,6 +12,8 @@ export interface NodeOptions {
   node: Pick<ClusterNode, 'name' | 'exchange' | 'isRunning'>;
   clock: Clock;
   lane: Lane;
+  /** How long to wait for what the agent has written, if that can be longer in coming than it is in writing. */
+  patienceMs?: number;
 }
 
 /** Tells a slow agent from a blind one and from a node that is off, and records the `power` and `gap` events. */
@@ -32,6 +34,14 @@ export class NodePresence {
   /** The time up to which the node has reported. Nothing waits for a node that is not expected to report. */
   get watermark(): number {
     return this.#state === 'heard' ? this.#heardAt : Infinity;
+  }
+
+  get heardAt(): number {
+    return this.#heardAt;
+  }
+
+  get hasGap(): boolean {
+    return this.#gap !== undefined;
   }
 
   get needsCensus(): boolean {
@@ -87,7 +97,8 @@ export class NodePresence {
     }
 
     const silence = now - this.#heardAt;
-    if (silence >= BLIND_AFTER_MS && (this.#state === 'heard' || this.#state === 'booting')) {
+    const { patienceMs = BLIND_AFTER_MS } = this.#options;
+    if (silence >= patienceMs && (this.#state === 'heard' || this.#state === 'booting')) {
       this.openGap(SILENT);
       this.#state = 'silent';
     }

@@ -1,6 +1,7 @@
 // Joins the API's watches, the agents' spools and the harness's own events into one stream on one clock.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentClient } from '../../agent/protocol.ts';
+import { withoutPodText } from '../../agent/pod-text.ts';
 import { secrets } from '../cluster/secrets.ts';
 import type { Cluster } from '../cluster/types.ts';
 import { EnvironmentError } from '../../errors.ts';
@@ -11,12 +12,13 @@ import { observeApi } from './api/observe.ts';
 import { watchSecrets } from './api/secrets.ts';
 import type { Clock } from './clock.ts';
 import { describeCluster } from './cluster-event.ts';
-import { concealment } from './concealment.ts';
+import { concealment, SECRET_LIMITS } from './concealment.ts';
 import { kubeletConfigReader } from './kubelet-config.ts';
 import { loadMeter } from './load.ts';
 import { lossDetector } from './losses.ts';
 import { Merge } from './merge.ts';
 import { NodeFeed } from './node-feed.ts';
+import { RemoteNodes } from './remote-nodes.ts';
 import { storageUsageReader } from './storage-usage.ts';
 
 export interface RecordingOptions {
@@ -60,20 +62,29 @@ export async function startRecording({
   flags = [],
   resume,
 }: RecordingOptions): Promise<Recording> {
+  const { existing } = cluster;
   // A history that is resumed may end in the middle of a fault, which the detector would not know of.
-  const lossIn = resume ? undefined : lossDetector(cluster.controlPlane.name);
+  const lossIn = resume || existing ? undefined : lossDetector(cluster.controlPlane.name);
   const merge = new Merge(deliver, resume?.t ?? clock.now());
   const own = merge.lane();
-  const nodes = [cluster.controlPlane, ...cluster.workers].map((node) => {
+  const nodes = (existing ? [] : [cluster.controlPlane, ...cluster.workers]).map((node) => {
     const agent = agentClient(node);
     const feed = new NodeFeed({ node, agent, clock, lane: merge.lane() }, resume?.t ?? clock.now());
     return { name: node.name, agent, feed };
   });
-  const concealed = concealment(nodes.map((node) => node.agent));
+  const remote = existing && new RemoteNodes(existing, () => merge.lane(), { clock, emit });
+  // Secrets are not sent to the nodes of somebody else's cluster.
+  const concealed = concealment(
+    nodes.map((node) => node.agent),
+    existing && SECRET_LIMITS,
+  );
   const markers = merge.lane();
   const load = loadMeter();
   const ending = new AbortController();
-  const kubeletReaders = [kubeletConfigReader, storageUsageReader].map((reader) => reader(api, emit, ending.signal));
+  // Asking a kubelet takes the right to run anything on its node.
+  const kubeletReaders = (existing ? [] : [kubeletConfigReader, storageUsageReader]).map((reader) =>
+    reader(api, emit, ending.signal),
+  );
   const waiting = new Set<{ resolve: () => void; reject: (error: unknown) => void }>();
   let failure: { error: unknown } | undefined;
   let rejectFailed: (error: unknown) => void;
@@ -86,7 +97,7 @@ export async function startRecording({
 
   function deliver(event: Event) {
     sink(secrets.event(event));
-    if (event.kind === 'census') concealed.remind(agent(event.node));
+    if (event.kind === 'census' && !existing) concealed.remind(agent(event.node));
     for (const read of kubeletReaders) read(event);
     const loss = lossIn?.(event);
     if (loss) rejectFailed(new EnvironmentError(loss));
@@ -94,6 +105,11 @@ export async function startRecording({
 
   function emit(event: Untimed) {
     if (!ending.signal.aborted) own.push(clock.now(), event);
+  }
+
+  function emitFromApi(event: Untimed) {
+    remote?.take(event);
+    emit(remote && event.kind === 'warning' ? { ...event, message: withoutPodText(event.message) } : event);
   }
 
   function pump() {
@@ -104,7 +120,9 @@ export async function startRecording({
       emit({ kind: 'tick', load: load.take() });
     }
     for (const { feed } of nodes) feed.poll();
-    merge.release(Math.min(now - LEAST_LAG_MS, stoppedAt, ...nodes.map(({ feed }) => feed.watermark - 1)));
+    remote?.poll();
+    const heardUpTo = Math.min(remote?.watermark ?? Infinity, ...nodes.map(({ feed }) => feed.watermark));
+    merge.release(Math.min(now - LEAST_LAG_MS, stoppedAt, heardUpTo - 1));
   }
 
   // Not a race with `failed`, which would keep a reaction for every call in a soak.
@@ -121,6 +139,7 @@ export async function startRecording({
     ending.abort();
     clearInterval(timer);
     for (const { feed } of nodes) feed.close();
+    remote?.close();
     for (const { resolve, reject } of waiting) {
       if (failure) reject(failure.error);
       else resolve();
@@ -163,8 +182,9 @@ export async function startRecording({
     nextTickAt = clock.now() + TICK_MS;
     timer = setInterval(guarded, PUMP_MS, pump);
     const watching = { api, now: () => clock.now(), signal: ending.signal, onFailure: fail };
-    await Promise.race([watchSecrets({ ...watching, onValues: concealed.learn }), failed]);
-    const listed = observeApi({ ...watching, emit });
+    if (existing?.mayReadSecrets !== false)
+      await Promise.race([watchSecrets({ ...watching, onValues: concealed.learn }), failed]);
+    const listed = observeApi({ ...watching, emit: emitFromApi }).then(() => remote?.start(ending.signal));
     const censuses = nodes.map(async ({ name, feed }) => {
       const seq = resume?.seqs[name];
       return seq === undefined ? feed.startAfresh() : feed.resumeAfter(seq, resume?.blind?.has(name));

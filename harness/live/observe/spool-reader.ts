@@ -4,6 +4,8 @@ import { LineFile } from '../../agent/line-file.ts';
 import { parseSpoolLine, segmentsAmong, type SpoolLine } from '../../agent/spool-format.ts';
 import { eventSchema, type NodeReport } from '../../history/events.ts';
 
+export type SpoolSource = Pick<SpoolReader, 'segment' | 'skipToNewest' | 'read' | 'deleteBefore' | 'close'>;
+
 /** Reads a node's spool from the host's side, whatever state the node is in. */
 export class SpoolReader {
   readonly #folder: string;
@@ -67,7 +69,7 @@ export class SpoolReader {
 }
 
 /** A damaged report must not reach the history. Without its line the numbers have a hole, which is recorded as a gap. */
-function checked(line: SpoolLine | undefined): SpoolLine | undefined {
+export function checked(line: SpoolLine | undefined): SpoolLine | undefined {
   if (line?.report === undefined) return line;
   const { data } = eventSchema.safeParse({ ...line.report, t: 0, node: '', seq: 0 });
   if (!data || !('seq' in data)) return undefined;

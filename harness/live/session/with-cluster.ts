@@ -98,10 +98,13 @@ async function useCluster(
   const began = recorder.clock.now();
   let condition: Condition = 'faulty';
   try {
-    await copyFile(cluster.kubeconfig, join(out, 'kubeconfig'));
+    // Somebody else's credentials, and what their pods print, stay out of the results.
+    if (!cluster.existing) await copyFile(cluster.kubeconfig, join(out, 'kubeconfig'));
     const resume = job.carriesOn ? pastOf(session, cluster) : undefined;
     const observed = await observeCluster(cluster, recorder, { flags, resume });
-    const stopSavingLogs = savePodLogs(observed, join(out, 'logs', 'pods'), (line) => progress.note(line));
+    const stopSavingLogs = cluster.existing
+      ? undefined
+      : savePodLogs(observed, join(out, 'logs', 'pods'), (line) => progress.note(line));
     const stopSaving = folder && saveInterimResults(recorder, folder);
     try {
       await recorder.history.flush();
@@ -114,7 +117,7 @@ async function useCluster(
     } finally {
       await observed.recording.caughtUp().catch(() => {});
       condition = conditionOf(recorder);
-      await stopSavingLogs();
+      await stopSavingLogs?.();
       await Promise.all([observed.close(), stopSaving?.()]);
       // A kill while the cluster goes must not lose the work's end. Closing the history reports a failure.
       await recorder.history.flush().catch(() => {});
@@ -171,7 +174,8 @@ async function release({ out, keep, progress }: Session, cluster: Cluster, condi
   }
   if (keep) progress.note(`Removing the cluster ${cluster.name}, which this run left unfit for another`);
   await cluster.remove().catch((error: unknown) => {
-    progress.note(`Could not remove the cluster ${cluster.name}; run kube-teardown clean. ${messageOf(error)}`);
+    const [what, flag] = cluster.existing ? ['the agents from', ' --kubeconfig'] : ['the cluster', ''];
+    progress.note(`Could not remove ${what} ${cluster.name}; run kube-teardown clean${flag}. ${messageOf(error)}`);
     throw error;
   });
   await rm(kubeconfig, { force: true });

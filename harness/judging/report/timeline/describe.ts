@@ -24,6 +24,10 @@ export function describe(event: Event, about: About): string | undefined {
       return `${event.source} ${event.open ? 'is not being observed' : 'is observed again'}: ${event.reason}`;
     case 'power':
       return event.on ? 'the node is running' : 'the node is stopped';
+    case 'coverage':
+      return event.observed ? 'its agent reports from here on' : list('it is no longer observed', event.reason);
+    case 'clock':
+      return `its times are corrected by ${event.offsetMs} ms, to within ${event.uncertaintyMs} ms`;
     case 'disk':
       return `${event.volume} is device ${event.device}`;
     case 'pod':

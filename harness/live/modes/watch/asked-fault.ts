@@ -1,6 +1,7 @@
 // A fault that a watched command asks for. However the asking ends, it is healed.
 import { EnvironmentError, messageOf, UsageError } from '../../../errors.ts';
 import { shortNode } from '../../../judging/report/wording.ts';
+import { ONLY_OBSERVED } from '../../cluster/existing/start.ts';
 import type { Cluster, ClusterNode } from '../../cluster/types.ts';
 import { faultNamed, injectNamed } from '../../scenario/faults/by-name.ts';
 import type { ObservedCluster } from '../../scenario/script/observed-cluster.ts';
@@ -18,6 +19,7 @@ export async function injectAsked(
   { run, say, signal }: { run: string; say: (line: string) => void; signal: AbortSignal },
 ): Promise<void> {
   const { cluster } = observed;
+  if (cluster.existing) throw new UsageError(`${ONLY_OBSERVED}, so fault is refused`);
   const takesNode = faultNamed(name).parameters.includes('node');
   const node = nodeNamed(cluster, typed);
   const what = takesNode ? `${name} on ${node.name}` : name;

@@ -20,11 +20,13 @@ export function checkCommand([program = '']: string[]): void {
 /**
  * Gives how it failed, or nothing if it did not. It leads a process group of its own, so a signal reaches all of its
  * processes, and reaches them once whether it was sent to this process or to the terminal's whole group.
+ * To be stopped because the time is up is no failure.
  */
 export async function runCommand(
   [program = '', ...words]: string[],
   env: Record<string, string>,
   killAfterMs = KILL_AFTER_MS,
+  timeIsUp?: AbortSignal,
 ): Promise<string | undefined> {
   const kill = () => signalGroup(child.pid, 'SIGKILL');
   let killing: NodeJS.Timeout | undefined;
@@ -34,15 +36,18 @@ export async function runCommand(
   };
   for (const name of SIGNALS) process.on(name, forward);
   process.on('exit', kill);
+  const terminate = () => forward('SIGTERM');
+  timeIsUp?.addEventListener('abort', terminate);
   const child = execa(program, words, { env, stdio: 'inherit', detached: true, reject: false });
   const { failed, exitCode, signal, originalMessage } = await child;
   for (const name of SIGNALS) process.off(name, forward);
   process.off('exit', kill);
+  timeIsUp?.removeEventListener('abort', terminate);
   clearTimeout(killing);
   // What it left in the background would go on changing the cluster, and hold our output open.
   signalGroup(child.pid, 'SIGTERM');
 
-  if (!failed) return undefined;
+  if (!failed || timeIsUp?.aborted) return undefined;
   if (signal) return `it was ended by ${signal}`;
   return exitCode === undefined ? `it could not be started (${originalMessage})` : `it exited with code ${exitCode}`;
 }

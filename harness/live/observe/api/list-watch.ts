@@ -16,16 +16,22 @@ export const WATCH_TIMING = {
   retryMs: 250,
 };
 
-export interface ListWatch<Item> {
+/** A whole list of a large cluster's pods would take a gigabyte. */
+const PAGE = 250;
+
+export interface ListWatch<Item, Kept = Item> {
   api: ApiConnection;
   path: string;
-  listQuery?: string;
+  /** Nothing is wanted of a list but its version. */
+  skipsList?: boolean;
+  /** What to hold of each item while the rest of a list arrives. */
+  keep: (item: Item) => Kept;
   watchQuery?: string;
   timing: typeof WATCH_TIMING;
   now: () => number;
   signal: AbortSignal;
   /** Neither of these may throw, short of a defect, which ends the watch. */
-  onList(items: Item[]): void;
+  onList(items: Kept[]): void;
   onChange(item: Item, gone: boolean): void;
   /** Changes have not been arriving since then. With `lost`, they never will. */
   onTrouble(trouble: { since: number; reason: string; lost: boolean }): void;
@@ -35,7 +41,7 @@ export interface ListWatch<Item> {
 class Malformed extends Error {}
 
 /** Runs until the signal. Rejects only with what `onList` or `onChange` throws. */
-export async function listAndWatch<Item extends ApiObject>(options: ListWatch<Item>): Promise<void> {
+export async function listAndWatch<Item extends ApiObject, Kept = Item>(options: ListWatch<Item, Kept>): Promise<void> {
   const { api, path, timing, now, signal } = options;
   let version: string | undefined;
   let malformedAt: string | undefined;
@@ -80,12 +86,19 @@ export async function listAndWatch<Item extends ApiObject>(options: ListWatch<It
   }
 
   async function list() {
-    let body = '';
-    await request(options.listQuery ?? '', (text) => (body += text));
-    const { items, metadata } = JSON.parse(body) as ApiObject & { items?: Item[] | null };
-    if (!metadata?.resourceVersion) throw new Error('a list had no resourceVersion');
-    handle(() => options.onList(items ?? []));
-    version = metadata.resourceVersion;
+    const kept: Kept[] = [];
+    let listed: { resourceVersion?: string; continue?: string } = {};
+    do {
+      let body = '';
+      const from = listed.continue ? `&continue=${encodeURIComponent(listed.continue)}` : '';
+      await request(`limit=${options.skipsList ? 1 : PAGE}${from}`, (text) => (body += text));
+      const { items, metadata } = JSON.parse(body) as { items?: Item[] | null; metadata?: typeof listed };
+      if (!metadata?.resourceVersion) throw new Error('a list had no resourceVersion');
+      handle(() => items?.forEach((item) => kept.push(options.keep(item))));
+      listed = metadata;
+    } while (listed.continue && !options.skipsList);
+    handle(() => options.onList(kept));
+    version = listed.resourceVersion;
     recover();
   }
 

@@ -68,7 +68,8 @@ export async function observeApi({ api, emit, now, signal, onFailure, timing = T
     signal,
     timing: { ...timing, ...EVENTS_TIMING },
     path: '/api/v1/events',
-    listQuery: 'limit=1',
+    skipsList: true,
+    keep: (event) => event,
     watchQuery: 'fieldSelector=type%3DWarning',
     onChange(event, gone) {
       if (!gone) emit(toWarning(event));
@@ -81,7 +82,7 @@ export async function observeApi({ api, emit, now, signal, onFailure, timing = T
   const watch = (resource: Resource) =>
     new Promise<void>((resolve, reject) => {
       const { path } = resource;
-      const { onList, onChange } = tracker(resource, emit);
+      const { keep, onList, onChange } = tracker(resource, emit);
       const giveUpAt = now() + timing.firstListMs;
       let isListed = false;
       listAndWatch({
@@ -90,6 +91,7 @@ export async function observeApi({ api, emit, now, signal, onFailure, timing = T
         signal,
         timing,
         path,
+        keep,
         onChange,
         onList(objects) {
           onList(objects);
@@ -128,28 +130,33 @@ async function pathOf(kind: ObjectKind, api: ApiConnection, signal: AbortSignal)
 /** Keyed by uid, so that an object made again under its old name is a deletion and a creation. */
 function tracker({ kind, only, toEvent }: Resource, emit: (event: Untimed) => void) {
   const known = new Map<string, string>();
-  const uidOf = (object: ApiObject) => object.metadata?.uid ?? '';
+  const keep = (object: ApiObject) => ({
+    uid: object.metadata?.uid ?? '',
+    text: JSON.stringify(toEvent(object as never)),
+  });
+  type Kept = ReturnType<typeof keep>;
 
-  function onChange(object: ApiObject, gone: boolean, version = Number(object.metadata?.resourceVersion)) {
-    const text = JSON.stringify(toEvent(object as never));
-    if (!gone && known.get(uidOf(object)) === text) return;
-    if (gone) known.delete(uidOf(object));
-    else known.set(uidOf(object), text);
+  function take({ uid, text }: Kept, gone: boolean, version: number) {
+    if (!gone && known.get(uid) === text) return;
+    if (gone) known.delete(uid);
+    else known.set(uid, text);
     // Parsed back, so that the sink gets just what a reader of the history would: no keys that are undefined.
     emit({ ...(JSON.parse(text) as ObjectEvent), ...(gone && { gone }), ...(version > 0 && { version }) });
   }
 
-  function onList(objects: ApiObject[]) {
-    const uids = new Set(objects.map(uidOf));
+  function onList(objects: Kept[]) {
+    const uids = new Set(objects.map(({ uid }) => uid));
     for (const [uid, text] of known) {
       if (!uids.has(uid))
         emit({ ...(JSON.parse(text) as ObjectEvent), gone: true, ...(kind === 'pod' && { unseen: true }) });
     }
     known.clear();
     // A list is not in the order of its objects' versions.
-    for (const object of objects) onChange(object, false, 0);
+    for (const object of objects) take(object, false, 0);
     emit({ kind: 'listed', of: kind, ...(only && { only }), uids: [...uids] });
   }
 
-  return { onList, onChange };
+  const onChange = (object: ApiObject, gone: boolean) =>
+    take(keep(object), gone, Number(object.metadata?.resourceVersion));
+  return { keep, onList, onChange };
 }

@@ -33,7 +33,7 @@ export async function observeCluster(
   recorder: Recorder,
   options: Pick<RecordingOptions, 'flags' | 'resume'>,
 ): Promise<ObservedCluster> {
-  const api = await connect(cluster.kubeconfig);
+  const api = await connect(cluster.existing?.access ?? cluster.kubeconfig);
   const recording = await startRecording({
     cluster,
     api,
@@ -53,9 +53,11 @@ export async function observeCluster(
   const attacher = new Attacher({ api, recorder, recording, signal: closing.signal });
   const flushing = setInterval(() => void recorder.history.flush().then(() => recording.durable(), fail), FLUSH_MS);
   recording.failed.catch(fail);
-  attacher.serve().catch(fail);
-  // The judge trusts the audit log's silence only once it has heard from it. This pod does not exist.
-  void api.core.deleteNamespacedPod({ namespace: 'default', name: `kube-teardown-${randomUUID()}` }).catch(() => {});
+  if (!cluster.existing) {
+    attacher.serve().catch(fail);
+    // The judge trusts the audit log's silence only once it has heard from it. This pod does not exist.
+    void api.core.deleteNamespacedPod({ namespace: 'default', name: `kube-teardown-${randomUUID()}` }).catch(() => {});
+  }
 
   async function close() {
     closing.abort();

@@ -12,6 +12,12 @@ export interface ImageRecipe {
   name: string;
   /** The host's program. The image has it in /usr/local/bin, with the libraries that it loads. */
   program: string;
+  /** Its name there, if not its own. */
+  as?: string;
+  /** More of the host's programs. */
+  others?: string[];
+  /** Files, by their paths in the image. */
+  texts?: Record<string, string>;
   command: string[];
   /** Names in /bin that lead to the program. */
   aliases?: string[];
@@ -45,11 +51,15 @@ export async function writeImageArchive(archive: string, recipe: ImageRecipe): P
   }
 }
 
-async function layerEntries({ program, aliases = [] }: ImageRecipe): Promise<Entry[]> {
-  const { loader, shared } = await librariesOf(program);
-  const installed = `usr/local/bin/${basename(program)}`;
+async function layerEntries({ program, as, others = [], texts = {}, aliases = [] }: ImageRecipe): Promise<Entry[]> {
+  const libraries = await Promise.all([program, ...others].map(librariesOf));
+  const loader = libraries.find((each) => each.loader)?.loader;
+  const shared = [...new Set(libraries.flatMap((each) => each.shared))];
+  const installed = `usr/local/bin/${as ?? basename(program)}`;
   const entries: Entry[] = [
     { name: installed, file: program },
+    ...others.map((file) => ({ name: `usr/local/bin/${basename(file)}`, file })),
+    ...Object.entries(texts).map(([path, text]) => ({ name: path.slice(1), text })),
     ...(loader ? [{ name: loader.slice(1), file: loader }] : []),
     // Every loader looks in /lib, wherever the host keeps them.
     ...shared.map((file) => ({ name: `${file.startsWith('/lib64/') ? 'lib64' : 'lib'}/${basename(file)}`, file })),

@@ -1,0 +1,151 @@
+import assert from 'node:assert/strict';
+import type { Event, EventOf } from '../../../harness/history/events.ts';
+import { knownIssuesFor } from '../../../harness/input/known-issues.ts';
+import { NOT_IN_EXISTING } from '../../../harness/live/observe/cluster-event.ts';
+import { load } from '../../history/synthetic.ts';
+import { asExisting } from '../../support/as-existing.ts';
+import { judgeEvents } from '../../support/history-verdicts.ts';
+import { History } from '../../support/history.ts';
+import { suite } from '../../support/test.ts';
+
+const test = suite('judge/coverage');
+const knownIssues = [...(await knownIssuesFor({}))];
+
+interface Watch extends Partial<EventOf<'cluster'>['existing']> {
+  observed?: string[];
+  uncertaintyMs?: number;
+}
+
+/** As a watch with --kubeconfig would have recorded it, if that ends now. */
+function watched(
+  history: History,
+  { observed = ['control-plane', 'worker', 'worker2'], uncertaintyMs = 0, namespaces }: Watch = {},
+) {
+  const events = history.events
+    .filter((event) => !NOT_IN_EXISTING.includes(event.kind) && (!('node' in event) || observed.includes(event.node!)))
+    .flatMap((event): Event[] => {
+      if (event.kind === 'begin') return [{ ...event, catchAll: true }];
+      if (event.kind !== 'cluster') return [event];
+      const starts = observed.flatMap((node): Event[] => [
+        { t: 0, kind: 'clock', node, offsetMs: 0, uncertaintyMs },
+        { t: 0, kind: 'coverage', node, observed: true },
+      ]);
+      return [{ ...event, existing: { lacks: NOT_IN_EXISTING, namespaces } }, ...starts];
+    });
+  const { t } = history;
+  const end: Event[] = events.some(({ kind }) => kind === 'end')
+    ? []
+    : [{ t, kind: 'end', run: 'main', outcome: 'completed' }];
+  const { main, breaches } = judgeEvents([...events, ...end, { t, kind: 'close' }]);
+  return { ...main, broken: [...new Set(breaches.map(({ violation }) => violation.invariant))] };
+}
+
+test('an ordinary deletion passes, and what needs the audit log or calls is unchecked and not counted', () => {
+  const history = new History();
+  history.running().delete().finish();
+  const { verdict, reason, unchecked, checked } = watched(history.wait(100));
+  assert.equal(verdict, 'passed', reason);
+  assert.ok(unchecked.includes('deletion-has-a-cause: what rests on the audit log'));
+  assert.ok(unchecked.includes('stop-has-a-cause: what rests on CRI and CSI calls'));
+  assert.deepEqual([checked!['pod-leaves-terminating'], checked!['clean-delete-is-quiet']], [1, undefined]);
+});
+
+test('a deadline waits for as long as a failing call could have excused it', () => {
+  const history = new History();
+  history.running().delete(1).exit();
+  assert.ok(!watched(history.wait(136)).broken.includes('pod-leaves-terminating'));
+  assert.ok(watched(history.wait(3)).broken.includes('pod-leaves-terminating'));
+});
+
+test("a double mount is convicted only beyond both clocks' uncertainty", () => {
+  const history = new History();
+  const volume = history.volume();
+  volume.mounted(history.worker);
+  volume.mounted(history.worker2);
+  assert.deepEqual(watched(history.wait(8)).broken, ['rwo-single-mount']);
+  assert.deepEqual(watched(history, { uncertaintyMs: 3000 }).broken, []);
+  assert.deepEqual(watched(history.wait(1), { uncertaintyMs: 3000 }).broken, ['rwo-single-mount']);
+});
+
+test("a device's number says nothing of another node", () => {
+  const history = new History();
+  history.volume().mounted(history.worker);
+  history.worker2.report({ kind: 'mount', id: 'm', path: '/mnt/other', device: '7:0', root: '/', fs: 'ext4' });
+  history.wait(10);
+  assert.equal(judgeEvents(history.events).breaches[0]?.violation.invariant, 'rwo-single-mount');
+  assert.deepEqual(watched(history).broken, []);
+});
+
+test('a pod on a node with no agent is unchecked, unless the node is down and so is what blocks it', () => {
+  const history = new History();
+  history.running().delete();
+  const elsewhere = { observed: ['worker2'] };
+  const { verdict, unchecked } = watched(history.wait(300), elsewhere);
+  assert.equal(verdict, 'passed');
+  assert.ok(unchecked.includes('pod-leaves-terminating: what happens on a node with no agent'));
+  history.worker.update({ ready: false });
+  assert.match(watched(history.wait(5), elsewhere).reason, /still Terminating .* worker is unreachable/);
+});
+
+test('only the chosen namespaces are judged', () => {
+  const history = new History();
+  history.running().delete();
+  history.wait(300);
+  assert.equal(watched(history, { namespaces: ['other'] }).verdict, 'passed');
+  assert.equal(watched(history, { namespaces: ['ns'] }).verdict, 'violated');
+});
+
+test('a deletion after the end of the watch leaves no deadline open, and one before it does', () => {
+  for (const isAfter of [true, false]) {
+    const history = new History();
+    const pod = history.running();
+    if (isAfter) history.end().wait(1);
+    pod.delete();
+    assert.equal(watched(history.wait(1)).verdict, isAfter ? 'passed' : 'inconclusive');
+  }
+});
+
+test("a finished pod's sandbox, an upgraded control plane and a new node that is not Ready yet are no findings", () => {
+  const history = new History();
+  history.worker.report({ kind: 'holding', what: 'sandbox', id: 'abc' });
+  history.controlPlane.crash('kube-apiserver');
+  history.wait(1).controlPlane.start('kube-apiserver');
+  history.worker2.update({ ready: false });
+  const { verdict, reason } = watched(history.wait(400));
+  assert.equal(verdict, 'passed', reason);
+});
+
+test('a real run, without the sources that such a watch lacks and with its clocks 3 s out, has no new violation', async () => {
+  const history = await load('test/fixtures/default-run-format-1/history');
+  const found = (events: Event[]) =>
+    judgeEvents(events, knownIssues).breaches.map(
+      ({ run, clause, violation }) => `${run} ${violation.invariant} ${clause}`,
+    );
+  const real = new Set(found(history));
+  for (const limits of [{ lateMs: 3000 }, { lateMs: -3000, hidesControlPlane: true }, { fromShare: 0.5 }])
+    assert.deepEqual(
+      found(asExisting(history, limits)).filter((each) => !real.has(each)),
+      [],
+      JSON.stringify(limits),
+    );
+});
+
+test('real watches of a plain kind cluster, with a clock 30 s off, get their verdicts again', async () => {
+  const resultsOf = async (name: string) =>
+    judgeEvents(await load(`test/fixtures/existing-cluster/${name}`), knownIssues).results;
+  assert.deepEqual(
+    (await resultsOf('ordinary')).map(({ verdict }) => verdict),
+    ['passed', 'passed'],
+  );
+  const [stuck, provoked] = await resultsOf('faults');
+  assert.match(stuck!.reason, /still Terminating .* the finalizer example.test\/hold \(this began before/);
+  assert.equal(provoked!.verdict, 'known');
+  const steps = provoked!.violations[0]!.timeline.map(({ text }) => text);
+  assert.equal(steps[0], 'had already mounted the volume');
+  assert.deepEqual(
+    steps.filter((text) => text.startsWith('attached')),
+    ['attached the volume to plainx-worker2'],
+  );
+});
+
+test.run();
