@@ -48,7 +48,7 @@ export interface RunFlags extends JudgingFlags, ClusterFlags {
   jobs?: number;
 }
 
-const MOST_WORKERS = 32;
+export const MOST_WORKERS = 32;
 const MOST_REPEATS = 1000;
 const MOST_JOBS = 1000;
 

@@ -1,8 +1,10 @@
 // The commands and their flags. Each body is imported when it runs, which keeps --help and `list` quick.
 import { Command, Option } from 'commander';
+import { parseAddress } from '../input/address.ts';
 import { parseDuration, parseOffset, parseSize } from '../input/duration.ts';
 import { toolVersion } from '../package.ts';
 import {
+  MOST_WORKERS,
   wholeNumber,
   withClusterFlags,
   withExistingFlags,
@@ -86,6 +88,7 @@ export function program(exitWith: (code: number) => void): Command {
     .option('--concurrency <n>', 'namespaces at once (default: adapts to the load)', wholeNumber(MOST_NAMESPACES))
     .option('--fail-fast', 'stop at the first violation that would fail the run')
     .option('--max-disk <size>', 'stop when history and evidence reach this size (default: 20G)', parseSize)
+    .option('--metrics <host:port>', 'serve Prometheus metrics at this address, such as 127.0.0.1:9464', parseAddress)
     .option('--resume <dir>', 'carry on with the soak in this folder')
     .action(running(async () => (await import('./soak.ts')).soak));
   withClusterFlags(withJudgingFlags(soak));
@@ -108,6 +111,15 @@ export function program(exitWith: (code: number) => void): Command {
     .option('--resume <dir>', 'run the cells of the sweep in this folder that have no verdict yet, or search on')
     .action(running(async () => (await import('./sweep.ts')).sweep));
   withClusterFlags(withJudgingFlags(withShardFlag(sweep)));
+
+  root
+    .command('shrink')
+    .description('from a finding of a sweep or a soak to the smallest scenario that shows it')
+    .argument('<dir>', 'its output folder')
+    .argument('[finding]', 'such as uncertain-stage-forgotten (default: the gravest)')
+    .requiredOption('--out <file>', 'the TypeScript file to write')
+    .option('--workers <n>', 'how many workers to boot (default: 5)', wholeNumber(MOST_WORKERS))
+    .action(running(async () => (await import('./shrink.ts')).shrink));
 
   withJudgingFlags(root.command('check'), { out: 'write the reports to this folder (default: write nothing)' })
     .description('judge a saved history again; needs no container engine')

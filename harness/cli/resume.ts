@@ -1,12 +1,15 @@
 // What the commands that can be resumed have in common.
 import { randomInt } from 'node:crypto';
-import { resolve } from 'node:path';
-import { UsageError } from '../errors.ts';
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { z } from 'zod';
+import { messageOf, UsageError } from '../errors.ts';
 import { readDriverFile } from '../input/driver-file.ts';
 import { readUserConfig } from '../input/kind-config.ts';
 import { pipedAmong } from '../input/user-file.ts';
 import type { ClusterProvider } from '../live/cluster/types.ts';
-import type { CommonSettings } from '../live/session/resumable-folder.ts';
+import { commonSettings, type CommonSettings } from '../live/session/resumable-folder.ts';
 import type { ClusterFlags, JudgingFlags } from './flags.ts';
 import { providerOf, targetsOf } from './targets.ts';
 
@@ -30,6 +33,19 @@ export function savedSettings(
     pipedDriverFile: pipedAmong([choices.driverFile]),
   };
   return { target: { ...target, choices }, workers, seed, strict, keep, ...files };
+}
+
+/** Of a soak or a sweep, which may still be running. */
+export async function savedSettingsIn(folder: string): Promise<CommonSettings> {
+  const file = ['sweep.json', 'soak.json'].map((name) => join(folder, name)).find((path) => existsSync(path));
+  if (!file) throw new UsageError(`${folder} holds no sweep or soak: it has no sweep.json or soak.json`);
+  try {
+    return z.object({ settings: commonSettings }).parse(JSON.parse(await readFile(file, 'utf8'))).settings;
+  } catch (error) {
+    throw new UsageError(
+      `Cannot read ${file}: ${error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error)}`,
+    );
+  }
 }
 
 /** The folder only names the files of the kind configuration and the driver. A cluster that is taken over does without them. */

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../errors.ts';
+import { isApiAway } from '../../scenario/script/send.ts';
 import type { Concurrency } from './concurrency.ts';
 import type { Recipe } from './plan.ts';
 import type { RunningSoak } from './running-soak.ts';
@@ -22,9 +23,11 @@ export async function churn(
     if (event.kind === 'tick') concurrency.tick(event.load, recorder.world.faults.size > 0);
   });
 
+  const hasRoom = () => alive.size < concurrency.target && !isApiAway(recorder.world);
+
   async function liveOne() {
     try {
-      await liveThrough(soak, recipeAt(soak.position()));
+      await liveThrough(soak, recipeAt(soak.position()), concurrency.target);
     } catch (error) {
       if (signal.aborted) return;
       soak.note(`A namespace's work was cut short: ${messageOf(error)}`);
@@ -34,7 +37,7 @@ export async function churn(
 
   try {
     for (;;) {
-      await observed.waits.until(() => alive.size < concurrency.target || soak.isWindingDown(), Infinity, signal);
+      await observed.waits.until(() => hasRoom() || soak.isWindingDown(), Infinity, signal);
       if (soak.isWindingDown()) break;
       const ours = [...recorder.world.namespaces.keys()].filter((name) => name.startsWith(`${NAMESPACE_PREFIX}-`));
       if (ours.length - alive.size > MOST_ABANDONED)

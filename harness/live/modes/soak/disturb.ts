@@ -5,7 +5,9 @@ import { faultNamed, injectNamed, standFor } from '../../scenario/faults/by-name
 import { perform } from '../../scenario/perform.ts';
 import { checkScenario, type Scenario, type ScenarioContext } from '../../scenario/scenario.ts';
 import { whyUnable } from '../../scenario/script/driver.ts';
-import { ROUND, type PlannedFault } from './plan.ts';
+import { isApiAway } from '../../scenario/script/send.ts';
+import { LATEST, type PlannedFault } from './plan.ts';
+import { recordOfFault } from './records.ts';
 import { healOutstanding } from './repair.ts';
 import { RUN, volumeWorkers, type RunningSoak } from './running-soak.ts';
 
@@ -14,26 +16,37 @@ export async function disturb(soak: RunningSoak, plan: Iterable<PlannedFault>): 
   const { observed, signal } = soak;
   const suite = await builtInScenarios();
   for (const fault of plan) {
-    await observed.waits.until(() => soak.position() >= fault.at || soak.isWindingDown(), Infinity, signal);
+    const isDue = () => soak.position() >= fault.at && !isApiAway(observed.recorder.world);
+    await observed.waits.until(() => isDue() || soak.isWindingDown(), Infinity, signal);
     if (soak.isWindingDown()) return;
     const scenario = suite.find(({ id }) => id === fault.name) ?? safeScenario(fault);
-    // Catching up any later would eat the calm in which deadlines run out.
-    const isStale = soak.position() > fault.at + ROUND / 4;
-    const unfit = isStale ? 'those before it took too long' : whyUnable(observed.driver, scenario.needs);
+    const unfit =
+      soak.position() > fault.at + LATEST ? 'its time has gone by' : whyUnable(observed.driver, scenario.needs);
     if (unfit) soak.note(`Passed over the fault ${fault.name}: ${unfit}`);
     else if (atLeast(observed.cluster.kubernetes, scenario.minimumKubernetes ?? '1.0'))
       await soak.inTurn(() => carryOut(soak, scenario, fault));
   }
 }
 
-async function carryOut(soak: RunningSoak, scenario: Scenario, { name, worker }: PlannedFault): Promise<void> {
+async function carryOut(soak: RunningSoak, scenario: Scenario, fault: PlannedFault): Promise<void> {
+  const { name, worker } = fault;
   const { observed, signal } = soak;
   signal.throwIfAborted();
   const able = volumeWorkers(observed);
   const victim = able[worker % able.length]!;
   const workers = [...new Set([victim, ...able, ...observed.cluster.workers])].slice(0, scenario.workers);
   const lease = { workers, exclusive: workers, release() {}, leave() {} };
-  const { outcome, reason } = await perform(observed, scenario, lease, { run: RUN, signal, catchAll: true });
+  const run: Scenario['run'] = (context) => {
+    const record = recordOfFault(fault, victim.name);
+    const namespace = record.work.length > 0 ? context.namespace.name : undefined;
+    observed.recording.emit({ kind: 'plan', run: RUN, namespace, ...record });
+    return scenario.run(context);
+  };
+  const { outcome, reason } = await perform(observed, { ...scenario, run }, lease, {
+    run: RUN,
+    signal,
+    catchAll: true,
+  });
   signal.throwIfAborted();
   if (outcome === 'skipped') soak.note(`Passed over the fault ${name}: ${reason}`);
   if (outcome !== 'failed') return;

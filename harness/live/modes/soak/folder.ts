@@ -10,6 +10,8 @@ const settingsSchema = commonSettings.extend({
   concurrency: z.int().positive().optional(),
   maxDisk: z.number().positive(),
   failFast: z.boolean(),
+  /** Raw volumes and more endings are added to its work. A soak that the first release began goes on without. */
+  extras: z.boolean().optional(),
 });
 
 export type SoakSettings = z.infer<typeof settingsSchema>;

@@ -8,6 +8,7 @@ import type { Recorder } from '../../observe/recorder.ts';
 import type { ObservedCluster } from '../../scenario/script/observed-cluster.ts';
 import type { Session } from '../../session/session.ts';
 import type { Concurrency } from './concurrency.ts';
+import { controlPlaneWatcher } from './control-plane.ts';
 import { bytesIn, forecast, freeBytes, size, whyOutOfRoom } from './disk.ts';
 import { captureEvidence, evidenceFolder } from './evidence.ts';
 import type { SoakSettings } from './folder.ts';
@@ -50,6 +51,13 @@ export function monitorSoak(
     capturing.add(capture);
   });
 
+  const stopWatching = recorder.listen(
+    controlPlaneWatcher(
+      (line) => progress.note(line),
+      (reason) => halt.abort(reason),
+    ),
+  );
+
   function failFast(violation: Violation) {
     if (!settings.failFast || !fails(verdictOf(violation), settings.strict)) return;
     hasFailed = true;
@@ -87,6 +95,7 @@ export function monitorSoak(
     async stop() {
       clearInterval(timer);
       stopListening();
+      stopWatching();
       await Promise.all([looking, captured()]);
     },
   };

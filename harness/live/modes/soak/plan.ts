@@ -2,6 +2,7 @@
 //
 // Faults come in bursts, each followed by a calm. A fault starts afresh every deadline that it suspends, so without the
 // calm a pod that is stuck for good would never be overdue.
+import { ENDING_NAMES, ENDINGS, type EndingName } from '../../../judging/grid/plan/endings.ts';
 import { SECOND } from '../../../judging/kubernetes/timers.ts';
 import { randomFor, type Random } from '../random.ts';
 import type { SoakSettings } from './folder.ts';
@@ -11,6 +12,8 @@ const FAULTS_PER_ROUND = 6;
 const FAULT_SPACING = 30 * SECOND;
 const FIRST_FAULT = 15 * SECOND;
 const WORK_SLOT = 30 * SECOND;
+/** A fault that is later than this is passed over, as it would eat the calm in which deadlines run out. */
+export const LATEST = ROUND / 4;
 
 /** The faults of the table that Kubernetes promises to survive. Any change to this list changes every seed's plan. */
 export const SAFE_FAULTS = [
@@ -74,8 +77,9 @@ export const MANNERS = ['plain', 'sidecar', 'pre-stop', 'hanging-pre-stop', 'stu
 
 export type Workload =
   | { kind: 'pod' | 'deployment'; manner: (typeof MANNERS)[number] }
-  | { kind: 'stateful-set'; volume: 'fibre-channel' | 'csi'; workers: number[]; stubborn: boolean }
+  | { kind: 'stateful-set'; volume: 'fibre-channel' | 'csi' | 'block'; workers: number[]; stubborn: boolean }
   | { kind: 'job' }
+  | { kind: 'ends-by-itself'; ending: EndingName; volume: boolean }
   | { kind: 'deleted-while-starting'; afterMs: number; volume: boolean };
 
 /** One namespace's life. */
@@ -85,7 +89,7 @@ export interface Recipe {
   ending: 'whole' | 'emptied';
 }
 
-type Choices = Pick<SoakSettings, 'seed' | 'faults' | 'workers'> & Partial<Pick<SoakSettings, 'target'>>;
+type Choices = Pick<SoakSettings, 'seed' | 'faults' | 'workers' | 'extras'> & Partial<Pick<SoakSettings, 'target'>>;
 
 export function* faultsBetween(choices: Choices, from: number, to: number): Generator<PlannedFault> {
   if (choices.faults === 'none') return;
@@ -94,14 +98,34 @@ export function* faultsBetween(choices: Choices, from: number, to: number): Gene
 }
 
 /** Gives the next recipe at each call. How many a half-minute takes depends on the machine; which they are does not. */
-export function recipesFor({ seed, workers }: Choices): (at: number) => Recipe {
+export function recipesFor(choices: Choices): (at: number) => Recipe {
+  const { seed, workers, extras } = choices;
   let [slot, taken] = [-1, 0];
   return (at) => {
     if (Math.floor(at / WORK_SLOT) !== slot) [slot, taken] = [Math.floor(at / WORK_SLOT), 0];
     const random = randomFor(seed, 'work', slot, taken++);
     const workloads = Array.from({ length: random.between(2, 4) }, () => workload(random, workers));
-    return { workloads, ending: random.pick(['whole', 'whole', 'emptied']) };
+    const ending = random.pick(['whole', 'whole', 'emptied'] as const);
+    // Drawn last, so that a seed keeps all the work that it gave without them.
+    return { workloads: [...workloads, ...(extras ? extraWork(random, choices, slot * WORK_SLOT) : [])], ending };
   };
+}
+
+/** The endings that take a whole node are left to the sweep, as they would be faults, and change the calm. */
+function extraWork(random: Random, choices: Choices, at: number): Workload[] {
+  const kind = random.pick(['none', 'block', 'ends-by-itself', 'ends-by-itself'] as const);
+  if (kind === 'none') return [];
+  if (kind === 'ends-by-itself') {
+    const ending = random.pick(ENDING_NAMES.filter((name) => ENDINGS[name].by === 'itself'));
+    return [{ kind, ending, volume: random.pick([true, false]) }];
+  }
+  // The loop device that a kubelet stacks on a raw volume is the host's, and would outlive a power cut.
+  const cuts = [...faultsBetween(choices, Math.max(0, at - LATEST), at + ROUND)].filter(
+    ({ name }) => name === 'power-cut',
+  );
+  const spared = [...Array(choices.workers).keys()].filter((index) => !cuts.some(({ worker }) => worker === index));
+  const workers = random.shuffled(spared).slice(0, random.between(1, 2));
+  return workers.length > 0 ? [{ kind: 'stateful-set', volume: 'block', workers, stubborn: false }] : [];
 }
 
 function faultsOfRound({ seed, faults, workers, target }: Choices, round: number): PlannedFault[] {
@@ -132,7 +156,6 @@ function workload(random: Random, workers: number): Workload {
     return { kind: 'deleted-while-starting', afterMs: random.between(0, 2500), volume: sometimes };
   return {
     kind: 'stateful-set',
-    // Not a raw one: the loop device that a kubelet stacks on it is the host's, and would outlive each power cut.
     volume: random.pick(['fibre-channel', 'csi']),
     workers: random.shuffled([...Array(workers).keys()]).slice(0, random.between(1, 2)),
     stubborn: sometimes,

@@ -5,6 +5,7 @@ import type { FaultRecord } from '../../scenario/faults/definition.ts';
 import { restoreNode } from '../../scenario/faults/restore.ts';
 import { removeLeftovers } from '../../session/leftovers.ts';
 import { RunningScript } from '../../scenario/script/running-script.ts';
+import { isApiAway } from '../../scenario/script/send.ts';
 import { liveContainers } from '../../../judging/world/queries.ts';
 import type { PodState, VolumeState } from '../../../judging/world/state.ts';
 import { RUN, type RunningSoak } from './running-soak.ts';
@@ -33,8 +34,21 @@ export async function asScript(
   }
 }
 
-/** Heals each fault that the history shows as standing, last first. */
-export function healOutstanding(soak: RunningSoak): Promise<void> {
+/** Heals each fault that the history shows as standing. Some cannot be seen to heal without the API server. */
+export async function healOutstanding(soak: RunningSoak): Promise<void> {
+  const { recorder, waits } = soak.observed;
+  for (;;) {
+    await waits.until(() => !isApiAway(recorder.world), Infinity, soak.signal);
+    const began = recorder.world.now;
+    try {
+      return await healLastFirst(soak);
+    } catch (error) {
+      if (recorder.world.conditions.until('observer-blind') <= began) throw error;
+    }
+  }
+}
+
+function healLastFirst(soak: RunningSoak): Promise<void> {
   return asScript(soak, { mayDisturb: true }, async (script) => {
     await script.observed.recording.caughtUp();
     for (const { t: _, ...fault } of [...script.world.faults.values()].reverse()) {

@@ -3,6 +3,7 @@ import { setMaxListeners } from 'node:events';
 import type { Session } from '../../session/session.ts';
 import { settle } from '../../session/settle.ts';
 import type { ObservedCluster } from '../../scenario/script/observed-cluster.ts';
+import { isApiAway } from '../../scenario/script/send.ts';
 import { churn } from './churn.ts';
 import { Concurrency } from './concurrency.ts';
 import { disturb } from './disturb.ts';
@@ -38,6 +39,7 @@ export async function runPlan(observed: ObservedCluster, session: Session, setti
     const parts = [churn(soak, concurrency, recipesFor(settings)), disturb(soak, faults)];
     await Promise.all(parts.map((part) => part.catch((error: unknown) => halt.abort(error))));
     signal.throwIfAborted();
+    await observed.waits.until(() => !isApiAway(recorder.world), Infinity, signal);
     await settle(observed, signal);
     if (!monitor.hasFailed())
       for (const proof of proofOfWork(settings, span)) recording.emit({ kind: 'witness', run: RUN, ...proof });

@@ -1,5 +1,6 @@
 // One namespace, from its making to the removal of its volumes.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { ENDINGS } from '../../../judging/grid/plan/endings.ts';
 import { atLeast } from '../../../judging/kubernetes/version.ts';
 import { LONG_PATIENCE, type RunningScript } from '../../scenario/script/running-script.ts';
 import { whyUnable } from '../../scenario/script/driver.ts';
@@ -11,7 +12,8 @@ import { isTerminal } from '../../../judging/world/queries.ts';
 import type { PodState } from '../../../judging/world/state.ts';
 import type { MANNERS, Recipe, Workload } from './plan.ts';
 import { asScript, restoreNodes } from './repair.ts';
-import { volumeWorkers, type RunningSoak } from './running-soak.ts';
+import { recordOfRecipe } from './records.ts';
+import { RUN, volumeWorkers, type RunningSoak } from './running-soak.ts';
 
 export const NAMESPACE_PREFIX = 'soak';
 const SIDECARS_SINCE = '1.29';
@@ -25,9 +27,12 @@ const SHAPES: Record<(typeof MANNERS)[number], PodShape> = {
 };
 
 /** Cleans up whatever happens, unless the soak is dropping everything, and then rejects with the first thing that went wrong. */
-export function liveThrough(soak: RunningSoak, { workloads, ending }: Recipe): Promise<void> {
+export function liveThrough(soak: RunningSoak, recipe: Recipe, concurrency: number): Promise<void> {
+  const { workloads, ending } = recipe;
   return asScript(soak, { mayDisturb: false }, async (script) => {
     const namespace = new Namespace(script, NAMESPACE_PREFIX);
+    const planned = { run: RUN, namespace: namespace.name, concurrency, ...recordOfRecipe(recipe) };
+    script.observed.recording.emit({ kind: 'plan', ...planned });
     const failures: unknown[] = [];
     const attempt = (work: Promise<unknown>) => work.catch((error: unknown) => failures.push(error));
     await Promise.all(workloads.map((workload) => attempt(bringUp(namespace, workload))));
@@ -53,6 +58,16 @@ async function bringUp(namespace: Namespace, workload: Workload): Promise<unknow
       return (await controllers.deployment({ replicas: 2, ...shapeOf(script, workload.manner) })).running();
     case 'job':
       return (await controllers.job({ completions: 2 })).finished();
+    case 'ends-by-itself': {
+      const { summary, shape, minimumKubernetes = '1.0' } = ENDINGS[workload.ending];
+      if (!atLeast(script.observed.cluster.kubernetes, minimumKubernetes)) return undefined;
+      const volume = workload.volume ? await volumes.csi({ near: volumeWorkers(script.observed)[0] }) : undefined;
+      const { name, state } = await pods.create({ ...SHAPES.stubborn, ...shape, volume });
+      return script.until(
+        `pod ${name} ${summary}`,
+        () => isTerminal(state.record?.phase) || state.deletions.length > 0,
+      );
+    }
     case 'deleted-while-starting': {
       const pod = await pods.create({
         ...SHAPES.plain,
@@ -71,10 +86,12 @@ async function statefulSet(namespace: Namespace, workload: Workload & { kind: 's
   const { script, volumes, controllers } = namespace;
   const { driver } = script.observed;
   const able = volumeWorkers(script.observed);
+  // The plan knows which workers keep their power only if the driver runs on all of them.
+  const block = workload.volume === 'block' && able.length === script.workers.length && !whyUnable(driver, ['block']);
   const [first, second] = workload.workers.map((index) => able[index % able.length]!);
   const volume = await (workload.volume === 'fibre-channel' && !driver
     ? volumes.fibreChannel()
-    : volumes.csi({ near: first }));
+    : volumes.csi({ near: first, block }));
   const shape = workload.stubborn ? SHAPES.stubborn : SHAPES.plain;
   const set = await controllers.statefulSet({ ...shape, volume, among: [first!] });
   const writer = await writerOf(namespace, volume);

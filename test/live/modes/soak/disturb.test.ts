@@ -51,4 +51,17 @@ test('a fault that cannot be healed stops the soak', async ({ defer }) => {
   await assert.rejects(carryOut(cluster, ['stop-kubelet']), /could not be healed/);
 });
 
+test('no fault begins while the API server is away, and each is recorded as planned', async ({ defer }) => {
+  const cluster = mockCluster(defer);
+  const gap = { kind: 'gap', source: 'api', since: 0, reason: 'refused' } as const;
+  cluster.emit({ ...gap, open: true });
+  const stop = cluster.observed.recorder.listen(
+    ({ t }) => t > 200_000 && (stop(), cluster.emit({ ...gap, open: false })),
+  );
+  assert.deepEqual(await carryOut(cluster, ['restart-kubelet']), []);
+  const planned = cluster.events.find((event) => event.kind === 'plan')!;
+  assert.deepEqual(planned.moves, [{ step: '0s', action: 'restart-kubelet', node: 'worker2', holdMs }]);
+  assert.ok(planned.t > 200_000);
+});
+
 test.run();

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { Concurrency } from '../../../../harness/live/modes/soak/concurrency.ts';
+import { controlPlaneWatcher } from '../../../../harness/live/modes/soak/control-plane.ts';
 import { bytesIn, forecast, reserveRoom, whyOutOfRoom } from '../../../../harness/live/modes/soak/disk.ts';
 import { turns } from '../../../../harness/live/modes/soak/running-soak.ts';
 import { suite } from '../../../support/test.ts';
@@ -73,6 +74,24 @@ test('disturbances take turns, even after one has failed', async () => {
   });
   await Promise.all([assert.rejects(first), inTurn(async () => steps.push('second'))]);
   assert.deepEqual(steps, ['ready', 'first', 'ready', 'second']);
+});
+
+test('it waits a quarter of an hour for each loss of the API server', () => {
+  const reasons: string[] = [];
+  const take = controlPlaneWatcher(
+    () => {},
+    ({ message }) => reasons.push(message),
+  );
+  const gap = (t: number, open: boolean, source = 'api') =>
+    take({ t, kind: 'gap', source, open, since: t, reason: 'refused' });
+  const hasGivenUpBy = (t: number) => (take({ t, kind: 'tick', load: 0 }), reasons.length > 0);
+  gap(0, true);
+  gap(HOUR / 5, false);
+  gap(HOUR / 5, true, 'worker');
+  assert.ok(!hasGivenUpBy(HOUR));
+  gap(HOUR, true);
+  assert.deepEqual([hasGivenUpBy(1.25 * HOUR - 1), hasGivenUpBy(1.25 * HOUR)], [false, true]);
+  assert.match(reasons[0]!, /the API server has been away for 15/);
 });
 
 test.run();

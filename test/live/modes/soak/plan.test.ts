@@ -93,4 +93,36 @@ test('is not proved by too few pods, or by faults that did not land', () => {
   assert.equal(proofOfWork({ ...hour, duration: 1000 }, { lifecycles: 3, faults: 0 })[0]?.seen, false);
 });
 
+test('is not proved by one namespace at a time for most of it, unless that was asked for', () => {
+  const hour = { ...CHOICES, from: 0, duration: 3_600_000 };
+  const isProved = (aloneMs: number, concurrency?: number) =>
+    proofOfWork({ ...hour, concurrency }, { lifecycles: 900, faults: 48, aloneMs }).every(({ seen }) => seen);
+  assert.deepEqual([isProved(1_800_000), isProved(1_800_001), isProved(3_600_000, 1)], [true, false, true]);
+});
+
+test("adds raw volumes and endings after a seed's own work, and no raw volume where the power is to be cut", () => {
+  const [released, extended] = [recipesFor(CHOICES), recipesFor({ ...CHOICES, extras: true })];
+  const cuts = faults().filter(({ name }) => name === 'power-cut');
+  const kinds = new Set<string>();
+  for (let at = 0; at < 6 * ROUND; at += 7000) {
+    const [{ workloads: own, ending }, recipe] = [released(at), extended(at)];
+    assert.deepEqual({ ...recipe, workloads: recipe.workloads.slice(0, own.length) }, { workloads: own, ending });
+    for (const extra of recipe.workloads.slice(own.length)) {
+      kinds.add(extra.ending ?? extra.volume);
+      assert.ok(
+        !cuts.some((cut) => extra.workers?.includes(cut.worker) && cut.at > at - 60_000 && cut.at < at + 300_000),
+      );
+    }
+  }
+  assert.deepEqual([...kinds].sort(), [
+    'block',
+    'completion',
+    'deadline',
+    'liveness-probe',
+    'out-of-memory',
+    'startup-probe',
+    'storage-limit',
+  ]);
+});
+
 test.run();

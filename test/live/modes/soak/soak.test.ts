@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
+import { parseAddress } from '../../../../harness/input/address.ts';
 import { judgeHistory } from '../../../../harness/judging/judge/check.ts';
 import { claimFolder, reopenFolder, type SoakSettings } from '../../../../harness/live/modes/soak/folder.ts';
+import { serveMetrics } from '../../../../harness/live/modes/soak/metrics.ts';
 import { faultsBetween } from '../../../../harness/live/modes/soak/plan.ts';
 import { runSoak } from '../../../../harness/live/modes/soak/soak.ts';
 import { historyFolder } from '../../../../harness/live/observe/recorder.ts';
@@ -75,6 +77,37 @@ test('that was stopped takes over its cluster, and once ended only writes its re
   const again = await soak();
   assert.deepEqual([again.events, calls], [[], ['remove']]);
   assert.deepEqual((await judgeHistory(historyFolder(path), [])).results(), again.results);
+});
+
+test('serves its figures where it is told to, and says so if it cannot', async (context) => {
+  const metrics = await serveMetrics(parseAddress('127.0.0.1:0'));
+  context.defer(() => metrics.close());
+  await quietSession(context, {}, async ({ recorder }) => {
+    metrics.follow(recorder);
+    recorder.write({
+      kind: 'begin',
+      run: 'soak',
+      scenario: 'soak',
+      attempt: 1,
+      again: [],
+      plan: { command: [], from: 0 },
+    });
+    recorder.write({ kind: 'plan', run: 'soak', concurrency: 4, work: [], moves: [] });
+    recorder.write({ kind: 'fault', stage: 'landed', id: 'a', name: 'partition', detail: '' });
+  });
+  for (let scrape = 0; scrape < 2; scrape++)
+    assert.match(
+      await (await fetch(metrics.url)).text(),
+      /^process_resident[^]*^kube_teardown_faults_total 1$[^]*^kube_teardown_concurrency 4$/m,
+    );
+  assert.equal((await fetch(new URL('/', metrics.url))).status, 404);
+  await assert.rejects(
+    serveMetrics(parseAddress(new URL(metrics.url).host)),
+    /--metrics cannot listen on 127.0.0.1:.*EADDRINUSE/,
+  );
+  assert.deepEqual(parseAddress('[::1]:9464'), { host: '::1', port: 9464 });
+  for (const text of ['9464', ':9464', '0:9464', 'localhost', 'localhost:65536', '::1:9464'])
+    assert.throws(() => parseAddress(text), /Expected HOST:PORT/);
 });
 
 test.run();

@@ -17,6 +17,8 @@ const REFUSALS = [
   [['sweep', '--resume', 'nowhere'], /no sweep to resume in nowhere/],
   [['sweep', '--resume', 'nowhere', '--seed', '2'], /--resume takes --seed from nowhere/],
   [['sweep', '--depth', '2', 'block/runing'], /no step or successor "runing".*running/],
+  [['shrink', '.', '--out', 'small.ts'], /holds no sweep or soak/],
+  [['shrink', '.', '--out', 'small.txt'], /--out must name a TypeScript file/],
   [['run', STAGE], /Expected a cell such as/],
   [['run', `${STAGE}/kill-kublet/other-node`], /no fault "kill-kublet".*kill-kubelet/],
   [['run', `${STAGE}/final-error/other-node`], /left out of the sweep: a final error says that nothing was set up/],
