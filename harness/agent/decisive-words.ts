@@ -8,6 +8,7 @@ export const DECISIVE_WORDS = new RegExp(
     /Operation for "\{volumeName:kubernetes\.io\/csi\/\S+ podName:[0-9a-f-]*|\}" failed/,
     // A driver's own Secret often holds its name.
     /UnmountDevice succeeded for volume|\(UniqueName: \\?"kubernetes\.io\/csi\/[^\s\\"]+|kubernetes\.io\/csi\/[\w.-]+\//,
+    /dial unix|(?:\.sock)?: connect:/,
     /error processing PVC [\w./-]+|failed to fetch PV|is being deleted|not found in the list of registered CSI drivers/,
     /orphaned pod \\?"[0-9a-f-]+|failed to rmdir\(\) subpath|not a directory|(?:occurred when )?trying to remove the volumes dir/,
     /container finished"|exitCode=137|OOM killer|oom-kill|\b[Kk]ubelet\b/,

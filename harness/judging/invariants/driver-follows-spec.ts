@@ -121,7 +121,7 @@ export const driverFollowsSpec: Invariant = {
     function violated(clause: string, call: Call, volume: VolumeState, problem: string, leaves: Clause['leaves']) {
       const node = world.node(call.node);
       const pod = world.pods.get(call.pod ?? '');
-      const words = call.message && call.code === call.answered ? ` (${call.message})` : '';
+      const words = call.message && call.code === call.answered && call.code !== 'OK' ? ` (${call.message})` : '';
       volume.timeline.add(call.t, node.name, `the driver's ${call.method} ${problem}`);
       report.violated({
         clause,

@@ -24,6 +24,7 @@ export type Wait = 'stop' | 'status' | 'removal' | 'clean-up' | 'finalization' |
 
 /** A failure that no fault provoked is the node's own, and stops being an excuse once it has lasted this long. */
 export const LONGEST_UNPROVOKED = 4 * POD_WORKER_RETRY;
+export const LONGEST_VOLUME_FAILURE = 2 * VOLUME_BACKOFF;
 /** No excuse lasts longer. It leaves room for a force detach and the back-offs on either side of it. */
 export const LONGEST_EXCUSE = 15 * 60 * SECOND;
 
@@ -52,7 +53,7 @@ interface Suspension {
 
 const WATCH = { suspends: EVERY, recovery: WATCH_RECOVERY, breaksWatch: true, untilSignal: true } as const;
 const CRI_RETRY = { suspends: EVERY, recovery: POD_WORKER_RETRY, lapsesAfter: LONGEST_UNPROVOKED } as const;
-const VOLUME_RETRY = { recovery: VOLUME_BACKOFF, doubles: true, lapsesAfter: 2 * VOLUME_BACKOFF } as const;
+const VOLUME_RETRY = { recovery: VOLUME_BACKOFF, doubles: true, lapsesAfter: LONGEST_VOLUME_FAILURE } as const;
 
 export const SUSPENSIONS: Record<Exclude<ConditionName, 'observer-blind'>, Suspension> = {
   // A new process serves only some time after it starts, so how long it was down bounds nothing.

@@ -2,13 +2,14 @@
 // never given a mechanism of Kubernetes', however much it looks like one.
 import type { InvariantId } from '../invariants/all.ts';
 import type { DriverFault } from '../invariants/invariant.ts';
+import { LONGEST_VOLUME_FAILURE } from '../invariants/suspensions.ts';
 import { isFinalError } from '../kubernetes/csi-codes.ts';
 import { STATUS_PERIOD, VOLUME_BACKOFF } from '../kubernetes/timers.ts';
 import type { Sighting } from '../mechanisms/mechanism.ts';
 import { callsMissedUntil, driverOf } from '../world/drivers.ts';
 import { releasable, volumesOf } from '../world/queries.ts';
 import type { Placement, VolumeState } from '../world/state.ts';
-import { nodesOf } from '../world/subject.ts';
+import { nodesOf, type Subject } from '../world/subject.ts';
 import type { World } from '../world/world.ts';
 import type { Blame } from './results.ts';
 
@@ -26,6 +27,7 @@ const FOLLOWS_FROM: Record<DriverFault['leaves'], InvariantId[]> = {
   nothing: [],
 };
 const UNDOING = { NodeStageVolume: 'NodeUnstageVolume', NodePublishVolume: 'NodeUnpublishVolume' };
+const FAILING = ['unpublish-failing', 'unstage-failing'] as const;
 const KEPT_FAULTS = 8;
 
 export class Blamer {
@@ -61,7 +63,11 @@ export class Blamer {
       const driver = driverOf(world, volume)?.name;
       if (driver === undefined) continue;
       if (invariant === 'stage-before-publish') return { side: 'kubernetes', driver };
-      if (HELD_UP.includes(invariant) && !hasMechanism && failsToUndo(world, placement))
+      if (
+        HELD_UP.includes(invariant) &&
+        !hasMechanism &&
+        failsToUndo(world, placement, { ...finding.subject, volumes: [volume] })
+      )
         return { side: 'driver', driver };
       if (LEFT_MOUNTED.includes(invariant) && index === 0 && isNotUndone(world, volume, placement, invariant))
         return { side: 'kubernetes', driver };
@@ -83,10 +89,14 @@ export class Blamer {
   }
 }
 
-/** Kubernetes goes on asking, and the driver goes on failing, though nothing holds the mount. */
-function failsToUndo({ now }: World, { calls, busy }: Placement): boolean {
+/** Kubernetes goes on asking, and the driver has gone on failing past its excuse, though nothing holds the mount. */
+function failsToUndo({ now }: World, { calls, busy }: Placement, subject: Subject): boolean {
+  const hasLapsed = [...(subject.pods ?? []), ...(subject.volumes ?? [])].some(({ conditions }) =>
+    FAILING.some((name) => (conditions.episode(name)?.unprovoked ?? 0) > LONGEST_VOLUME_FAILURE),
+  );
   const isRecent = (t = -Infinity) => now - t <= VOLUME_BACKOFF + STATUS_PERIOD;
   return (
+    hasLapsed &&
     !isRecent(busy?.t) &&
     [...Object.values(UNDOING), 'ControllerUnpublishVolume'].some((method) => {
       const call = calls.get(method);

@@ -10,7 +10,7 @@ const RECONSTRUCTION_FAILED = /Could not construct volume information/;
 const [SPEC_NAME, POD_NAME] = [/volume\.?SpecName[= ]"?([\w.-]+)/, /(?:podName="|pod\.UID )([\w-]+)/];
 const CSI_OPERATION_FAILED = /Operation for "\{volumeName:(kubernetes\.io\/csi\/\S+) podName:(\S*) .*?" failed/;
 /** The driver is still registered, and nothing listens on its socket. */
-const NOT_DIALLED = /dial unix .*connect: |connect: (connection refused|no such file)/;
+const NOT_DIALLED = /(dial unix .*|\.sock): connect: /;
 const UNSTAGED = /UnmountDevice succeeded for volume .*?\(UniqueName: \\?"(kubernetes\.io\/csi\/[^\\"]+)/;
 const TEARDOWN_FAILED = 'UnmountVolume.TearDown failed';
 

@@ -1,6 +1,7 @@
 // One attempt at one scenario: its script, and the cleaning up after it.
 import type { ClusterNode } from '../cluster/types.ts';
 import { messageOf } from '../../errors.ts';
+import { answerForDriver } from './faults/answer-for-driver.ts';
 import { faultsFor } from './faults/table.ts';
 import { driverIsBack } from './faults/driver.ts';
 import { isContested, restoreNode } from './faults/restore.ts';
@@ -55,6 +56,7 @@ export async function perform(
     );
   script.lease({ nodes: disturbs.map(({ name }) => name) });
 
+  const stopAnswering = answerForDriver(script, () => namespaces.flatMap(({ volumes }) => volumes.made));
   const outcome = await runScript(scenario, script, contextFor(scenario, script, lease, namespaces));
   script.scriptEnded = true;
   script.skipped = outcome.outcome === 'skipped';
@@ -67,6 +69,7 @@ export async function perform(
     await Promise.all(namespaces.map((namespace) => namespace.empty()));
     await Promise.all(lease.workers.map((node) => handBack(script, node, namespaces)));
   });
+  stopAnswering();
   failures.push(...(await script.healAll()));
   lease.release(failures.length > 0 ? lease.exclusive : []);
   await attempt(() => Promise.all(namespaces.map((namespace) => namespace.dispose())));

@@ -44,6 +44,7 @@ test("EBUSY is a refused unmount in any driver's words, but not when a folder is
   assert.equal(busyPathIn(`umount: can't unmount ${path}: Device or resource busy`), path);
   assert.equal(busyPathIn(`UnmountDevice failed: ${path}: device or resource busy`), path);
   assert.equal(busyPathIn(`UnmountDevice: rmdir: failed to remove '${path}': Device or resource busy`), path);
+  assert.equal(busyPathIn(`umount: can't unmount ${path}: Resource busy`), path);
   assert.equal(busyPathIn(`unlinkat ${path}: device or resource busy`), undefined);
 });
 

@@ -201,6 +201,41 @@ test("what follows from a driver's fault is the driver's, though it looks like a
   assert.deepEqual(doubleMount([], true).found, ['violated', undefined, undefined]);
 });
 
+test('a stage that the driver died with is forgotten by a retry that cannot dial it, and by no other', () => {
+  const mechanismAfter = (error: string) => {
+    const { h, volume, play } = install(undefined, { attaches: false });
+    volume.arrive(h.worker);
+    play([[STAGE, { ...INJECTED, rule: undefined, code: 'Unavailable', effect: undefined }]]);
+    for (const serving of [false, true]) plugin(h.worker, 'node', { serving });
+    h.worker.log(`Operation for "{volumeName:${volume.record.uniqueName} podName: nodeName:}" failed. Error: ${error}`);
+    volume.inUse(h.wait(1).worker, false);
+    return judged(h.wait(5)).main.violations.map(({ mechanism }) => mechanism);
+  };
+  assert.deepEqual(mechanismAfter('dial unix /s: connect: connection refused'), ['uncertain-stage-forgotten']);
+  assert.deepEqual(mechanismAfter('dial tcp 10.0.0.1:443: connect: connection refused'), [undefined]);
+});
+
+test('a deadline that is missed while the driver keeps failing is its fault, unless the kubelet stopped asking', () => {
+  const blameAfter = (seconds: number) => {
+    const { h, volume, play } = install();
+    const pod = h.running({ volume }).delete().stop().showFinished();
+    h.repeat({ seconds, every: 20 }, () => play([[UNPUBLISH, fails('Internal', { after: 1 })]], pod.uid));
+    const { violations } = judged(h.wait(300)).main;
+    return violations.find(({ invariant }) => invariant === 'pod-leaves-terminating')!.blame?.side;
+  };
+  assert.deepEqual([blameAfter(400), blameAfter(1)], ['driver', undefined]);
+});
+
+test("a detach is the driver's word only while its controller's calls are seen", () => {
+  const cases = { holds: [false], breaks: [true] };
+  assertClause('attachment-tells-truth', 'attached-twice', cases, (h, recorded) => {
+    const { volume, play } = install(h);
+    play([ATTACH]);
+    plugin(h.controlPlane, 'controller', { recorded });
+    volume.call(h.worker2, ATTACH, { driver, answered: 'OK' });
+  });
+});
+
 test('only the steps that a driver has are held to an order', () => {
   const order = (steps: Step[], options: Parameters<typeof install>[1], listed = true) => {
     const { h, volume, play } = install(undefined, options);

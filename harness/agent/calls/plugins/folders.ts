@@ -23,7 +23,14 @@ export function placeOf(socket: string): string | undefined {
  * `links`. A descriptor would do as well, but would keep the kubelet from unmounting an emptyDir that is in memory.
  */
 export function openFolderOf(socket: string, links: string, onChange: () => void) {
-  const link = join(links, createHash('sha256').update(socket).digest('hex').slice(0, 8));
+  // A folder that is made anew is opened before the old one is closed.
+  const link = join(
+    links,
+    createHash('sha256')
+      .update(`${placeOf(socket)}`)
+      .digest('hex')
+      .slice(0, 8),
+  );
   mkdirSync(links, { recursive: true });
   rmSync(link, { force: true });
   symlinkSync(dirname(socket), link);

@@ -30,6 +30,13 @@ export class Volume {
     this.disk = disk;
   }
 
+  /** Whether its driver gets this CSI call. Not every driver stages or attaches. */
+  gets(method: string): boolean {
+    const lacks = this.#script.observed.driver?.lacks;
+    if (/^Node(Uns|S)tage/.test(method)) return !lacks?.stage;
+    return !/^Controller(Unp|P)ublish/.test(method) || !lacks?.controllerPublish;
+  }
+
   /** The claim stays, Terminating, for as long as a pod uses it. */
   async deleteClaim(): Promise<void> {
     const [namespace = '', name = ''] = this.state.record!.claim!.split('/');

@@ -5,6 +5,7 @@ import { healFault, standFor } from '../../../../harness/live/scenario/faults/by
 import { faultsFor } from '../../../../harness/live/scenario/faults/table.ts';
 import { Skip } from '../../../../harness/live/scenario/script/skip.ts';
 import { abilitiesOf, type Evidence } from '../../../../harness/live/session/driver/abilities.ts';
+import { diagnose } from '../../../../harness/live/session/driver/diagnosis.ts';
 import { whyNotUp } from '../../../../harness/live/session/driver/readiness.ts';
 import { suite } from '../../../support/test.ts';
 import { mockCluster } from '../mock-cluster.ts';
@@ -125,6 +126,19 @@ test('it is up once its pods are Ready and a plugin of its name serves', ({ defe
   assert.match(why('other.dev')!, /no node has a plugin of that name, only example.csi.dev/);
   report('controller', false, 'ImagePullBackOff');
   assert.match(why()!, /container csi of pod controller .*ImagePullBackOff.*Install.images/);
+});
+
+test("one that is not up is shown with the warnings and the ends of its pods' logs", async ({ defer }) => {
+  const { observed, world } = withDriver(defer);
+  const entries = Array.from({ length: 30 }, (_, index) => `2026-01-01T00:00:00Z stderr F line ${index}.`).join('\n');
+  const run = async ({ argv }: { argv: string[] }) => ({ exitCode: 0, stdout: argv[0] === 'find' ? '0.log' : entries });
+  const event = (type: string) => ({ type, reason: 'Why', message: type, metadata: {}, involvedObject: { kind: 'Pod', name: 'plugin' } });
+  Object.assign(observed.recording, { agent: () => ({ run }) });
+  Object.assign(observed.api.core, { listEventForAllNamespaces: async () => ({ items: ['Normal', 'Warning'].map(event) }) });
+  const { whole, brief } = await diagnose(observed, [world.pod('plugin')], 'helm failed');
+  const parts = ['helm failed', 'Warning Why pod/plugin', 'line 29.', 'Normal Why', 'line 0.'];
+  assert.ok(parts.every((part) => whole.includes(part)));
+  assert.deepEqual(parts.filter((part) => brief.includes(part)), parts.slice(0, 3));
 });
 
 test('what it lacks is learnt from its file, its objects and its answers', () => {

@@ -14,7 +14,7 @@ export interface ImageRecipe {
   program: string;
   /** Its name there, if not its own. */
   as?: string;
-  /** More of the host's programs. */
+  /** More of the host's programs or files, to lie beside it. */
   others?: string[];
   /** Files, by their paths in the image. */
   texts?: Record<string, string>;
