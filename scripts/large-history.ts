@@ -153,13 +153,11 @@ function podIn(slot: number, generation: number, size: Size) {
     { kind: 'container', node, id, pod: uid, name: 'main', pid: 9, devices: volume && [device] },
     mount(`/pods/${uid}/volumes/kubernetes.io~projected/token`, `0:${turn}`),
     ...(volume ? disk : []),
-    ...[
-      holding('folder'),
-      holding('cgroup'),
-      holding('rootfs', id),
-      holding('rootfs', sandbox),
-      holding('netns', sandbox),
-    ],
+    holding('folder'),
+    holding('cgroup'),
+    holding('rootfs', id),
+    holding('rootfs', sandbox),
+    holding('netns', sandbox),
   ];
   function shown(state: 'waiting' | 'running' | 'terminated', deletionGrace?: number): Untimed {
     const [ready, phase] = [

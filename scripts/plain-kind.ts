@@ -11,7 +11,7 @@ import { AGENT_UNIT } from '../harness/live/cluster/kind/node/configuration.ts';
 import { planCluster } from '../harness/live/cluster/kind/plan.ts';
 import { KNOWN_ANSWERS } from '../harness/live/cluster/kind/network.ts';
 import { KUBELET_PKI } from '../harness/live/cluster/kind/node/scripts.ts';
-import { exchangeOf, folderOf, nodeNames } from '../harness/live/cluster/kind/host/record.ts';
+import { type ClusterRecord, exchangeOf, folderOf, nodeNames } from '../harness/live/cluster/kind/host/record.ts';
 import { removeCluster } from '../harness/live/cluster/kind/remove.ts';
 import type { ClusterRequest } from '../harness/live/cluster/kind/request.ts';
 

@@ -16,7 +16,7 @@ const BESIDE = {
   'deploy/node.yaml': 'apiVersion: apps/v1\nkind: DaemonSet\nmetadata: { name: node }',
   'class.yaml': 'apiVersion: storage.k8s.io/v1\nkind: StorageClass\nmetadata: { name: fast }\nprovisioner: other.dev',
   'kustomization.yaml': 'resources: [deploy]',
-  'broken.yaml': 'a: 1\na: 2',
+  'broken.yaml': 'a: 1\nb: c: d',
   'image.tar': '',
 };
 

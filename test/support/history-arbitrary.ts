@@ -63,7 +63,8 @@ export const anyEvents: fc.Arbitrary<Event[]> = fc
 function arbitrary(schema: z.core.$ZodType, field = ''): fc.Arbitrary<unknown> {
   if (schema instanceof z.ZodOptional) return fc.option(arbitrary(schema.unwrap(), field), { nil: undefined, freq: 2 });
   if (schema instanceof z.ZodString) return fc.constantFrom(...(WORDS[field] ?? NAMES));
-  if (schema instanceof z.ZodNumber) return fc.constantFrom(0, 1, 30, -1, 0.5);
+  if (schema instanceof z.ZodNumber)
+    return fc.constantFrom(...[0, 1, 30, -1, 0.5].filter((each) => schema.safeParse(each).success));
   if (schema instanceof z.ZodBoolean) return fc.boolean();
   if (schema instanceof z.ZodLiteral) return fc.constantFrom(...schema.values);
   if (schema instanceof z.ZodEnum) return fc.constantFrom(...schema.options);

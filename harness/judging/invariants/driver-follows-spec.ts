@@ -180,11 +180,14 @@ export const driverFollowsSpec: Invariant = {
   },
 };
 
-/** A driver may need the API server or its own controller, and is not to blame for a time when it lacked them. */
-function refuses(world: World, { answered, driver = '', via, node }: Call, begunAt: number): boolean {
+/** A driver may need the API server, its own controller or a server on any node, and is not to blame while it lacks one. */
+function refuses(world: World, { answered, driver = '' }: Call, begunAt: number): boolean {
+  if (!isFinalError(answered) || NOT_OF_THE_STATE.includes(answered!)) return false;
   const awayUntil = world.drivers.get(driver)?.conditions.until('controller-away') ?? -Infinity;
-  const isCutOff = Math.max(apiLostUntil(world, world.node(via ?? node)) + STATUS_PERIOD, awayUntil) >= begunAt;
-  return isFinalError(answered) && !NOT_OF_THE_STATE.includes(answered!) && !isCutOff;
+  const lostUntil = [...world.nodes.values()]
+    .filter(({ isGone }) => !isGone)
+    .map((node) => Math.max(apiLostUntil(world, node), node.conditions.until('node-off')) + STATUS_PERIOD);
+  return Math.max(awayUntil, ...lostUntil) < begunAt;
 }
 
 const publishesBareFolder = (stage: Call, { pod }: Call, { mounts }: Placement): boolean =>

@@ -4,7 +4,7 @@ import { atLeast } from '../../judging/kubernetes/version.ts';
 import { formatResult } from '../../judging/report/terminal.ts';
 import { perform, type Outcome } from '../scenario/perform.ts';
 import type { Scenario } from '../scenario/scenario.ts';
-import { driverPods, isOfDaemonSet, whyUnable } from '../scenario/script/driver.ts';
+import { servesAllFrom, whyUnable } from '../scenario/script/driver.ts';
 import type { ClusterNode } from '../cluster/types.ts';
 import { Scheduler, type Needs } from './scheduler.ts';
 import type { ObservedCluster } from '../scenario/script/observed-cluster.ts';
@@ -63,7 +63,7 @@ export function openRunner(
   return { run: runOne, close: stopPacing };
 }
 
-/** A scenario's volumes begin on its first worker. A driver's controller serves every scenario, wherever it now runs. */
+/** A scenario's volumes begin on its first worker. */
 function needsOf({ workers, disturbs }: Scenario, { driver, recorder }: ObservedCluster): Needs<ClusterNode> {
   if (!driver) return { workers, disturbs };
   const movesAmong = driver.lacks.move ? 1 : driver.workers.length;
@@ -71,10 +71,7 @@ function needsOf({ workers, disturbs }: Scenario, { driver, recorder }: Observed
     workers,
     disturbs,
     suits: ({ name }, place) => place >= movesAmong || driver.workers.includes(name),
-    isSpared: ({ name }) =>
-      driverPods(recorder.world, 'controller', driver.name).some(
-        (pod) => !isOfDaemonSet(pod) && pod.node!.name === name,
-      ),
+    isSpared: ({ name }) => servesAllFrom(recorder.world, driver, name),
   };
 }
 

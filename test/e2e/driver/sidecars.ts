@@ -90,7 +90,8 @@ export async function controller(socket: string): Promise<void> {
       api('PATCH', path, { metadata: { uid: metadata!.uid, finalizers } });
     if (metadata!.deletionTimestamp) {
       await call('ControllerUnpublishVolume', request);
-      return void (await setFinalizers([]));
+      await setFinalizers([]);
+      return;
     }
     await setFinalizers([FINALIZER]);
     await call('ControllerPublishVolume', request);

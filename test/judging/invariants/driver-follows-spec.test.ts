@@ -130,6 +130,8 @@ for (const [clause, cases] of Object.entries(CASES)) test(clause, () => assertCl
 test('a driver that was cut off, or whose volume or calls may be gone, is not blamed for a refusal', () => {
   const disturbances: ((h: History, volume: ReturnType<History['folder']>) => unknown)[] = [
     (h) => h.fault({ node: h.controlPlane.name, partitions: true })(),
+    // A storage server may run there.
+    (h) => h.fault({ node: h.worker2.name, partitions: true })(),
     (_, volume) => volume.update({ phase: 'Released' }),
     (h) => h.gap(h.controlPlane.name)(),
   ];

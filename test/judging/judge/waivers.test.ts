@@ -3,9 +3,8 @@ import { RESULTS_FORMAT, type Results } from '../../../harness/judging/judge/res
 import type { Waiver } from '../../../harness/judging/judge/waiver.ts';
 import { exitCodeOf } from '../../../harness/judging/report/exit-code.ts';
 import { jobSummary } from '../../../harness/judging/report/github.ts';
-import { resultSection } from '../../../harness/judging/report/html/result.ts';
+import { resultBody } from '../../../harness/judging/report/html/result-body.ts';
 import { junitXml } from '../../../harness/judging/report/junit.ts';
-import { markup } from '../../../harness/judging/report/markup.ts';
 import { mergeResults } from '../../../harness/judging/report/merge.ts';
 import { formatResult, formatSummary } from '../../../harness/judging/report/terminal.ts';
 import { toLabels, toNamespaceRecord } from '../../../harness/live/observe/api/records.ts';
@@ -67,8 +66,13 @@ test('it counts as known, is shown everywhere, and fails --strict; an unused one
   const all: Results = { format: RESULTS_FORMAT, tool: '0', results, unusedWaivers: judge.waivers.unused() };
   assert.equal(main.verdict, 'known');
   assert.deepEqual([exitCodeOf(results, { strict: false }), exitCodeOf(results, { strict: true })], [0, 1]);
-  const page = markup`${resultSection(main, undefined, { id: 'one', open: true })}`;
-  for (const text of [formatResult(main), jobSummary(all), junitXml(all, { strict: false }), JSON.stringify(page)])
+  const page = resultBody(main, undefined, 'whole');
+  for (const text of [
+    formatResult(main),
+    jobSummary(all),
+    junitXml(all, { strict: false }),
+    page.text.replaceAll('</dt><dd>', ': '),
+  ])
     assert.match(text, /waived: +our webhook rewrites it/i);
   assert.deepEqual(all.unusedWaivers, ['a.yaml:4: volume-moves: stale']);
   for (const text of [formatSummary(results, { unusedWaivers: all.unusedWaivers }), jobSummary(all)])

@@ -13,9 +13,9 @@ export interface PlanFault {
   kind: 'answer' | 'damage' | 'outage';
   /** Whose work it upsets. The kubelet has a part in all of it. */
   side?: Point['side'] | 'kubelet';
-  at(point: Point, workload: PlanWorkload): boolean;
+  at: (point: Point, workload: PlanWorkload) => boolean;
   /** For an answer to a CRI or CSI call. */
-  code?(point: Point): string;
+  code?: (point: Point) => string;
   /** Otherwise. The value of the last is what heals it. */
   inject?: Statement[];
   afterEnding?: Statement[];

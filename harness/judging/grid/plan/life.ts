@@ -21,12 +21,14 @@ export function lifeOf({ workload, faults, ending, successor }: Plan): Point[] {
   const restarts = faults.some(({ at, action }) => at === RUNNING && /^(kill|restart)-kubelet$/.test(action));
   // An ADD that fails half way has left something to undo.
   const hasAddress = faults.some(({ action }) => action === 'failing-cni-add');
-  const successorComesAt = placeOf(faults.at(-1)?.at ?? RUNNING);
+  const lastFaultAt = faults.at(-1)?.at ?? RUNNING;
   function isPassed(point: Point): boolean {
     const { phase, method = '' } = point;
     if (phase !== 'teardown') return placeOf(point) <= placeOf(ending.at) && (phase !== 'recovery' || restarts);
     if (method === 'StopContainer' && ENDINGS[ending.action].exitsAlone) return false;
-    if (successor === 'same-node' && OF_LAST_USER.includes(method) && placeOf(point) > successorComesAt) return false;
+    // The successor comes with the last fault, and a call that is being held then is still carried out.
+    const isSpared = placeOf(point) > placeOf(lastFaultAt) && method !== lastFaultAt.method;
+    if (successor === 'same-node' && OF_LAST_USER.includes(method) && isSpared) return false;
     const undone = UNDOES[method];
     return !undone || placeOf(pointNamed(undone)) <= placeOf(ending.at) || (hasAddress && method === 'StopPodSandbox');
   }

@@ -79,8 +79,9 @@ export async function accessTo(context: Context): Promise<Access> {
       return current.route;
     },
     refused() {
-      if (!current || Date.now() - current.madeAt < SOONEST_RENEWAL_MS) return;
-      [current, credential] = [undefined, undefined];
+      if (!current || current.madeAt === Infinity) return;
+      credential = undefined;
+      current.until = current.madeAt + SOONEST_RENEWAL_MS;
     },
     close: () => agents.forEach((agent) => agent.destroy()),
   };

@@ -4,7 +4,7 @@ import { builtInScenarios } from '../../scenario/built-in.ts';
 import { faultNamed, injectNamed, standFor } from '../../scenario/faults/by-name.ts';
 import { perform } from '../../scenario/perform.ts';
 import { checkScenario, type Scenario, type ScenarioContext } from '../../scenario/scenario.ts';
-import { whyUnable } from '../../scenario/script/driver.ts';
+import { servesAllFrom, whyUnable } from '../../scenario/script/driver.ts';
 import { isApiAway } from '../../scenario/script/send.ts';
 import { LATEST, type PlannedFault } from './plan.ts';
 import { recordOfFault } from './records.ts';
@@ -33,7 +33,9 @@ async function carryOut(soak: RunningSoak, scenario: Scenario, fault: PlannedFau
   const { observed, signal } = soak;
   signal.throwIfAborted();
   const able = volumeWorkers(observed);
-  const victim = able[worker % able.length]!;
+  const { driver, recorder } = observed;
+  const unspared = able.filter((node) => !driver || !servesAllFrom(recorder.world, driver, node.name));
+  const victim = unspared[worker % unspared.length] ?? able[worker % able.length]!;
   const workers = [...new Set([victim, ...able, ...observed.cluster.workers])].slice(0, scenario.workers);
   const lease = { workers, exclusive: workers, release() {}, leave() {} };
   const run: Scenario['run'] = (context) => {

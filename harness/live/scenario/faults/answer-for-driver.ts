@@ -10,6 +10,7 @@ const answering = { ...catchCalls, recordedAs: 'restore' };
 
 /** Returns what ends it. */
 export function answerForDriver(script: RunningScript, volumes: () => Volume[]): () => void {
+  if (!script.observed.driver) return () => {};
   return script.observed.recorder.onBreach(({ violation, clause, subject }) => {
     if (violation.invariant !== 'driver-follows-spec' || clause !== 'not-idempotent') return;
     const volume = volumes().find(({ state }) => state === subject.volumes?.[0]);

@@ -1,5 +1,6 @@
 // What is known of the driver that --driver has installed.
 import { pluginsOf, type PluginState } from '../../../judging/world/drivers.ts';
+import { isTerminal } from '../../../judging/world/queries.ts';
 import type { PodState } from '../../../judging/world/state.ts';
 import type { World } from '../../../judging/world/world.ts';
 import type { Capability } from './capabilities.ts';
@@ -13,6 +14,8 @@ export interface Driver {
   accessModes: string[];
   /** The workers that can use its volumes. */
   workers: string[];
+  /** The owners of its other pods that no DaemonSet runs, such as a storage server's, by uid. */
+  servers?: string[];
   /** Why not, for each thing that it cannot do. */
   lacks: Partial<Record<Capability, string>>;
 }
@@ -43,3 +46,17 @@ export function driverPods(world: World, role: Role, name?: string): PodState[] 
 }
 
 export const isOfDaemonSet = ({ record }: PodState): boolean => record?.owner?.kind === 'DaemonSet';
+
+export const ownerOf = ({ record, uid }: PodState): string => record?.owner?.uid ?? uid;
+
+/** Its controller or a storage server runs there now, and serves every volume on every node. */
+export function servesAllFrom(world: World, { name, servers = [] }: Driver, node: string): boolean {
+  const controllers = driverPods(world, 'controller', name).filter((pod) => !isOfDaemonSet(pod));
+  return [...world.pods.values()].some(
+    (pod) =>
+      pod.node?.name === node &&
+      pod.goneAt === undefined &&
+      !isTerminal(pod.record?.phase) &&
+      (controllers.includes(pod) || servers.includes(ownerOf(pod))),
+  );
+}

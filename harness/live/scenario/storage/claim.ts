@@ -61,8 +61,9 @@ export async function letDriverDelete({ observed, signal }: RunningScript, volum
 }
 
 /** It deletes its volumes, whatever the original does with them. */
-export const copyOfClass = (original: V1StorageClass, name: string): V1StorageClass => ({
-  ...original,
-  metadata: { name },
-  reclaimPolicy: 'Delete',
-});
+export const copyOfClass = (original: V1StorageClass, name: string, more?: Record<string, string>): V1StorageClass =>
+  Object.assign(structuredClone(original), {
+    metadata: { name },
+    reclaimPolicy: 'Delete',
+    parameters: { ...original.parameters, ...more },
+  });

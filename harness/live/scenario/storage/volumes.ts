@@ -92,7 +92,7 @@ export class Volumes {
     const name = script.uniqueName(driver.storageClass);
     const read = () => storage.readStorageClass({ name: driver.storageClass });
     const usual = (await script.send("read the driver's StorageClass", read)) as V1StorageClass;
-    const body = { ...copyOfClass(usual, name), parameters: { ...usual.parameters, ...parameters } };
+    const body = copyOfClass(usual, name, parameters);
     await script.send(`create the StorageClass ${name}`, () => storage.createStorageClass({ body }));
     this.#removals.push(async () => {
       await script.send(`delete the StorageClass ${name}`, () => storage.deleteStorageClass({ name }), [NOT_FOUND]);

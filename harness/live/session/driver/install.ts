@@ -12,6 +12,7 @@ import { environmentFor } from '../command-environment.ts';
 const STEERING = { key: 'kube-teardown.test/disturbed', effect: 'PreferNoSchedule' };
 /** Others are in these, or of these, wherever they come in a folder. */
 const FIRST = ['Namespace', 'CustomResourceDefinition'];
+const SNAPSHOTS = 'snapshot.storage.k8s.io';
 
 /** `output` is given what the command prints. */
 export async function install(
@@ -20,7 +21,10 @@ export async function install(
   output: (text: string) => void,
 ): Promise<void> {
   const isFirst = ({ kind }: Manifest) => Number(FIRST.includes(kind));
-  for (const manifest of structuredClone(manifests).sort((a, b) => isFirst(b) - isFirst(a))) {
+  // Snapshots are not exercised, and their kinds are served only where somebody has installed them.
+  const definesSnapshots = manifests.some(({ metadata }) => metadata.name.endsWith(`.${SNAPSHOTS}`));
+  const wanted = manifests.filter(({ apiVersion }) => definesSnapshots || !apiVersion.startsWith(`${SNAPSHOTS}/`));
+  for (const manifest of structuredClone(wanted).sort((a, b) => isFirst(b) - isFirst(a))) {
     const { containers = [], initContainers = [] } = podSpecOf(manifest) ?? {};
     // With `Always`, or the tag `latest`, a node would look for a registry although it has the image.
     for (const container of [containers, initContainers].flat().filter(Boolean))

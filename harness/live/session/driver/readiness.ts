@@ -5,7 +5,7 @@ import { pluginsOf } from '../../../judging/world/drivers.ts';
 import { isTerminal, podName } from '../../../judging/world/queries.ts';
 import type { PodState } from '../../../judging/world/state.ts';
 import type { World } from '../../../judging/world/world.ts';
-import { driverPods, isOfDaemonSet, pluginsIn } from '../../scenario/script/driver.ts';
+import { driverPods, isOfDaemonSet, ownerOf, pluginsIn } from '../../scenario/script/driver.ts';
 import { NeverSeen, type RunningScript } from '../../scenario/script/running-script.ts';
 
 const NO_IMAGE = /^(ErrImagePull|ImagePullBackOff|ErrImageNeverPull|InvalidImageName)$/;
@@ -32,7 +32,6 @@ export async function untilUp(
 }
 
 export function whyNotUp(world: World, name: string, pods: PodState[]): string | undefined {
-  const ownerOf = ({ record, uid }: PodState) => record?.owner?.uid ?? uid;
   const isUp = ({ record }: PodState) => record?.ready === true || record?.phase === 'Succeeded';
   // A second replica may have no node to go to.
   const hasStandIn = (pod: PodState) =>

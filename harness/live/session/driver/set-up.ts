@@ -11,7 +11,7 @@ import { secrets } from '../../cluster/secrets.ts';
 import { killDriverController } from '../../scenario/faults/driver.ts';
 import { inject } from '../../scenario/faults/inject.ts';
 import { standFor } from '../../scenario/faults/stand-for.ts';
-import type { Driver } from '../../scenario/script/driver.ts';
+import { isOfDaemonSet, ownerOf, type Driver } from '../../scenario/script/driver.ts';
 import type { ObservedCluster } from '../../scenario/script/observed-cluster.ts';
 import { RunningScript } from '../../scenario/script/running-script.ts';
 import { CONFLICT, NOT_FOUND } from '../../scenario/script/send.ts';
@@ -64,7 +64,10 @@ export async function setUpDriver(
       // A sidecar that connected before its socket was taken over has to connect again.
       if (pluginsOf(recorder.world, name, 'controller').some(({ serving, recorded }) => serving && !recorded))
         await inject(script, killDriverController);
-      const driver = await tryOut(script, name, definition);
+      const servers = installed()
+        .filter((pod) => !isOfDaemonSet(pod))
+        .map(ownerOf);
+      const driver = { ...(await tryOut(script, name, definition)), servers };
       await announce(script, driver);
       progress.note(`The driver is up on ${driver.workers.length} of ${cluster.workers.length} workers`);
       for (const reason of new Set(Object.values(driver.lacks))) progress.note(`  It ${reason}`);

@@ -67,11 +67,11 @@ test('only a guided search tries plans near one that reached a new state', () =>
 test('patterns narrow it until nothing is left, and one that has no plan is refused', () => {
   const pattern = parseSearchPattern('filesystem/running/stop-kubelet/running/kill-sandbox/running/delete', 2);
   const ids = take(new Search({ ...SETTINGS, patterns: [pattern] }, []), 4);
-  assert.deepEqual(ids.map((id) => id?.slice(pattern.length)).sort(), [
+  assert.deepEqual(ids.map((id) => id?.slice(pattern.length) ?? 'the end').sort(), [
     'no-successor',
     'other-node',
     'same-node',
-    undefined,
+    'the end',
   ]);
   assert.throws(() => parseSearchPattern('block/running/power-cut', 2), /No plan begins with.*would outlive the node/);
   assert.throws(() => parseSearchPattern(pattern.replace('delete', 'kill-runtime'), 2), /more faults than --depth 2/);

@@ -49,7 +49,7 @@ function withDriver(defer: (cleanUp: () => unknown) => void) {
   const runs = (uid: string) => world.pod(uid).containers.some(({ diedAt }) => diedAt === undefined);
   const isHeld = (uid: string) => kubelet.rules.some(([, { id, pod }]) => pod?.name === uid && effects.has(id));
   for (const uid of pods.keys()) report(uid, true);
-  const { agent } = observed.recording;
+  const agent = observed.recording.agent.bind(observed.recording);
   observed.recording.agent = (node) => ({
     ...agent(node),
     arm: (rule) => (kubelet.rules.push([node, rule]), agent(node).arm(rule)),
@@ -132,13 +132,24 @@ test("one that is not up is shown with the warnings and the ends of its pods' lo
   const { observed, world } = withDriver(defer);
   const entries = Array.from({ length: 30 }, (_, index) => `2026-01-01T00:00:00Z stderr F line ${index}.`).join('\n');
   const run = async ({ argv }: { argv: string[] }) => ({ exitCode: 0, stdout: argv[0] === 'find' ? '0.log' : entries });
-  const event = (type: string) => ({ type, reason: 'Why', message: type, metadata: {}, involvedObject: { kind: 'Pod', name: 'plugin' } });
+  const event = (type: string) => ({
+    type,
+    reason: 'Why',
+    message: type,
+    metadata: {},
+    involvedObject: { kind: 'Pod', name: 'plugin' },
+  });
   Object.assign(observed.recording, { agent: () => ({ run }) });
-  Object.assign(observed.api.core, { listEventForAllNamespaces: async () => ({ items: ['Normal', 'Warning'].map(event) }) });
+  Object.assign(observed.api.core, {
+    listEventForAllNamespaces: async () => ({ items: ['Normal', 'Warning'].map(event) }),
+  });
   const { whole, brief } = await diagnose(observed, [world.pod('plugin')], 'helm failed');
   const parts = ['helm failed', 'Warning Why pod/plugin', 'line 29.', 'Normal Why', 'line 0.'];
   assert.ok(parts.every((part) => whole.includes(part)));
-  assert.deepEqual(parts.filter((part) => brief.includes(part)), parts.slice(0, 3));
+  assert.deepEqual(
+    parts.filter((part) => brief.includes(part)),
+    parts.slice(0, 3),
+  );
 });
 
 test('what it lacks is learnt from its file, its objects and its answers', () => {
