@@ -36,10 +36,8 @@ export async function runInPod(exchange: string, { POD_UID = '', STOP_AFTER_SECO
 
   const boot = nodeBoot();
   let readAt = monotonicMs();
-  const unreadMs = () => monotonicMs() - readAt;
   await serveControl(join(exchange, CONTROL_SOCKET), {
     census,
-    unreadMs,
     read({ from }) {
       readAt = monotonicMs();
       return { ...readPage(folder, from), now: monotonicMs(), boot };
@@ -48,7 +46,7 @@ export async function runInPod(exchange: string, { POD_UID = '', STOP_AFTER_SECO
 
   process.on('SIGTERM', () => process.exit(0));
   setInterval(() => {
-    if (!(unreadMs() > Number(STOP_AFTER_SECONDS) * 1000)) return;
+    if (!(monotonicMs() - readAt > Number(STOP_AFTER_SECONDS) * 1000)) return;
     console.error(`Stopping, as no harness has asked for ${STOP_AFTER_SECONDS} s. Run kube-teardown clean.`);
     process.exit(0);
   }, LOOK_FOR_HARNESS_MS);

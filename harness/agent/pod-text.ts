@@ -3,7 +3,9 @@
 const INTRODUCTIONS = new RegExp(
   [
     /\bContainer\{|\b(Command|Args|Env):\s*[[&]|\bEnvVar\{/,
-    /\b(output|execCommand|command|cmd|args|stdout|stderr)("?:"|=)/,
+    /\b(output|execCommand|command|cmd|args|envs?|stdout|stderr)(:\\*["[]|=)/,
+    // JSON, however often it has been quoted.
+    /"([Oo]utput|execCommand|[Cc]ommand|[Cc]md|[Aa]rgs|[Ee]nvs?|[Ee]ntrypoint|stdout|stderr)\\*"\s*:/,
     /probe (failed|errored|warning)(?!")|[Ll]ifecycle hook|[Hh]ook failed|\bcommand \\*['"[]/,
     /\bExecSync|\bexec: |\bexec failed|failed to exec|start(ing)? container process/,
     /environment variable|\bsetenv\b/,

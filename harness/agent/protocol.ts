@@ -72,8 +72,6 @@ export interface AgentCalls {
   census(request: Nothing): { seq: number };
   /** Of an agent in a pod: the next page of its spool, its monotonic time, and a name for this boot of its node. */
   read(request: { from?: Cursor }): Page & { now: number; boot: string };
-  /** Of an agent in a pod: how long ago it was last read. */
-  unreadMs(request: Nothing): number;
   /** Keeps these values of Secrets out of the reports, until the agent ends. */
   conceal(request: { values: string[] }): void;
   /** Makes the disk's device file and, given a WWN, its Fibre Channel link. They come back after a reboot. */

@@ -25,7 +25,6 @@ const SHAPES: { [Name in keyof AgentCalls]: z.ZodMiniType<Request<Name>> } = {
   }),
   census: z.object({}),
   read: z.object({ from: z.optional(z.object({ segment: text, offset: z.int().check(z.gte(0)) })) }),
-  unreadMs: z.object({}),
   conceal: z.object({ values: z.array(text) }),
   presentDisk: z.object({ path: text, device: text, wwn: maybeText, block: z.optional(z.boolean()) }),
   withdrawDisk: z.object({ wwn: text }),

@@ -1,4 +1,5 @@
 // What an operator does to a kind cluster, with nothing of the harness's: kubectl, and commands on its nodes.
+import { createHash } from 'node:crypto';
 import { execa } from 'execa';
 import pRetry from 'p-retry';
 
@@ -11,8 +12,17 @@ export interface PlainCluster {
   disk: string;
 }
 
+interface Listed {
+  kind: string;
+  metadata: { name: string; namespace?: string };
+}
+
 export const CANARY = 'canary-7f3a9c21';
 const WWN = '50000000000000a1';
+const LIST_FILES = `
+  find / /var /run -xdev \\( -path /var/log/journal -o -path /run/log -o -path /run/systemd \\) -prune -o -printf '%p %m %U %l\\n' || true
+  find /etc /kind /usr/lib/systemd/system /var/lib/kubelet/{pki,*.yaml,*.env} -type f -exec sha256sum {} +
+  findmnt -rno TARGET,SOURCE`;
 
 export const eventually = <Value>(attempt: () => Promise<Value>, seconds = 150): Promise<Value> =>
   pRetry(attempt, { retries: seconds, factor: 1, minTimeout: 1000, maxRetryTime: seconds * 1000 });
@@ -133,16 +143,21 @@ export function byHand({ engine, name, workloadImage: image, disk }: PlainCluste
       await on(first, `sleep 6; systemctl stop holder; umount ${global}`);
     },
 
-    /** Events and leases change by themselves, as do logs and the runtime's databases. */
+    /** A line for each object, file and mount. Events, leases, statuses, logs and the runtime's databases change by themselves. */
     async snapshot(): Promise<string[]> {
       const kinds = (await kubectl('api-resources --verbs=list -o name'))
         .split('\n')
         .filter((kind) => !/^(events|leases)/.test(kind));
-      const find = `find / /var /run -xdev \\( -path /var/log/journal -o -path /run/log -o -path /run/systemd \\) -prune -o -print 2>/dev/null || true`;
+      const { items } = JSON.parse(await kubectl(`get -A -o json ${kinds.join()}`)) as { items: Listed[] };
+      const objects = items.map(({ kind, metadata, ...rest }) => {
+        const lasting = { ...rest, status: undefined, metadata: { ...metadata, resourceVersion: undefined } };
+        const digest = createHash('sha256').update(JSON.stringify(lasting)).digest('hex');
+        return `${kind} ${metadata.namespace ?? ''}/${metadata.name} ${digest}`;
+      });
       const files = await Promise.all(
-        nodes.map(async (node) => (await on(node, find)).split('\n').map((file) => node + file)),
+        nodes.map(async (node) => (await on(node, LIST_FILES)).split('\n').map((line) => `${node} ${line}`)),
       );
-      return [...(await kubectl(`get -A -o name ${kinds.join()}`)).split('\n'), ...files.flat()];
+      return [...objects, ...files.flat()];
     },
   };
 }

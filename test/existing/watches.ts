@@ -12,10 +12,13 @@ import { byHand, CANARY, eventually, type PlainCluster } from './by-hand.ts';
 
 const USER = 'watcher';
 
+const without = (these: Set<string>, those: Set<string>) => [...these].filter((each) => !those.has(each));
+
 export function watchesOf(cluster: PlainCluster, folder: string, main = ['dist/harness/cli/main.js']) {
   const hand = byHand(cluster);
   const kubeconfig = join(folder, 'kubeconfig');
   const cli = (...words: string[]) => execa(process.execPath, [...main, ...words], { all: true, reject: false });
+  const clean = () => cli('clean', '--kubeconfig', kubeconfig);
 
   function start(name: string, ...words: string[]) {
     const out = join(folder, name);
@@ -59,7 +62,7 @@ export function watchesOf(cluster: PlainCluster, folder: string, main = ['dist/h
         'apply -f -',
         /```yaml\n([^]*?)```/.exec(await readFile('docs/existing-clusters.md', 'utf8'))![1],
       );
-      for (const role of ['kube-teardown-read', 'kube-teardown-agents'])
+      for (const role of ['kube-teardown-cluster', 'kube-teardown-agents'])
         await hand.kubectl(`create clusterrolebinding ${role} --clusterrole=${role} --user=${USER}`);
       const config = parse(await readFile(cluster.kubeconfig, 'utf8')) as { users: [{ user: { as?: string } }] };
       config.users[0].user.as = USER;
@@ -72,19 +75,21 @@ export function watchesOf(cluster: PlainCluster, folder: string, main = ['dist/h
       assert.equal(exitCode, 0, all);
       for (const signal of ['SIGINT', 'SIGKILL'] as const) {
         const { child } = start(signal);
-        for await (const line of child) if (line.startsWith('Watching')) child.kill(signal);
+        for await (const line of child) {
+          if (!line.startsWith('Watching')) continue;
+          if (signal === 'SIGINT') assert.match((await clean()).all, /^Left kube-teardown-/m);
+          child.kill(signal);
+        }
         const { exitCode: code } = await child;
-        const isLeft = (await hand.kubectl('get namespaces')).includes('kube-teardown');
+        const isLeft = (await hand.kubectl('get namespaces,priorityclasses')).includes('kube-teardown');
         assert.deepEqual([code, isLeft], signal === 'SIGINT' ? [130, false] : [undefined, true]);
       }
-      assert.match((await cli('clean', '--kubeconfig', kubeconfig)).all, /^Removed kube-teardown-/m);
+      assert.match((await clean()).all, /^Removed kube-teardown-/m);
       // The kubelet collects a pod's sandbox and logs once a minute.
-      await eventually(async () =>
-        assert.deepEqual(
-          (await hand.snapshot()).filter((each) => !before.has(each)),
-          [],
-        ),
-      );
+      await eventually(async () => {
+        const after = new Set(await hand.snapshot());
+        assert.deepEqual({ added: without(after, before), lost: without(before, after) }, { added: [], lost: [] });
+      });
     },
 
     async ordinaryWorkPasses() {

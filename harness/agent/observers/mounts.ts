@@ -43,8 +43,9 @@ export function observeMounts({ report, runtime, serial, state, onChange, file =
   }
 
   function update(table: MountEntry[]) {
-    // The agent first starts before the kubelet does, so nothing that is mounted by then is a volume.
-    own ??= table.filter(({ path }) => !isKubelets(path) && !isRuntimes(path)).map(keyOf);
+    own ??= table
+      .filter((entry, index) => !isKubelets(entry.path) && !isRuntimes(entry.path) && !isBoundFromVolume(table, index))
+      .map(keyOf);
     const ownKeys = new Set(own);
     const ownMounts = table.filter((entry) => ownKeys.has(keyOf(entry)));
     storage = new NodeStorage(table, ownMounts, runtime);
@@ -72,4 +73,14 @@ export function observeMounts({ report, runtime, serial, state, onChange, file =
     storage: () => storage,
     deviceAt: (path: string) => storage.table.findLast((entry) => entry.path === path)?.device,
   };
+}
+
+/**
+ * An agent in a pod starts after the kubelet has mounted volumes. A table is in the order of mounting, so what the
+ * kubelet took a volume from comes before the kubelet's mount, and a stray mount of that volume comes after.
+ */
+function isBoundFromVolume(table: MountEntry[], index: number): boolean {
+  const { device, root } = table[index]!;
+  const isSame = (entry: MountEntry) => entry.device === device && isWithin(root, entry.root);
+  return isKubelets(table.slice(0, index).find(isSame)?.path ?? '');
 }

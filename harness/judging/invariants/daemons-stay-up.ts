@@ -83,11 +83,18 @@ export const daemonsStayUp: Invariant = {
       if (OUT_OF_MEMORY.test(line)) outOfMemoryAt.set(key, t);
     }
 
+    /** What runs there when it is next observed has nothing to do with what ran before. */
+    function forgetNode(node: string): void {
+      for (const map of [pids, orderedAt, outOfMemoryAt, lastWords, exits])
+        for (const key of map.keys()) if (key.startsWith(`${node}/`)) map.delete(key);
+    }
+
     return {
       judges: { node: ({ daemons }) => daemons.size > 0 },
       on(event) {
         if (event.kind === 'daemon') onDaemon(event);
         if (event.kind === 'log') onLog(event);
+        if (event.kind === 'coverage' && !event.observed) forgetNode(event.node);
       },
       *obligations() {
         yield* notReady();

@@ -8,7 +8,7 @@ import { LONGEST_UNPROVOKED } from '../invariants/suspensions.ts';
 import { POD_WORKER_RETRY, SECOND } from '../kubernetes/timers.ts';
 import type { NodeState } from '../world/state.ts';
 import { nodesOf, type Subject } from '../world/subject.ts';
-import { NODE_LAG, POD_AGENT_LAG } from '../world/tolerances.ts';
+import { API_LAG, LONGEST_API_OUTAGE, NODE_LAG, POD_AGENT_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { ALSO_NEEDED, LASTING } from './lasting-clauses.ts';
 
@@ -16,6 +16,8 @@ export const FROM_API: Source[] = ['pod', 'node', 'volume', 'namespace', 'attach
 
 /** The longest that failing calls would have excused a deadline. A new leader of the controllers needs less. */
 export const UNSEEN_EXCUSE = LONGEST_UNPROVOKED + POD_WORKER_RETRY;
+/** Over a network an API event can be this much later still, with no gap to show for it. */
+const UNSEEN_OUTAGE = LONGEST_API_OUTAGE - API_LAG;
 /** What was reported under a poor clock can lead to a finding this much later. */
 const CLOCK_MEMORY = 30 * SECOND;
 const UID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
@@ -117,11 +119,12 @@ export class Coverage {
         wait && (needs.some((each) => this.lacks(each)) || this.#awaitsUnseenController(obligation));
       const observedSince = Math.max(...nodes.map((node) => this.#observedSince.get(node) ?? -Infinity));
       const isOlder = beganAt(obligation) <= Math.max(observedSince, this.#beganAt);
+      const apiLag = needs.some((each) => FROM_API.includes(each)) ? UNSEEN_OUTAGE : 0;
       yield {
         ...obligation,
         ...(isOlder && { message: () => `${obligation.message()} (this began before it could be observed)` }),
         since: Math.max(obligation.since, observedSince),
-        allowed: obligation.allowed + (hasUnseenExcuse ? UNSEEN_EXCUSE : 0) + this.lagOf(nodes),
+        allowed: obligation.allowed + (hasUnseenExcuse ? UNSEEN_EXCUSE : 0) + this.lagOf(nodes) + apiLag,
         doubt: obligation.doubt ?? (isLasting ? undefined : this.#clockDoubt(id, obligation)),
       };
     }

@@ -97,13 +97,36 @@ export function applyDaemon(world: World, { t, daemon, state, pid, ...event }: E
 
   const condition = CONDITION_WHEN_DOWN[daemon];
   const affected = condition?.of === 'node' ? node : world;
-  const isPausedApi = condition?.name === 'api-down' && state === 'paused';
-  if (condition?.name === 'api-down') world.conditions.set('api-paused', daemon, isPausedApi, t);
-  if (condition) affected.conditions.set(condition.name, daemon, state !== 'running' && !isPausedApi, t);
-  if (condition && restarted) affected.conditions.touch(condition.name, t);
+  const isServed = reviewDaemon(world, node, daemon, t);
+  // Its clients, or its lease, must pass to another instance.
+  const failsOver = isServed && state !== 'running' && before?.state === 'running';
+  if (condition && (restarted || failsOver)) affected.conditions.touch(condition.name, t);
   const change = restarted ? 'restarted' : { running: 'resumed', paused: 'paused', down: 'stopped' }[state];
   if (before) affected.timeline.add(t, node.name, `${daemon} ${change}`);
   if (restarted && daemon === 'kubelet') noteKubeletRestart(node, world);
+}
+
+/** A control plane can have several instances, and is down only while none that is observed runs. Gives whether one does. */
+function reviewDaemon(world: World, node: NodeState, daemon: Daemon, t: number): boolean {
+  const condition = CONDITION_WHEN_DOWN[daemon];
+  if (!condition) return false;
+  const [{ conditions }, hosts] = condition.of === 'node' ? [node, [node]] : [world, [...world.nodes.values()]];
+  const states = hosts.flatMap(({ daemons }) => daemons.get(daemon)?.state ?? []);
+  const isServed = states.includes('running');
+  const isPausedApi = condition.name === 'api-down' && !isServed && states.includes('paused');
+  if (condition.name === 'api-down') conditions.set('api-paused', daemon, isPausedApi, t);
+  conditions.set(condition.name, daemon, states.length > 0 && !isServed && !isPausedApi, t);
+  return isServed;
+}
+
+/** In a cluster that exists, a node's agent goes with its Node, and nothing more is known of its daemons. */
+export function applyDeparture(world: World, { t, record }: EventOf<'node'>): void {
+  const node = world.node(record.name);
+  node.leftAt = t;
+  for (const daemon of node.daemons.keys()) {
+    node.daemons.delete(daemon);
+    reviewDaemon(world, node, daemon, t);
+  }
 }
 
 export function applyKubeletConfig(world: World, config: EventOf<'kubelet'>): void {

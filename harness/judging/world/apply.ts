@@ -3,6 +3,7 @@ import { applyCall, endDelays } from './apply-calls.ts';
 import {
   applyContainer,
   applyDaemon,
+  applyDeparture,
   applyFault,
   applyGap,
   applyHolding,
@@ -58,6 +59,7 @@ export function apply(world: World, event: Event): void {
     case 'namespace':
       return applyNamespace(world, event);
     case 'node':
+      if (event.gone && world.existing) applyDeparture(world, event);
       return applyNodeRecord(world, event);
     case 'volume':
       return applyVolume(world, event);

@@ -11,6 +11,8 @@ import type { World } from './world.ts';
 const LINGER = 20 * SECOND;
 /** A pod whose deleter is not known yet is kept until `deletion-has-a-cause` has had its say, even on a starved host. */
 const LINGER_WITHOUT_CAUSE = 10 * REQUEST_TIMEOUT;
+/** Longer than any deadline of a volume that was on it. */
+const LINGER_OF_NODE = 15 * 60 * SECOND;
 
 export function forget(world: World): void {
   const onNodes = new Set<string | undefined>();
@@ -43,7 +45,20 @@ export function forget(world: World): void {
     const goneAt = volume.record || volume.disk !== undefined ? volume.goneAt : volume.firstSeenAt;
     if (world.now - (goneAt ?? Infinity) > LINGER && !isHeld && !declared.has(volume)) forgetVolume(world, volume);
   }
+  forgetNodes(world);
   world.recentRequests = world.recentRequests.filter(({ t }) => world.now - t <= API_LAG);
+}
+
+function forgetNodes({ now, nodes, pods, volumes }: World): void {
+  const departed = new Set(
+    [...nodes.values()].filter(({ isGone, leftAt = now }) => isGone && now - leftAt > LINGER_OF_NODE),
+  );
+  if (departed.size === 0) return;
+  for (const { node } of pods.values()) if (node) departed.delete(node);
+  for (const { name } of departed) {
+    nodes.delete(name);
+    for (const { placements } of volumes.values()) placements.delete(name);
+  }
 }
 
 function forgetPod(world: World, pod: PodState): void {

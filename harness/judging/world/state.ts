@@ -168,6 +168,8 @@ export interface NodeState extends Tracked {
   uncertaintyMs: number;
   /** Its object has been deleted. */
   isGone?: boolean;
+  /** When it last left a cluster that exists. */
+  leftAt?: number;
   /** When its agent last sent an event of each kind. Only an agent numbers its events. */
   heardAt: Map<Event['kind'], number>;
   mounts: Map<string, MountState>;

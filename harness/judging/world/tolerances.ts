@@ -10,3 +10,5 @@ export const USE_LAG = 2000;
 export const LONGEST_OBSERVER_DELAY = 5000;
 /** How much later than these allow for an agent that runs as a pod may be, as it looks half as often. */
 export const POD_AGENT_LAG = 2000;
+/** A watch of the API that is unheard for longer than this has a gap. Short of that, its events are only late. */
+export const LONGEST_API_OUTAGE = 5000;

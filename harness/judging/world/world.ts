@@ -131,6 +131,7 @@ const newNode = (name: string): NodeState => ({
   watchRecoveredAt: -Infinity,
   uncertaintyMs: 0,
   isGone: undefined,
+  leftAt: undefined,
   heardAt: new Map(),
   mounts: new Map(),
   uses: new Map(),

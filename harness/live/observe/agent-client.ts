@@ -27,7 +27,6 @@ export function agentClient(node: Reachable, deadlineMs = DEADLINE_MS): AgentCli
     run: (body) => call('run', body, (body.timeoutMs ?? RUN_TIMEOUT_MS) + deadlineMs),
     census: (body) => call('census', body),
     read: (body) => call('read', body),
-    unreadMs: (body) => call('unreadMs', body),
     conceal: (body) => call('conceal', body),
     presentDisk: (body) => call('presentDisk', body),
     withdrawDisk: (body) => call('withdrawDisk', body),

@@ -3,8 +3,8 @@ import pRetry from 'p-retry';
 import type { Cluster } from '../cluster/types.ts';
 import { EnvironmentError, messageOf } from '../../errors.ts';
 import type { Untimed } from '../../history/events.ts';
-import { parseRuntime, RUNTIME_NAMES } from '../../judging/kubernetes/runtime.ts';
 import { getJson, type ApiConnection } from '../cluster/api.ts';
+import { refuseOtherRuntimes } from '../cluster/other-runtimes.ts';
 
 /** They come from the audit log, the proxies, a ledger, the kubelets' own API, or the harness's own deeds. */
 export const NOT_IN_EXISTING = [
@@ -32,12 +32,7 @@ export async function describeCluster(cluster: Cluster, api: ApiConnection, flag
   const nodes = all.map((node) => ({ name: node.name, role: node.role }));
   const observed = items.filter(({ metadata }) => nodes.some((node) => node.name === metadata?.name));
   const runtime = observed.map(({ status }) => status?.nodeInfo?.containerRuntimeVersion).find(Boolean) ?? 'unknown';
-  const other = observed.find(({ status }) => !isObservable(status?.nodeInfo?.containerRuntimeVersion));
-  if (other) {
-    throw new EnvironmentError(
-      `${other.metadata?.name} runs ${other.status?.nodeInfo?.containerRuntimeVersion}, and only ${RUNTIME_NAMES.join(' and ')} can be observed`,
-    );
-  }
+  refuseOtherRuntimes(observed);
   const existing = cluster.existing && { lacks: NOT_IN_EXISTING, namespaces: cluster.existing.namespaces };
   return {
     kind: 'cluster',
@@ -51,7 +46,3 @@ export async function describeCluster(cluster: Cluster, api: ApiConnection, flag
     ...(existing && { existing }),
   };
 }
-
-/** A kubelet that cannot reach its runtime calls the version `Unknown`, and a node that has just registered has none. */
-const isObservable = (reported: string | undefined) =>
-  !reported || reported.startsWith('Unknown') || RUNTIME_NAMES.some((name) => name === parseRuntime(reported).name);

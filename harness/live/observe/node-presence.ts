@@ -13,7 +13,7 @@ export interface NodeOptions {
   clock: Clock;
   lane: Lane;
   /** How long to wait for what the agent has written, if that can be longer in coming than it is in writing. */
-  patienceMs?: number;
+  patienceMs?: () => number;
 }
 
 /** Tells a slow agent from a blind one and from a node that is off, and records the `power` and `gap` events. */
@@ -97,7 +97,7 @@ export class NodePresence {
     }
 
     const silence = now - this.#heardAt;
-    const { patienceMs = BLIND_AFTER_MS } = this.#options;
+    const patienceMs = this.#options.patienceMs?.() ?? BLIND_AFTER_MS;
     if (silence >= patienceMs && (this.#state === 'heard' || this.#state === 'booting')) {
       this.openGap(SILENT);
       this.#state = 'silent';

@@ -1,7 +1,6 @@
 // Joins the API's watches, the agents' spools and the harness's own events into one stream on one clock.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentClient } from '../../agent/protocol.ts';
-import { withoutPodText } from '../../agent/pod-text.ts';
 import { secrets } from '../cluster/secrets.ts';
 import type { Cluster } from '../cluster/types.ts';
 import { EnvironmentError } from '../../errors.ts';
@@ -9,6 +8,7 @@ import type { Event, Untimed } from '../../history/events.ts';
 import { agentClient } from './agent-client.ts';
 import type { ApiConnection } from '../cluster/api.ts';
 import { observeApi } from './api/observe.ts';
+import { withoutQuotedPod } from './api/quoted-pod.ts';
 import { watchSecrets } from './api/secrets.ts';
 import type { Clock } from './clock.ts';
 import { describeCluster } from './cluster-event.ts';
@@ -29,6 +29,8 @@ export interface RecordingOptions {
   sink: (event: Event) => void;
   /** The flags that would give this cluster again. */
   flags?: string[];
+  /** After this, an agent that cannot be reached is not waited for long. */
+  interrupted?: AbortSignal;
   /** Where the history ends: its last time, each node's last `seq` and, if known, the nodes whose gap is open. */
   resume?: { t: number; seqs: Record<string, number>; blind?: Set<string> };
 }
@@ -60,19 +62,24 @@ export async function startRecording({
   clock,
   sink,
   flags = [],
+  interrupted,
   resume,
 }: RecordingOptions): Promise<Recording> {
   const { existing } = cluster;
   // A history that is resumed may end in the middle of a fault, which the detector would not know of.
   const lossIn = resume || existing ? undefined : lossDetector(cluster.controlPlane.name);
   const merge = new Merge(deliver, resume?.t ?? clock.now());
+  // In a cluster that exists the merge waits for the API's watches, so their gap can be put where it began.
+  const apiGaps = merge.lane();
+  let apiWatermark = Infinity;
   const own = merge.lane();
   const nodes = (existing ? [] : [cluster.controlPlane, ...cluster.workers]).map((node) => {
     const agent = agentClient(node);
     const feed = new NodeFeed({ node, agent, clock, lane: merge.lane() }, resume?.t ?? clock.now());
     return { name: node.name, agent, feed };
   });
-  const remote = existing && new RemoteNodes(existing, () => merge.lane(), { clock, emit });
+  const isEnding = () => stoppedAt < Infinity || interrupted?.aborted === true;
+  const remote = existing && new RemoteNodes(existing, () => merge.lane(), { clock, emit, isEnding });
   // Secrets are not sent to the nodes of somebody else's cluster.
   const concealed = concealment(
     nodes.map((node) => node.agent),
@@ -104,12 +111,14 @@ export async function startRecording({
   }
 
   function emit(event: Untimed) {
-    if (!ending.signal.aborted) own.push(clock.now(), event);
+    if (stoppedAt === Infinity && !failure) own.push(clock.now(), event);
   }
 
   function emitFromApi(event: Untimed) {
-    remote?.take(event);
-    emit(remote && event.kind === 'warning' ? { ...event, message: withoutPodText(event.message) } : event);
+    if (!remote) return emit(event);
+    remote.take(event);
+    if (event.kind === 'gap') apiGaps.push(event.open ? event.since : clock.now(), event);
+    else emit(withoutQuotedPod(event));
   }
 
   function pump() {
@@ -121,7 +130,7 @@ export async function startRecording({
     }
     for (const { feed } of nodes) feed.poll();
     remote?.poll();
-    const heardUpTo = Math.min(remote?.watermark ?? Infinity, ...nodes.map(({ feed }) => feed.watermark));
+    const heardUpTo = Math.min(apiWatermark, remote?.watermark ?? Infinity, ...nodes.map(({ feed }) => feed.watermark));
     merge.release(Math.min(now - LEAST_LAG_MS, stoppedAt, heardUpTo - 1));
   }
 
@@ -163,7 +172,6 @@ export async function startRecording({
   async function stop() {
     const delivered = caughtUp().catch(() => {});
     stoppedAt = clock.now();
-    ending.abort();
     await Promise.race([delivered, sleep(STOP_WAIT_MS, undefined, { ref: false })]);
     guarded(() => merge.release(stoppedAt));
     shutDown();
@@ -184,7 +192,8 @@ export async function startRecording({
     const watching = { api, now: () => clock.now(), signal: ending.signal, onFailure: fail };
     if (existing?.mayReadSecrets !== false)
       await Promise.race([watchSecrets({ ...watching, onValues: concealed.learn }), failed]);
-    const listed = observeApi({ ...watching, emit: emitFromApi }).then(() => remote?.start(ending.signal));
+    const onWatermark = remote && ((t: number) => (apiWatermark = t));
+    const listed = observeApi({ ...watching, emit: emitFromApi, onWatermark }).then(() => remote?.start(ending.signal));
     const censuses = nodes.map(async ({ name, feed }) => {
       const seq = resume?.seqs[name];
       return seq === undefined ? feed.startAfresh() : feed.resumeAfter(seq, resume?.blind?.has(name));

@@ -15,6 +15,8 @@ export const REMOTE_TIMING = {
   longestRetryMs: 5000,
   /** Time for a machine to reboot, or for a node that was shut down to be deleted. After it the silence is a gap. */
   patienceMs: 180_000,
+  /** The same, once somebody is waiting for the watch to end. */
+  lastPatienceMs: 5000,
   /** A node that the API server could not reach for this long may not have reached it either. */
   cutOffMs: 10_000,
 };
@@ -26,6 +28,7 @@ const STEP_MS = 100;
 export interface RemoteOptions {
   clock: Clock;
   emit: (event: Untimed) => void;
+  isEnding: () => boolean;
   timing?: typeof REMOTE_TIMING;
 }
 
@@ -114,7 +117,7 @@ export class RemoteNode {
 
   /** Starts from a census, once the clock is known. */
   async #begin(agent: ReturnType<typeof agentClient>, signal: AbortSignal): Promise<RemoteSpool> {
-    const { clock, timing } = this.#options;
+    const { clock, timing, isEnding } = this.#options;
     const spool = new RemoteSpool(agent, clock);
     let boot = '';
     for (let readings = 0, hasMore = true; hasMore || readings < FIRST_READINGS; readings++) {
@@ -124,7 +127,8 @@ export class RemoteNode {
     }
     const node = { name: this.#name, exchange: '', isRunning: () => Promise.resolve(true) };
     const lane = { waiting: () => this.#lane.waiting(), push: this.#push };
-    const feed = new NodeFeed({ node, agent, clock, lane, spool, patienceMs: timing.patienceMs }, clock.now());
+    const patienceMs = () => (isEnding() ? timing.lastPatienceMs : timing.patienceMs);
+    const feed = new NodeFeed({ node, agent, clock, lane, spool, patienceMs }, clock.now());
     await feed.startAfresh();
     signal.throwIfAborted();
 

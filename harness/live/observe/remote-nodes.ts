@@ -13,9 +13,6 @@ const LOOK_MS = 100;
 interface Place {
   node: RemoteNode;
   isReady?: boolean;
-  /** The agent's pod, and whether it has been seen to run. */
-  pod?: PodRecord;
-  runs?: boolean;
   followed?: string;
   /** Since when it has been Ready with an agent's pod. */
   dueSince?: number;
@@ -26,6 +23,8 @@ export class RemoteNodes {
   readonly #newLane: () => Lane;
   readonly #options: RemoteOptions;
   readonly #places = new Map<string, Place>();
+  /** The agents' pods, by node. One can come before its Node does, and outlast it. */
+  readonly #pods = new Map<string, PodRecord>();
   /** Those of nodes that have left, for the next to join. */
   readonly #spareLanes: Lane[] = [];
   readonly #lanes = new WeakMap<RemoteNode, Lane>();
@@ -52,40 +51,45 @@ export class RemoteNodes {
       place.node.left();
       this.#places.delete(event.record.name);
       this.#spareLanes.push(this.#lanes.get(place.node)!);
-    } else if (event.kind === 'pod' && this.#isAgent(event.pod) && event.pod.deletionGrace === undefined) {
-      if (event.gone || event.pod.node === undefined) return;
-      const runs = event.pod.containers[0]?.state === 'running';
-      Object.assign(this.#place(event.pod.node), { pod: event.pod, runs });
+    } else if (event.kind === 'pod' && this.#isAgent(event.pod)) {
+      const { node = '', uid, deletionGrace } = event.pod;
+      if (!event.gone && deletionGrace === undefined) this.#pods.set(node, event.pod);
+      else if (this.#pods.get(node)?.uid === uid) this.#pods.delete(node);
     }
   }
 
   /** Resolves once each agent that runs has sent a census, or has had its time. */
   async start(signal: AbortSignal): Promise<void> {
+    const { clock, isEnding } = this.#options;
     this.#isFollowing = true;
-    const running = [...this.#places.values()].filter(({ runs, isReady }) => runs && isReady).map(({ node }) => node);
-    const until = this.#options.clock.now() + FIRST_CENSUS_MS;
-    while (running.some((node) => !node.isObserved) && this.#options.clock.now() < until)
+    const running = [...this.#places].flatMap(([name, { node, isReady }]) =>
+      isReady && runs(this.#pods.get(name)) ? node : [],
+    );
+    const until = clock.now() + FIRST_CENSUS_MS;
+    while (running.some((node) => !node.isObserved) && clock.now() < until && !isEnding())
       await sleep(LOOK_MS, undefined, { signal });
     if (!running.some((node) => node.isObserved))
       throw new EnvironmentError(`No agent could be read. ${running[0]?.trouble ?? 'None is running'}`);
     for (const { name } of this.#existing.nodes) {
       const place = this.#places.get(name);
-      if (place?.isReady) place.node.missed(whyUnheard(place));
+      if (place?.isReady) place.node.missed(whyUnheard(place.node, this.#pods.get(name)));
     }
   }
 
   poll(): void {
     const { clock, timing = REMOTE_TIMING } = this.#options;
     if (!this.#isFollowing) return;
-    for (const place of this.#places.values()) {
-      const { node, pod, runs, isReady } = place;
-      if (pod && runs && place.followed !== pod.uid) {
+    for (const [name, place] of this.#places) {
+      const { node, isReady } = place;
+      const pod = this.#pods.get(name);
+      if (pod && runs(pod) && place.followed !== pod.uid) {
         place.followed = pod.uid;
         node.follow(this.#existing.link(pod.name));
       }
       node.poll();
-      place.dueSince = pod && isReady ? (place.dueSince ?? clock.now()) : undefined;
-      if (clock.now() - (place.dueSince ?? Infinity) > timing.patienceMs) node.missed(whyUnheard(place));
+      // A DaemonSet that keeps replacing a failed pod does not start the wait afresh.
+      place.dueSince = isReady ? (place.dueSince ?? (pod && clock.now())) : undefined;
+      if (clock.now() - (place.dueSince ?? Infinity) > timing.patienceMs) node.missed(whyUnheard(node, pod));
     }
   }
 
@@ -111,5 +115,7 @@ export class RemoteNodes {
   }
 }
 
-const whyUnheard = ({ node, pod }: Place): string =>
+const runs = (pod: PodRecord | undefined): boolean => pod?.containers[0]?.state === 'running';
+
+const whyUnheard = (node: RemoteNode, pod: PodRecord | undefined): string =>
   node.trouble ?? `its agent has not started${pod?.containers[0]?.reason ? ` (${pod.containers[0].reason})` : ''}`;

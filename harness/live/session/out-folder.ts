@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
 import { mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf, UsageError } from '../../errors.ts';
@@ -19,9 +20,18 @@ export async function claimOutFolder(chosen: string | undefined): Promise<string
   return out;
 }
 
+/** For work on a cluster, which writes a kubeconfig there and removes it. */
+export async function claimLiveFolder(chosen: string | undefined): Promise<string> {
+  const out = await claimOutFolder(chosen);
+  if (!existsSync(join(out, 'kubeconfig'))) return out;
+  throw new UsageError(
+    `${out} has a file named kubeconfig, which a run would replace. Choose another folder with --out.`,
+  );
+}
+
 /** With its history's folder, which only one of two runs that start at once can make. */
 export async function claimRunFolder(chosen: string | undefined): Promise<string> {
-  const out = await claimOutFolder(chosen);
+  const out = await claimLiveFolder(chosen);
   await mkdir(join(out, 'history')).catch((error: NodeJS.ErrnoException) => {
     throw error.code === 'EEXIST' ? taken(out, ['history']) : unusable(out, error);
   });

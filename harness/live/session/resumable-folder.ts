@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { ownerFor, type Owner } from '../host/process.ts';
 import { messageOf, UsageError } from '../../errors.ts';
 import { tryLock } from '../host/lock.ts';
-import { claimOutFolder } from './out-folder.ts';
+import { claimLiveFolder } from './out-folder.ts';
 import { writeAtomically } from '../../judging/report/files.ts';
 
 const KEPT_OWNERS = 20;
@@ -73,7 +73,7 @@ export function resumableFolders<Settings>(kind: string, settingsSchema: z.ZodTy
       throw new UsageError(`${path} already holds a ${kind}. Carry on with --resume ${path}, or choose another --out.`);
     };
     if (chosen !== undefined) refuseEarlier(chosen);
-    const path = await claimOutFolder(chosen);
+    const path = await claimLiveFolder(chosen);
     return open(path, async () => {
       refuseEarlier(path);
       return { format: 1, settings, owners: [], begun: false };

@@ -101,7 +101,7 @@ async function useCluster(
     // Somebody else's credentials, and what their pods print, stay out of the results.
     if (!cluster.existing) await copyFile(cluster.kubeconfig, join(out, 'kubeconfig'));
     const resume = job.carriesOn ? pastOf(session, cluster) : undefined;
-    const observed = await observeCluster(cluster, recorder, { flags, resume });
+    const observed = await observeCluster(cluster, recorder, { flags, resume, interrupted: signal });
     const stopSavingLogs = cluster.existing
       ? undefined
       : savePodLogs(observed, join(out, 'logs', 'pods'), (line) => progress.note(line));

@@ -172,4 +172,27 @@ test('the network namespace of a sandbox that never ran belongs to the pod that 
   assert.deepEqual(holdings.held(), [`netns ${NETNS} ${UID}`]);
 });
 
+test("an earlier mount is the node's own unless it was made of a volume that the kubelet had mounted", async ({
+  folder,
+}) => {
+  const root = await folder();
+  const file = join(root, 'mountinfo');
+  const mount = (id: number, device: string, of: string, path: string) =>
+    `${id} 2 ${device} ${of} ${path} rw - ext4 x rw\n`;
+  const local = mount(3, '8:1', '/', '/mnt/disk') + mount(4, '8:1', '/', '/var/lib/kubelet/pods/local');
+  writeFileSync(file, OWN + local + VOLUME + mount(10, '7:3', '/data', '/mnt/stray') + mount(11, '8:1', '/a', '/srv'));
+  const mounts = observeMounts({
+    report() {},
+    runtime: containerd,
+    serial: () => 0,
+    state: stateIn(join(root, 'state')),
+    file,
+  });
+  mounts.poll();
+  assert.deepEqual(
+    mounts.inventory.items.map(({ path }) => path).filter((path) => !path.includes('kubelet')),
+    ['/mnt/stray'],
+  );
+});
+
 test.run();

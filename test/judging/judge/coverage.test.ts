@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import type { Event, EventOf } from '../../../harness/history/events.ts';
 import { knownIssuesFor } from '../../../harness/input/known-issues.ts';
+import type { World } from '../../../harness/judging/world/world.ts';
 import { NOT_IN_EXISTING } from '../../../harness/live/observe/cluster-event.ts';
 import { load } from '../../history/synthetic.ts';
 import { asExisting } from '../../support/as-existing.ts';
@@ -36,8 +37,8 @@ function watched(
   const end: Event[] = events.some(({ kind }) => kind === 'end')
     ? []
     : [{ t, kind: 'end', run: 'main', outcome: 'completed' }];
-  const { main, breaches } = judgeEvents([...events, ...end, { t, kind: 'close' }]);
-  return { ...main, broken: [...new Set(breaches.map(({ violation }) => violation.invariant))] };
+  const { main, breaches, judge } = judgeEvents([...events, ...end, { t, kind: 'close' }]);
+  return { ...main, world: judge.world, broken: [...new Set(breaches.map(({ violation }) => violation.invariant))] };
 }
 
 test('an ordinary deletion passes, and what needs the audit log or calls is unchecked and not counted', () => {
@@ -53,7 +54,7 @@ test('an ordinary deletion passes, and what needs the audit log or calls is unch
 test('a deadline waits for as long as a failing call could have excused it', () => {
   const history = new History();
   history.running().delete(1).exit();
-  assert.ok(!watched(history.wait(136)).broken.includes('pod-leaves-terminating'));
+  assert.ok(!watched(history.wait(139)).broken.includes('pod-leaves-terminating'));
   assert.ok(watched(history.wait(3)).broken.includes('pod-leaves-terminating'));
 });
 
@@ -65,6 +66,54 @@ test("a double mount is convicted only beyond both clocks' uncertainty", () => {
   assert.deepEqual(watched(history.wait(8)).broken, ['rwo-single-mount']);
   assert.deepEqual(watched(history, { uncertaintyMs: 3000 }).broken, []);
   assert.deepEqual(watched(history.wait(1), { uncertaintyMs: 3000 }).broken, ['rwo-single-mount']);
+});
+
+test('a contradiction with the API must outlast an outage that is too short to be a gap', () => {
+  const history = new History();
+  const volume = history.volume();
+  volume.attached(history.worker);
+  volume.mounted(history.worker);
+  assert.deepEqual(watched(history.wait(7)).broken, []);
+  assert.deepEqual(watched(history.wait(1)).broken, ['in-use-covers-mounts']);
+});
+
+function leave(history: History, { name, record }: History['worker']): void {
+  history.emit({ kind: 'coverage', node: name, observed: false }).emit({ kind: 'node', record, gone: true });
+}
+
+test('a member of the control plane that is down suspends deadlines only while no other runs, and not once it has left', () => {
+  const isStuckAfter = (then: (history: History) => void) => {
+    const history = new History();
+    history.running().delete(1).exit();
+    then(history);
+    return watched(history.wait(400)).broken.includes('pod-leaves-terminating');
+  };
+  const stop = ({ controlPlane }: History) => controlPlane.crash('kube-apiserver');
+  assert.ok(!isStuckAfter(stop));
+  assert.ok(isStuckAfter((history) => (history.worker2.start('kube-apiserver'), stop(history))));
+  assert.ok(isStuckAfter((history) => (stop(history), leave(history, history.controlPlane))));
+});
+
+test('a node that joins again under its name has not lost its kubelet', () => {
+  const history = new History();
+  leave(history, history.worker);
+  history.wait(60).worker.update({});
+  history.emit({ kind: 'coverage', node: 'worker', observed: true });
+  for (const daemon of ['kubelet', 'containerd'] as const) history.worker.start(daemon);
+  history.worker.log('Started kubelet');
+  const { verdict, reason } = watched(history.wait(60));
+  assert.equal(verdict, 'passed', reason);
+});
+
+test('a node that has left is forgotten, with what was placed on it', () => {
+  const history = new History();
+  const volume = history.volume();
+  volume.arrive(history.worker);
+  volume.leave(history.worker);
+  leave(history, history.worker);
+  const known = ({ nodes, volumes }: World) => [nodes.has('worker'), volumes.get(volume.name)!.placements.size];
+  assert.deepEqual(known(watched(history.wait(890)).world), [true, 1]);
+  assert.deepEqual(known(watched(history.wait(30)).world), [false, 0]);
 });
 
 test("a device's number says nothing of another node", () => {

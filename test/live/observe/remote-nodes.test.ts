@@ -6,6 +6,7 @@ import { monotonicMs, type SpoolLine } from '../../../harness/agent/spool-format
 import { readPage, type Cursor } from '../../../harness/agent/spool-pages.ts';
 import { Spool } from '../../../harness/agent/spool.ts';
 import type { Event, Untimed } from '../../../harness/history/events.ts';
+import { withoutQuotedPod } from '../../../harness/live/observe/api/quoted-pod.ts';
 import { ClockOffset } from '../../../harness/live/observe/clock-offset.ts';
 import { newClock } from '../../../harness/live/observe/clock.ts';
 import { Merge } from '../../../harness/live/observe/merge.ts';
@@ -24,7 +25,7 @@ async function rig({ defer, folder, signal }: Context, patienceMs = 60_000) {
     const path = await folder();
     return { path, boot, spool: new Spool(path, 'boot', { segmentBytes: 500, segments: 1000 }) };
   };
-  const node = { agent: await start('first'), isReachable: true };
+  const node = { agent: await start('first'), isReachable: true, isEnding: false, links: 0 };
   const post = async (name: string, { from }: { from?: Cursor }) => {
     const { path, spool, boot } = node.agent;
     if (!node.isReachable) throw new Error('the kubelet is down');
@@ -41,12 +42,13 @@ async function rig({ defer, folder, signal }: Context, patienceMs = 60_000) {
   const merge = new Merge((event) => events.push(event));
   const own = merge.lane();
   const remote = new RemoteNodes(
-    { agents: { namespace: 'ns', name: 'agents' }, nodes: [], link: () => ({ post, close() {} }) },
+    { agents: { namespace: 'ns', name: 'agents' }, nodes: [], link: () => (node.links++, { post, close() {} }) },
     () => merge.lane(),
     {
       clock,
       emit: (event) => own.push(clock.now(), event),
-      timing: { pollMs: 10, longestRetryMs: 10, patienceMs, cutOffMs: 60_000 },
+      isEnding: () => node.isEnding,
+      timing: { pollMs: 10, longestRetryMs: 10, patienceMs, lastPatienceMs: 100, cutOffMs: 60_000 },
     },
   );
   const pump = setInterval(() => {
@@ -123,6 +125,22 @@ test('a new pod is a gap, and a reboot or a departure is none', async (context) 
   await expect(...rebooted, 'unobserved: it left the cluster', 'observed');
 });
 
+test('a silent agent is soon given up once the watch is ending', async (context) => {
+  const { node, expect } = await rig(context, 3_600_000);
+  Object.assign(node, { isReachable: false, isEnding: true });
+  await expect('observed', 'blind');
+});
+
+test('a pod that outlasts its node is read only if the node comes back', async (context) => {
+  const { node, showNode, showPod, expect } = await rig(context);
+  showNode(true);
+  showPod('a');
+  await sleep(100);
+  assert.equal(node.links, 1);
+  showNode();
+  await expect('observed', 'unobserved: it left the cluster', 'observed');
+});
+
 test('an offset is bounded by the quickest answer, less drift, and a jump starts it afresh', () => {
   const clock = new ClockOffset();
   clock.measure(0, 30_900, 1000);
@@ -150,8 +168,16 @@ test("errors lose a pod's command, environment and output, and keep what the jud
     '"ExecSync cmd from runtime service failed" containerID="a" cmd=["hunter2"]',
     'unable to start container process: exec: "hunter2": not found',
     '{"msg":"Probe failed","output":"hunter2"}',
+    ...['args', 'Args', 'env', 'Env', 'command'].flatMap((key) => {
+      const json = JSON.stringify({ [key]: ['hunter2'] });
+      return [json, JSON.stringify({ [key]: ['hunter2'] }, undefined, 1), JSON.stringify(JSON.stringify(json))];
+    }),
   ];
-  for (const text of quoting) assert.doesNotMatch(withoutPodText(text), /hunter2/);
+  const events = quoting.flatMap((message) => [
+    { kind: 'warning', message },
+    { kind: 'pod', pod: { message } },
+  ]) as Untimed[];
+  for (const event of events) assert.doesNotMatch(JSON.stringify(withoutQuotedPod(event)), /hunter2/);
   const kept = [
     'UnmountDevice failed: exit status 32\nUnmounting arguments: /a\nOutput: umount: /a: target is busy.',
     'Container main failed liveness probe, will be restarted',

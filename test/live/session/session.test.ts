@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { readdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { UsageError } from '../../../harness/errors.ts';
 import { judgeHistory } from '../../../harness/judging/judge/check.ts';
 import { CUT_SHORT } from '../../../harness/judging/judge/judge.ts';
@@ -32,6 +34,16 @@ test('of two that start at once in one folder, one is refused', async ({ folder 
   const refusals = outcomes.filter((outcome) => outcome.status === 'rejected');
   assert.equal(refusals.length, 1);
   assert.ok(refusals[0]!.reason instanceof UsageError);
+});
+
+test("a folder with somebody's kubeconfig in it is refused, and left as it was", async ({ folder }) => {
+  const out = await folder();
+  await writeFile(join(out, 'kubeconfig'), '');
+  await assert.rejects(
+    inSession(optionsFor(out), async () => {}),
+    /has a file named kubeconfig/,
+  );
+  assert.deepEqual(await readdir(out), ['kubeconfig']);
 });
 
 test.run();

@@ -1,27 +1,33 @@
 // Finds by their labels what killed watches left in a cluster.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { V1DaemonSet, V1Namespace } from '@kubernetes/client-node';
+import type { KubernetesObject } from '@kubernetes/client-node';
 import { connect, type Api } from '../api.ts';
 import { accessTo, type Context } from './access.ts';
-import { linkTo } from './link.ts';
-import { labelQuery, type Installation } from './objects.ts';
+import { HEARTBEAT_MS } from './heartbeat.ts';
+import { AGENTS_NAMESPACE, labelQuery, PRIORITY_CLASSES, type Installation } from './objects.ts';
 import { itemsAt } from './requests.ts';
-import { agentsOf, uninstall } from './uninstall.ts';
+import { uninstall } from './uninstall.ts';
 
-/** A watch reads each agent twice a second. */
-const UNREAD_MS = 4000;
-const ASKED_AGENTS = 3;
-const ANSWER_MS = 10_000;
+const LISTEN_MS = 4 * HEARTBEAT_MS;
 
 /** Gives how many watches it found anything of. */
-export async function cleanExisting(context: Context, print: (line: string) => void): Promise<number> {
+export async function cleanExisting(
+  context: Context,
+  print: (line: string) => void,
+  listenMs = LISTEN_MS,
+): Promise<number> {
   print(`Looking in the context ${context.name}, at ${context.cluster.server}`);
   const api = await connect(await accessTo(context));
   try {
     const found = await installationsIn(api);
+    if (found.length === 0) return 0;
+    print(`Waiting ${listenMs / 1000} s for a sign of a running watch`);
+    const before = await heartbeatsIn(api);
+    const after = await sleep(listenMs).then(() => heartbeatsIn(api));
     for (const installation of found) {
-      if (await isInUse(api, installation)) print(`Left ${installation.name}: a running watch is using it`);
-      else await uninstall(api, installation, print).then(() => print(`Removed ${installation.name}`));
+      const { name } = installation;
+      if (after.has(name) && after.get(name) !== before.get(name)) print(`Left ${name}: a running watch is using it`);
+      else await uninstall(api, installation, print).then(() => print(`Removed ${name}`));
     }
     return found.length;
   } finally {
@@ -29,29 +35,22 @@ export async function cleanExisting(context: Context, print: (line: string) => v
   }
 }
 
+const oursAt = async (api: Api, what: string, path: string) =>
+  (await itemsAt<KubernetesObject>(api, what, `${path}?${labelQuery()}`)).map(({ metadata }) => metadata!);
+
+const classesIn = (api: Api) => oursAt(api, 'PriorityClasses', PRIORITY_CLASSES);
+
+const heartbeatsIn = async (api: Api) =>
+  new Map((await classesIn(api)).map(({ name, resourceVersion }) => [name, resourceVersion]));
+
 async function installationsIn(api: Api): Promise<Installation[]> {
-  const namespaces = await itemsAt<V1Namespace>(api, 'namespaces', `/api/v1/namespaces?${labelQuery()}`);
-  const daemonSets = await itemsAt<V1DaemonSet>(api, 'DaemonSets', `/apis/apps/v1/daemonsets?${labelQuery()}`);
-  const all = [...namespaces, ...daemonSets].map(({ metadata }) => ({
-    name: metadata!.name!,
-    namespace: metadata!.namespace ?? metadata!.name!,
+  const all = [
+    ...(await classesIn(api)),
+    ...(await oursAt(api, 'namespaces', '/api/v1/namespaces')),
+    ...(await oursAt(api, 'DaemonSets', '/apis/apps/v1/daemonsets')),
+  ].map(({ name = '', namespace, annotations }) => ({
+    name,
+    namespace: namespace ?? annotations?.[AGENTS_NAMESPACE] ?? name,
   }));
   return [...new Map(all.map((each) => [each.name, each])).values()];
-}
-
-/** The watch may be on another host, so only its agents know. One that does not answer is being read by nobody. */
-async function isInUse(api: Api, installation: Installation): Promise<boolean> {
-  const running = (await agentsOf(api, installation)).filter(({ status }) => status?.phase === 'Running');
-  const isRead = running.slice(0, ASKED_AGENTS).map(async ({ metadata }) => {
-    const link = linkTo(api, installation.namespace, metadata!.name!);
-    const unreadMs = async () => Number((await link.post('unreadMs', {}, AbortSignal.timeout(ANSWER_MS))).result);
-    try {
-      return (await unreadMs()) < UNREAD_MS && (await sleep(UNREAD_MS).then(unreadMs)) < UNREAD_MS;
-    } catch {
-      return false;
-    } finally {
-      link.close();
-    }
-  });
-  return (await Promise.all(isRead)).includes(true);
 }

@@ -2,7 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { CoreV1Event, V1DaemonSet, V1Pod } from '@kubernetes/client-node';
 import { EnvironmentError } from '../../../errors.ts';
 import type { ProgressMonitor } from '../types.ts';
-import { labelQuery, namespaceOf, ownsNamespace, type Installation } from './objects.ts';
+import {
+  labelQuery,
+  namespaceOf,
+  ownsNamespace,
+  PRIORITY_CLASSES,
+  priorityClassOf,
+  type Installation,
+} from './objects.ts';
 import { create, itemsAt, type Requester } from './requests.ts';
 
 const TIMING = { pollMs: 1000, patienceMs: 120_000, forRefusalMs: 10_000 };
@@ -20,6 +27,7 @@ export async function install(
 ): Promise<void> {
   const installation = daemonSet.metadata as Installation;
   const { name, namespace } = installation;
+  await create(api, `make the PriorityClass ${name}`, PRIORITY_CLASSES, priorityClassOf(installation));
   if (ownsNamespace(installation))
     await create(api, `make the namespace ${name}`, '/api/v1/namespaces', namespaceOf(installation));
   await create(api, `make the DaemonSet ${name}`, `/apis/apps/v1/namespaces/${namespace}/daemonsets`, daemonSet);

@@ -1,5 +1,5 @@
 // All that a watch makes in a cluster that exists.
-import type { V1DaemonSet, V1Namespace } from '@kubernetes/client-node';
+import type { V1DaemonSet, V1Namespace, V1PriorityClass } from '@kubernetes/client-node';
 import { EXCHANGE, POD_COMMAND } from '../../../agent/paths.ts';
 import { parseNodeSelector } from './node-selector.ts';
 
@@ -11,7 +11,11 @@ export const STOP_AFTER_SECONDS = 600;
 const OURS = { 'app.kubernetes.io/managed-by': 'kube-teardown', 'app.kubernetes.io/name': 'kube-teardown-agent' };
 const INSTANCE = 'app.kubernetes.io/instance';
 
-/** One watch's agents. The DaemonSet has this name, as has the namespace if the watch made that. */
+export const PRIORITY_CLASSES = '/apis/scheduling.k8s.io/v1/priorityclasses';
+/** On the PriorityClass, which is in no namespace. */
+export const AGENTS_NAMESPACE = 'kube-teardown/namespace';
+
+/** One watch's agents. The DaemonSet and the PriorityClass have this name, as has the namespace if the watch made that. */
 export interface Installation {
   name: string;
   namespace: string;
@@ -36,7 +40,15 @@ export function namespaceOf({ name }: Installation): V1Namespace {
   return { apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } };
 }
 
-/** It has no priority class, so that it displaces nobody's pod, and no token. */
+/** With none, an agent on a full node would displace a pod whose priority is below the default. */
+export const priorityClassOf = ({ name, namespace }: Installation): V1PriorityClass => ({
+  apiVersion: 'scheduling.k8s.io/v1',
+  kind: 'PriorityClass',
+  metadata: { name, labels: labelsOf(name), annotations: { [AGENTS_NAMESPACE]: namespace } },
+  value: 0,
+  preemptionPolicy: 'Never',
+});
+
 export function daemonSetOf({ name, namespace }: Installation, image: string, nodeSelector?: string): V1DaemonSet {
   const labels = labelsOf(name);
   const nodeSelectorTerms = nodeSelector && [{ matchExpressions: parseNodeSelector(nodeSelector) }];
@@ -55,6 +67,7 @@ export function daemonSetOf({ name, namespace }: Installation, image: string, no
     volumeMounts: [{ name: 'exchange', mountPath: EXCHANGE }],
   };
   const spec = {
+    priorityClassName: name,
     hostPID: true,
     // It opens no port. This way it takes no address, and starts on a node whose network plugin does not work.
     hostNetwork: true,

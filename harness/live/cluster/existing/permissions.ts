@@ -28,6 +28,7 @@ export function rightsFor(installation: Installation): Right[] {
   ];
   return [
     ...followed.flatMap(toFollow),
+    ...rights(['create', 'patch', 'list', 'delete'], { group: 'scheduling.k8s.io', resource: 'priorityclasses' }),
     ...(ownsNamespace(installation) ? rights(['create', 'delete'], { group: '', resource: 'namespaces' }) : []),
     ...rights(['create', 'delete'], { group: 'apps', resource: 'daemonsets', namespace }),
     ...rights(['delete'], { group: '', resource: 'pods', namespace }),

@@ -3,8 +3,10 @@ import { randomBytes } from 'node:crypto';
 import type { V1Namespace, V1Node, VersionInfo } from '@kubernetes/client-node';
 import { EnvironmentError, messageOf, UsageError } from '../../../errors.ts';
 import { connect, type Api } from '../api.ts';
+import { refuseOtherRuntimes } from '../other-runtimes.ts';
 import type { Cluster, ClusterNode, ClusterProvider, ProgressMonitor } from '../types.ts';
 import { accessTo, type Context } from './access.ts';
+import { startHeartbeat } from './heartbeat.ts';
 import { install } from './install.ts';
 import { linkTo } from './link.ts';
 import { daemonSetOf, LINUX, ownsNamespace, selectorOf, type Installation } from './objects.ts';
@@ -43,11 +45,12 @@ async function start(choices: ExistingChoices, monitor: ProgressMonitor): Promis
 
   const access = await accessTo(context);
   const api = await connect(access);
-  let isInstalled = false;
+  let stopHeartbeat: (() => void) | undefined;
   async function remove() {
-    if (isInstalled) progress(`Removing ${name}`);
-    if (isInstalled) await uninstall(api, installation, progress).finally(api.close);
-    api.close();
+    if (!stopHeartbeat) return api.close();
+    stopHeartbeat();
+    progress(`Removing ${name}`);
+    await uninstall(api, installation, progress).finally(api.close);
   }
 
   try {
@@ -59,7 +62,7 @@ async function start(choices: ExistingChoices, monitor: ProgressMonitor): Promis
     const { nodes, ready } = await selectedNodes(api, nodeSelector);
     signal.throwIfAborted();
     progress(`Starting agents on ${nodes.length} node${nodes.length === 1 ? '' : 's'}`);
-    isInstalled = true;
+    stopHeartbeat = startHeartbeat(api, installation);
     await install(api, daemonSet, ready, monitor);
     const link = (pod: string) => linkTo(api, installation.namespace, pod);
     return {
@@ -92,6 +95,7 @@ function planOf(installation: Installation, { image, nodeSelector }: ExistingCho
   const nodes = nodeSelector ? `each Linux node with ${nodeSelector}` : 'each Linux node';
   return [
     'It will make, and remove at the end:',
+    `  the PriorityClass ${name}, so that no agent displaces a pod`,
     ...(ownsNamespace(installation) ? [`  the namespace ${namespace}, where Pod Security allows privileged pods`] : []),
     `  the DaemonSet ${namespace}/${name}: a privileged pod of ${image} on ${nodes}`,
   ].join('\n');
@@ -112,6 +116,7 @@ async function selectedNodes(api: Api, nodeSelector: string | undefined) {
   const selector = [selectorOf(LINUX), nodeSelector ?? []].flat().join();
   const items = await itemsAt<V1Node>(api, 'nodes', `/api/v1/nodes?labelSelector=${encodeURIComponent(selector)}`);
   if (items.length === 0 && nodeSelector) throw new UsageError(`--node-selector: no Linux node has ${nodeSelector}`);
+  refuseOtherRuntimes(items);
   const ready = items
     .filter(({ status }) => status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True'))
     .map(({ metadata }) => metadata!.name!);

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { V1Namespace, V1Pod } from '@kubernetes/client-node';
-import { labelQuery, ownsNamespace, type Installation } from './objects.ts';
+import { labelQuery, ownsNamespace, PRIORITY_CLASSES, type Installation } from './objects.ts';
 import { itemsAt, remove, type Requester } from './requests.ts';
 
 const TIMING = { pollMs: 500, podsMs: 20_000, namespaceMs: 60_000 };
 
-export const agentsOf = (api: Requester, { name, namespace }: Installation): Promise<V1Pod[]> =>
+const agentsOf = (api: Requester, { name, namespace }: Installation): Promise<V1Pod[]> =>
   itemsAt(api, 'the agents', `/api/v1/namespaces/${namespace}/pods?${labelQuery(name)}`);
 
 /** Removes whatever there is of it, and waits until that has gone. */
@@ -31,6 +31,7 @@ export async function uninstall(
     const pod = `/api/v1/namespaces/${namespace}/pods/${metadata!.name}`;
     await remove(api, `the agent ${metadata!.name}`, pod, { gracePeriodSeconds: 0 });
   }
+  await remove(api, `the PriorityClass ${name}`, `${PRIORITY_CLASSES}/${name}`);
   if (!ownsNamespace(installation)) return;
   const namespaces = () => itemsAt<V1Namespace>(api, 'namespaces', `/api/v1/namespaces?${labelQuery(name)}`);
   const [stuck] = await leftAfter(timing.namespaceMs, namespaces);

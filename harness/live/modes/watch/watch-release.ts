@@ -15,6 +15,7 @@ import { Marks } from './marks.ts';
 import { NewPods } from './new-pods.ts';
 import { serve } from './socket.ts';
 import { timeLimit } from './time-limit.ts';
+import { noteUnfamiliarNodes } from './unfamiliar-nodes.ts';
 
 const DEFAULT_WORKERS = 2;
 const DEFAULT_DURATION_MS = 3_600_000;
@@ -45,6 +46,7 @@ export async function watchRelease(session: Session, provider: ClusterProvider, 
 
   async function work(observed: ObservedCluster): Promise<void> {
     const { cluster, recording, recorder } = observed;
+    if (cluster.existing) noteUnfamiliarNodes(recorder.world, (line) => progress.note(line));
     const marks = new Marks(begin, recording);
     const pods = new NewPods(recorder.world.pods.keys());
     const stopListening = recorder.listen((event) => {

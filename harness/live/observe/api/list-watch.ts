@@ -36,6 +36,8 @@ export interface ListWatch<Item, Kept = Item> {
   /** Changes have not been arriving since then. With `lost`, they never will. */
   onTrouble(trouble: { since: number; reason: string; lost: boolean }): void;
   onRecovery(): void;
+  /** The stream has shown that it is alive and has nothing to make up. */
+  onHeard?(): void;
 }
 
 class Malformed extends Error {}
@@ -53,6 +55,11 @@ export async function listAndWatch<Item extends ApiObject, Kept = Item>(options:
   function recover() {
     troubleSince = undefined;
     options.onRecovery();
+    heard();
+  }
+
+  function heard() {
+    if (troubleSince === undefined) options.onHeard?.();
   }
 
   function handle(work: () => void) {
@@ -114,10 +121,12 @@ export async function listAndWatch<Item extends ApiObject, Kept = Item>(options:
         if (type !== 'BOOKMARK') handle(() => options.onChange(object, type === 'DELETED'));
         version = object.metadata?.resourceVersion;
       }
+      heard();
     };
     const onAccepted = () => (steady = setTimeout(recover, timing.steadyMs));
     const full = options.watchQuery ? `${query}&${options.watchQuery}` : query;
     await request(full, onText, onAccepted).finally(() => clearTimeout(steady));
+    heard();
   }
 
   while (!signal.aborted) {

@@ -4,6 +4,7 @@ import type { CoreV1Event } from '@kubernetes/client-node';
 import { EnvironmentError } from '../../../errors.ts';
 import type { EventOf, Untimed } from '../../../history/events.ts';
 import { OBJECT_KINDS, type ObjectKind } from '../../../history/objects.ts';
+import { LONGEST_API_OUTAGE } from '../../../judging/world/tolerances.ts';
 import { Refusal, type ApiConnection } from '../../cluster/api.ts';
 import { apiGap } from './gap.ts';
 import { listAndWatch, WATCH_TIMING, type ApiObject } from './list-watch.ts';
@@ -22,7 +23,9 @@ interface Resource {
 }
 
 const NOT_FOUND = 404;
-const TIMING = { ...WATCH_TIMING, longOutageMs: 5000, firstListMs: 60_000 };
+const TIMING = { ...WATCH_TIMING, longOutageMs: LONGEST_API_OUTAGE, firstListMs: 60_000 };
+/** An idle watch that is waited for must show that it is alive well before its silence is an outage. */
+const AWAITED_TIMING = { ...TIMING, renewMs: 3000 };
 /** Events have no watch cache and no bookmarks, so each renewal makes etcd replay its log. */
 const EVENTS_TIMING = { renewMs: 120_000, frozenMs: 130_000 };
 
@@ -52,14 +55,17 @@ interface Options {
   now: () => number;
   signal: AbortSignal;
   onFailure: (error: unknown) => void;
+  /** For a caller that waits for the watches. See `apiGap`. */
+  onWatermark?: (t: number) => void;
   timing?: typeof TIMING;
 }
 
 /** Watches until the signal. Resolves once every kind has been listed. */
-export async function observeApi({ api, emit, now, signal, onFailure, timing = TIMING }: Options): Promise<void> {
+export async function observeApi(options: Options): Promise<void> {
+  const { api, emit, now, signal, onFailure, onWatermark, timing = onWatermark ? AWAITED_TIMING : TIMING } = options;
   // Each watch listens to it.
   setMaxListeners(0, signal);
-  const gap = apiGap({ emit, now, signal, longOutageMs: timing.longOutageMs });
+  const gap = apiGap({ emit, now, signal, onWatermark, longOutageMs: timing.longOutageMs });
 
   // Past Events are of no use, so their list is only for a version to watch from.
   listAndWatch<CoreV1Event>({
@@ -103,6 +109,7 @@ export async function observeApi({ api, emit, now, signal, onFailure, timing = T
           else if (now() > giveUpAt) reject(new EnvironmentError(`Cannot list ${path}: ${trouble.reason}`));
         },
         onRecovery: () => gap.recovery(path),
+        onHeard: () => gap.heard(path),
       }).catch(onFailure);
     });
   const watchIfServed = async (kind: ObjectKind) => {

@@ -31,7 +31,7 @@ export interface ObservedCluster {
 export async function observeCluster(
   cluster: Cluster,
   recorder: Recorder,
-  options: Pick<RecordingOptions, 'flags' | 'resume'>,
+  options: Pick<RecordingOptions, 'flags' | 'resume' | 'interrupted'>,
 ): Promise<ObservedCluster> {
   const api = await connect(cluster.existing?.access ?? cluster.kubeconfig);
   const recording = await startRecording({

@@ -9,6 +9,9 @@ import { parseAllDocuments, stringify } from 'yaml';
 import { readContext } from '../../../../harness/input/kubeconfig.ts';
 import { connect } from '../../../../harness/live/cluster/api.ts';
 import { accessTo } from '../../../../harness/live/cluster/existing/access.ts';
+import { cleanExisting } from '../../../../harness/live/cluster/existing/clean.ts';
+import { startHeartbeat } from '../../../../harness/live/cluster/existing/heartbeat.ts';
+import { daemonSetOf, priorityClassOf } from '../../../../harness/live/cluster/existing/objects.ts';
 import { parseNodeSelector } from '../../../../harness/live/cluster/existing/node-selector.ts';
 import { rightsFor, type Right } from '../../../../harness/live/cluster/existing/permissions.ts';
 import { proxyFromEnvironment } from '../../../../harness/live/cluster/existing/proxy.ts';
@@ -180,7 +183,55 @@ test('with too few rights it says what it would make, names each that is missing
     /to: watch jobs.batch; get and create pods\/exec\./,
   );
   assert.deepEqual(writes, []);
-  assert.match(lines.join('\n'), new RegExp(`staging\n.*${url}[^]*the namespace [^]*the DaemonSet .*agent:1`));
+  assert.match(
+    lines.join('\n'),
+    new RegExp(`staging\n.*${url}[^]*the PriorityClass [^]*the namespace [^]*the DaemonSet .*agent:1`),
+  );
+});
+
+test('a runtime that cannot be observed is refused before anything is made', async ({ defer, folder }) => {
+  const node = { metadata: { name: 'n' }, status: { nodeInfo: { containerRuntimeVersion: 'docker://24' } } };
+  const writes: string[] = [];
+  const { url } = await serve(defer, ({ method, url: path = '' }) => {
+    if (method !== 'GET' && !path.endsWith('accessreviews')) writes.push(path);
+    return [200, { status: { allowed: true }, items: [node] }];
+  });
+  const context = readContext(await saved(await folder(), stringify(kubeconfigOf({ server: url }))));
+  const monitor = { workers: 0, signal: new AbortController().signal, progress() {} };
+  await assert.rejects(existingProvider({ context, image: 'agent:1' }, []).start(monitor), /n runs docker/);
+  assert.deepEqual(writes, []);
+});
+
+test('clean leaves a running watch, though it has no agent yet, and removes a killed one', async ({
+  defer,
+  folder,
+}) => {
+  const [running, killed] = [
+    { name: 'running', namespace: 'running' },
+    { name: 'killed', namespace: 'prepared' },
+  ];
+  const classes = [running, killed].map(priorityClassOf);
+  const deleted: string[] = [];
+  const { url } = await serve(defer, ({ method, url: path = '' }) => {
+    const patched = method === 'PATCH' && classes.find(({ metadata }) => path.endsWith(metadata!.name!));
+    if (patched) patched.metadata!.resourceVersion += '1';
+    if (method === 'DELETE') deleted.push(path);
+    return [200, { items: path.includes('priorityclasses') ? classes : [] }];
+  });
+  const home = await folder();
+  defer(startHeartbeat(await apiOf(defer, home, { server: url }), running, 20));
+  await cleanExisting(readContext(join(home, 'config')), () => {}, 1000);
+  assert.deepEqual(deleted, [
+    '/apis/apps/v1/namespaces/prepared/daemonsets/killed',
+    '/apis/scheduling.k8s.io/v1/priorityclasses/killed',
+  ]);
+});
+
+test('an agent displaces no pod', () => {
+  const installation = { name: 'a', namespace: 'b' };
+  const { metadata, preemptionPolicy } = priorityClassOf(installation);
+  assert.equal(daemonSetOf(installation, 'agent:1').spec!.template.spec!.priorityClassName, metadata!.name);
+  assert.equal(preemptionPolicy, 'Never');
 });
 
 test('the role in the docs grants exactly the rights that are checked', async () => {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import type { ServerResponse } from 'node:http';
 import { connectionTo } from '../../../../harness/live/cluster/api.ts';
 import { observeApi } from '../../../../harness/live/observe/api/observe.ts';
 import type { Untimed } from '../../../../harness/history/events.ts';
@@ -11,7 +12,13 @@ const NEVER = 600_000;
 const TIMING = { renewMs: 8000, frozenMs: NEVER, steadyMs: 20, retryMs: 5, longOutageMs: NEVER, firstListMs: NEVER };
 type Defer = (cleanUp: () => unknown) => void;
 
-async function watch(defer: Defer, scripts: Script[], timing: Partial<typeof TIMING> = {}, resource = 'pods') {
+async function watch(
+  defer: Defer,
+  scripts: Script[],
+  timing: Partial<typeof TIMING> = {},
+  resource = 'pods',
+  onWatermark?: (t: number) => void,
+) {
   const { url, asked } = await apiServer(defer, resource, scripts);
   const api = connectionTo(url);
   const ending = new AbortController();
@@ -24,6 +31,7 @@ async function watch(defer: Defer, scripts: Script[], timing: Partial<typeof TIM
     now: Date.now,
     signal: ending.signal,
     onFailure: assert.ifError,
+    onWatermark,
     timing: { ...TIMING, ...timing },
   });
   const story = () =>
@@ -84,6 +92,25 @@ for (const [when, frozen] of Object.entries(FROZEN)) {
     assert.equal(story()[1], 'gap');
   });
 }
+
+test('a caller that waits for the watches is held at a stalled one until its gap has opened', async ({
+  defer,
+  signal,
+}) => {
+  let stalled: ServerResponse | undefined;
+  const marks: number[] = [];
+  let isHeld = () => false;
+  const stall: Script = (response) => (stalled = response).write('\n');
+  const { story, events } = await watch(defer, [list('1'), stall], { longOutageMs: 1000 }, 'pods', (t) => {
+    if (isHeld()) marks.push(t);
+  });
+  isHeld = () => !story().includes('gap');
+  await until(signal, () => !isHeld());
+  assert.equal(marks.at(-1), events.find((event) => event.kind === 'gap')!.since);
+  stalled!.end(change('ADDED', pod('a', '2')));
+  await until(signal, () => story().includes('gap closed'));
+  assert.deepEqual(story(), ['listed ', 'gap', 'a Running', 'gap closed']);
+});
 
 test('asks again for a malformed line, and lists past one that stays malformed', async ({ defer, signal }) => {
   const scripts = [
