@@ -18,6 +18,7 @@ export const OBJECT_KINDS = {
   NetworkPolicy: { group: 'networking.k8s.io', versions: ['v1'], resource: 'networkpolicies' },
   ConfigMap: { group: '', versions: ['v1'], resource: 'configmaps' },
   Service: { group: '', versions: ['v1'], resource: 'services' },
+  Endpoints: { group: '', versions: ['v1'], resource: 'endpoints' },
   EndpointSlice: { group: 'discovery.k8s.io', versions: ['v1', 'v1beta1'], resource: 'endpointslices' },
   ServiceAccount: { group: '', versions: ['v1'], resource: 'serviceaccounts' },
 } as const;
@@ -93,8 +94,11 @@ export const objectRecord = z.object({
   claims: z.object({ templates: strings, whenDeleted: flag, whenScaled: flag }).optional(),
   /** A Service has a selector, is no ExternalName, and does not set publishNotReadyAddresses. */
   selectsReadyPods: flag,
-  /** The uids of the ready endpoints of an EndpointSlice that Kubernetes' own controller manages. */
+  /** The same, but it does set that. */
+  selectsUnreadyPods: flag,
+  /** The uids of the pods in an Endpoints object, or in an EndpointSlice that Kubernetes' own controller manages. */
   readyPods: strings.optional(),
+  unreadyPods: strings.optional(),
   /** `desiredHealthy` is absent until the status has caught up with the spec. */
   budget: z.object({ selector: z.array(requirement), desiredHealthy: z.number().optional() }).optional(),
 });

@@ -23,6 +23,33 @@ export const CONTROL_PLANE_ISSUES: readonly KnownIssue[] = [
     affects: [{ before: '1.31' }],
   },
   {
+    mechanism: 'finished-pod-stays-endpoint',
+    title: "A finished pod's address stays among its Service's endpoints",
+    upstream: upstream(109414),
+    invariants: ['terminating-is-not-ready'],
+    component: 'control-plane',
+    // Fixed by #110255, and its cherry-picks of June 2022.
+    affects: [{ before: '1.22.11' }, { from: '1.23', before: '1.23.8' }, { from: '1.24', before: '1.24.2' }],
+  },
+  {
+    mechanism: 'namespace-status-skips-pods',
+    title: "A namespace that a pod's finalizer holds does not say so",
+    upstream: upstream(138208),
+    invariants: ['namespace-ends-after-pods'],
+    component: 'control-plane',
+    // Came with the ordered deletion, which is on from 1.33. Its fix, #138209, is open.
+    affects: [{ from: '1.33' }],
+  },
+  {
+    mechanism: 'recreate-waits-for-finished-pod',
+    title: 'A Recreate Deployment that has a finished pod makes no new one when its last old pod goes',
+    upstream: upstream(128798),
+    invariants: ['workloads-retire-pods'],
+    component: 'control-plane',
+    // No fix found. Start unconfirmed.
+    affects: [{}],
+  },
+  {
     mechanism: 'deleted-volume-not-reclaimed',
     title: 'A volume that is deleted before its claim keeps its storage, whatever its reclaim policy',
     upstream: 'https://github.com/kubernetes/kubernetes/pull/108400',

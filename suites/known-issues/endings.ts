@@ -91,7 +91,7 @@ export const ENDING_ISSUES: KnownIssue[] = [
   },
   {
     mechanism: 'oom-of-child-remembered',
-    title: 'A container that exits on SIGTERM is reported OOMKilled, because a child of it once was',
+    title: 'A container that succeeds, or exits on SIGTERM, is reported OOMKilled, because a child of it once was',
     upstream: upstream(140716),
     invariants: ['status-tells-truth'],
     // No fix found. Start unconfirmed.

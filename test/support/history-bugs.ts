@@ -9,7 +9,7 @@ import {
   refuseEviction,
   relistAfterFailedDetach,
 } from './history-controller-bugs.ts';
-import { deleteVolumeFirst, suspendJob } from './history-objects.ts';
+import { deleteVolumeFirst, holdNamespace, keepFinishedEndpoint, recreate, suspendJob } from './history-objects.ts';
 import { WITH_SIDECAR } from './history-pod.ts';
 import { afterRestart, inPostStart, LINES, orphan, withPreStop } from './history-volume-bugs.ts';
 import { STATUS_BUGS } from './history-status.ts';
@@ -236,6 +236,9 @@ export const BUGS = {
   }),
   'job-ignores-terminating-pods': bug('job-ends-after-pods', failJobAtOnce),
   'job-counts-deletion-late': bug('job-ends-after-pods', (h) => suspendJob(h)),
+  'finished-pod-stays-endpoint': bug('terminating-is-not-ready', (h) => keepFinishedEndpoint(h)),
+  'namespace-status-skips-pods': bug('namespace-ends-after-pods', (h) => holdNamespace(h)),
+  'recreate-waits-for-finished-pod': bug('workloads-retire-pods', (h) => recreate(h)),
   'deleted-volume-not-reclaimed': bug('storage-outlasts-use', (h) => deleteVolumeFirst(h)),
   'namespace-emptied-in-one-pass': bug('namespace-ends-after-pods', deletePolicyFirst),
   'budget-guards-pod-not-running': bug('disruptions-are-justified', (h) => refuseEviction(h, { phase: 'Pending' })),

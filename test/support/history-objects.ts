@@ -99,3 +99,29 @@ export function deleteVolumeFirst(h: History, { finalizers = [] as string[], del
   volume.update({}, true);
   h.wait(CONFIRMED);
 }
+
+/** Its only pod is replaced after that time, if at all. */
+export function recreate(h: History, { hasFinishedPod = true, seconds = 30, recreates = true } = {}): void {
+  const owners = new ApiObject(watchObjects(h), 'Deployment', { recreates: recreates || undefined, replicas: 1 })
+    .asOwner;
+  const old = new ApiObject(h, 'ReplicaSet', { owners, replicas: 0 });
+  if (hasFinishedPod) old.pod({ restartPolicy: 'Never' }).exit().showFinished();
+  h.wait(seconds);
+  new ApiObject(h, 'ReplicaSet', { owners, name: 'new', replicas: 1 }).pod({ name: 'new' });
+}
+
+export function holdNamespace(h: History, { says = false, seconds = 32 } = {}): void {
+  const pod = watchObjects(h).running({ restartPolicy: 'Never', finalizers: ['example.com/keep'] });
+  pod.exit().showFinished().delete();
+  const conditions = says ? [{ type: 'NamespaceFinalizersRemaining', message: 'example.com/keep' }] : undefined;
+  h.namespace({ terminating: true, conditions }).wait(seconds);
+}
+
+export function keepFinishedEndpoint(h: History, seconds = 26): void {
+  const owners = new ApiObject(watchObjects(h), 'Service', { selectsReadyPods: true }).asOwner;
+  const pod = h.running({ restartPolicy: 'Never' });
+  const slice = new ApiObject(h, 'EndpointSlice', { owners, unreadyPods: [pod.record.uid] });
+  pod.exit().showFinished();
+  h.wait(seconds);
+  slice.update({ unreadyPods: undefined });
+}

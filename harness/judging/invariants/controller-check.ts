@@ -37,7 +37,7 @@ export interface Debt extends Accusation, Pick<Obligation, 'wait' | 'needs'> {
   timers?: number;
 }
 
-interface Clauses extends Pick<Check, 'judges'> {
+interface Clauses extends Pick<Check, 'judges' | 'on'> {
   /** Sees every change, before `suspect` does. */
   note?(change: Change): void;
   /** Sees the changes whose order is certain. */
@@ -108,6 +108,7 @@ export function controllerCheck(world: World, clauses: Clauses): Check {
     leastNotice: LOOK_EVERY,
     on(event) {
       if (failure) throw failure;
+      clauses.on?.(event);
       if (event.kind === 'write' && clauses.suspect) writes.push(event);
       else if (event.kind === 'audit' && event.code >= 400 && clauses.suspectRefusal) refusals.push(event);
       else if (event.kind === 'close' || (event.kind === 'tick' && event.t - lookedAt >= LOOK_EVERY)) look();

@@ -1,9 +1,10 @@
 // A deleted namespace loses its pods first, then what they rely on, and goes last.
 // https://github.com/kubernetes/enhancements/tree/master/keps/sig-api-machinery/5080-ordered-namespace-deletion
 import { RELIED_ON } from '../../history/objects.ts';
+import { NAMESPACE_DELAY } from '../kubernetes/timers.ts';
 import type { Change } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
-import { controllerCheck, type Suspicion } from './controller-check.ts';
+import { controllerCheck, type Debt, type Suspicion } from './controller-check.ts';
 import type { Invariant } from './invariant.ts';
 import { about, hasListed, isUnfinished, label, writeBy } from './stored-queries.ts';
 
@@ -30,6 +31,7 @@ export const namespaceEndsAfterPods: Invariant = {
           );
         return namespaceFirst(world, change);
       },
+      owed: () => unreportedFinalizers(world),
     }),
 };
 
@@ -56,4 +58,22 @@ function* namespaceFirst(world: World, { object }: Change): Iterable<Suspicion> 
     by: { controller: CONTROLLER, verbs: ['update'], resource: 'namespaces', name },
     message: `namespace/${name} was removed while ${label(left)} was still in it`,
   };
+}
+
+/** Its conditions are how a user learns what holds it. https://github.com/kubernetes/kubernetes/pull/82189 */
+function* unreportedFinalizers(world: World): Iterable<Debt> {
+  for (const [name, { record, terminatingAt }] of world.namespaces) {
+    if (terminatingAt === undefined || record.conditions) continue;
+    const pod = world.stored
+      .ofKind('Pod', name)
+      .find((each) => each.record.terminating && each.record.finalizers && !isUnfinished(each));
+    if (!pod) continue;
+    yield {
+      clause: 'finalizer-unreported',
+      uid: pod.record.uid,
+      subject: about(world, pod),
+      message: `namespace/${name} did not say that a finalizer of ${label(pod)} held it`,
+      timers: NAMESPACE_DELAY,
+    };
+  }
 }

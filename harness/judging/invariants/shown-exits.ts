@@ -65,6 +65,8 @@ function* againstRuntime(pod: PodState, before: ContainerRecord, now: ContainerR
         yield { clause: 'made-up-exit', text: `${text}, ${truth}`, container };
     } else if (said && !exits.some((each) => agree(each, shown))) {
       yield { clause: 'wrong-exit', text: `${text}, ${truth}`, container };
+    } else if (shown.reason === 'OOMKilled' && shown.exitCode === 0) {
+      yield { clause: 'false-oom', text: `${text}, which cannot both have succeeded and have been killed`, container };
     } else if (shown.reason === 'OOMKilled' && shown.exitCode !== SIGKILLED && container?.firstStop) {
       yield { clause: 'false-oom', text: `${text}, which exited by itself when it was asked to stop`, container };
     }

@@ -6,6 +6,7 @@ import type { Change, StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
 import { CACHE_LAG, controllerCheck, type Debt, type Suspicion } from './controller-check.ts';
 import type { Invariant } from './invariant.ts';
+import { replacementsOwed } from './replacements.ts';
 import {
   about,
   beginsDeletion,
@@ -22,18 +23,25 @@ import {
 } from './stored-queries.ts';
 
 const KINDS = ['ReplicaSet', 'ReplicationController', 'StatefulSet', 'DaemonSet'];
+const WORKLOAD = /^(deployment|replicaset|replicationcontroller|statefulset)\//;
 
 export const workloadsRetirePods: Invariant = {
-  promise: 'A workload deletes the pods that it has no use for, in the order that it promises.',
+  promise:
+    'A workload deletes the pods that it has no use for, in the order that it promises, and replaces those that end.',
   needs: ['pod', 'object', 'audit'],
   watch(world) {
     const finishes = new WeakMap<StoredObject, number>();
+    const warned = new Set<string>();
     return controllerCheck(world, {
+      on(event) {
+        if (event.kind === 'warning' && event.uid && WORKLOAD.test(event.object)) warned.add(event.uid);
+      },
       judges: {
         pod: ({ record, deletions }) =>
           deletions.length > 0 && KINDS.some((kind) => kind === record?.owner?.kind && hasListed(world, kind)),
       },
       note({ object, gone }) {
+        if (gone) warned.delete(object.record.uid);
         const owner = gone && !isUnfinished(object) && controllerOf(world, object);
         if (owner) finishes.set(owner, (finishes.get(owner) ?? 0) + 1);
       },
@@ -45,7 +53,9 @@ export const workloadsRetirePods: Invariant = {
         return ifDeleted(change, byController('statefulset-controller'), () => outOfOrder(world, change, owner));
       },
       *owed() {
-        for (const owner of hasListed(world, 'Pod') ? KINDS.flatMap((kind) => world.stored.ofKind(kind)) : []) {
+        if (!hasListed(world, 'Pod')) return;
+        yield* replacementsOwed(world, warned);
+        for (const owner of KINDS.flatMap((kind) => world.stored.ofKind(kind))) {
           const { kind, uid, terminating, replicas = Infinity, statefulSet } = owner.record;
           if (terminating) continue;
           const pods = podsOf(world, owner);

@@ -18,6 +18,12 @@ export const CONTROL_PLANE: Mechanism[] = [
       clause === 'terminating-uncounted' && pods.some(({ causes }) => causes.some(byController('job-controller'))),
   },
   {
+    // The controllers leave a finished pod out only if its restart policy would not have run it again.
+    id: 'finished-pod-stays-endpoint',
+    shownBy: ['terminating-is-not-ready'],
+    sees: ({ clause }) => clause === 'finished-listed',
+  },
+  {
     // A volume that is already being deleted is passed over when its claim goes.
     id: 'deleted-volume-not-reclaimed',
     shownBy: ['storage-outlasts-use'],
@@ -28,6 +34,19 @@ export const CONTROL_PLANE: Mechanism[] = [
     id: 'namespace-emptied-in-one-pass',
     shownBy: ['namespace-ends-after-pods'],
     sees: ({ clause }) => clause === 'contents-first',
+  },
+  {
+    // While pods remain, the ordered deletion returns before it has counted what is left.
+    id: 'namespace-status-skips-pods',
+    shownBy: ['namespace-ends-after-pods'],
+    sees: ({ clause }) => clause === 'finalizer-unreported',
+  },
+  {
+    // A pod's going wakes the controller only if no pod at all is left, although a finished one does not hold it up.
+    id: 'recreate-waits-for-finished-pod',
+    shownBy: ['workloads-retire-pods'],
+    sees: ({ clause, subject: { pods = [], others = [] } }) =>
+      clause === 'not-replaced' && pods.length > 0 && others.every((each) => each.startsWith('deployment/')),
   },
   {
     // The controller marks a node's pods only when the node was Ready just before.

@@ -123,7 +123,8 @@ export const ENDINGS: Mechanism[] = [
     // The runtime keeps the reason from any OOM kill in the container, and the kubelet passes it on.
     id: 'oom-of-child-remembered',
     shownBy: ['status-tells-truth'],
-    sees: ({ clause, subject: { container } }) => clause === 'false-oom' && exitOf(container!)?.reason === 'OOMKilled',
+    sees: ({ clause, subject: { container } }) =>
+      clause === 'false-oom' && container !== undefined && exitOf(container)?.reason === 'OOMKilled',
   },
   {
     // The kubelet starts the new instance at once, while it is still stopping the old one within its grace.

@@ -68,13 +68,16 @@ test('a pod that stays over its limit is evicted, unless it is critical or anoth
   });
 });
 
-test('a container that exits when it is asked to was not OOMKilled', () => {
+test('a container that succeeds, or exits when it is asked to, was not OOMKilled', () => {
   const cases = {
     holds: [
       [true, 137],
       [false, 1],
     ],
-    breaks: [[true, 143]],
+    breaks: [
+      [true, 143],
+      [false, 0],
+    ],
   };
   assertClause('status-tells-truth', 'false-oom', cases, (h, [isStopped, exitCode]) =>
     exitAsOom(isStopped ? running(h).delete().signal() : running(h), exitCode),

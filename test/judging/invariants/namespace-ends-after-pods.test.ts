@@ -1,4 +1,4 @@
-import { ApiObject, CONFIRMED, watchObjects, write } from '../../support/history-objects.ts';
+import { ApiObject, CONFIRMED, holdNamespace, watchObjects, write } from '../../support/history-objects.ts';
 import { assertClause, assertUnchecked } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
 import { History } from '../../support/history.ts';
@@ -33,6 +33,10 @@ test('it finalizes a namespace only when that is empty', () => {
       h.namespace({ terminating: true, gone: true }).wait(CONFIRMED);
     },
   );
+});
+
+test("it says that a finished pod's finalizer holds it", () => {
+  assertClause(ID, 'finalizer-unreported', { holds: [{ says: true }, { seconds: 24 }], breaks: [{}] }, holdNamespace);
 });
 
 test('it is unchecked if no controller is ever seen to write', () => {

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { toObjectRecord } from '../../../harness/live/observe/api/object-record.ts';
-import { ApiObject, watchObjects } from '../../support/history-objects.ts';
+import { ApiObject, keepFinishedEndpoint, watchObjects } from '../../support/history-objects.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
 
@@ -47,6 +47,35 @@ test('nothing is owed where the controller does not keep the slice up, or is awa
   });
 });
 
+test('the older Endpoints are held to the same, by their name', () => {
+  assertClause(ID, 'still-ready', { holds: ['other'], breaks: ['web'] }, (h, name) => {
+    new ApiObject(watchObjects(h), 'Service', { selectsReadyPods: true }).update({ name: 'web' });
+    const pod = h.running({ grace: 100 });
+    new ApiObject(h, 'Endpoints', { name }).update({ readyPods: [pod.record.uid] });
+    pod.delete().signal();
+    h.wait(26);
+  });
+});
+
+test('a pod that is not Ready stops being ready, unless its Service publishes it anyway', () => {
+  assertClause(ID, 'unready-is-ready', { holds: [true], breaks: [false] }, (h, publishes) => {
+    const { pod, service } = endpoint(h);
+    if (publishes) service.update({ selectsReadyPods: undefined, selectsUnreadyPods: true });
+    pod.update({ ready: false });
+    h.wait(26);
+  });
+});
+
+test('a pod that has finished or gone leaves even the endpoints that are not ready', () => {
+  assertClause(ID, 'finished-listed', { holds: [15], breaks: [26] }, keepFinishedEndpoint);
+  assertClause(ID, 'gone-listed', { holds: [15], breaks: [26] }, (h, seconds) => {
+    const { pod, slice } = endpoint(h);
+    slice.update({ readyPods: undefined, unreadyPods: [pod.record.uid] });
+    pod.delete().finish();
+    h.wait(seconds);
+  });
+});
+
 test('a record has what the controller answers for', () => {
   const selects = (spec) => toObjectRecord('Service', { spec }).selectsReadyPods;
   const selector = { app: 'it' };
@@ -64,6 +93,10 @@ test('a record has what the controller answers for', () => {
     }).readyPods;
   assert.deepEqual(readyIn('endpointslice-controller.k8s.io'), ['true', 'undefined']);
   assert.equal(readyIn('example.com'), undefined);
+
+  const subset = { addresses: endpoints.slice(0, 1), notReadyAddresses: endpoints.slice(2) };
+  const { readyPods, unreadyPods } = toObjectRecord('Endpoints', { subsets: [subset, subset] });
+  assert.deepEqual([readyPods, unreadyPods], [['true'], ['false']]);
 });
 
 test.run();

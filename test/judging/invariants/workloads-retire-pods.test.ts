@@ -1,4 +1,4 @@
-import { ApiObject, CONFIRMED, deleteAs, watchObjects } from '../../support/history-objects.ts';
+import { ApiObject, CONFIRMED, deleteAs, recreate, watchObjects } from '../../support/history-objects.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
 
@@ -78,6 +78,35 @@ test('a Deployment that recreates waits for its old pods to end', () => {
     if (waits) pod.stop().showFinished();
     new ApiObject(h, 'ReplicaSet', { owners, name: 'new', replicas: 1 }).pod({ name: 'new' });
     h.wait(CONFIRMED);
+  });
+});
+
+test('it then makes its new ones', () => {
+  assertClause(ID, 'not-replaced', { holds: [{ seconds: 15 }, { recreates: false }], breaks: [{}] }, recreate);
+});
+
+test('a set replaces a pod that has gone, unless it says why not, or it or its namespace is going', () => {
+  const holds = [
+    (h, set) => set.pod({ name: 'it-0' }),
+    (h, set) => set.update({ replicas: 0 }),
+    (h, set) => set.update({ terminating: true }),
+    (h) => h.namespace({ terminating: true }),
+    (h, { record: { kind, uid } }) =>
+      h.emit({ kind: 'warning', object: `${kind.toLowerCase()}/ns/it`, uid, reason: 'FailedCreate', message: 'quota' }),
+  ];
+  for (const make of [(h) => statefulSet(h, 1), (h) => new ApiObject(watchObjects(h), 'ReplicaSet', { replicas: 1 })])
+    assertClause(ID, 'not-replaced', { holds, breaks: [() => {}] }, (h, act) => {
+      const set = make(h);
+      set.pod({ name: 'it-0' }).delete().finish();
+      act(h, set);
+      h.wait(27);
+    });
+});
+
+test('an ordered StatefulSet makes no pod while one before it is not Ready', () => {
+  assertClause(ID, 'not-replaced', { holds: [true], breaks: [false] }, (h, ordered) => {
+    statefulSet(h, 2, ordered).pod({ name: 'it-0' }).update({ ready: false });
+    h.wait(27);
   });
 });
 

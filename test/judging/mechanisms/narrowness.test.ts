@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { judged } from '../../support/history-verdicts.ts';
 import { failHttpHook } from '../../support/history-endings.ts';
+import { recreate } from '../../support/history-objects.ts';
 import { ready, runtimeSays } from '../../support/history-status.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
@@ -33,6 +34,10 @@ function forceDetached(h) {
 
 /** Each is like a known bug, and ends in a finding of this invariant that the bug does not explain. */
 const NEAR_MISSES = {
+  'a Recreate Deployment that makes nothing, with no finished pod': [
+    'workloads-retire-pods',
+    (h) => recreate(h, { hasFinishedPod: false }),
+  ],
   'a double mount an hour after a forgotten mount was removed': [
     MOUNT,
     (h) => {

@@ -1,9 +1,11 @@
 import type {
   V1Deployment,
+  V1Endpoints,
   V1EndpointSlice,
   V1Job,
   V1LabelSelector,
   V1ObjectMeta,
+  V1ObjectReference,
   V1PodDisruptionBudget,
   V1PodFailurePolicyRule,
   V1Service,
@@ -64,14 +66,20 @@ const DETAILS: Partial<Record<ObjectKind, (object: never) => Partial<ObjectRecor
       whenScaled: flag(spec.persistentVolumeClaimRetentionPolicy?.whenScaled === 'Delete'),
     },
   }),
-  Service: ({ spec }: V1Service) => ({
-    selectsReadyPods: flag(spec?.selector && spec.type !== 'ExternalName' && !spec.publishNotReadyAddresses),
+  Service: ({ spec }: V1Service) => {
+    if (!spec?.selector || spec.type === 'ExternalName') return {};
+    return spec.publishNotReadyAddresses ? { selectsUnreadyPods: true } : { selectsReadyPods: true };
+  },
+  Endpoints: ({ subsets = [] }: V1Endpoints) => ({
+    readyPods: uidsOf(subsets.flatMap(({ addresses = [] }) => addresses)),
+    unreadyPods: uidsOf(subsets.flatMap(({ notReadyAddresses = [] }) => notReadyAddresses)),
   }),
   EndpointSlice: ({ metadata, endpoints }: V1EndpointSlice) => {
     if (metadata?.labels?.[SLICE_MANAGER] !== SLICE_CONTROLLER) return {};
     // An endpoint that does not say is ready, and a slice that has none has null.
-    const ready = (endpoints ?? []).filter(({ conditions }) => conditions?.ready !== false);
-    return { readyPods: unlessEmpty(ready.flatMap(({ targetRef }) => targetRef?.uid ?? [])) };
+    const being = (ready: boolean) =>
+      (endpoints ?? []).filter(({ conditions }) => (conditions?.ready ?? true) === ready);
+    return { readyPods: uidsOf(being(true)), unreadyPods: uidsOf(being(false)) };
   },
   PodDisruptionBudget: ({ metadata, spec, status }: V1PodDisruptionBudget) => ({
     budget: {
@@ -107,6 +115,9 @@ export const toOwners = ({ ownerReferences }: V1ObjectMeta): OwnerReference[] | 
       };
     }),
   );
+
+const uidsOf = (endpoints: { targetRef?: V1ObjectReference }[]): string[] | undefined =>
+  unlessEmpty([...new Set(endpoints.flatMap(({ targetRef }) => targetRef?.uid ?? []))]);
 
 const toFailureRule = ({ action, onExitCodes, onPodConditions }: V1PodFailurePolicyRule): FailureRule => ({
   action,

@@ -1,0 +1,65 @@
+// A workload makes another pod for one that has ended. Part of workloads-retire-pods.
+// https://kubernetes.io/docs/concepts/workloads/controllers/replicaset/#how-a-replicaset-works
+import { SECOND } from '../kubernetes/timers.ts';
+import type { StoredObject } from '../world/stored-objects.ts';
+import type { World } from '../world/world.ts';
+import type { Debt } from './controller-check.ts';
+import { about, isActive, isUnfinished, label, ordinalOf, podsOf } from './stored-queries.ts';
+
+const LACKS: Record<string, (world: World, owner: StoredObject) => string | undefined> = {
+  ReplicaSet: lacksReplicas,
+  ReplicationController: lacksReplicas,
+  StatefulSet: lacksOrdinal,
+  Deployment: lacksReplicaSet,
+};
+
+/** `warned` has the uids of those whose controller has said why it cannot, as for a quota or a webhook. */
+export function* replacementsOwed(world: World, warned: Set<string>): Iterable<Debt> {
+  for (const [kind, lackOf] of Object.entries(LACKS))
+    for (const owner of world.stored.ofKind(kind)) {
+      const { uid, terminating, statefulSet } = owner.record;
+      // One that a list showed may have been warned about before.
+      if (terminating || owner.createdAt === -Infinity || warned.has(uid)) continue;
+      const lack = owner.subject.namespace?.terminatingAt === undefined && lackOf(world, owner);
+      if (!lack) continue;
+      const finished = world.stored.dependentsOf(owner).flatMap((set) => podsOf(world, set));
+      yield {
+        clause: 'not-replaced',
+        // Each pod that it makes is progress, even one that fails at once.
+        uid: `${uid}/${podsOf(world, owner).at(-1)?.record.uid}/${lack}`,
+        subject: about(world, owner, ...finished.slice(0, 1)),
+        message: `${label(owner)} ${lack}`,
+        timers: (statefulSet?.minReadySeconds ?? 0) * SECOND,
+      };
+    }
+}
+
+function lacksReplicas(world: World, owner: StoredObject): string | undefined {
+  const { replicas = 0 } = owner.record;
+  const active = podsOf(world, owner).filter(isActive).length;
+  return active < replicas ? `made no pod, with ${active} of its ${replicas} replicas` : undefined;
+}
+
+/** An ordered set waits for those before. A pod of that name stands in the way, whoever owns it. */
+function lacksOrdinal(world: World, owner: StoredObject): string | undefined {
+  const { name, namespace, replicas = 0, statefulSet } = owner.record;
+  const { firstOrdinal = 0, ordered } = statefulSet ?? {};
+  const byOrdinal = new Map(podsOf(world, owner).map((pod) => [ordinalOf(pod), pod]));
+  for (let ordinal = firstOrdinal; ordinal < firstOrdinal + replicas; ordinal++) {
+    const pod = byOrdinal.get(ordinal);
+    if (!pod) {
+      const wanted = `${name}-${ordinal}`;
+      const isTaken = world.stored.ofKind('Pod', namespace).some(({ record }) => record.name === wanted);
+      return isTaken ? undefined : `did not make its pod ${wanted}`;
+    }
+    if (ordered && !(isActive(pod) && pod.record.pod!.ready)) return undefined;
+  }
+  return undefined;
+}
+
+function lacksReplicaSet(world: World, deployment: StoredObject): string | undefined {
+  const { recreates, replicas } = deployment.record;
+  const sets = recreates && replicas ? world.stored.dependentsOf(deployment) : [];
+  const isEmpty = (set: StoredObject) => set.record.replicas === 0 && !podsOf(world, set).some(isUnfinished);
+  return sets.length > 0 && sets.every(isEmpty) ? 'made no new pod once its old ones had ended' : undefined;
+}
