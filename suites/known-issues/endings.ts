@@ -98,6 +98,14 @@ export const ENDING_ISSUES: KnownIssue[] = [
     affects: EVERY_RELEASE,
   },
   {
+    mechanism: 'removed-pod-started-again',
+    title: 'A removed static pod is started once more, and then killed with no grace',
+    upstream: upstream(102344),
+    invariants: ['grace-period-honoured'],
+    // One of the races that the pod workers of 1.22 ended. Seen once on 1.20.3.
+    affects: [{ before: '1.22' }],
+  },
+  {
     mechanism: 'static-pod-replaced-without-waiting',
     title: 'An edited static pod starts while the old one is still stopping',
     upstream: upstream(97722),

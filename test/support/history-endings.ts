@@ -62,6 +62,18 @@ export function staticPod(h: History, revision = 'first'): Pod {
   return running(h, { name: 'web-worker', mirrorOf: revision });
 }
 
+export function killRemovedPod(h: History, { startsAgain = true } = {}): void {
+  const pod = staticPod(h);
+  declare(h, 'first', true);
+  const id = startsAgain ? 'again' : pod.idOf('main');
+  const process = { kind: 'container', id, pod: pod.uid, name: 'main', pid: 42 } as const;
+  if (startsAgain) pod.signal().exit().node.report(process);
+  h.wait(1);
+  pod.signal({ container: id }).node.report({ ...process, gone: true });
+  pod.node.report({ kind: 'exit', pod: pod.uid, container: id, exitCode: 137 });
+  h.wait(4);
+}
+
 export function ignoreProbeGrace(h: History, restartPolicy: string): void {
   const containers = [container({ probes: { liveness: probe({ grace: 5 }) } })];
   failProbe(running(h, { restartPolicy, containers, grace: 60 })).signal();
@@ -180,6 +192,7 @@ export const ENDING_BUGS = {
       pod.start();
     },
   },
+  'removed-pod-started-again': { invariant: 'grace-period-honoured', act: (h: History) => killRemovedPod(h) },
   'static-pod-replaced-without-waiting': {
     invariant: 'single-pod-instance',
     act: (h: History) => {

@@ -127,6 +127,18 @@ export const ENDINGS: Mechanism[] = [
       clause === 'false-oom' && container !== undefined && exitOf(container)?.reason === 'OOMKilled',
   },
   {
+    // A sync that was already queued runs the removed pod again, and housekeeping kills it along with its cgroup.
+    id: 'removed-pod-started-again',
+    shownBy: ['grace-period-honoured'],
+    sees: ({ clause, subject: { container, ending } }) =>
+      clause === 'killed-early' &&
+      ending?.cause === 'manifest' &&
+      container!.pod.containers.some(
+        ({ name, firstStop, diedAt = Infinity }) =>
+          name === container!.name && firstStop && diedAt >= ending.t && diedAt <= container!.startedAt,
+      ),
+  },
+  {
     // The kubelet starts the new instance at once, while it is still stopping the old one within its grace.
     id: 'static-pod-replaced-without-waiting',
     shownBy: ['single-pod-instance'],

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { judged } from '../../support/history-verdicts.ts';
-import { failHttpHook } from '../../support/history-endings.ts';
+import { failHttpHook, killRemovedPod } from '../../support/history-endings.ts';
 import { recreate } from '../../support/history-objects.ts';
 import { ready, runtimeSays } from '../../support/history-status.ts';
 import { History } from '../../support/history.ts';
@@ -34,6 +34,7 @@ function forceDetached(h) {
 
 /** Each is like a known bug, and ends in a finding of this invariant that the bug does not explain. */
 const NEAR_MISSES = {
+  'a removed static pod whose only run is killed': [GRACE, (h) => killRemovedPod(h, { startsAgain: false })],
   'a Recreate Deployment that makes nothing, with no finished pod': [
     'workloads-retire-pods',
     (h) => recreate(h, { hasFinishedPod: false }),
