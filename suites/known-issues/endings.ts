@@ -31,6 +31,14 @@ export const ENDING_ISSUES: KnownIssue[] = [
     proofs: [{ scenario: 'endings/soft-eviction', red: '1.31.4', green: '1.33.4' }],
   },
   {
+    mechanism: 'negative-eviction-maximum',
+    title: "A negative evictionMaxPodGracePeriod gives 2 s in place of the pod's own grace",
+    upstream: upstream(118172),
+    invariants: ['grace-period-honoured'],
+    // No fix found. Start unconfirmed.
+    affects: EVERY_RELEASE,
+  },
+  {
     mechanism: 'sync-outlasts-grace',
     title: "A container that waited for its image starts after its pod's grace has passed",
     upstream: upstream(125050),

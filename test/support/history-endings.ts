@@ -172,6 +172,18 @@ export const ENDING_BUGS = {
       h.wait(15);
     },
   },
+  'negative-eviction-maximum': {
+    invariant: 'grace-period-honoured',
+    act: (h: History) => {
+      configure(h, { evictionSoft: ['memory.available'], evictionMaxPodGracePeriod: -1 });
+      const pod = evict(running(h, { grace: 40 })).signal({ timeout: 2 });
+      h.wait(2);
+      pod.exit().node.report({ kind: 'exit', pod: pod.uid, container: pod.idOf('main'), exitCode: 137 });
+      // That comes too late to excuse it.
+      h.wait(1).worker.restart('kubelet');
+      h.wait(3);
+    },
+  },
   'soft-eviction-gives-maximum': {
     invariant: 'grace-period-honoured',
     act: (h: History) => {

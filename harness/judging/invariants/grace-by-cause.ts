@@ -33,6 +33,8 @@ const SIGNALS: Record<string, RegExp> = {
 const DECIDED: Ending['cause'][] = ['eviction', 'storage-limit', 'preemption', 'shutdown', 'liveness', 'startup'];
 
 const exactly = (seconds: number, dueAt?: number) => ({ leastMs: seconds * SECOND, mostMs: seconds * SECOND, dueAt });
+/** A restart after its death changes nothing of what it was owed. */
+const kubeletOver = ({ diedUnder, node }: ContainerState) => diedUnder ?? node.kubelet;
 const upTo = (seconds: number) => ({ leastMs: 0, mostMs: seconds * SECOND });
 
 /** One that gives nothing finds that the ending is not this container's, or that Kubernetes does not allow it. */
@@ -61,7 +63,8 @@ const RULES: Record<Ending['cause'], Rule> = {
       ? exactly(Math.min(record.grace, period.seconds), ending.t)
       : { ...upTo(record.grace), dueAt: ending.t };
   },
-  manifest(ending, { pod, node, startedAt }, { grace }) {
+  manifest(ending, container, { grace }) {
+    const { pod, startedAt } = container;
     const { t, revision, kubelet } = ending;
     const declared = manifestsOf(pod);
     const isRemoved = declared.length === 0 && ending === pod.endings.findLast((each) => each.revision !== undefined);
@@ -75,7 +78,7 @@ const RULES: Record<Ending['cause'], Rule> = {
       declared.every((each) => each.revision !== own);
     const dueAt = isRemoved || isReplaced ? t + FILE_CHECK : undefined;
     // A kubelet that never read the manifest knows nothing of its grace.
-    return kubelet === node.kubelet ? exactly(grace, dueAt) : { ...upTo(grace), dueAt };
+    return kubelet === kubeletOver(container) ? exactly(grace, dueAt) : { ...upTo(grace), dueAt };
   },
   finished: ({ t }, { spec }, { grace }) => (spec?.role === 'sidecar' ? exactly(grace, t) : undefined),
   liveness: afterProbe,
@@ -93,7 +96,7 @@ const RULES: Record<Ending['cause'], Rule> = {
 
 /** Nothing for a history that did not record what it takes. */
 export function gracesOf(container: ContainerState): readonly Grace[] {
-  const { pod, node, firstStop } = container;
+  const { pod, firstStop } = container;
   const { record } = pod;
   if (!isFull(record) || (pod.endings.length === 0 && !firstStop)) return NONE;
   const lostAt = sandboxOf(container)?.diedAt ?? Infinity;
@@ -102,7 +105,7 @@ export function gracesOf(container: ContainerState): readonly Grace[] {
   return endings.flatMap((ending) => {
     const terms = RULES[ending.cause](ending, container, record);
     if (!terms) return [];
-    const isForgotten = DECIDED.includes(ending.cause) && ending.kubelet !== node.kubelet;
+    const isForgotten = DECIDED.includes(ending.cause) && ending.kubelet !== kubeletOver(container);
     return { ending, ...(isForgotten ? upTo(Math.max(record.grace, terms.mostMs / SECOND)) : terms) };
   });
 }

@@ -68,6 +68,16 @@ export const ENDINGS: Mechanism[] = [
     }),
   },
   {
+    // A negative maximum is meant to defer to the pod's grace. The kubelet takes it as the grace, and raises it to its minimum.
+    id: 'negative-eviction-maximum',
+    shownBy: ['grace-period-honoured'],
+    sees: ({ clause, subject: { container, ending } }) =>
+      clause === 'killed-early' &&
+      ending?.cause === 'eviction' &&
+      (ending.kubelet?.config?.evictionMaxPodGracePeriod ?? 0) < 0 &&
+      allowedBy(container!) <= MINIMUM_GRACE,
+  },
+  {
     // With no container to keep or to start, the kubelet stops the pod as a whole, and that has no probe for a reason.
     id: 'probe-stops-whole-pod',
     shownBy: ['grace-period-honoured'],

@@ -65,6 +65,7 @@ export function applyContainer(world: World, event: EventOf<'container'>): void 
 function bury(container: ContainerState, t: number): void {
   const { pod, node, name } = container;
   container.diedAt = pod.changedAt = t;
+  container.diedUnder = node.kubelet;
   container.lost = node.conditions.until('node-off') === Infinity;
   node.containers.delete(container.id);
   if (name !== undefined) pod.timeline.add(t, node.name, `container ${name} of ${podName(pod)} ended`);

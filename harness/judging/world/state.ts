@@ -32,6 +32,8 @@ export interface ContainerState {
   diedAt?: number;
   /** It went down with its node. */
   lost?: boolean;
+  /** Its node's kubelet when it died. */
+  diedUnder?: NodeState['kubelet'];
   /** The first and the latest StopContainer. */
   firstStop?: Call;
   lastStop?: Call;

@@ -88,12 +88,15 @@ else
 fi
 `;
 
-// An official node image has each program in a preloaded image.
+// An official node image has each program in a preloaded image. CRI-O keeps an image's layers unpacked.
 const run = String.raw`#!/bin/bash
 set -euo pipefail
 name=$1
 shift
 [[ ! -e ${SERVICES_HOME}/bin/$name ]] || exec "${SERVICES_HOME}/bin/$name" "$@"
+for path in /var/lib/containers/storage/overlay/*/diff{/usr/local/bin,}/"$name"; do
+  [[ ! -f $path ]] || exec "$path" "$@"
+done
 copy=/var/lib/kube-teardown-programs/$name
 if [[ ! -e $copy ]]; then
   images() { ctr --namespace k8s.io images "$@"; }
