@@ -1,5 +1,5 @@
 // The controller manager's bugs.
-import type { KnownIssue } from '../../harness/judging/judge/known-issue.ts';
+import { UNREPORTED, type KnownIssue } from '../../harness/judging/judge/known-issue.ts';
 import { EVERY_RELEASE, upstream } from './upstream.ts';
 
 export const CONTROL_PLANE_ISSUES: readonly KnownIssue[] = [
@@ -32,6 +32,23 @@ export const CONTROL_PLANE_ISSUES: readonly KnownIssue[] = [
     affects: [{ before: '1.22.11' }, { from: '1.23', before: '1.23.8' }, { from: '1.24', before: '1.24.2' }],
   },
   {
+    mechanism: 'endpoints-miss-phase-change',
+    title: "A pod that finishes after it has ceased to be Ready stays among its Service's endpoints",
+    upstream: UNREPORTED,
+    invariants: ['terminating-is-not-ready'],
+    component: 'control-plane',
+    // Seen on 1.34.3. Start unconfirmed.
+    affects: EVERY_RELEASE,
+  },
+  {
+    mechanism: 'ended-pod-stays-endpoint',
+    title: 'A pod that the kubelet evicts, preempts or shuts down stays a ready endpoint while it stops',
+    upstream: upstream(116965),
+    invariants: ['terminating-is-not-ready'],
+    // No fix found.
+    affects: EVERY_RELEASE,
+  },
+  {
     mechanism: 'namespace-status-skips-pods',
     title: "A namespace that a pod's finalizer holds does not say so",
     upstream: upstream(138208),
@@ -47,7 +64,7 @@ export const CONTROL_PLANE_ISSUES: readonly KnownIssue[] = [
     invariants: ['workloads-retire-pods'],
     component: 'control-plane',
     // No fix found. Start unconfirmed.
-    affects: [{}],
+    affects: EVERY_RELEASE,
   },
   {
     mechanism: 'deleted-volume-not-reclaimed',

@@ -106,6 +106,14 @@ export const ENDING_ISSUES: KnownIssue[] = [
     affects: EVERY_RELEASE,
   },
   {
+    mechanism: 'finished-static-pod-not-mirrored',
+    title: 'A static pod that has finished gets no new mirror when its mirror is deleted',
+    upstream: upstream(29845),
+    invariants: ['static-pod-follows-manifest'],
+    // Seen on 1.34.3.
+    affects: EVERY_RELEASE,
+  },
+  {
     mechanism: 'removed-pod-started-again',
     title: 'A removed static pod is started once more, and then killed with no grace',
     upstream: upstream(102344),

@@ -9,7 +9,14 @@ import {
   refuseEviction,
   relistAfterFailedDetach,
 } from './history-controller-bugs.ts';
-import { deleteVolumeFirst, holdNamespace, keepFinishedEndpoint, recreate, suspendJob } from './history-objects.ts';
+import {
+  deleteVolumeFirst,
+  evictEndpoint,
+  holdNamespace,
+  keepFinishedEndpoint,
+  recreate,
+  suspendJob,
+} from './history-objects.ts';
 import { WITH_SIDECAR } from './history-pod.ts';
 import { afterRestart, inPostStart, LINES, orphan, withPreStop } from './history-volume-bugs.ts';
 import { STATUS_BUGS } from './history-status.ts';
@@ -237,6 +244,8 @@ export const BUGS = {
   'job-ignores-terminating-pods': bug('job-ends-after-pods', failJobAtOnce),
   'job-counts-deletion-late': bug('job-ends-after-pods', (h) => suspendJob(h)),
   'finished-pod-stays-endpoint': bug('terminating-is-not-ready', (h) => keepFinishedEndpoint(h)),
+  'endpoints-miss-phase-change': bug('terminating-is-not-ready', (h) => keepFinishedEndpoint(h, { isNoticed: false })),
+  'ended-pod-stays-endpoint': bug('terminating-is-not-ready', (h) => evictEndpoint(h)),
   'namespace-status-skips-pods': bug('namespace-ends-after-pods', (h) => holdNamespace(h)),
   'recreate-waits-for-finished-pod': bug('workloads-retire-pods', (h) => recreate(h)),
   'deleted-volume-not-reclaimed': bug('storage-outlasts-use', (h) => deleteVolumeFirst(h)),

@@ -62,6 +62,14 @@ export function staticPod(h: History, revision = 'first'): Pod {
   return running(h, { name: 'web-worker', mirrorOf: revision });
 }
 
+export function deleteMirror(h: History, { isFinished = true, seconds = 62, isRemoved = false } = {}): void {
+  const pod = staticPod(h.namespace());
+  if (isFinished) pod.update({ restartPolicy: 'Never' }).stop().showFinished().cleanUp();
+  pod.remove();
+  if (isRemoved) declare(h, 'first', true);
+  h.wait(seconds);
+}
+
 export function killRemovedPod(h: History, { startsAgain = true } = {}): void {
   const pod = staticPod(h);
   declare(h, 'first', true);
@@ -203,6 +211,10 @@ export const ENDING_BUGS = {
       h.wait(10);
       pod.start();
     },
+  },
+  'finished-static-pod-not-mirrored': {
+    invariant: 'static-pod-follows-manifest',
+    act: (h: History) => deleteMirror(h),
   },
   'removed-pod-started-again': { invariant: 'grace-period-honoured', act: (h: History) => killRemovedPod(h) },
   'static-pod-replaced-without-waiting': {

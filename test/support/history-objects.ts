@@ -1,6 +1,7 @@
 // The objects around a synthetic history's pods, and the controllers' writes to them.
 import type { EventOf, Untimed } from '../../harness/history/events.ts';
 import { CONTROLLER_PREFIX, OBJECT_KINDS, type JobRecord, type ObjectRecord } from '../../harness/history/objects.ts';
+import { configure, evict, running } from './history-endings.ts';
 import type { Pod, PodOptions } from './history-pod.ts';
 import type { History } from './history.ts';
 
@@ -101,7 +102,7 @@ export function deleteVolumeFirst(h: History, { finalizers = [] as string[], del
 }
 
 /** Its only pod is replaced after that time, if at all. */
-export function recreate(h: History, { hasFinishedPod = true, seconds = 30, recreates = true } = {}): void {
+export function recreate(h: History, { hasFinishedPod = true, seconds = 90, recreates = true } = {}): void {
   const owners = new ApiObject(watchObjects(h), 'Deployment', { recreates: recreates || undefined, replicas: 1 })
     .asOwner;
   const old = new ApiObject(h, 'ReplicaSet', { owners, replicas: 0 });
@@ -117,11 +118,24 @@ export function holdNamespace(h: History, { says = false, seconds = 32 } = {}): 
   h.namespace({ terminating: true, conditions }).wait(seconds);
 }
 
-export function keepFinishedEndpoint(h: History, seconds = 26): void {
+/** With `isNoticed`, the slice is written again after the pod has finished. */
+export function keepFinishedEndpoint(h: History, { seconds = 26, isNoticed = true } = {}): void {
   const owners = new ApiObject(watchObjects(h), 'Service', { selectsReadyPods: true }).asOwner;
   const pod = h.running({ restartPolicy: 'Never' });
   const slice = new ApiObject(h, 'EndpointSlice', { owners, unreadyPods: [pod.record.uid] });
+  h.wait(1);
   pod.exit().showFinished();
+  if (isNoticed) slice.update({});
   h.wait(seconds);
   slice.update({ unreadyPods: undefined });
+}
+
+export function evictEndpoint(h: History, seconds = 26): void {
+  configure(watchObjects(h), { evictionSoft: ['memory.available'], evictionMaxPodGracePeriod: 60 });
+  const owners = new ApiObject(h, 'Service', { selectsReadyPods: true }).asOwner;
+  const pod = running(h, { grace: 60 });
+  const slice = new ApiObject(h, 'EndpointSlice', { owners, readyPods: [pod.record.uid] });
+  evict(pod).signal();
+  h.wait(seconds);
+  slice.update({ readyPods: undefined });
 }

@@ -1,6 +1,6 @@
 // A workload makes another pod for one that has ended. Part of workloads-retire-pods.
 // https://kubernetes.io/docs/concepts/workloads/controllers/replicaset/#how-a-replicaset-works
-import { SECOND } from '../kubernetes/timers.ts';
+import { REQUEST_TIMEOUT, SECOND } from '../kubernetes/timers.ts';
 import type { StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
 import type { Debt } from './controller-check.ts';
@@ -29,7 +29,8 @@ export function* replacementsOwed(world: World, warned: Set<string>): Iterable<D
         uid: `${uid}/${podsOf(world, owner).at(-1)?.record.uid}/${lack}`,
         subject: about(world, owner, ...finished.slice(0, 1)),
         message: `${label(owner)} ${lack}`,
-        timers: (statefulSet?.minReadySeconds ?? 0) * SECOND,
+        // Admission may hold a request for as long as that lasts, and the Warning comes only afterwards.
+        timers: REQUEST_TIMEOUT + (statefulSet?.minReadySeconds ?? 0) * SECOND,
       };
     }
 }

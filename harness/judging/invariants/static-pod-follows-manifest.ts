@@ -1,4 +1,4 @@
-// A static pod whose manifest changed or came back is made anew, and the mirror of one that was removed goes.
+// A static pod whose manifest changed or came back is made anew, and it has a mirror for as long as a manifest.
 // https://kubernetes.io/docs/tasks/configure-pod-container/static-pod/#dynamic-addition-and-removal-of-static-pods
 //
 // Only the kubelet can say that a manifest is valid, so a replacement is owed from when it has logged taking one in.
@@ -20,6 +20,8 @@ export const staticPodFollowsManifest: Invariant = {
     /** By name: the pod that is to be replaced, and since when. */
     const awaited = new Map<string, { old: PodState; since: number }>();
     const removed = new WeakSet<PodState>();
+    /** By name: those whose mirror has gone, and since when. */
+    const unmirrored = new Map<string, { pod: PodState; since: number }>();
 
     function* replacements(): Iterable<Obligation> {
       for (const [label, { old, since }] of awaited) {
@@ -62,14 +64,34 @@ export const staticPodFollowsManifest: Invariant = {
       }
     }
 
+    function* missingMirrors(): Iterable<Obligation> {
+      for (const [label, { pod, since }] of unmirrored) {
+        const namespace = world.namespaces.get(pod.record!.namespace);
+        const isDeclared = manifestsOf(pod).length > 0 && !pod.endings.some(({ cause }) => cause === 'manifest');
+        if (!isDeclared || !namespace || namespace.record.terminating || pod.node!.isGone) unmirrored.delete(label);
+        else
+          yield {
+            key: `${label}/mirror`,
+            clause: 'mirror-missing',
+            subject: { pods: [pod] },
+            since,
+            allowed: removalTime(world, pod),
+            wait: 'removal',
+            message: () => `static ${label} had no mirror ${seconds(world.now - since)} after its last had gone`,
+          };
+      }
+    }
+
     return {
       judges: { pod: ({ endings }) => endings.some(({ cause }) => cause === 'manifest') },
       leastNotice: FILE_CHECK,
       on(event) {
-        if (event.kind === 'pod' && event.pod.mirrorOf && !event.gone) {
-          // The kubelet makes a mirror when it sets about starting the pod.
+        if (event.kind === 'pod' && event.pod.mirrorOf) {
           const pod = world.pod(event.pod.mirrorOf);
-          if (!pod.previous) awaited.delete(podLabel(pod));
+          if (event.gone) unmirrored.set(podLabel(pod), { pod, since: event.t });
+          else unmirrored.delete(podLabel(pod));
+          // The kubelet makes a mirror when it sets about starting the pod.
+          if (!event.gone && !pod.previous) awaited.delete(podLabel(pod));
         }
         const change = event.kind === 'log' && CHANGE.exec(event.line)?.[1];
         if (!change) return;
@@ -83,6 +105,7 @@ export const staticPodFollowsManifest: Invariant = {
       *obligations() {
         yield* replacements();
         yield* mirrors();
+        yield* missingMirrors();
       },
     };
   },

@@ -3,6 +3,7 @@
 // https://kubernetes.io/docs/concepts/services-networking/endpoint-slices/#conditions
 // https://github.com/kubernetes/kubernetes/pull/110255
 // Old releases drop a terminating endpoint altogether, which is as good. Before 1.18 no controller writes slices.
+import { isKubeletsDecision } from '../world/endings.ts';
 import type { PodState } from '../world/state.ts';
 import type { StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
@@ -23,16 +24,20 @@ export const terminatingIsNotReady: Invariant = {
   needs: ['pod', 'object'],
   watch(world) {
     const judged = new WeakSet<PodState>();
-    /** By uid, the deleted pods that a list has yet to let go of. Some have gone from the stored objects. */
+    const everListed = new WeakSet<StoredObject>();
+    /** By uid, the ended pods that a list has yet to let go of. Some have gone from the stored objects. */
     const deleted = new Map<string, StoredObject>();
 
     function* owed(): Iterable<Debt> {
       const listed = new Set<string>();
-      for (const { list, service, uid, mustBeReady } of endpointsIn(world)) {
-        listed.add(uid);
+      for (const endpoint of endpointsIn(world)) {
+        const { list, service, uid, mustBeReady } = endpoint;
         const stored = world.stored.get(uid);
+        if (deleted.has(uid)) listed.add(uid);
+        // The first lists of the two kinds come in either order.
+        if (stored) everListed.add(stored);
         const pod = stored ?? deleted.get(uid);
-        const [clause, though] = (pod?.record.pod && wrongOf(stored, mustBeReady)) ?? [];
+        const [clause, though] = pod?.record.pod ? wrongOf(stored, endpoint) : [];
         if (!pod || !clause) continue;
         yield {
           clause,
@@ -48,9 +53,12 @@ export const terminatingIsNotReady: Invariant = {
       judges: { pod: (pod) => judged.has(pod) },
       note(change) {
         const { record, subject } = change.object;
-        const finishes = !isUnfinished(change.object) && change.before?.pod?.phase !== record.pod?.phase;
-        if (!record.pod || !(finishes || beginsDeletion(change))) return;
-        if (!endpointsIn(world, record.namespace).some(({ uid }) => uid === record.uid)) return;
+        for (const uid of [...(record.readyPods ?? []), ...(record.unreadyPods ?? [])]) {
+          const pod = world.stored.get(uid);
+          if (pod) everListed.add(pod);
+        }
+        if (!record.pod || !everListed.has(change.object)) return;
+        if (isUnfinished(change.object) && !beginsDeletion(change)) return;
         deleted.set(record.uid, change.object);
         judged.add(subject.pods![0]!);
       },
@@ -59,24 +67,34 @@ export const terminatingIsNotReady: Invariant = {
   },
 };
 
-function wrongOf(pod: StoredObject | undefined, mustBeReady: boolean): [clause: string, though: string] | undefined {
+function wrongOf(
+  pod: StoredObject | undefined,
+  { list, mustBeReady }: Endpoint,
+): [clause: string, though: string] | [] {
   if (!pod) return [mustBeReady ? 'still-ready' : 'gone-listed', 'had gone'];
   if (mustBeReady && pod.record.terminating) return ['still-ready', 'was terminating'];
-  if (!isUnfinished(pod)) return ['finished-listed', `was ${pod.record.pod!.phase}`];
-  return mustBeReady && pod.record.pod!.ready === false ? ['unready-is-ready', 'was not Ready'] : undefined;
+  const { phase, ready } = pod.record.pod!;
+  const { progress, endings, containers } = pod.subject.pods![0]!;
+  if (!isUnfinished(pod)) {
+    const isUnnoticed = !mustBeReady && list.changedAt < progress.finishedAt;
+    return [isUnnoticed ? 'finish-unnoticed' : 'finished-listed', `was ${phase}`];
+  }
+  if (!mustBeReady) return [];
+  if (ready === false) return ['unready-is-ready', 'was not Ready'];
+  const isStopping = containers.some(({ firstStop, diedAt }) => firstStop && diedAt === undefined);
+  return isStopping && endings.some(isKubeletsDecision) ? ['ending-is-ready', 'was being ended by its kubelet'] : [];
 }
 
 /** Of the lists that a controller keeps up: it leaves alone one that is being deleted, or whose Service has no selector. */
-function endpointsIn(world: World, namespace?: string): Endpoint[] {
+function endpointsIn(world: World): Endpoint[] {
   const { stored } = world;
-  const lists = [...stored.ofKind('EndpointSlice', namespace), ...stored.ofKind('Endpoints', namespace)];
+  const keyOf = ({ record }: StoredObject) => `${record.namespace}/${record.name}`;
+  const services = new Map(stored.ofKind('Service').map((each) => [keyOf(each), each]));
+  const lists = [...stored.ofKind('EndpointSlice'), ...stored.ofKind('Endpoints')];
   return lists.flatMap((list) => {
-    const { kind, name, terminating, readyPods = [], unreadyPods = [] } = list.record;
+    const { kind, terminating, readyPods = [], unreadyPods = [] } = list.record;
     if (terminating || readyPods.length + unreadyPods.length === 0) return [];
-    const service =
-      kind === 'Endpoints'
-        ? stored.ofKind('Service', list.record.namespace).find(({ record }) => record.name === name)
-        : controllerOf(world, list);
+    const service = kind === 'Endpoints' ? services.get(keyOf(list)) : controllerOf(world, list);
     const { selectsReadyPods = false, selectsUnreadyPods = false } = service?.record ?? {};
     if (!service || service.record.terminating || !(selectsReadyPods || selectsUnreadyPods)) return [];
     return [

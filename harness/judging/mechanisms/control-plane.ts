@@ -24,6 +24,18 @@ export const CONTROL_PLANE: Mechanism[] = [
     sees: ({ clause }) => clause === 'finished-listed',
   },
   {
+    // The controllers wake for a change of a pod's readiness, address or deletion, and not for one of its phase alone.
+    id: 'endpoints-miss-phase-change',
+    shownBy: ['terminating-is-not-ready'],
+    sees: ({ clause }) => clause === 'finish-unnoticed',
+  },
+  {
+    // Only a deletion makes an endpoint terminating, and the kubelet deletes no pod that it ends.
+    id: 'ended-pod-stays-endpoint',
+    shownBy: ['terminating-is-not-ready'],
+    sees: ({ clause }) => clause === 'ending-is-ready',
+  },
+  {
     // A volume that is already being deleted is passed over when its claim goes.
     id: 'deleted-volume-not-reclaimed',
     shownBy: ['storage-outlasts-use'],

@@ -2,7 +2,7 @@
 import { allowedBy, exitOf } from '../invariants/stops.ts';
 import { MINIMUM_GRACE, SECOND } from '../kubernetes/timers.ts';
 import { isKubeletsDecision, type Ending } from '../world/endings.ts';
-import { deletedAt, liveContainers, mountsOf } from '../world/queries.ts';
+import { deletedAt, isTerminal, liveContainers, mountsOf } from '../world/queries.ts';
 import type { ContainerState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
@@ -135,6 +135,12 @@ export const ENDINGS: Mechanism[] = [
     shownBy: ['status-tells-truth'],
     sees: ({ clause, subject: { container } }) =>
       clause === 'false-oom' && container !== undefined && exitOf(container)?.reason === 'OOMKilled',
+  },
+  {
+    // The kubelet makes a mirror while it syncs the pod, and it syncs none that has finished.
+    id: 'finished-static-pod-not-mirrored',
+    shownBy: ['static-pod-follows-manifest'],
+    sees: ({ clause, subject: { pods: [pod] = [] } }) => clause === 'mirror-missing' && isTerminal(pod!.record!.phase),
   },
   {
     // A sync that was already queued runs the removed pod again, and housekeeping kills it along with its cgroup.

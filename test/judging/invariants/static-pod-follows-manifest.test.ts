@@ -1,4 +1,4 @@
-import { declare, running, staticPod } from '../../support/history-endings.ts';
+import { declare, deleteMirror, running, staticPod } from '../../support/history-endings.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
 
@@ -59,6 +59,10 @@ test('a container has one live run', () => {
     pod.node.report({ kind: 'container', id: 'second', name: 'main', pod: pod.uid, pid: 3 });
     h.wait(3);
   });
+});
+
+test('a deleted mirror is made again while its manifest stands', () => {
+  assertClause(ID, 'mirror-missing', { holds: [{ seconds: 59 }, { isRemoved: true }], breaks: [{}] }, deleteMirror);
 });
 
 test.run();

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { toObjectRecord } from '../../../harness/live/observe/api/object-record.ts';
-import { ApiObject, keepFinishedEndpoint, watchObjects } from '../../support/history-objects.ts';
+import { ApiObject, evictEndpoint, keepFinishedEndpoint, watchObjects } from '../../support/history-objects.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
 
@@ -67,7 +67,7 @@ test('a pod that is not Ready stops being ready, unless its Service publishes it
 });
 
 test('a pod that has finished or gone leaves even the endpoints that are not ready', () => {
-  assertClause(ID, 'finished-listed', { holds: [15], breaks: [26] }, keepFinishedEndpoint);
+  assertClause(ID, 'finished-listed', { holds: [{ seconds: 15 }], breaks: [{}] }, keepFinishedEndpoint);
   assertClause(ID, 'gone-listed', { holds: [15], breaks: [26] }, (h, seconds) => {
     const { pod, slice } = endpoint(h);
     slice.update({ readyPods: undefined, unreadyPods: [pod.record.uid] });
@@ -76,11 +76,17 @@ test('a pod that has finished or gone leaves even the endpoints that are not rea
   });
 });
 
+test('a pod that its kubelet is ending is owed what a deleted one is', () => {
+  assertClause(ID, 'ending-is-ready', { holds: [15], breaks: [26] }, evictEndpoint);
+});
+
 test('a record has what the controller answers for', () => {
   const selects = (spec) => toObjectRecord('Service', { spec }).selectsReadyPods;
   const selector = { app: 'it' };
   const others = [{}, { selector, publishNotReadyAddresses: true }, { selector, type: 'ExternalName' }];
   assert.deepEqual([{ selector }, ...others].map(selects), [true, undefined, undefined, undefined]);
+  const metadata = { annotations: { 'service.alpha.kubernetes.io/tolerate-unready-endpoints': 'true' } };
+  assert.equal(toObjectRecord('Service', { metadata, spec: { selector } }).selectsUnreadyPods, true);
 
   const endpoints = [true, undefined, false].map((ready) => ({
     conditions: { ready },

@@ -82,7 +82,7 @@ test('a Deployment that recreates waits for its old pods to end', () => {
 });
 
 test('it then makes its new ones', () => {
-  assertClause(ID, 'not-replaced', { holds: [{ seconds: 15 }, { recreates: false }], breaks: [{}] }, recreate);
+  assertClause(ID, 'not-replaced', { holds: [{ seconds: 75 }, { recreates: false }], breaks: [{}] }, recreate);
 });
 
 test('a set replaces a pod that has gone, unless it says why not, or it or its namespace is going', () => {
@@ -99,14 +99,14 @@ test('a set replaces a pod that has gone, unless it says why not, or it or its n
       const set = make(h);
       set.pod({ name: 'it-0' }).delete().finish();
       act(h, set);
-      h.wait(27);
+      h.wait(87);
     });
 });
 
 test('an ordered StatefulSet makes no pod while one before it is not Ready', () => {
   assertClause(ID, 'not-replaced', { holds: [true], breaks: [false] }, (h, ordered) => {
     statefulSet(h, 2, ordered).pod({ name: 'it-0' }).update({ ready: false });
-    h.wait(27);
+    h.wait(87);
   });
 });
 

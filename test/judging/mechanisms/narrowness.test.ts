@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { judged } from '../../support/history-verdicts.ts';
-import { failHttpHook, killRemovedPod } from '../../support/history-endings.ts';
+import { deleteMirror, failHttpHook, killRemovedPod } from '../../support/history-endings.ts';
 import { recreate } from '../../support/history-objects.ts';
 import { ready, runtimeSays } from '../../support/history-status.ts';
 import { History } from '../../support/history.ts';
@@ -34,6 +34,7 @@ function forceDetached(h) {
 
 /** Each is like a known bug, and ends in a finding of this invariant that the bug does not explain. */
 const NEAR_MISSES = {
+  'a running static pod with no mirror': ['static-pod-follows-manifest', (h) => deleteMirror(h, { isFinished: false })],
   'a removed static pod whose only run is killed': [GRACE, (h) => killRemovedPod(h, { startsAgain: false })],
   'a Recreate Deployment that makes nothing, with no finished pod': [
     'workloads-retire-pods',

@@ -17,6 +17,8 @@ import { unlessEmpty } from './records.ts';
 
 const OWN_GROUPS = ['', 'apps', 'batch', 'extensions', 'policy', 'networking.k8s.io'];
 const JOB_CONTROLLER = 'kubernetes.io/job-controller';
+/** The older way to say publishNotReadyAddresses. */
+const TOLERATES_UNREADY = 'service.alpha.kubernetes.io/tolerate-unready-endpoints';
 const SLICE_MANAGER = 'endpointslice.kubernetes.io/managed-by';
 const SLICE_CONTROLLER = 'endpointslice-controller.k8s.io';
 
@@ -66,9 +68,10 @@ const DETAILS: Partial<Record<ObjectKind, (object: never) => Partial<ObjectRecor
       whenScaled: flag(spec.persistentVolumeClaimRetentionPolicy?.whenScaled === 'Delete'),
     },
   }),
-  Service: ({ spec }: V1Service) => {
+  Service: ({ metadata, spec }: V1Service) => {
     if (!spec?.selector || spec.type === 'ExternalName') return {};
-    return spec.publishNotReadyAddresses ? { selectsUnreadyPods: true } : { selectsReadyPods: true };
+    const publishes = spec.publishNotReadyAddresses === true || TOLERATES_UNREADY in (metadata?.annotations ?? {});
+    return publishes ? { selectsUnreadyPods: true } : { selectsReadyPods: true };
   },
   Endpoints: ({ subsets = [] }: V1Endpoints) => ({
     readyPods: uidsOf(subsets.flatMap(({ addresses = [] }) => addresses)),
