@@ -61,6 +61,9 @@ test('a plan is left out if the injector would be to blame, and its near miss is
       `filesystem/${STAGE}/delete/before-stop-container/kill-kubelet/other-node`,
       `filesystem/${STAGE}/delete/before-node-unstage-volume/kill-kubelet/other-node`,
     ],
+    ...['kill-sandbox', 'reboot'].map((fault) =>
+      ['once', 'filesystem'].map((pod) => `${pod}/running/${fault}/running/scheduler-preemption/no-successor`),
+    ),
   ]) {
     assert.ok(whyPlanIsLeftOut(plan(refused)), refused);
     assert.equal(whyPlanIsLeftOut(plan(allowed)), undefined);
@@ -87,10 +90,27 @@ test('a fault is healed before the first wait that it would hold up, and no soon
     'failingUnpublish.heal',
     'writer.settled',
   );
+  const cni = 'filesystem/before-run-pod-sandbox/failing-cni-add/before-run-pod-sandbox/failing-cni-del';
+  isBefore(`${cni}/running/delete/other-node`, 'failingCniDel.heal', 'writer.runsOrEnds');
+  isBefore(`${cni}/before-run-pod-sandbox/delete/other-node`, 'writer.delete', 'failingCniDel.heal');
   const busy = 'filesystem/running/stop-kubelet/running/busy-global-mount/running/delete/other-node';
   isBefore(busy, 'writer.delete', 'stopKubelet.heal');
   isBefore(busy, 'stopKubelet.heal', 'busyGlobalMount.refusedAnUnmount');
   isBefore(busy, 'busyGlobalMount.heal', 'successor.settled');
+});
+
+test('a pod that a fault has force-deleted is not awaited to finish', () => {
+  const waits = (fault: string) =>
+    callsOf(`filesystem/running/kubelet-preemption/before-stop-container/${fault}/no-successor`).includes(
+      'writer.finished',
+    );
+  assert.deepEqual([waits('force-delete'), waits('kill-kubelet')], [false, true]);
+});
+
+test('each of two power cuts has its own name, and is healed at once', () => {
+  const twice = plan('filesystem/running/power-cut/running/delete/before-node-unstage-volume/power-cut/no-successor');
+  const cuts = sourceOf(twice, { id: 'a/b' }).matchAll(/const (\w+) = await faults.killNode\(node\);\s+await \1.heal/g);
+  assert.equal(new Set([...cuts].map(([, name]) => name)).size, 2);
 });
 
 test('only a plan that reaches all of its node has it to itself', () => {

@@ -18,6 +18,7 @@ export interface PlanFault {
   code?: (point: Point) => string;
   /** Otherwise. The value of the last is what heals it. */
   inject?: Statement[];
+  isHealedAtOnce?: boolean;
   afterEnding?: Statement[];
   /** Its name in the scenario, if its own would mislead. */
   called?: string;
@@ -201,9 +202,9 @@ const TABLE = {
     tried: 'never',
   }),
   reboot: outage('the node reboots', 'rebootNode', { side: 'kubelet', powersOff: true, tried: 'later' }),
-  'power-cut': outage('the node loses its power, and boots', '', {
+  'power-cut': outage('the node loses its power, and boots', 'killNode', {
     side: 'kubelet',
-    inject: [{ ...call('faults.killNode', NODE), as: 'power' }, call('power.heal')],
+    isHealedAtOnce: true,
     powersOff: true,
     tried: 'later',
   }),

@@ -29,6 +29,9 @@ function whyNotThatEnding({ workload, faults, ending: { at, action } }: Plan): s
   if (by === 'itself' && before.length > 0) return `${action} would not wait for the faults before it`;
   if (by === 'node' && before.some((fault) => fault.at === RUNNING && traits(fault).blocks === 'all'))
     return `${action} needs the kubelet`;
+  const killsPod = (fault: Move) => fault.action === 'kill-sandbox' || traits(fault).powersOff;
+  if (by === 'node' && workload === 'once' && before.some(killsPod))
+    return `${action} needs a running pod, and this one would not be restarted`;
   if (hasNeighbour && by === 'node') return `${action} could take the other pod`;
   if ('behaviour' in shape && 'behaviour' in own) return `the ${workload} pod cannot end by ${action}`;
   if (storage === 'block' && (powersOff || faults.some((fault) => traits(fault).powersOff)))

@@ -53,6 +53,8 @@ export function firstBlockedBy(fault: Move, plan: Plan): Point | undefined {
   const endsHere = plan.ending.at === at;
   if (blocks === 'all') return at;
   if (blocks === 'own') return endsHere ? undefined : at;
+  // The kubelet stops a sandbox that failed before it runs another.
+  if (!endsHere && at.method === 'RunPodSandbox' && blocks.includes('StopPodSandbox')) return at;
   const restart = plan.faults.find((each) => placeOf(each.at) >= placeOf(at) && losesKubelet(each));
   // An outage takes the held call with it, and a call that is tried again meets whatever stands by then.
   const isRetried = restart?.at === at || plan.faults.some((each) => each.at === at && stalls(each));

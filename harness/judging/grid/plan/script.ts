@@ -109,11 +109,7 @@ export function scriptOf(plan: Plan): Statement[] {
     if (point === RUNNING) arm('recovery');
     // One that waits from now on takes the volume the moment that it is let go, rightly or not.
     if (point === pointsIn('teardown').at(-1)) createSuccessor();
-    for (const fault of faults) {
-      const { kind, inject = [] } = PLAN_FAULTS[fault.action];
-      if (kind !== 'answer')
-        script.push(...inject.map((each) => (isLasting(fault) ? { ...each, as: nameOf(fault) } : each)));
-    }
+    script.push(...faults.flatMap(injected));
     standing.push(...faults.filter(isLasting));
     const isWaiting = point === RUNNING || faults.some(stalls);
     const isKubeletAway = standing.some(({ action }) => PLAN_FAULTS[action].blocks === 'all');
@@ -134,8 +130,10 @@ export function scriptOf(plan: Plan): Statement[] {
   points.forEach(pass);
 
   healWhatBlocks(POD_CAN_GO);
-  if (ending.leaves === 'finished') script.push(call('writer.finished'));
-  if (ending.leaves !== 'deleted') script.push(call('writer.delete'));
+  // The API shows nothing more of a pod that a fault has removed.
+  const leaves = plan.faults.some(({ action }) => action === 'force-delete') ? 'deleted' : ending.leaves;
+  if (leaves === 'finished') script.push(call('writer.finished'));
+  if (leaves !== 'deleted') script.push(call('writer.delete'));
   // A pod that is late to stop has settled too, and healing then would come before the unmount.
   if (standing.some(({ at }) => at.phase === 'recovery')) script.push(call('writer.exited'));
   script.push(call('writer.settled'));
@@ -144,6 +142,15 @@ export function scriptOf(plan: Plan): Statement[] {
   script.push(...standing.flatMap(met));
   if (plan.successor === 'no-successor') return script;
   return [...script, ...standing.map((fault) => call(`${nameOf(fault)}.heal`)), call('successor.settled')];
+}
+
+/** An answer was armed beforehand. One that is healed at once can come at several steps, so its name has the step. */
+function injected(fault: Move): Statement[] {
+  const { kind, inject = [], isHealedAtOnce } = PLAN_FAULTS[fault.action];
+  if (kind === 'answer') return [];
+  if (!isHealedAtOnce) return inject.map((each) => (isLasting(fault) ? { ...each, as: nameOf(fault) } : each));
+  const as = camel(`${nameOf(fault)}-${holdAt(fault.at)}`);
+  return [{ ...inject[0]!, as }, call(`${as}.heal`)];
 }
 
 /** One that stalls was met when its step was reached. */
