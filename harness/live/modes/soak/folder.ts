@@ -10,7 +10,7 @@ const settingsSchema = commonSettings.extend({
   concurrency: z.int().positive().optional(),
   maxDisk: z.number().positive(),
   failFast: z.boolean(),
-  /** Raw volumes and more endings are added to its work. A soak that the first release began goes on without. */
+  /** Raw volumes and more endings are added to its work. A soak begun before they existed goes on without. */
   extras: z.boolean().optional(),
 });
 

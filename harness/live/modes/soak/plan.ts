@@ -63,6 +63,9 @@ export const HARSH_SCENARIOS = [
   'volumes/force-delete-kubelet-stopped',
 ];
 
+/** The faults and scenarios that cut their worker's power. */
+const POWER_CUTS = ['power-cut', 'nodes/out-of-service'];
+
 export interface PlannedFault {
   at: number;
   /** A fault's name, or a scenario's id. */
@@ -120,9 +123,11 @@ function extraWork(random: Random, choices: Choices, at: number): Workload[] {
     return [{ kind, ending, volume: random.pick([true, false]) }];
   }
   // The loop device that a kubelet stacks on a raw volume is the host's, and would outlive a power cut.
-  const cuts = [...faultsBetween(choices, Math.max(0, at - LATEST), at + ROUND)].filter(
-    ({ name }) => name === 'power-cut',
+  const cuts = [...faultsBetween(choices, Math.max(0, at - LATEST), at + ROUND)].filter(({ name }) =>
+    POWER_CUTS.includes(name),
   );
+  // With --driver a fault avoids the worker that has the controller at that moment, so it may hit any.
+  if (cuts.length > 0 && choices.target?.choices.driverFile) return [];
   const spared = [...Array(choices.workers).keys()].filter((index) => !cuts.some(({ worker }) => worker === index));
   const workers = random.shuffled(spared).slice(0, random.between(1, 2));
   return workers.length > 0 ? [{ kind: 'stateful-set', volume: 'block', workers, stubborn: false }] : [];

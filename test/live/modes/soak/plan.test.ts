@@ -125,4 +125,20 @@ test("adds raw volumes and endings after a seed's own work, and no raw volume wh
   ]);
 });
 
+test("has no raw volume under a harsh scenario's power cut, or with a driver under any worker's", () => {
+  const target = { choices: { driverFile: '/driver.yaml' }, flags: [] };
+  for (const [changes, name] of [
+    [{ faults: 'all' }, 'nodes/out-of-service'],
+    [{ target }, 'power-cut'],
+  ] as const) {
+    const next = recipesFor({ ...CHOICES, ...changes, extras: true });
+    const cuts = faults(changes).filter((fault) => fault.name === name);
+    assert.ok(cuts.length > 10);
+    for (const { at, worker } of cuts) {
+      const raw = next(at).workloads.find(({ volume }) => volume === 'block');
+      assert.ok(!raw || !('target' in changes || raw.workers.includes(worker)), `${name} at ${at}`);
+    }
+  }
+});
+
 test.run();
