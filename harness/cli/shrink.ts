@@ -7,9 +7,9 @@ import { readResults } from '../input/read-results.ts';
 import { sourceOf } from '../judging/grid/plan/source.ts';
 import { writeAtomically } from '../judging/report/files.ts';
 import { plainLine } from '../judging/report/plain-text.ts';
+import { counted } from '../judging/report/wording.ts';
 import { chooseFinding, originsOf } from '../live/modes/shrink/findings.ts';
 import { runShrink, type Shrinking } from '../live/modes/shrink/shrink.ts';
-import { RUNS } from '../live/modes/shrink/smallest.ts';
 import { historyFolder } from '../live/observe/recorder.ts';
 import { inSession } from '../live/session/session.ts';
 import { checkWorkers, savedProvider, savedSettingsIn } from './resume.ts';
@@ -38,12 +38,16 @@ export async function shrink(
   console.log(`Shrinking ${name}`);
 
   let conclusion: { line: string; exitCode: number } | undefined;
-  const conclude: Shrinking['conclude'] = async (smallest, kubernetes) => {
+  const conclude: Shrinking['conclude'] = async ({ smallest, originRuns }, kubernetes) => {
     if (!smallest) {
-      const line = `${name} could not be reproduced in ${origins.length * RUNS.origin} runs, so nothing was written.`;
+      const why =
+        originRuns > 0
+          ? `could not be reproduced in ${counted(originRuns, 'run')}`
+          : 'had no run that could be counted';
+      const line = `${name} ${why}, so nothing was written.`;
       return void (conclusion = { line, exitCode: NOT_REPRODUCED });
     }
-    const comment = `It showed ${name} in ${smallest.hits} of ${smallest.runs} runs on ${plainLine(kubernetes)}.`;
+    const comment = `It showed ${name} in ${smallest.hits} of ${counted(smallest.runs, 'run')} on ${plainLine(kubernetes)}.`;
     const slug =
       name
         .toLowerCase()
@@ -57,7 +61,7 @@ export async function shrink(
     wanted: finding.sightings[0]!.violation,
     origins,
     workers: flags.workers ?? provider.workersThatFit(WORKERS, console.log),
-    again: ['shrink', folder, finding.id, '--out', file],
+    again: ['shrink', folder, finding.id, '--out', file, ...(flags.workers ? ['--workers', `${flags.workers}`] : [])],
     conclude,
   };
   const { out, results, interruptedWith } = await inSession({ knownIssues }, (session) =>
@@ -65,6 +69,7 @@ export async function shrink(
   );
   const stopped = results.results.find(({ run }) => run === 'shrink')?.reason;
   console.log(`\n${conclusion?.line ?? `Stopped early, and wrote nothing: ${plainLine(stopped ?? 'it failed')}`}`);
+  if (conclusion && stopped) console.log(`Stopped early, so a smaller plan may show it too: ${plainLine(stopped)}`);
   console.log(`Its runs are in ${out}`);
   return interruptedWith ?? conclusion?.exitCode ?? NOT_REPRODUCED;
 }

@@ -117,9 +117,10 @@ export class Run {
     };
   }
 
-  /** Ready to paste, with the flags of this run's cluster. */
+  /** Ready to paste, with the flags of this run's cluster. `shrink` reads those from its folder, and takes none. */
   command(words: string[]): string {
-    return ['kube-teardown', ...withFlags(words, this.#release.flags)].map(quote).join(' ');
+    const flags = words[0] === 'shrink' ? [] : this.#release.flags;
+    return ['kube-teardown', ...withFlags(words, flags)].map(quote).join(' ');
   }
 }
 

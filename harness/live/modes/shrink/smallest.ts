@@ -2,40 +2,56 @@
 import { whyPlanIsLeftOut } from '../../../judging/grid/plan/left-out.ts';
 import type { Plan } from '../../../judging/grid/plan/plan.ts';
 import { RUNNING } from '../../../judging/grid/plan/points.ts';
-import { allFinished } from '../../host/all-finished.ts';
 
 /** Each is a race, so a plan is given up only after this many runs. The smallest gets the last for its hit rate. */
-export const RUNS = { origin: 3, simpler: 2, smallest: 5 };
+const RUNS = { origin: 3, simpler: 2, smallest: 5 };
+
+/** A run that was skipped or left undecided, and did not show the finding, is no evidence either way. */
+export type Evidence = 'hit' | 'miss' | 'none';
 
 export interface Tried {
   plan: Plan;
   hits: number;
+  /** Only those that gave evidence. */
   runs: number;
 }
 
-/** Gives nothing if no origin shows it. `shows` is called for many plans at once. */
-export async function smallestPlan(
-  origins: Plan[],
-  shows: (plan: Plan) => Promise<boolean>,
-): Promise<Tried | undefined> {
+export interface Shrunk {
+  /** Absent if no origin showed it. */
+  smallest?: Tried;
+  /** How many runs of the origins gave evidence. */
+  originRuns: number;
+  /** What runs threw. Shrinking stops at that, with the smallest so far. */
+  errors: unknown[];
+}
+
+/** `run` is called for many plans at once. */
+export async function smallestPlan(origins: Plan[], run: (plan: Plan) => Promise<Evidence>): Promise<Shrunk> {
+  const errors: unknown[] = [];
+  const once = async (plan: Plan): Promise<Evidence> =>
+    errors.length > 0 ? 'none' : run(plan).catch((error: unknown) => (errors.push(error), 'none'));
   async function tried(plan: Plan, runs: number): Promise<Tried> {
-    const outcomes = await allFinished(Array.from({ length: runs }, () => shows(plan)));
-    return { plan, runs, hits: outcomes.filter(Boolean).length };
+    const withRetry = () => once(plan).then((evidence) => (evidence === 'none' ? once(plan) : evidence));
+    const outcomes = (await Promise.all(Array.from({ length: runs }, withRetry))).filter((each) => each !== 'none');
+    return { plan, runs: outcomes.length, hits: outcomes.filter((each) => each === 'hit').length };
   }
 
-  let best = (await allFinished(origins.map((plan) => tried(plan, RUNS.origin)))).find(({ hits }) => hits > 0);
+  const ofOrigins = await Promise.all(origins.map((plan) => tried(plan, RUNS.origin)));
+  const originRuns = ofOrigins.reduce((sum, { runs }) => sum + runs, 0);
+  let best = ofOrigins.find(({ hits }) => hits > 0);
+  if (!best) return { originRuns, errors };
   const needed = new Set<string>();
-  while (best) {
-    const options = [...simplerThan(best.plan)].filter(([part]) => !needed.has(part));
-    const outcomes = await allFinished(options.map(([, plan]) => tried(plan, RUNS.simpler)));
-    for (const [index, [part]] of options.entries()) if (outcomes[index]!.hits === 0) needed.add(part);
+  for (;;) {
+    const options: [string, Plan][] = [...simplerThan(best.plan)].filter(([part]) => !needed.has(part));
+    const outcomes = await Promise.all(options.map(([, plan]) => tried(plan, RUNS.simpler)));
+    for (const [index, { hits, runs }] of outcomes.entries())
+      if (hits === 0 && runs > 0) needed.add(options[index]![0]);
     const simpler = outcomes.find(({ hits }) => hits > 0);
     if (simpler) best = simpler;
     else break;
   }
-  if (!best) return undefined;
   const more = await tried(best.plan, RUNS.smallest - best.runs);
-  return { plan: best.plan, hits: best.hits + more.hits, runs: RUNS.smallest };
+  return { smallest: { ...best, hits: best.hits + more.hits, runs: best.runs + more.runs }, originRuns, errors };
 }
 
 /** By the part that each does without. Faults come first. */

@@ -9,6 +9,7 @@ import { inOrder, type Move, type Plan } from '../../../judging/grid/plan/plan.t
 import { isCollection, placeOf, pointNamed, POINTS, RUNNING, type Point } from '../../../judging/grid/plan/points.ts';
 import { makesCall, PLAN_WORKLOAD_NAMES, type PlanWorkloadName } from '../../../judging/grid/plan/workloads.ts';
 import type { Violation } from '../../../judging/judge/results.ts';
+import { isTerminal } from '../../../judging/world/queries.ts';
 
 /** Those of the last hour or more. */
 const KEPT_FAULTS = 50;
@@ -29,7 +30,8 @@ interface Life {
   plan: Planned;
   pods: Map<string, EventOf<'pod'>[]>;
   calls: EventOf<'call'>[];
-  volumes: Set<string>;
+  /** The name of each PersistentVolume's claim. */
+  volumes: Map<string, string>;
 }
 
 export async function plansAround(violation: Violation, history: History): Promise<Plan[]> {
@@ -38,11 +40,12 @@ export async function plansAround(violation: Violation, history: History): Promi
   const isWanted = (namespace: string, { volumes }: Life) => (kind === 'pv' ? volumes.has(name) : namespace === name);
   const { life, faults } = await readUntil(foundAt, history, isWanted);
   return [...(life?.pods.values() ?? [])]
-    .filter(([first]) =>
-      kind === 'pv' ? first!.pod.claims?.includes(name) : (podName ?? first!.pod.name) === first!.pod.name,
-    )
+    .filter(([first]) => (kind === 'pv' ? uses(first!, name, life!) : (podName ?? first!.pod.name) === first!.pod.name))
     .flatMap((records) => plansOf(records, life!, faults, kind === 'namespace'));
 }
+
+const uses = ({ pod }: EventOf<'pod'>, volume: string, { volumes }: Life): boolean =>
+  pod.claims?.some((claim) => claim === volumes.get(volume)) ?? false;
 
 async function readUntil(end: number, history: History, isWanted: (namespace: string, life: Life) => boolean) {
   const lives = new Map<string, Life>();
@@ -50,7 +53,7 @@ async function readUntil(end: number, history: History, isWanted: (namespace: st
   let awaited: Planned | undefined;
   function take(event: Event): void {
     if (event.kind === 'plan') {
-      if (event.namespace) lives.set(event.namespace, { plan: event, pods: new Map(), calls: [], volumes: new Set() });
+      if (event.namespace) lives.set(event.namespace, { plan: event, pods: new Map(), calls: [], volumes: new Map() });
       if (event.moves[0]?.node) awaited = event;
     } else if (event.kind === 'fault' && event.stage === 'begun' && awaited) {
       if (faults.push({ ...awaited, t: event.t }) > KEPT_FAULTS) faults.shift();
@@ -59,7 +62,8 @@ async function readUntil(end: number, history: History, isWanted: (namespace: st
       const pods = lives.get(event.pod.namespace)?.pods;
       pods?.set(event.pod.uid, [...(pods.get(event.pod.uid) ?? []), event]);
     } else if (event.kind === 'volume') {
-      lives.get(event.volume.claim?.split('/')[0] ?? '')?.volumes.add(event.volume.name);
+      const [namespace = '', claim = ''] = event.volume.claim?.split('/') ?? [];
+      lives.get(namespace)?.volumes.set(event.volume.name, claim);
     } else if (event.kind === 'call') {
       for (const { pods, volumes, calls } of lives.values())
         if (pods.has(event.pod ?? '') || volumes.has(event.volume ?? '')) calls.push(event);
@@ -77,11 +81,9 @@ async function readUntil(end: number, history: History, isWanted: (namespace: st
 
 /** One for each of the namespace's workloads that the pod can be of. */
 function plansOf(records: EventOf<'pod'>[], life: Life, faults: Planned[], endsWithNamespace: boolean): Plan[] {
-  const { uid, node, claims = [] } = records.at(-1)!.pod;
+  const { node, claims = [] } = records.at(-1)!.pod;
   const deletedAt = records.find(({ pod, gone }) => gone ?? pod.deletionGrace !== undefined)?.t ?? Infinity;
-  const calls = life.calls.filter(
-    (call) => call.node === node && (call.pod ?? uid) === uid && (call.pod ?? claims.length > 0),
-  );
+  const calls = callsFor(records, life, deletedAt);
   const met = faults.filter(
     ({ t, namespace, moves: [move] }) =>
       move!.node === node &&
@@ -110,6 +112,17 @@ function plansOf(records: EventOf<'pod'>[], life: Life, faults: Planned[], endsW
     const plan = withThoseAllowed({ workload, faults: [], ending, successor: 'no-successor' }, moves);
     const handover: Plan = { ...plan, successor: 'other-node' };
     return whyPlanIsLeftOut(handover) ? plan : handover;
+  });
+}
+
+/** A call that names no pod is this one's if it is on its volume, and is not the teardown of the pod that had it before. */
+function callsFor(records: EventOf<'pod'>[], life: Life, deletedAt: number): EventOf<'call'>[] {
+  const last = records.at(-1)!;
+  const endedAt = Math.min(deletedAt, records.find(({ pod }) => isTerminal(pod.phase))?.t ?? Infinity);
+  const isTeardown = (method: string) => POINTS.some((point) => point.method === method && point.phase === 'teardown');
+  return life.calls.filter(({ t, node, pod, volume = '', method }) => {
+    if (node !== last.pod.node) return false;
+    return pod ? pod === last.pod.uid : uses(last, volume, life) && (t >= endedAt || !isTeardown(method));
   });
 }
 
