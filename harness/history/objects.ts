@@ -99,8 +99,8 @@ export const objectRecord = z.object({
   /** The uids of the pods in an Endpoints object, or in an EndpointSlice that Kubernetes' own controller manages. */
   readyPods: strings.optional(),
   unreadyPods: strings.optional(),
-  /** `desiredHealthy` is absent until the status has caught up with the spec. */
-  budget: z.object({ selector: z.array(requirement), desiredHealthy: z.number().optional() }).optional(),
+  /** `desiredHealthy` is absent until the status has caught up with the spec. `isEmpty` tells `{}` from no selector. */
+  budget: z.object({ selector: z.array(requirement), isEmpty: flag, desiredHealthy: z.number().optional() }).optional(),
 });
 
 export type ObjectRecord = z.infer<typeof objectRecord>;

@@ -49,6 +49,36 @@ export const CONTROL_PLANE_ISSUES: readonly KnownIssue[] = [
     affects: EVERY_RELEASE,
   },
   {
+    mechanism: 'empty-budget-selector-ignored',
+    title: 'A disruption budget with an empty selector refuses no eviction',
+    upstream: upstream(119731),
+    invariants: ['disruptions-are-justified'],
+    component: 'control-plane',
+    // Fixed by #119732, picked as #121132 and #121131 (by date).
+    affects: [
+      { from: '1.21', before: '1.27.7' },
+      { from: '1.28', before: '1.28.3' },
+    ],
+  },
+  {
+    mechanism: 'job-counts-only-existing-pods',
+    title: 'A Job forgets a success when its pod is deleted',
+    upstream: upstream(81227),
+    invariants: ['job-counts-outcomes'],
+    component: 'control-plane',
+    // Ended by the tracking finalizer, which cannot be turned off from 1.26.
+    affects: [{ before: '1.26' }],
+  },
+  {
+    mechanism: 'claim-made-only-with-pod',
+    title: "A StatefulSet's Pending pod waits for ever for a claim that was deleted",
+    upstream: upstream(113139),
+    invariants: ['workloads-retire-pods'],
+    component: 'control-plane',
+    // Fixed by #113270. End unconfirmed.
+    affects: [{ before: '1.27' }],
+  },
+  {
     mechanism: 'namespace-status-skips-pods',
     title: "A namespace that a pod's finalizer holds does not say so",
     upstream: upstream(138208),

@@ -3,8 +3,11 @@ import type { InvariantId } from '../../harness/judging/judge/results.ts';
 import { ADDRESS_BUGS } from './history-addresses.ts';
 import { ENDING_BUGS } from './history-endings.ts';
 import {
+  awaitClaim,
   deletePolicyFirst,
+  evictUnderEmptySelector,
   failJobAtOnce,
+  forgetSuccess,
   lengthenToleration,
   refuseEviction,
   relistAfterFailedDetach,
@@ -246,6 +249,9 @@ export const BUGS = {
   'finished-pod-stays-endpoint': bug('terminating-is-not-ready', (h) => keepFinishedEndpoint(h)),
   'endpoints-miss-phase-change': bug('terminating-is-not-ready', (h) => keepFinishedEndpoint(h, { isNoticed: false })),
   'ended-pod-stays-endpoint': bug('terminating-is-not-ready', (h) => evictEndpoint(h)),
+  'empty-budget-selector-ignored': bug('disruptions-are-justified', (h) => evictUnderEmptySelector(h)),
+  'job-counts-only-existing-pods': bug('job-counts-outcomes', (h) => forgetSuccess(h)),
+  'claim-made-only-with-pod': bug('workloads-retire-pods', (h) => awaitClaim(h)),
   'namespace-status-skips-pods': bug('namespace-ends-after-pods', (h) => holdNamespace(h)),
   'recreate-waits-for-finished-pod': bug('workloads-retire-pods', (h) => recreate(h)),
   'deleted-volume-not-reclaimed': bug('storage-outlasts-use', (h) => deleteVolumeFirst(h)),

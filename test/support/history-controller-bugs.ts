@@ -51,3 +51,27 @@ export function refuseEviction(h: History, state: Partial<PodRecord>, { others =
   pod.request({ verb: 'evict', code: 429 });
   h.wait(CONFIRMED);
 }
+
+export function evictUnderEmptySelector(h: History, isEmpty = true): void {
+  const budget = { selector: [], isEmpty: isEmpty || undefined, desiredHealthy: 1 };
+  new ApiObject(watchObjects(h), 'PodDisruptionBudget', { budget }).update({});
+  deleteAs(h.running({ ready: true, disruption: 'EvictionByEvictionAPI' }), 'a:user', { verb: 'evict' }).signal();
+  h.wait(CONFIRMED);
+}
+
+export function forgetSuccess(h: History, succeeded = 0): void {
+  const job = newJob(watchObjects(h), { completions: 2, ended: { succeeded: 0, failed: 0 } });
+  const pod = job.pod({ restartPolicy: 'Never' }).exit().cleanUp().showFinished();
+  job.job({ ended: { succeeded: 1, failed: 0 } });
+  pod.delete(0).vanish();
+  job.job({ ended: { succeeded, failed: 0 } });
+  h.wait(CONFIRMED);
+}
+
+export function awaitClaim(h: History, seconds = 26): void {
+  const [statefulSet, claims] = [{ firstOrdinal: 0, minReadySeconds: 0 }, { templates: ['data'] }];
+  const set = new ApiObject(watchObjects(h), 'StatefulSet', { replicas: 1, statefulSet, claims });
+  h.pod({ name: 'it-0', node: undefined, owners: set.asOwner });
+  new ApiObject(h.wait(seconds), 'PersistentVolumeClaim', { name: 'data-it-0' }).update({});
+  h.wait(30);
+}

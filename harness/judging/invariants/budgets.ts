@@ -2,6 +2,7 @@
 // https://kubernetes.io/docs/tasks/run-application/configure-pdb/#unhealthy-pod-eviction-policy
 import type { EventOf } from '../../history/events.ts';
 import type { Requirement } from '../../history/objects.ts';
+import { promises } from '../kubernetes/promises.ts';
 import type { Snapshot, StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
 import { CACHE_LAG, REACTION, type Suspicion } from './controller-check.ts';
@@ -18,6 +19,11 @@ export const matches = (selector: Requirement[], { record }: StoredObject): bool
     return (value !== undefined && (values?.includes(value) ?? true)) !== not;
   });
 
+export function covers(world: World, { record: { budget } }: StoredObject, pod: StoredObject): boolean {
+  if (budget!.selector.length > 0) return matches(budget!.selector, pod);
+  return budget!.isEmpty === true && promises(world.kubernetes, 'emptySelectorCoversAll');
+}
+
 /** While the controller is away the eviction API goes by its last count. */
 export const isCountStale = ({ conditions }: World, t: number): boolean =>
   t - conditions.until('controllers-down') <= REACTION;
@@ -28,9 +34,7 @@ export function* refusedWrongly(world: World, request: EventOf<'audit'>): Iterab
   const pod = pods.find(({ record }) => record.name === request.name);
   if (!pod) return;
   // With no budget, the answer came from the API server's own flow control.
-  const budget = world.stored
-    .ofKind('PodDisruptionBudget', request.namespace)
-    .find(({ record }) => record.budget!.selector.length > 0 && matches(record.budget!.selector, pod));
+  const budget = world.stored.ofKind('PodDisruptionBudget', request.namespace).find((each) => covers(world, each, pod));
   if (!budget) return;
   const askedAt = request.t - request.tookMs;
   const refusal = (clause: string, reason: string): Suspicion => ({

@@ -1,6 +1,7 @@
 // Every pod that disappears was deleted by an identified actor, and got the grace that this actor asked for.
 // A request that names no grace period asks for the pod's own terminationGracePeriodSeconds.
 // https://kubernetes.io/docs/reference/kubernetes-api/common-definitions/delete-options/
+import { auditLosesOptions } from '../kubernetes/promises.ts';
 import { REQUEST_TIMEOUT, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { describeRequest } from '../world/apply-pods.ts';
 import { owedByPods } from '../world/owing-pods.ts';
@@ -13,7 +14,7 @@ export const deletionHasACause: Invariant = {
   promise: 'A pod goes only on request, and with the grace that was asked for.',
   needs: ['pod', 'audit'],
   needsSince: deletedAt,
-  watch: (world) => ({
+  watch: (world, report) => ({
     judges: { pod: (pod) => wasSeenDeleted(pod) && pod.requests.length > 0 },
     obligations: owedByPods(world, function* (pod) {
       if (!wasSeenDeleted(pod)) return;
@@ -40,6 +41,13 @@ export const deletionHasACause: Invariant = {
       for (const deletion of pod.deletions) {
         const requests = deletion === first ? causes : pod.requests;
         if (deletion.exempt || requests.some((each) => accountsFor(each, deletion, pod))) continue;
+        if (auditLosesOptions(world.kubernetes) && requests.some(mayHaveLostItsGrace)) {
+          report.unchecked(
+            subject,
+            'whether a user asked for less grace, which the audit log of this release may leave out',
+          );
+          continue;
+        }
         yield {
           key: `${pod.uid}/${deletion.graceMs}`,
           clause: 'grace-cut',
@@ -55,6 +63,9 @@ export const deletionHasACause: Invariant = {
     }),
   }),
 };
+
+const mayHaveLostItsGrace = ({ grace, user }: DeleteRequest): boolean =>
+  grace === undefined && !/^system:(node|kube-|serviceaccount:kube-system:)/.test(user);
 
 const asked = (request: DeleteRequest, pod: PodState): number => (request.grace ?? pod.record!.grace) * SECOND;
 

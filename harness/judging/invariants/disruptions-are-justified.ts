@@ -9,7 +9,7 @@ import { isTerminal } from '../world/queries.ts';
 import type { DeleteRequest } from '../world/state.ts';
 import type { Change, StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
-import { isCountStale, isHealthy, matches, refusedWrongly } from './budgets.ts';
+import { covers, isCountStale, isHealthy, matches, refusedWrongly } from './budgets.ts';
 import { CACHE_LAG, controllerCheck, type Debt, type Suspicion } from './controller-check.ts';
 import type { Invariant } from './invariant.ts';
 import { about, beginsDeletion, byController, hasListed, ifDeleted, label } from './stored-queries.ts';
@@ -44,7 +44,7 @@ export const disruptionsAreJustified: Invariant = {
       if (!isHealthy(before) || isCountStale(world, t)) return undefined;
       for (const budget of world.stored.ofKind('PodDisruptionBudget', namespace)) {
         const { selector, desiredHealthy = 0 } = budget.record.budget!;
-        if (selector.length === 0 || !matches(selector, object) || isRecent(budget, t)) continue;
+        if (!covers(world, budget, object) || isRecent(budget, t)) continue;
         // The API counts an eviction at once, and any other loss only when the controller has seen it.
         const healthy = [...world.stored.ofKind('Pod', namespace), ...departed].filter(
           (pod) =>
@@ -56,7 +56,8 @@ export const disruptionsAreJustified: Invariant = {
         ).length;
         if (healthy >= desiredHealthy) continue;
         const message = `${label(object)} was evicted, which left ${healthy} healthy of the ${desiredHealthy} that ${label(budget)} needs`;
-        return { clause: 'budget-exceeded', subject: about(world, budget, object), message };
+        const clause = selector.length > 0 ? 'budget-exceeded' : 'empty-selector-ignored';
+        return { clause, subject: about(world, budget, object), message };
       }
       return undefined;
     }

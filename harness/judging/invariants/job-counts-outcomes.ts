@@ -86,6 +86,11 @@ function* wrongOutcome(world: World, { before }: Change, { object, tally }: Foll
   const [succeeded, failed] = [tally.possibleSuccesses.size, tally.possibleFailures.size];
   if (job.ended!.succeeded > Math.max(was.ended!.succeeded, succeeded))
     yield accuse('overcounted', `counted ${job.ended!.succeeded} pods as succeeded, where ${succeeded} had`);
+  if (job.ended!.succeeded < was.ended!.succeeded)
+    yield accuse(
+      'success-forgotten',
+      `had counted ${was.ended!.succeeded} successes, and then ${job.ended!.succeeded}`,
+    );
   // A Job that ends counts whatever is left as failed.
   if (job.ended!.failed > Math.max(was.ended!.failed, failed) && !outcomeOf(job))
     yield accuse('overcounted', `counted ${job.ended!.failed} pods as failed, where at most ${failed} count`);

@@ -4,7 +4,7 @@ import { REQUEST_TIMEOUT, SECOND } from '../kubernetes/timers.ts';
 import type { StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
 import type { Debt } from './controller-check.ts';
-import { about, isActive, isUnfinished, label, ordinalOf, podsOf } from './stored-queries.ts';
+import { about, isActive, isCondemned, isUnfinished, label, ordinalOf, podsOf } from './stored-queries.ts';
 
 const LACKS: Record<string, (world: World, owner: StoredObject) => string | undefined> = {
   ReplicaSet: lacksReplicas,
@@ -20,7 +20,9 @@ export function* replacementsOwed(world: World, warned: Set<string>): Iterable<D
       const { uid, terminating, statefulSet } = owner.record;
       // One that a list showed may have been warned about before.
       if (terminating || owner.createdAt === -Infinity || warned.has(uid)) continue;
-      const lack = owner.subject.namespace?.terminatingAt === undefined && lackOf(world, owner);
+      if (owner.subject.namespace?.terminatingAt !== undefined) continue;
+      const lack = lackOf(world, owner);
+      if (statefulSet) yield* claimsOwed(world, owner);
       if (!lack) continue;
       const finished = world.stored.dependentsOf(owner).flatMap((set) => podsOf(world, set));
       yield {
@@ -34,6 +36,25 @@ export function* replacementsOwed(world: World, warned: Set<string>): Iterable<D
       };
     }
 }
+
+/** A pod that was made while its old claim was going cannot start until the set has made that again. */
+function* claimsOwed(world: World, set: StoredObject): Iterable<Debt> {
+  const { claims, namespace, statefulSet } = set.record;
+  const pods = podsOf(world, set);
+  for (const pod of pods.filter((each) => isActive(each) && !each.record.pod!.node && !isCondemned(each, set))) {
+    const isFirstDown = pods.every((each) => ordinalOf(each) >= ordinalOf(pod) || isServing(each));
+    if (statefulSet!.ordered && !isFirstDown) continue;
+    const existing = world.stored.ofKind('PersistentVolumeClaim', namespace).map(({ record }) => record.name);
+    const names = claims?.templates.map((template) => `${template}-${pod.record.name}`);
+    const missing = names?.find((name) => !existing.includes(name));
+    if (missing === undefined) continue;
+    const message = `${label(set)} did not make the claim ${missing}, for which ${label(pod)} waited`;
+    const timers = statefulSet!.minReadySeconds * SECOND;
+    yield { clause: 'claim-not-replaced', uid: pod.record.uid, subject: about(world, set, pod), message, timers };
+  }
+}
+
+const isServing = (pod: StoredObject): boolean => isActive(pod) && pod.record.pod!.ready === true;
 
 function lacksReplicas(world: World, owner: StoredObject): string | undefined {
   const { replicas = 0 } = owner.record;
@@ -53,7 +74,7 @@ function lacksOrdinal(world: World, owner: StoredObject): string | undefined {
       const isTaken = world.stored.ofKind('Pod', namespace).some(({ record }) => record.name === wanted);
       return isTaken ? undefined : `did not make its pod ${wanted}`;
     }
-    if (ordered && !(isActive(pod) && pod.record.pod!.ready)) return undefined;
+    if (ordered && !isServing(pod)) return undefined;
   }
   return undefined;
 }

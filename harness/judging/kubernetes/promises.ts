@@ -19,8 +19,13 @@ const SINCE = {
   jobSyncsDuringBackoff: '1.28',
   /** A Job counts each pod once, by a finalizer, and so does not forget one that has gone (KEP-2307). */
   jobsTrackPods: '1.26',
+  /** A budget's empty selector covers its whole namespace. In v1beta1 it covered nothing. */
+  emptySelectorCoversAll: '1.21',
   /** A lifecycle hook may be a sleep. */
   sleepHooks: '1.30',
 } as const;
 
 export const promises = (version: string, promise: keyof typeof SINCE): boolean => atLeast(version, SINCE[promise]);
+
+/** The audit log may leave out the options of a delete that names no apiVersion, as kubectl's do (kubernetes#110110). */
+export const auditLosesOptions = (version: string): boolean => atLeast(version, '1.22') && !atLeast(version, '1.25');

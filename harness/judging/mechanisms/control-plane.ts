@@ -85,6 +85,24 @@ export const CONTROL_PLANE: Mechanism[] = [
     sees: ({ clause }) => clause === 'refused-unready',
   },
   {
+    // The eviction API passes over a budget whose selector is empty, as it had to for v1beta1.
+    id: 'empty-budget-selector-ignored',
+    shownBy: ['disruptions-are-justified'],
+    sees: ({ clause }) => clause === 'empty-selector-ignored',
+  },
+  {
+    // The controller counts the pods that exist, each time afresh.
+    id: 'job-counts-only-existing-pods',
+    shownBy: ['job-counts-outcomes'],
+    sees: ({ clause }) => clause === 'success-forgotten',
+  },
+  {
+    // The controller makes a pod's claims only when it makes the pod.
+    id: 'claim-made-only-with-pod',
+    shownBy: ['workloads-retire-pods'],
+    sees: ({ clause }) => clause === 'claim-not-replaced',
+  },
+  {
     // After a detach that answered an error, the controller puts the volume back on the node's list.
     id: 'failed-detach-counts-as-attached',
     shownBy: ['attachment-tells-truth'],

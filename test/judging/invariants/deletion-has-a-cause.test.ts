@@ -1,4 +1,10 @@
-import { assertClause, assertHolds, assertInconclusive, assertViolates } from '../../support/history-verdicts.ts';
+import {
+  assertClause,
+  assertHolds,
+  assertInconclusive,
+  assertUnchecked,
+  assertViolates,
+} from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 
@@ -53,6 +59,17 @@ test('is violated by less grace than was asked for', () => {
   h.running().request({ grace: 20 }).update({ deletionGrace: 5 }).finish();
   h.running({ name: 'other' });
   assertViolates(h.wait(11), ID, 'grace-cut', /got 5 s of grace where 20 s was due: admin deleted pod app/);
+});
+
+test("a user's force delete is no cut where the audit log may have lost its grace", () => {
+  const forced = (kubernetes, user = 'admin') => {
+    const h = new History({ kubernetes });
+    h.running().request({ user }).update({ deletionGrace: 0 });
+    return h.wait(11);
+  };
+  assertUnchecked(forced('v1.22.4'), /asked for less grace/);
+  assertViolates(forced('v1.25.3'), ID, 'grace-cut');
+  assertViolates(forced('v1.22.4', 'system:serviceaccount:kube-system:job-controller'), ID, 'grace-cut');
 });
 
 test('holds when a finished pod gets no grace', () => {

@@ -1,4 +1,4 @@
-import { refuseEviction } from '../../support/history-controller-bugs.ts';
+import { evictUnderEmptySelector, refuseEviction } from '../../support/history-controller-bugs.ts';
 import { ApiObject, CONFIRMED, deleteAs, watchObjects } from '../../support/history-objects.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
@@ -82,6 +82,10 @@ test('nor does a full one refuse that of a pod that is not running', () => {
   assertClause(ID, 'refused-not-running', { holds: [4], breaks: [5] }, (h, settledFor) =>
     refuseEviction(h, { phase: 'Pending' }, { others: 0, settledFor }),
   );
+});
+
+test('an empty selector covers every pod, and a missing one none', () => {
+  assertClause(ID, 'empty-selector-ignored', { holds: [false], breaks: [true] }, evictUnderEmptySelector);
 });
 
 test.run();

@@ -1,3 +1,4 @@
+import { forgetSuccess } from '../../support/history-controller-bugs.ts';
 import { ApiObject, CONFIRMED, deleteAs, newJob, watchObjects, write } from '../../support/history-objects.ts';
 import { assertClause, assertHolds } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
@@ -171,6 +172,10 @@ test('it stays for its TTL, and no longer', () => {
     job.vanish();
     h.wait(CONFIRMED);
   });
+});
+
+test('a success stays counted when its pod has gone', () => {
+  assertClause(ID, 'success-forgotten', { holds: [1], breaks: [0] }, forgetSuccess);
 });
 
 test.run();

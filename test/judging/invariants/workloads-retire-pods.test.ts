@@ -1,3 +1,4 @@
+import { awaitClaim } from '../../support/history-controller-bugs.ts';
 import { ApiObject, CONFIRMED, deleteAs, recreate, watchObjects } from '../../support/history-objects.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
@@ -108,6 +109,10 @@ test('an ordered StatefulSet makes no pod while one before it is not Ready', () 
     statefulSet(h, 2, ordered).pod({ name: 'it-0' }).update({ ready: false });
     h.wait(87);
   });
+});
+
+test('a StatefulSet makes a claim for which its pod waits', () => {
+  assertClause(ID, 'claim-not-replaced', { holds: [15], breaks: [26] }, awaitClaim);
 });
 
 test.run();

@@ -87,6 +87,7 @@ const DETAILS: Partial<Record<ObjectKind, (object: never) => Partial<ObjectRecor
   PodDisruptionBudget: ({ metadata, spec, status }: V1PodDisruptionBudget) => ({
     budget: {
       selector: toRequirements(spec?.selector),
+      isEmpty: flag(spec?.selector && toRequirements(spec.selector).length === 0),
       desiredHealthy: status?.observedGeneration === metadata?.generation ? status?.desiredHealthy : undefined,
     },
   }),
