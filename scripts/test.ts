@@ -11,6 +11,9 @@ const UNIT_FILE_SECONDS = 300;
 const CLUSTER_FILE_SECONDS = 1800;
 const CLEAN_UP_MS = 30_000;
 const MAX_SIDE_BY_SIDE = 4;
+/** These mostly wait. */
+const CLUSTERS_SIDE_BY_SIDE = 2;
+const ON_A_CLUSTER = 'test/e2e/';
 /** Too slow for every change. */
 const ONLY_WHEN_NAMED = /^test\/(interruptions|existing)\//;
 /** Each of these takes less time than loading the judge, so a folder is one process. */
@@ -51,16 +54,30 @@ async function runAll() {
       seconds ?? UNIT_FILE_SECONDS,
       unit.filter((file) => groupOf(file) === group),
     );
-  const lanes = Array.from({ length: Math.min(availableParallelism(), MAX_SIDE_BY_SIDE) }, async () => {
-    for (let group = queue.shift(); group; group = queue.shift()) await runGroup(group);
-  });
-  await Promise.all(lanes);
+  await sideBySide(Math.min(availableParallelism(), MAX_SIDE_BY_SIDE), queue, runGroup);
   if (values.unit) return;
-  for (const file of files.filter(needsCluster)) await runFile(file, seconds ?? CLUSTER_FILE_SECONDS);
+  const runCluster = (file: string) => runFile(file, seconds ?? CLUSTER_FILE_SECONDS);
+  await sideBySide(
+    CLUSTERS_SIDE_BY_SIDE,
+    files.filter((file) => file.startsWith(ON_A_CLUSTER)),
+    runCluster,
+  );
+  await sideBySide(
+    1,
+    files.filter((file) => ONLY_WHEN_NAMED.test(file)),
+    runCluster,
+  );
+}
+
+async function sideBySide(lanes: number, queue: string[], run: (each: string) => Promise<void>) {
+  const lane = async () => {
+    for (let next = queue.shift(); next; next = queue.shift()) await run(next);
+  };
+  await Promise.all(Array.from({ length: lanes }, lane));
 }
 
 function needsCluster(file: string) {
-  return file.startsWith('test/e2e/') || ONLY_WHEN_NAMED.test(file);
+  return file.startsWith(ON_A_CLUSTER) || ONLY_WHEN_NAMED.test(file);
 }
 
 async function testFilesAt(path: string) {
