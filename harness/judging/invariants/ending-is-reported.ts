@@ -33,9 +33,9 @@ export const endingIsReported: Invariant = {
       },
       on(event) {
         if (event.kind !== 'pod' || event.unseen) return;
-        const pod = world.pod(event.pod.uid);
-        const { record, previous } = pod;
-        if (record !== event.pod || !isFull(record) || !previous) return;
+        const pod = world.pods.get(event.pod.uid);
+        const { record, previous } = pod ?? {};
+        if (!pod || record !== event.pod || !isFull(record) || !previous) return;
         const finding = (clause: string, text: string) => ({
           clause,
           subject: { pods: [pod] },

@@ -43,8 +43,8 @@ export const readinessTellsTruth: Invariant = {
           else if (!unreachableSince.has(node)) unreachableSince.set(node, event.t);
         }
         if (event.kind !== 'pod' || event.gone) return;
-        const pod = world.pod(event.pod.uid);
-        if (pod.record === event.pod && isFull(event.pod)) suspectReadiness(world, pod, suspicions);
+        const pod = world.pods.get(event.pod.uid);
+        if (pod?.record === event.pod && isFull(event.pod)) suspectReadiness(world, pod, suspicions);
       },
       *obligations() {
         yield* owed().filter(

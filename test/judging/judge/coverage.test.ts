@@ -86,6 +86,12 @@ test('the time that it takes to remove the agents convicts nothing', () => {
   assert.deepEqual(watched(history).broken, []);
 });
 
+test("a static pod's mirror is not a second pod", () => {
+  const history = new History();
+  history.running({ mirrorOf: 'static' });
+  assert.deepEqual([...watched(history).world.pods.keys()], ['static']);
+});
+
 function leave(history: History, { name, record }: History['worker']): void {
   history.emit({ kind: 'coverage', node: name, observed: false }).emit({ kind: 'node', record, gone: true });
 }
