@@ -10,7 +10,8 @@ export default scenario({
     const pod = await pods.start({ on: node, behaviour: 'stubborn', grace: 15 });
     await pod.delete();
     await pod.signalled();
-    await faults.restartRuntime(node);
+    // An orderly restart of CRI-O would wait for the stop to end.
+    await faults.killRuntime(node);
     await pod.stillRunning();
     await pod.settled();
   },

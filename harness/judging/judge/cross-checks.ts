@@ -1,6 +1,7 @@
 // Silence is not evidence. What one source shows of a pod, another must show too, or that one is not to be relied on.
 import type { Source } from '../invariants/invariant.ts';
-import { POD_WORKER_RETRY, RELIST, STATUS_PERIOD } from '../kubernetes/timers.ts';
+import { sandboxHasProcess } from '../kubernetes/runtime.ts';
+import { POD_WORKER_RETRY, RELIST, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { hasRun, volumesOf, wasSeenDeleted } from '../world/queries.ts';
 import type { NodeState, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
@@ -19,6 +20,12 @@ export interface CrossCheck {
 const isShownStarted = ({ record, preexisting }: PodState): boolean =>
   record?.containers.some(({ id, state }) => state === 'running' || (id !== undefined && !preexisting)) ?? false;
 
+/** A shorter run may fall between two of the agent's looks. */
+const hasRunForLong = ({ record }: PodState): boolean =>
+  record!.containers.some(
+    ({ startedAt, finishedAt = 0 }) => startedAt && (finishedAt - startedAt) * SECOND > STATUS_PERIOD,
+  );
+
 export const hasAgent = (node: NodeState): boolean => node.heardAt.size > 0;
 
 const isRunning = (pod: PodState): boolean =>
@@ -31,7 +38,8 @@ export const CROSS_CHECKS: CrossCheck[] = [
   {
     source: 'container',
     evidence: 'the API shows it started, and the node showed no process of it',
-    isUnmet: (pod) => pod.containers.length === 0 && isShownStarted(pod),
+    isUnmet: (pod, _, { runtime }) =>
+      pod.containers.length === 0 && isShownStarted(pod) && (sandboxHasProcess(runtime) || hasRunForLong(pod)),
   },
   {
     source: 'container',

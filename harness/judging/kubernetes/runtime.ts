@@ -25,3 +25,6 @@ export function compareRuntimeVersions(left: string, right: string): number {
  * would, allowing the time that the call has left (`stopPodSandbox` in its server/sandbox_stop_linux.go).
  */
 export const killsWithSandbox = ({ name }: RuntimeVersion): boolean => name !== 'cri-o';
+
+/** CRI-O drops a sandbox's process by default. */
+export const sandboxHasProcess = ({ name }: RuntimeVersion): boolean => name !== 'cri-o';

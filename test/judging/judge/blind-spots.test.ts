@@ -495,4 +495,14 @@ test('a refused unmount may be reported a moment after its log line, and not nev
   assertInconclusive(h.wait(2), /the busy observer sent nothing/);
 });
 
+test('a quick container may go unseen where its sandbox has no process, and a long one may not', () => {
+  const isMissed = (runtime: string, finishedAt: number) => {
+    const h = new History({ runtime });
+    h.pod({ restartPolicy: 'Never' }).show({ id: 'quick', startedAt: 100, finishedAt }).showFinished();
+    return /showed no process/.test(JSON.stringify(judged(h.wait(20)).main));
+  };
+  const seen = [isMissed('cri-o://1.34.3', 101), isMissed('cri-o://1.34.3', 111), isMissed('containerd://2.1.9', 101)];
+  assert.deepEqual(seen, [false, true, true]);
+});
+
 test.run();

@@ -77,12 +77,13 @@ test('a contradiction with the API must outlast an outage that is too short to b
   assert.deepEqual(watched(history.wait(1)).broken, ['in-use-covers-mounts']);
 });
 
-test('the time that it takes to remove the agents convicts nothing', () => {
+test('the time that it takes to remove the cluster or the agents convicts nothing', () => {
   const history = new History();
   const volume = history.volume();
   volume.attached(history.worker);
   volume.mounted(history.worker);
   history.wait(1).end().t += 30_000;
+  assert.deepEqual(judgeEvents([...history.events, { t: history.t, kind: 'close' }]).main.violations, []);
   assert.deepEqual(watched(history).broken, []);
 });
 
