@@ -13,6 +13,9 @@ import { lasting, momentary, type FaultRecord, type Injection } from './definiti
 
 type Verb = 'stop' | 'kill';
 
+/** Its containers have only just been killed, and a sidecar that ignores SIGTERM would keep the driver away for longer. */
+const REPLACEMENT_GRACE_SECONDS = 5;
+
 export const stopDriver = lasting({
   ...onNodePlugin('stop'),
   summary: "Ends a node's CSI plugins as a crash would, and keeps them away.",
@@ -130,7 +133,8 @@ async function bringBack(script: RunningScript, role: Role, { id, driverPods = [
     await until(() => isBack(pod) || isBackingOff() || pod.deletions.length > 0);
     if (mustWait() || (isBack(pod) && pod.deletions.length === 0)) return;
     const { name, namespace } = record;
-    const body = { apiVersion: 'v1', kind: 'DeleteOptions', preconditions: { uid } };
+    const gracePeriodSeconds = Math.min(record.grace, REPLACEMENT_GRACE_SECONDS);
+    const body = { apiVersion: 'v1', kind: 'DeleteOptions', gracePeriodSeconds, preconditions: { uid } };
     const request = () => api.core.deleteNamespacedPod({ name, namespace, body });
     await send(`delete pod ${name}`, request, { signal: broken, expected: [NOT_FOUND, CONFLICT] });
     await until(isReplaced);
