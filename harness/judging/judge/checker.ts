@@ -64,8 +64,8 @@ export class Checker {
   take(event: Event): void {
     const { kind, t } = event;
     const { world } = this;
-    // The history is closed only after the cluster or the agents have gone, and nothing was observed meanwhile.
-    if (kind !== 'close') world.now = t;
+    // The history is closed only after the cluster or the agents have gone, and observing ended within a tick.
+    world.now = kind === 'close' ? Math.min(t, world.now + SECOND) : t;
     if (kind === 'cluster') this.#reviewedAt = t;
     // A tick or a gap accounts for the silence before it.
     if (t - this.#reviewedAt > LONGEST_BETWEEN_REVIEWS && kind !== 'tick' && kind !== 'gap') this.#review();
