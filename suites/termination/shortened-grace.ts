@@ -6,9 +6,10 @@ export default scenario({
   references: ['https://github.com/kubernetes/kubernetes/issues/83916'],
   workers: 1,
   disturbs: 0,
-  usualSeconds: 50,
+  usualSeconds: 85,
   async run({ pods }) {
-    const pod = await pods.start({ behaviour: 'stubborn', grace: 45 });
+    // The overrun must outlast the time for which a busy host can be blamed.
+    const pod = await pods.start({ behaviour: 'stubborn', grace: 80 });
     await pod.delete();
     await pod.signalled();
     await pod.delete({ grace: 5 });
