@@ -42,6 +42,12 @@ for setting in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/p
   echo "$value" >"$copy"
   mount --bind "$copy" "/proc/sys/$name"
 done
+
+# On cgroup v1 systemd mounts the controllers that the host has not, and every node then has the same root, the only group
+# with a release_agent. Each kubelet would take the others' pods for its own orphans, and try to remove them every 2 s.
+for hierarchy in $(findmnt -nl -o target -t cgroup | grep -E '/(hugetlb|misc|net_|perf_event|rdma)'); do
+  [[ ! -e $hierarchy/release_agent ]] || umount "$hierarchy"
+done
 mkdir -p "$(dirname ${CRI_PROXY_SOCKET})"
 
 # The rest is for the first boot only: kind and the agent may change these files afterwards.
