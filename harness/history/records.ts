@@ -170,6 +170,8 @@ export const attachmentRecord = z.object({
   attached: z.boolean(),
   /** The attacher has reported an attachError. */
   failed: flag,
+  /** And a detachError. */
+  detachFailed: flag,
   terminating: z.boolean(),
 });
 

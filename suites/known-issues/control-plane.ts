@@ -135,6 +135,16 @@ export const CONTROL_PLANE_ISSUES: readonly KnownIssue[] = [
     proofs: [{ scenario: 'volumes/failed-detach', red: '1.25.3', green: '1.29.4' }],
   },
   {
+    mechanism: 'uncertain-attachment-ignored',
+    title: 'A ReadWriteOnce volume is attached to a second node after an attach or a detach failed on the first',
+    upstream: 'https://github.com/kubernetes/kubernetes/pull/124334',
+    invariants: ['attachment-tells-truth', 'rwo-single-attach'],
+    component: 'control-plane',
+    // No fix: that pull request was closed. It dates this to #71276. A detach counts since #120595.
+    affects: EVERY_RELEASE,
+    proofs: [{ scenario: 'volumes/failed-detach-handover', red: '1.34.3' }],
+  },
+  {
     mechanism: 'budget-guards-pod-not-running',
     title: 'A disruption budget refuses the eviction of a pod that is Pending or already terminating',
     upstream: upstream(80389),

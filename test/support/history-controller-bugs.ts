@@ -1,5 +1,5 @@
 // The steps that show each of the controller manager's mechanisms.
-import type { PodRecord } from '../../harness/history/records.ts';
+import type { AttachmentRecord, PodRecord } from '../../harness/history/records.ts';
 import { ApiObject, CONFIRMED, deleteAs, newJob, watchObjects, write } from './history-objects.ts';
 import type { History } from './history.ts';
 
@@ -38,6 +38,24 @@ export function relistAfterFailedDetach(h: History): void {
   volume.call(h.worker, 'ControllerUnpublishVolume', { code: 'DeadlineExceeded', effect: true });
   volume.attached(h.wait(1).worker);
   h.wait(6);
+}
+
+/** The volume leaves `worker`'s list, its attachment there is in this state for a while, and `worker2` gets it. */
+export function attachDuring(
+  h: History,
+  state: Partial<AttachmentRecord>,
+  seconds = 1,
+  { isListed = false } = {},
+): void {
+  const volume = h.volume({ plugin: 'csi' });
+  volume.attachment(h.worker);
+  volume.attached(h.worker);
+  volume.attached(h.wait(5).worker, isListed);
+  volume.attachment(h.worker, undefined, state);
+  volume.attachment(h.wait(seconds).worker2, undefined, { attached: false });
+  volume.attachment(h.wait(1).worker2);
+  volume.attachment(h.worker);
+  h.wait(3);
 }
 
 /** A budget that needs one healthy pod refuses the eviction of a pod in this state. */

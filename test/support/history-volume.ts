@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { VolumeRecord } from '../../harness/history/records.ts';
+import type { AttachmentRecord, VolumeRecord } from '../../harness/history/records.ts';
 import type { CallDetails, Node } from './history-node.ts';
 import type { History } from './history.ts';
 
@@ -43,10 +43,10 @@ export class Volume {
     node.update({ attached: this.#toggle(node.record.attached, listed) });
   }
 
-  attachment(node: Node, gone?: true): void {
+  attachment(node: Node, gone?: true, state: Partial<AttachmentRecord> = {}): void {
     const uid = `${this.name}-${node.name}`;
     const rest = { attacher: 'test', volume: this.name, node: node.name, attached: true, terminating: false };
-    this.#history.emit({ kind: 'attachment', attachment: { uid, name: uid, ...rest }, gone });
+    this.#history.emit({ kind: 'attachment', attachment: { uid, name: uid, ...rest, ...state }, gone });
   }
 
   /** Makes or removes its global mount. */

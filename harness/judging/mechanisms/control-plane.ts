@@ -108,4 +108,16 @@ export const CONTROL_PLANE: Mechanism[] = [
     shownBy: ['attachment-tells-truth'],
     sees: ({ clause }) => clause === 'relisted-but-detached',
   },
+  {
+    // An attach or a detach that failed leaves an attachment uncertain, and only a certain one keeps other nodes waiting.
+    id: 'uncertain-attachment-ignored',
+    shownBy: ['attachment-tells-truth', 'rwo-single-attach'],
+    sees({ clause, subject: { volumes = [], nodes = [] } }, { attachments }) {
+      if (clause !== 'attached-twice' && clause !== 'VolumeAttachments') return false;
+      const [first, ...later] = [...attachments.values()].filter(
+        ({ volume, node }) => volume === volumes[0]?.name && nodes.some(({ name }) => name === node),
+      );
+      return later.length > 0 && later.every(({ uncertainBefore }) => uncertainBefore.includes(first!.uid));
+    },
+  },
 ];

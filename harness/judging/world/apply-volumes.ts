@@ -2,12 +2,13 @@
 import type { EventOf } from '../../history/events.ts';
 import { globalFoldersOf } from '../kubernetes/kubelet-paths.ts';
 import { OUT_OF_SERVICE } from '../kubernetes/taints.ts';
-import { VOLUME_BACKOFF } from '../kubernetes/timers.ts';
+import { CSI_TIMEOUT, VOLUME_BACKOFF } from '../kubernetes/timers.ts';
 import { identifyAgain } from './apply-mounts.ts';
 import { needsNoVolumes } from './apply-pods.ts';
 import { driverDownUntil } from './drivers.ts';
 import { apiLostUntil, podsDeclaring, withSameHandle } from './queries.ts';
-import type { NodeState, Placement, VolumeState } from './state.ts';
+import type { AttachmentState, NodeState, Placement, VolumeState } from './state.ts';
+import { API_LAG } from './tolerances.ts';
 import { isRelease, type World } from './world.ts';
 
 export function applyVolume(world: World, { t, volume: record, gone }: EventOf<'volume'>): void {
@@ -47,8 +48,25 @@ export function dropHandle({ volumesByHandle }: World, volume: VolumeState): voi
 export function applyAttachment(world: World, { t, attachment, gone }: EventOf<'attachment'>): void {
   const before = world.attachments.get(attachment.uid);
   const since = before?.attached === attachment.attached && before.failed === attachment.failed ? before.since : t;
+  const uncertainBefore =
+    before?.uncertainBefore ??
+    [...world.attachments.values()].flatMap((each) =>
+      each.volume === attachment.volume && isUncertain(world, each) ? each.uid : [],
+    );
   if (gone) world.attachments.delete(attachment.uid);
-  else world.attachments.set(attachment.uid, { ...attachment, since });
+  else world.attachments.set(attachment.uid, { ...attachment, since, uncertainBefore });
+}
+
+/** The controller's wait for an attach or a detach has ended in an error, or run out. */
+function isUncertain({ volumes, now }: World, attachment: AttachmentState): boolean {
+  const { attached, terminating, failed, detachFailed, since } = attachment;
+  const { attachedAt, detached, calls } = volumes.get(attachment.volume)?.placements.get(attachment.node) ?? {};
+  if (attachedAt !== undefined) return false;
+  if (failed || detachFailed) return true;
+  const askedAt = terminating ? (detached?.t ?? since) : attached ? Infinity : since;
+  // An older history has no `detachFailed`.
+  const detach = calls?.get('ControllerUnpublishVolume');
+  return now - askedAt >= CSI_TIMEOUT - API_LAG || (detach !== undefined && detach.t > since && detach.code !== 'OK');
 }
 
 export function applyNodeRecord(world: World, { t, record, gone }: EventOf<'node'>): void {

@@ -1,6 +1,13 @@
 // What is known of each object, from the API and from the kernel. Times are the history's.
 import type { Daemon, Event, EventOf } from '../../history/events.ts';
-import type { ContainerRecord, NamespaceRecord, NodeRecord, PodRecord, VolumeRecord } from '../../history/records.ts';
+import type {
+  AttachmentRecord,
+  ContainerRecord,
+  NamespaceRecord,
+  NodeRecord,
+  PodRecord,
+  VolumeRecord,
+} from '../../history/records.ts';
 import type { PodPath } from '../kubernetes/kubelet-paths.ts';
 import type { Progress, Readiness } from './apply-status.ts';
 import type { Conditions } from './conditions.ts';
@@ -225,6 +232,13 @@ export interface Placement {
   /** The latest call of each method that ended. */
   calls: Map<string, Call>;
   busy?: EventOf<'busy'>;
+}
+
+export interface AttachmentState extends AttachmentRecord {
+  /** When `attached` or `failed` last changed. */
+  since: number;
+  /** The volume's attachments that the controller was uncertain of when it made this one, by uid. */
+  uncertainBefore: string[];
 }
 
 export interface VolumeState extends Tracked {

@@ -1,5 +1,4 @@
 import type { Event, EventOf } from '../../history/events.ts';
-import type { AttachmentRecord } from '../../history/records.ts';
 import { parseRuntime, type RuntimeVersion } from '../kubernetes/runtime.ts';
 import { parseVersion } from '../kubernetes/version.ts';
 import { noProgress } from './apply-status.ts';
@@ -7,6 +6,7 @@ import { Conditions } from './conditions.ts';
 import type { DriverState } from './drivers.ts';
 import { Starvation } from './starvation.ts';
 import type {
+  AttachmentState,
   DeleteRequest,
   MountState,
   NamespaceState,
@@ -35,7 +35,7 @@ export class World {
   readonly nodes = new Map<string, NodeState>();
   readonly volumes = new Map<string, VolumeState>();
   readonly namespaces = new Map<string, NamespaceState>();
-  readonly attachments = new Map<string, AttachmentRecord & { since: number }>();
+  readonly attachments = new Map<string, AttachmentState>();
   readonly drivers = new Map<string, DriverState>();
   /** Every watched object, a little behind the rest of the world and in etcd's own order. */
   readonly stored = new StoredObjects();

@@ -76,6 +76,7 @@ export function toAttachmentRecord({ metadata, spec, status }: V1VolumeAttachmen
     node: spec.nodeName,
     attached: status?.attached ?? false,
     failed: status?.attachError ? true : undefined,
+    detachFailed: status?.detachError ? true : undefined,
     terminating: Boolean(metadata?.deletionTimestamp),
   };
 }
