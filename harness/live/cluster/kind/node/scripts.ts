@@ -46,7 +46,11 @@ done
 # On cgroup v1 systemd mounts the controllers that the host has not, and every node then has the same root, the only group
 # with a release_agent. Each kubelet would take the others' pods for its own orphans, and try to remove them every 2 s.
 for hierarchy in $(findmnt -nl -o target -t cgroup | grep -E '/(hugetlb|misc|net_|perf_event|rdma)'); do
-  [[ ! -e $hierarchy/release_agent ]] || umount "$hierarchy"
+  [[ -e $hierarchy/release_agent ]] || continue
+  umount --recursive "$hierarchy"
+  # containerd takes the folder for the controller.
+  mount -o remount,rw /sys/fs/cgroup
+  rmdir "$hierarchy"
 done
 mkdir -p "$(dirname ${CRI_PROXY_SOCKET})"
 
