@@ -2,7 +2,7 @@
 import type { ContainerRecord, PodRecord } from '../../history/records.ts';
 import { POD_WORKER_RETRY, RELIST, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { isKubeletsDecision, type Ending } from '../world/endings.ts';
-import { isTerminal, liveContainers } from '../world/queries.ts';
+import { hasNoMainToRun, isTerminal, liveContainers } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 
@@ -42,13 +42,8 @@ export function willRestart(record: PodRecord, container: ContainerRecord): bool
 }
 
 /** By its status, none of its main containers will run again. */
-export function hasRunItsCourse(record: PodRecord): boolean {
-  const isFinal = (each: ContainerRecord) => each.state === 'terminated' && willRestart(record, each) === false;
-  return (
-    record.containers.every((each) => each.role !== 'main' || isFinal(each)) ||
-    record.containers.some((each) => each.role === 'init' && each.exitCode !== 0 && isFinal(each))
-  );
-}
+export const hasRunItsCourse = (record: PodRecord): boolean =>
+  hasNoMainToRun(record, (each) => each.state === 'terminated' && willRestart(record, each) === false);
 
 export const isInFlight = ({ calls }: PodState, method: string): boolean => {
   const { begun, ended } = calls.get(method) ?? {};

@@ -4,7 +4,7 @@ import type { EventOf } from '../../history/events.ts';
 import type { ContainerRecord, PodRecord } from '../../history/records.ts';
 import { CRITICAL_PRIORITY } from '../kubernetes/priority.ts';
 import { SECOND } from '../kubernetes/timers.ts';
-import { hasRun, isFull, isTerminal, liveContainers, podName } from './queries.ts';
+import { hasNoMainToRun, hasRun, isFull, isTerminal, liveContainers, podName } from './queries.ts';
 import type { KubeletProcess, NodeState, PodState } from './state.ts';
 import type { World } from './world.ts';
 
@@ -130,7 +130,7 @@ export function endingsInRecord(world: World, pod: PodState, record: PodRecord):
     if (previous && previous.containers[index]?.revision !== revision)
       addEnding(world, pod, { cause: 'changed', container: name });
   }
-  if (record.containers.some(({ role }) => role === 'sidecar') && hasFinished(record)) noteFinished(world, pod);
+  if (mayStopSidecars(record)) noteFinished(world, pod);
 
   if (record.started && previous && !previous.started && !pod.blind) pod.admittedAt = world.now;
   const { activeDeadlineSeconds: seconds } = record;
@@ -161,13 +161,14 @@ function noteFinished(world: World, pod: PodState): void {
   addEnding(world, pod, wasSeen && Number.isFinite(t) ? { cause: 'finished', t } : { cause: 'finished', isLate: true });
 }
 
-/** No main container will run again. */
-function hasFinished({ containers, restartPolicy, deletionGrace }: PodRecord): boolean {
+/**
+ * It has sidecars, and the end of its other containers is a cause to stop them. A deleted pod has a cause already.
+ * Unlike `hasRunItsCourse`, this holds even if another container's rule could yet restart them all.
+ */
+function mayStopSidecars(record: PodRecord): boolean {
+  const { containers, restartPolicy, deletionGrace } = record;
+  if (deletionGrace !== undefined || !containers.some(({ role }) => role === 'sidecar')) return false;
   const isFinal = ({ state, exitCode, restartRules, restartPolicy: policy = restartPolicy }: ContainerRecord) =>
     state === 'terminated' && !restartRules && (policy === 'Never' || (policy === 'OnFailure' && exitCode === 0));
-  if (deletionGrace !== undefined) return false;
-  return (
-    containers.every((each) => each.role !== 'main' || isFinal(each)) ||
-    containers.some((each) => each.role === 'init' && each.exitCode !== 0 && isFinal(each))
-  );
+  return hasNoMainToRun(record, isFinal);
 }

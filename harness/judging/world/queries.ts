@@ -1,6 +1,6 @@
 // Questions that several invariants, mechanisms and scenarios ask of the world.
 import type { Event } from '../../history/events.ts';
-import type { PodRecord } from '../../history/records.ts';
+import type { ContainerRecord, PodRecord } from '../../history/records.ts';
 import type { ContainerState, HoldingState, MountState, NodeState, Placement, PodState, VolumeState } from './state.ts';
 import { API_LAG } from './tolerances.ts';
 import type { World } from './world.ts';
@@ -14,6 +14,11 @@ export const isTerminal = (phase: string | undefined): boolean => phase === 'Suc
 /** An older history has no readiness, restarts, conditions or requests, and what rests on them is not judged in it. */
 export const isFull = (record: PodRecord | undefined): record is PodRecord =>
   record?.containers[0]?.revision !== undefined;
+
+/** Every main container has ended for good, or an init container has failed for good. */
+export const hasNoMainToRun = ({ containers }: PodRecord, isFinal: (container: ContainerRecord) => boolean): boolean =>
+  containers.every((each) => each.role !== 'main' || isFinal(each)) ||
+  containers.some((each) => each.role === 'init' && each.exitCode !== 0 && isFinal(each));
 
 export const podLabel = (pod: PodState): string =>
   pod.record ? `pod/${pod.record.namespace}/${pod.record.name}` : `pod/${pod.uid}`;
