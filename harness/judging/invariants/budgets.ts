@@ -6,12 +6,12 @@ import { promises } from '../kubernetes/promises.ts';
 import type { Snapshot, StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
 import { CACHE_LAG, REACTION, type Suspicion } from './controller-check.ts';
-import { about, isUnfinished, label } from './stored-queries.ts';
+import { about, isServing, isUnfinished, label } from './stored-queries.ts';
 
 const TOO_MANY_REQUESTS = 429;
 
 export const isHealthy = (record: Snapshot | undefined): boolean =>
-  record?.pod?.phase === 'Running' && record.pod.ready === true && !record.terminating;
+  record?.pod?.phase === 'Running' && isServing(record);
 
 export const matches = (selector: Requirement[], { record }: StoredObject): boolean =>
   selector.every(({ key, values, not = false }) => {

@@ -4,6 +4,7 @@ import { REQUEST_TIMEOUT, SECOND } from '../kubernetes/timers.ts';
 import type { StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
 import type { Debt } from './controller-check.ts';
+import { allServeBefore, firstMissing } from './ordered-turns.ts';
 import { about, isActive, isCondemned, isUnfinished, label, ordinalOf, podsOf } from './stored-queries.ts';
 
 const LACKS: Record<string, (world: World, owner: StoredObject) => string | undefined> = {
@@ -41,20 +42,19 @@ export function* replacementsOwed(world: World, warned: Set<string>): Iterable<D
 function* claimsOwed(world: World, set: StoredObject): Iterable<Debt> {
   const { claims, namespace, statefulSet } = set.record;
   const pods = podsOf(world, set);
-  for (const pod of pods.filter((each) => isActive(each) && !each.record.pod!.node && !isCondemned(each, set))) {
-    const isFirstDown = pods.every((each) => ordinalOf(each) >= ordinalOf(pod) || isServing(each));
-    if (statefulSet!.ordered && !isFirstDown) continue;
-    const existing = world.stored.ofKind('PersistentVolumeClaim', namespace).map(({ record }) => record.name);
+  const waiting = pods.filter((each) => isActive(each) && !each.record.pod!.node && !isCondemned(each, set));
+  if (waiting.length === 0) return;
+  const existing = new Set(world.stored.ofKind('PersistentVolumeClaim', namespace).map(({ record }) => record.name));
+  for (const pod of waiting) {
+    if (statefulSet!.ordered && !allServeBefore(ordinalOf(pod), pods)) continue;
     const names = claims?.templates.map((template) => `${template}-${pod.record.name}`);
-    const missing = names?.find((name) => !existing.includes(name));
+    const missing = names?.find((name) => !existing.has(name));
     if (missing === undefined) continue;
     const message = `${label(set)} did not make the claim ${missing}, for which ${label(pod)} waited`;
     const timers = statefulSet!.minReadySeconds * SECOND;
     yield { clause: 'claim-not-replaced', uid: pod.record.uid, subject: about(world, set, pod), message, timers };
   }
 }
-
-const isServing = (pod: StoredObject): boolean => isActive(pod) && pod.record.pod!.ready === true;
 
 function lacksReplicas(world: World, owner: StoredObject): string | undefined {
   const { replicas = 0 } = owner.record;
@@ -64,19 +64,15 @@ function lacksReplicas(world: World, owner: StoredObject): string | undefined {
 
 /** An ordered set waits for those before. A pod of that name stands in the way, whoever owns it. */
 function lacksOrdinal(world: World, owner: StoredObject): string | undefined {
-  const { name, namespace, replicas = 0, statefulSet } = owner.record;
-  const { firstOrdinal = 0, ordered } = statefulSet ?? {};
-  const byOrdinal = new Map(podsOf(world, owner).map((pod) => [ordinalOf(pod), pod]));
-  for (let ordinal = firstOrdinal; ordinal < firstOrdinal + replicas; ordinal++) {
-    const pod = byOrdinal.get(ordinal);
-    if (!pod) {
-      const wanted = `${name}-${ordinal}`;
-      const isTaken = world.stored.ofKind('Pod', namespace).some(({ record }) => record.name === wanted);
-      return isTaken ? undefined : `did not make its pod ${wanted}`;
-    }
-    if (ordered && !isServing(pod)) return undefined;
-  }
-  return undefined;
+  const { name, namespace, statefulSet } = owner.record;
+  const pods = podsOf(world, owner);
+  const ordinal = firstMissing(owner, pods);
+  if (ordinal === Infinity) return undefined;
+  const awaited = statefulSet?.ordered ? pods.filter((each) => !isCondemned(each, owner)) : [];
+  if (!allServeBefore(ordinal, awaited)) return undefined;
+  const wanted = `${name}-${ordinal}`;
+  const isTaken = world.stored.ofKind('Pod', namespace).some(({ record }) => record.name === wanted);
+  return isTaken ? undefined : `did not make its pod ${wanted}`;
 }
 
 function lacksReplicaSet(world: World, deployment: StoredObject): string | undefined {

@@ -3,7 +3,7 @@ import { CONTROLLER_PREFIX, OBJECT_KINDS } from '../../history/objects.ts';
 import { objectLabel } from '../world/apply-stored.ts';
 import { isTerminal } from '../world/queries.ts';
 import type { DeleteRequest } from '../world/state.ts';
-import type { Change, StoredObject } from '../world/stored-objects.ts';
+import type { Change, Snapshot, StoredObject } from '../world/stored-objects.ts';
 import type { Subject } from '../world/subject.ts';
 import type { World } from '../world/world.ts';
 import { couldHaveCaused, type Suspicion } from './controller-check.ts';
@@ -40,6 +40,10 @@ export const podsOf = (world: World, owner: StoredObject): StoredObject[] =>
 
 export const isUnfinished = ({ record }: StoredObject): boolean => !isTerminal(record.pod?.phase);
 export const isActive = (pod: StoredObject): boolean => isUnfinished(pod) && !pod.record.terminating;
+
+/** It is Ready, and has neither finished nor been deleted. */
+export const isServing = ({ pod, terminating }: Snapshot): boolean =>
+  pod?.ready === true && !isTerminal(pod.phase) && !terminating;
 
 export const ordinalOf = ({ record }: StoredObject): number => Number(/\d+$/.exec(record.name)?.[0]);
 

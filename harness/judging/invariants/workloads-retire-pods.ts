@@ -6,6 +6,7 @@ import type { Change, StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
 import { CACHE_LAG, controllerCheck, type Debt, type Suspicion } from './controller-check.ts';
 import type { Invariant } from './invariant.ts';
+import { isItsTurn } from './ordered-turns.ts';
 import { replacementsOwed } from './replacements.ts';
 import {
   about,
@@ -109,20 +110,13 @@ const keptFinished = (world: World, owner: StoredObject, pod: StoredObject): Deb
   message: `${label(owner)} did not delete ${label(pod)}, which was ${pod.record.pod!.phase}`,
 });
 
-/** An ordered set does nothing to a pod while one before it is missing or not Ready. */
 function* owedByStatefulSet(world: World, owner: StoredObject, pods: StoredObject[]): Iterable<Debt> {
-  const { ordered, firstOrdinal, minReadySeconds } = owner.record.statefulSet!;
+  const { ordered, minReadySeconds } = owner.record.statefulSet!;
   const timers = ordered ? minReadySeconds * SECOND : 0;
   for (const pod of pods.filter(({ record }) => !record.terminating)) {
     const isSurplus = isCondemned(pod, owner);
     if (!isSurplus && isUnfinished(pod)) continue;
-    const awaited = pods.filter((each) => each !== pod && (isSurplus || ordinalOf(each) < ordinalOf(pod)));
-    const needed = isSurplus ? (owner.record.replicas ?? 1) : ordinalOf(pod) - firstOrdinal;
-    const isItsTurn =
-      awaited.filter((each) => !isCondemned(each, owner)).length >= needed &&
-      awaited.every((each) => isActive(each) && each.record.pod!.ready) &&
-      !awaited.some((each) => isCondemned(each, owner) && ordinalOf(each) > ordinalOf(pod));
-    if (ordered && !isItsTurn) continue;
+    if (ordered && !isItsTurn(pod, owner, pods)) continue;
     const debt = { ...keptFinished(world, owner, pod), timers };
     const message = `${label(owner)} did not delete ${label(pod)}, which was beyond its replicas`;
     yield isSurplus ? { ...debt, clause: 'surplus-kept', message } : debt;
