@@ -3,6 +3,7 @@ import type { CallRule } from '../../../../harness/agent/protocol.ts';
 import type { Untimed } from '../../../../harness/history/events.ts';
 import { healFault, standFor } from '../../../../harness/live/scenario/faults/by-name.ts';
 import { faultsFor } from '../../../../harness/live/scenario/faults/table.ts';
+import { servesAllFrom } from '../../../../harness/live/scenario/script/driver.ts';
 import { Skip } from '../../../../harness/live/scenario/script/skip.ts';
 import { abilitiesOf, type Evidence } from '../../../../harness/live/session/driver/abilities.ts';
 import { diagnose } from '../../../../harness/live/session/driver/diagnosis.ts';
@@ -14,11 +15,16 @@ const test = suite("a third party's driver");
 const NAME = 'example.csi.dev';
 
 /** A node plugin on the first worker and a controller on the second. Their kubelets restart what no rule holds. */
-function withDriver(defer: (cleanUp: () => unknown) => void) {
+function withDriver(defer: (cleanUp: () => unknown) => void, grace = 30) {
   const cluster = mockCluster(defer);
   const { emit, observed, effects } = cluster;
   const { world } = observed.recorder;
-  const kubelet = { backsOff: false, deleted: [] as string[], rules: [] as [string, CallRule][] };
+  const kubelet = {
+    backsOff: false,
+    deleted: [] as string[],
+    graces: [] as unknown[],
+    rules: [] as [string, CallRule][],
+  };
   const pods = new Map([
     ['plugin', { node: 'worker', role: 'node', kind: 'DaemonSet' }],
     ['controller', { node: 'worker2', role: 'controller', kind: 'ReplicaSet' }],
@@ -27,7 +33,7 @@ function withDriver(defer: (cleanUp: () => unknown) => void) {
   function report(uid: string, serving: boolean, reason?: string) {
     const { node, role, kind } = pods.get(uid)!;
     const containers = [{ name: 'csi', role: 'main', state: serving ? 'running' : 'waiting', reason }];
-    const spec = { namespace: 'csi', grace: 30, restartPolicy: 'Always', owner: { kind, name: role, uid: role } };
+    const spec = { namespace: 'csi', grace, restartPolicy: 'Always', owner: { kind, name: role, uid: role } };
     emit({
       kind: 'pod',
       pod: { ...spec, uid, name: uid, node, phase: 'Running', ready: serving, containers },
@@ -62,8 +68,9 @@ function withDriver(defer: (cleanUp: () => unknown) => void) {
     }
   });
   Object.assign(observed.api.core, {
-    async deleteNamespacedPod({ name }: { name: string }) {
+    async deleteNamespacedPod({ name, body }: { name: string; body: { gracePeriodSeconds?: number } }) {
       kubelet.deleted.push(name);
+      kubelet.graces.push(body.gracePeriodSeconds);
       pods.set('another', pods.get(name)!).delete(name);
     },
   });
@@ -88,6 +95,47 @@ test('a kill returns once the pod is back, and replaces it if its kubelet backs 
   kubelet.backsOff = true;
   await faults.killDriver(workers[0]);
   assert.deepEqual([kubelet.deleted, runs('another')], [['plugin'], true]);
+});
+
+test('a pod that is replaced gets 5 s of grace, or its own if that is less', async ({ defer }) => {
+  for (const [own, given] of [
+    [30, 5],
+    [2, 2],
+  ]) {
+    const { faults, workers, kubelet } = withDriver(defer, own);
+    kubelet.backsOff = true;
+    await faults.killDriver(workers[0]);
+    assert.deepEqual(kubelet.graces, [given]);
+  }
+});
+
+test("a node serves all volumes if it has that driver's controller, unless every node has one", ({ defer }) => {
+  const { world, observed, emit } = withDriver(defer);
+  const serving = (name = NAME) =>
+    ['worker', 'worker2'].filter((node) => servesAllFrom(world, { ...observed.driver!, name }, node));
+  assert.deepEqual([serving(), serving('other.dev')], [['worker2'], []]);
+  const pod = world.pod('controller').record!;
+  emit({ kind: 'pod', pod: { ...pod, owner: { ...pod.owner!, kind: 'DaemonSet' } } });
+  assert.deepEqual(serving(), []);
+});
+
+test('a node serves all volumes while a storage server is there and has not finished', ({ defer }) => {
+  const { world, observed, emit } = withDriver(defer);
+  const serves = () => servesAllFrom(world, { ...observed.driver!, servers: ['nfs', 'bare'] }, 'worker');
+  const plugin = world.pod('plugin').record!;
+  const owned = { ...plugin, uid: 'nfs-0', name: 'nfs-0', owner: { kind: 'StatefulSet', name: 'nfs', uid: 'nfs' } };
+  const bare = { ...plugin, uid: 'bare', name: 'bare', owner: undefined };
+  const steps: [Untimed, boolean][] = [
+    [{ kind: 'pod', pod: { ...bare, uid: 'other', name: 'other' } }, false],
+    [{ kind: 'pod', pod: owned }, true],
+    [{ kind: 'pod', pod: { ...owned, phase: 'Failed' } }, false],
+    [{ kind: 'pod', pod: bare }, true],
+    [{ kind: 'pod', pod: bare, gone: true }, false],
+  ];
+  for (const [event, expected] of steps) {
+    emit(event);
+    assert.equal(serves(), expected, JSON.stringify(event));
+  }
 });
 
 test('a stop that leaves the plugin running has not landed', async ({ defer }) => {
