@@ -193,7 +193,8 @@ export async function startRecording({
     if (existing?.mayReadSecrets !== false)
       await Promise.race([watchSecrets({ ...watching, onValues: concealed.learn }), failed]);
     const onWatermark = remote && ((t: number) => (apiWatermark = t));
-    const listed = observeApi({ ...watching, emit: emitFromApi, onWatermark }).then(() => remote?.start(ending.signal));
+    const observing = { ...watching, emit: emitFromApi, onSecrets: concealed.learn, onWatermark };
+    const listed = observeApi(observing).then(() => remote?.start(ending.signal));
     const censuses = nodes.map(async ({ name, feed }) => {
       const seq = resume?.seqs[name];
       return seq === undefined ? feed.startAfresh() : feed.resumeAfter(seq, resume?.blind?.has(name));

@@ -20,7 +20,12 @@ import { connectionTo } from '../../../harness/live/cluster/api.ts';
 const test = suite('recording');
 
 /** A real spool and control socket, and an API server with no objects. */
-async function surroundings(defer: (cleanUp: () => unknown) => void, exchange: string, secrets: Script[] = []) {
+async function surroundings(
+  defer: (cleanUp: () => unknown) => void,
+  exchange: string,
+  scripts: Script[] = [],
+  resource = 'secrets',
+) {
   const spool = new Spool(join(exchange, 'spool'), 'boot');
   const heartbeat = setInterval(() => spool.heartbeat(monotonicMs()), 20);
   function census() {
@@ -34,7 +39,7 @@ async function surroundings(defer: (cleanUp: () => unknown) => void, exchange: s
   const handlers = { census, conceal, run: runProgram, disarm: () => new Promise(() => {}) } as unknown as Handlers;
   const control = await serveControl(join(exchange, 'agent.sock'), handlers);
   defer(() => (clearInterval(heartbeat), spool.close(), control.close().closeAllConnections()));
-  const { url } = await apiServer(defer, 'secrets', secrets);
+  const { url } = await apiServer(defer, resource, scripts);
   const api = connectionTo(url);
   defer(api.close);
   const controlPlane = { name: 'cp', role: 'control-plane', exchange, isRunning: async () => true };
@@ -96,6 +101,34 @@ test("a Secret's value reaches neither the sink nor the agent's spool", async ({
   const spooled = readdirSync(join(exchange, 'spool')).map((name) => readFileSync(join(exchange, 'spool', name)));
   assert.equal(JSON.stringify(events).match(/A=\[redacted\] B=\[redacted\]/g)?.length, 2);
   assert.match(spooled.join(), /A=\[redacted\] B=\[redacted\]/);
+});
+
+test("a password in a volume's mount options reaches neither the sink nor the spool", async ({
+  defer,
+  folder,
+  signal,
+}) => {
+  const volume = (...mountOptions: string[]) => ({
+    metadata: { uid: 'u', resourceVersion: '2' },
+    spec: { mountOptions },
+  });
+  const scripts: Script[] = [
+    list('1', volume('vers=3.1.1', 'username=somebody,password=open-sesame')),
+    (response) => response.write(change('MODIFIED', volume('secret=second-thought'))),
+  ];
+  const { cluster, api, spool, log } = await surroundings(defer, await folder(), scripts, 'persistentvolumes');
+  const events: Event[] = [];
+  const recording = await startRecording({ cluster, api, clock: newClock(), sink: (event) => events.push(event) });
+  defer(() => recording.stop());
+  const message = 'mount -o vers=3.1.1,username=somebody,password=open-sesame,secret=second-thought';
+  const redacted = 'mount -o vers=3.1.1,username=somebody,password=[redacted],secret=[redacted]';
+  recording.emit({ kind: 'warning', object: 'pod/n/a', reason: 'FailedMount', message });
+  await recording.caughtUp();
+  assert.equal(events.find((event) => event.kind === 'warning')?.message, redacted);
+  await until(signal, () => spool.secrets.text(message) === redacted);
+  log(message);
+  await recording.caughtUp();
+  assert.equal(events.find((event) => event.kind === 'log')?.line, redacted);
 });
 
 test('a sink that throws fails the recording and those who wait on it', async ({ defer, folder }) => {

@@ -1,4 +1,5 @@
 // What the proxy reads in a driver's calls. The numbers are those of the CSI specification's csi.proto.
+import { secretsInMountOptions } from '../../mount-options.ts';
 import { podOfPublish, podOfUnpublish, VOLUME_ID } from '../csi/requests.ts';
 import { bytesAt, EMPTY, mapAt, repeated, stringAt } from '../grpc/protobuf.ts';
 import type { Pod, Subject } from '../rules.ts';
@@ -47,7 +48,6 @@ const SECRETS: ReadonlyMap<string, number> = new Map(
   }),
 );
 const MOUNT = { inCapability: 2, flags: 2 };
-const SENSITIVE_FLAG = /(?:pass|secret|key|token|cred)[^=,]*=([^,]+)/gi;
 
 export const CREATED_VOLUME_ID = [1, 2];
 
@@ -64,9 +64,6 @@ export function subjectOf(method: string, request: Buffer): Subject {
 export function secretsIn(method: string, request: Buffer): string[] {
   const [secrets, capability] = [SECRETS.get(method), CHANGING.get(method)?.capability];
   const mount = capability === undefined ? undefined : bytesAt(request, [capability, MOUNT.inCapability]);
-  const flags = repeated(mount ?? EMPTY, MOUNT.flags).join(',');
-  return [
-    ...(secrets === undefined ? [] : mapAt(request, secrets).values()),
-    ...[...flags.matchAll(SENSITIVE_FLAG)].map((match) => match[1]!),
-  ];
+  const flags = repeated(mount ?? EMPTY, MOUNT.flags).map(String);
+  return [...(secrets === undefined ? [] : mapAt(request, secrets).values()), ...secretsInMountOptions(flags)];
 }

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { text as textOf } from 'node:stream/consumers';
-import type { CoreV1Event } from '@kubernetes/client-node';
+import type { CoreV1Event, V1PersistentVolume } from '@kubernetes/client-node';
+import { secretsInMountOptions } from '../../../agent/mount-options.ts';
 import { EnvironmentError } from '../../../errors.ts';
 import type { EventOf, Untimed } from '../../../history/events.ts';
 import { OBJECT_KINDS, type ObjectKind } from '../../../history/objects.ts';
@@ -20,6 +21,7 @@ interface Resource {
   only?: ObjectKind;
   path: string;
   toEvent: (object: never) => ObjectEvent;
+  secretsIn?: (object: never) => string[];
 }
 
 const NOT_FOUND = 404;
@@ -29,6 +31,13 @@ const AWAITED_TIMING = { ...TIMING, renewMs: 3000 };
 /** Events have no watch cache and no bookmarks, so each renewal makes etcd replay its log. */
 const EVENTS_TIMING = { renewMs: 120_000, frozenMs: 130_000 };
 
+const VOLUMES: Resource = {
+  kind: 'volume',
+  path: '/api/v1/persistentvolumes',
+  toEvent: (volume) => ({ kind: 'volume', volume: toVolumeRecord(volume) }),
+  secretsIn: ({ spec }: V1PersistentVolume) => secretsInMountOptions(spec?.mountOptions),
+};
+
 const RESOURCES: Resource[] = [
   { kind: 'node', path: '/api/v1/nodes', toEvent: (node) => ({ kind: 'node', record: toNodeRecord(node) }) },
   {
@@ -36,11 +45,7 @@ const RESOURCES: Resource[] = [
     path: '/api/v1/namespaces',
     toEvent: (namespace) => ({ kind: 'namespace', namespace: toNamespaceRecord(namespace) }),
   },
-  {
-    kind: 'volume',
-    path: '/api/v1/persistentvolumes',
-    toEvent: (volume) => ({ kind: 'volume', volume: toVolumeRecord(volume) }),
-  },
+  VOLUMES,
   {
     kind: 'attachment',
     path: '/apis/storage.k8s.io/v1/volumeattachments',
@@ -55,6 +60,8 @@ interface Options {
   now: () => number;
   signal: AbortSignal;
   onFailure: (error: unknown) => void;
+  /** Values that an error may quote, and that must not be saved. */
+  onSecrets?: (values: string[]) => void;
   /** For a caller that waits for the watches. See `apiGap`. */
   onWatermark?: (t: number) => void;
   timing?: typeof TIMING;
@@ -68,27 +75,28 @@ export async function observeApi(options: Options): Promise<void> {
   const gap = apiGap({ emit, now, signal, onWatermark, longOutageMs: timing.longOutageMs });
 
   // Past Events are of no use, so their list is only for a version to watch from.
-  listAndWatch<CoreV1Event>({
-    api,
-    now,
-    signal,
-    timing: { ...timing, ...EVENTS_TIMING },
-    path: '/api/v1/events',
-    skipsList: true,
-    keep: (event) => event,
-    watchQuery: 'fieldSelector=type%3DWarning',
-    onChange(event, gone) {
-      if (!gone) emit(toWarning(event));
-    },
-    onList() {},
-    onTrouble() {},
-    onRecovery() {},
-  }).catch(onFailure);
+  const watchWarnings = () =>
+    listAndWatch<CoreV1Event>({
+      api,
+      now,
+      signal,
+      timing: { ...timing, ...EVENTS_TIMING },
+      path: '/api/v1/events',
+      skipsList: true,
+      keep: (event) => event,
+      watchQuery: 'fieldSelector=type%3DWarning',
+      onChange(event, gone) {
+        if (!gone) emit(toWarning(event));
+      },
+      onList() {},
+      onTrouble() {},
+      onRecovery() {},
+    }).catch(onFailure);
 
   const watch = (resource: Resource) =>
     new Promise<void>((resolve, reject) => {
       const { path } = resource;
-      const { keep, onList, onChange } = tracker(resource, emit);
+      const { keep, onList, onChange } = tracker(resource, options);
       const giveUpAt = now() + timing.firstListMs;
       let isListed = false;
       listAndWatch({
@@ -117,7 +125,12 @@ export async function observeApi(options: Options): Promise<void> {
     const toEvent: Resource['toEvent'] = (object) => ({ kind: 'object', object: toObjectRecord(kind, object) });
     if (path) await watch({ kind: 'object', only: kind, path, toEvent });
   };
-  await Promise.all([...RESOURCES.map(watch), ...(Object.keys(OBJECT_KINDS) as ObjectKind[]).map(watchIfServed)]);
+  const watchCore = async (resource: Resource) => {
+    await watch(resource);
+    // A FailedMount can quote a volume's mount options, so the secrets in those must be known first.
+    if (resource === VOLUMES) void watchWarnings();
+  };
+  await Promise.all([...RESOURCES.map(watchCore), ...(Object.keys(OBJECT_KINDS) as ObjectKind[]).map(watchIfServed)]);
 }
 
 /** An old release has some kinds only in beta, and a cluster may have a group turned off. Other trouble is the watch's. */
@@ -135,12 +148,12 @@ async function pathOf(kind: ObjectKind, api: ApiConnection, signal: AbortSignal)
 }
 
 /** Keyed by uid, so that an object made again under its old name is a deletion and a creation. */
-function tracker({ kind, only, toEvent }: Resource, emit: (event: Untimed) => void) {
+function tracker({ kind, only, toEvent, secretsIn }: Resource, { emit, onSecrets }: Options) {
   const known = new Map<string, string>();
-  const keep = (object: ApiObject) => ({
-    uid: object.metadata?.uid ?? '',
-    text: JSON.stringify(toEvent(object as never)),
-  });
+  function keep(object: ApiObject) {
+    if (secretsIn) onSecrets?.(secretsIn(object as never));
+    return { uid: object.metadata?.uid ?? '', text: JSON.stringify(toEvent(object as never)) };
+  }
   type Kept = ReturnType<typeof keep>;
 
   function take({ uid, text }: Kept, gone: boolean, version: number) {

@@ -138,6 +138,32 @@ test('trouble with Events is no gap', async ({ defer, signal }) => {
   assert.ok(!story().includes('gap'));
 });
 
+test('Events are not watched before the volumes, whose secrets they may quote, are listed', async ({
+  defer,
+  signal,
+}) => {
+  const { url, asked } = await apiServer(defer, 'events');
+  const real = connectionTo(url);
+  defer(real.close);
+  const ending = new AbortController();
+  defer(() => ending.abort());
+  const paths: string[] = [];
+  const get: typeof real.get = (path, ...rest) => (paths.push(path), real.get(path, ...rest));
+  const hasAskedForEvents = () => paths.some((path) => path.startsWith('/api/v1/events'));
+  let wasEarly: boolean | undefined;
+  await observeApi({
+    api: { ...real, get },
+    emit(event) {
+      if (event.kind === 'listed' && event.of === 'volume') wasEarly = hasAskedForEvents();
+    },
+    now: () => performance.now(),
+    signal: ending.signal,
+    onFailure() {},
+  });
+  await until(signal, () => asked.length > 0);
+  assert.equal(wasEarly, false);
+});
+
 test('a first list that keeps failing is an error that names the cause', async ({ defer }) => {
   const forbidden: Script = (response) => response.writeHead(403).end('not for you');
   await assert.rejects(watch(defer, [forbidden], { firstListMs: -1 }), /pods.*403: not for you/);
