@@ -100,6 +100,20 @@ test('the cluster stays until the open deadlines are decided', async (context) =
   assert.deepEqual([calls[1], calls.at(-1)], ['namespace gone', 'remove']);
 });
 
+test('an interruption of that wait keeps the results, and leaves what is open undecided', async (context) => {
+  const { provider, calls } = await standIn(context);
+  const { results, interruptedWith } = await quietSession(context, {}, (session, interrupt) => {
+    session.progress.status = interrupt;
+    const job = jobOf(async (observed) => {
+      await skipBoth(observed);
+      observed.recording.emit({ kind: 'namespace', namespace: { uid: 'u', name: 'doomed', terminating: true } });
+    });
+    return withCluster(session, provider, job);
+  });
+  assert.deepEqual([results[0]?.verdict, interruptedWith, calls], ['skipped', 130, ['start', 'remove']]);
+  assert.match(results.flatMap(({ undecided }) => undecided).join(), /doomed/);
+});
+
 const KEPT: [string, (observed: ObservedCluster) => void, string][] = [
   ['keeps a clean cluster', () => {}, 'keep'],
   [
