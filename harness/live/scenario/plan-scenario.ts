@@ -1,5 +1,5 @@
 // A plan as a scenario: its statements are carried out, and the states that its pod passes through are recorded.
-import { UsageError } from '../../errors.ts';
+import { messageOf, UsageError } from '../../errors.ts';
 import { whyPlanIsLeftOut } from '../../judging/grid/plan/left-out.ts';
 import { planId, recordOf, type Plan } from '../../judging/grid/plan/plan.ts';
 import { needsOf, scriptOf } from '../../judging/grid/plan/script.ts';
@@ -7,9 +7,12 @@ import { titleOf } from '../../judging/grid/plan/source.ts';
 import { Name, type Statement } from '../../judging/grid/plan/statement.ts';
 import { stateOf } from '../../judging/grid/states.ts';
 import { MOUNT_WAIT, POD_WORKER_RETRY } from '../../judging/kubernetes/timers.ts';
+import { isTerminal } from '../../judging/world/queries.ts';
+import { NothingToActOn } from './faults/nothing-to-act-on.ts';
 import type { Namespace } from './namespace.ts';
 import { checkScenario, type Scenario, type ScenarioContext } from './scenario.ts';
 import { Skip } from './script/skip.ts';
+import type { Pod } from './workloads/pod.ts';
 
 /** A kubelet before 1.28 sits out its wait for a mount before it stops a pod. This is less than a witness's patience. */
 const STEP_PATIENCE = MOUNT_WAIT + POD_WORKER_RETRY;
@@ -30,7 +33,10 @@ export function planScenario(plan: Plan): Scenario {
   return checkScenario({ id, title: titleOf(plan), ...needsOf(plan), run });
 }
 
-/** A step that never comes casts no doubt on Kubernetes, as a search tries many plans that lead nowhere. */
+/**
+ * A step that never comes, or a fault that comes too late, casts no doubt on Kubernetes, as a search tries many plans
+ * that lead nowhere.
+ */
 export async function carryOut(statements: Statement[], context: ScenarioContext): Promise<void> {
   const { script } = context.namespace;
   const [node, other] = context.workers;
@@ -44,9 +50,19 @@ export async function carryOut(statements: Statement[], context: ScenarioContext
         throw new Skip(`the plan's step ${call}() never came`);
     };
     const doing = target[method]!(...args.map((each) => valueOf(each, scope))).finally(() => (isDone = true));
-    const value = await (mayNeverCome ? Promise.race([doing, giveUp()]) : doing);
+    const value = await (mayNeverCome ? Promise.race([doing, giveUp()]) : doing).catch((error: unknown) => {
+      if (!cameTooLate(error, scope['writer'] as Pod | undefined)) throw error;
+      throw new Skip(`the plan's fault ${call}() had nothing left to act on: ${messageOf(error)}`);
+    });
     if (as) scope[as] = value;
   }
+}
+
+/** What is missing while the pod lives, and was never seen to go, may be there unseen. That stays a failure. */
+function cameTooLate(error: unknown, writer: Pod | undefined): boolean {
+  const cause = error instanceof Error ? (error.cause ?? error) : error;
+  if (!(cause instanceof NothingToActOn)) return false;
+  return cause.hasGone || writer?.state.goneAt !== undefined || isTerminal(writer?.state.record?.phase);
 }
 
 function valueOf(value: unknown, scope: Scope): unknown {

@@ -25,7 +25,7 @@ export interface FaultDefinition<Args extends unknown[] = never, Handle = Fault 
   lasts: boolean;
   /** The names of `plan`'s arguments. An optional one ends in `?`. */
   parameters: string[];
-  /** Changes nothing yet. Throws if there is nothing to act on. */
+  /** Changes nothing yet. Throws `NothingToActOn` if its sandbox or mount is not there. */
   plan: (script: RunningScript, ...args: Args) => Injection<Handle>;
   /**
    * Has only the fault's event, which an earlier process may have written. It must be harmless if the fault never landed

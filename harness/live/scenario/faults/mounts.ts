@@ -2,7 +2,7 @@
 import { dirname } from 'node:path';
 import { deviceNumber } from '../../../agent/device-number.ts';
 import { STATUS_PERIOD } from '../../../judging/kubernetes/timers.ts';
-import { mountsOf } from '../../../judging/world/queries.ts';
+import { mountsOf, releasable } from '../../../judging/world/queries.ts';
 import type { Placement } from '../../../judging/world/state.ts';
 import { API_LAG } from '../../../judging/world/tolerances.ts';
 import type { ClusterNode } from '../../cluster/types.ts';
@@ -11,6 +11,7 @@ import { Skip } from '../script/skip.ts';
 import type { Volume } from '../storage/volume.ts';
 import type { Pod } from '../workloads/pod.ts';
 import { lasting, momentary, unlessHealed, type Fault } from './definition.ts';
+import { NothingToActOn } from './nothing-to-act-on.ts';
 import { isContested } from './restore.ts';
 import { warnOfUnknownFields } from '../script/unknown-fields.ts';
 
@@ -36,7 +37,10 @@ export const holdMountBusy = lasting({
     const { driver } = script.observed;
     if (!mount && driver && volume.nodes && placement.mountedAt > -Infinity && !placement.wasStaged)
       throw new Skip('the driver does not stage a volume by mounting it, so there is no mount to hold');
-    if (!mount) throw new Error(`${node.name} has no global mount of pv/${volume.name} to hold`);
+    if (!mount) {
+      const hasGone = placement.unmountedAt !== undefined && releasable(placement).length === 0;
+      throw new NothingToActOn(`${node.name} has no global mount of pv/${volume.name} to hold`, { hasGone });
+    }
     const { path } = mount;
     const holder = ['--collect', '--service-type=exec', `--working-directory=${path}`, 'sleep', 'infinity'];
     const witnesses = refusals(script, placement);
@@ -93,7 +97,10 @@ export const truncateVolumeData = momentary({
   parameters: ['node', 'pod', 'volume'],
   plan(script, node: ClusterNode, pod: Pod, volume: Volume) {
     const mount = mountsOf(pod.state).find((each) => each.volume === volume.state && each.of?.primary);
-    if (!mount) throw new Error(`Pod ${pod.name} has no mount of pv/${volume.name}`);
+    if (!mount) {
+      const hasGone = pod.state.unmounted.has(volume.name);
+      throw new NothingToActOn(`Pod ${pod.name} has no mount of pv/${volume.name}`, { hasGone });
+    }
     const file = `${dirname(mount.path)}/vol_data.json`;
     return {
       node,
