@@ -15,7 +15,7 @@ import {
   releasable,
   withSameHandle,
 } from '../world/queries.ts';
-import type { NodeState, PodState } from '../world/state.ts';
+import type { NodeState, PodState, VolumeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './invariant.ts';
 
@@ -106,11 +106,8 @@ function* ofVolumes(world: World): Iterable<Obligation> {
       yield {
         key: `${node.name}/${volume.name}`,
         clause: 'volume',
-        needs: [...KUBELETS_PROGRESS, 'mount'],
-        subject: { volumes: [volume], nodes: [node] },
+        ...releaseOf(volume, node),
         since,
-        allowed: CLEAN_UP,
-        wait: 'clean-up',
         message: () =>
           `${node.name} still had pv/${volume.name} ${how} ${seconds(world.now - since)} after its last pod there`,
       };
@@ -135,17 +132,24 @@ function* stillInUse(world: World): Iterable<Obligation> {
       yield {
         key: `${node.name}/${volume.name}/in-use`,
         clause: 'in-use',
-        needs: [...KUBELETS_PROGRESS, 'mount'],
-        subject: { volumes: [volume], nodes: [node] },
+        ...releaseOf(volume, node),
         since,
-        allowed: CLEAN_UP,
-        wait: 'clean-up',
         message: () =>
           `${node.name} still reported pv/${volume.name} in use ${seconds(world.now - since)} after its last pod and mount there`,
       };
     }
   }
 }
+
+const releaseOf = (
+  volume: VolumeState,
+  node: NodeState,
+): Pick<Obligation, 'needs' | 'subject' | 'allowed' | 'wait'> => ({
+  needs: [...KUBELETS_PROGRESS, 'mount'],
+  subject: { volumes: [volume], nodes: [node] },
+  allowed: CLEAN_UP,
+  wait: 'clean-up',
+});
 
 /** The kubelet keeps the volumes of a pod that has gone until its containers have. */
 const mayNeed = (pod: PodState, claims: (string | undefined)[]): boolean =>

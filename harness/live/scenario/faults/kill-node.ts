@@ -1,4 +1,5 @@
 import type { ClusterNode } from '../../cluster/types.ts';
+import type { RunningScript } from '../script/running-script.ts';
 import { daemonRuns, nodeNamed } from './daemons.ts';
 import { lasting } from './definition.ts';
 
@@ -14,8 +15,7 @@ export const killNode = lasting({
     daemons: ['kubelet', 'containerd'],
     detail: `kill ${node.name}`,
     act: () => node.kill(),
-    confirm: () =>
-      script.until(`${node.name} is off`, () => script.world.node(node.name).conditions.until('node-off') === Infinity),
+    confirm: () => nodeIsOff(script, node),
   }),
   async heal(script, { node }) {
     const target = nodeNamed(script, node);
@@ -24,3 +24,6 @@ export const killNode = lasting({
     await daemonRuns(script, node, 'kubelet');
   },
 });
+
+export const nodeIsOff = (script: RunningScript, { name }: ClusterNode, withinMs?: number): Promise<unknown> =>
+  script.until(`${name} is off`, () => script.world.node(name).conditions.until('node-off') === Infinity, withinMs);

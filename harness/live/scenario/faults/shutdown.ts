@@ -7,7 +7,7 @@ import { Skip } from '../script/skip.ts';
 import { nodeNamed } from './daemons.ts';
 import { standFor } from './stand-for.ts';
 import { lasting, momentary } from './definition.ts';
-import { killNode } from './kill-node.ts';
+import { killNode, nodeIsOff } from './kill-node.ts';
 import { configureKubelet, restoreConfiguration, type KubeletSettings } from './kubelet-configuration.ts';
 
 /** A boot empties /run. */
@@ -34,10 +34,7 @@ export const shutDownNode = lasting({
       // This goes through logind if that runs, and so waits for a kubelet that holds a lock.
       await script.exec(node, ['systemctl', '--no-wall', 'poweroff']);
     },
-    confirm() {
-      const isOff = () => script.world.node(node.name).conditions.until('node-off') === Infinity;
-      return script.until(`${node.name} is off`, isOff, LONG_PATIENCE);
-    },
+    confirm: () => nodeIsOff(script, node, LONG_PATIENCE),
   }),
   async heal(script, record) {
     const node = nodeNamed(script, record.node);
