@@ -22,7 +22,7 @@ import {
   suspendJob,
 } from './history-objects.ts';
 import { WITH_SIDECAR } from './history-pod.ts';
-import { afterRestart, inPostStart, LINES, orphan, withPreStop } from './history-volume-bugs.ts';
+import { afterRestart, failPublish, inPostStart, LINES, orphan, withPreStop } from './history-volume-bugs.ts';
 import { STATUS_BUGS } from './history-status.ts';
 import type { Volume } from './history-volume.ts';
 import type { History } from './history.ts';
@@ -102,6 +102,10 @@ export const BUGS = {
     h.wait(1).worker.call('NodeGetCapabilities', { code: 'Internal' });
     volume.inUse(h.worker, false);
     detachWhileInUse(h, volume);
+  }),
+  'uncertain-publish-forgotten': bug('pod-leaves-terminating', (h) => {
+    failPublish(h).delete();
+    h.wait(120);
   }),
   'uncertain-stage-taken-as-failed': bug('in-use-covers-mounts', (h) => {
     const volume = h.volume({ plugin: 'csi' });

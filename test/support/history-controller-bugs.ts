@@ -86,10 +86,11 @@ export function forgetSuccess(h: History, succeeded = 0): void {
   h.wait(CONFIRMED);
 }
 
-export function awaitClaim(h: History, seconds = 26): void {
-  const [statefulSet, claims] = [{ firstOrdinal: 0, minReadySeconds: 0 }, { templates: ['data'] }];
-  const set = new ApiObject(watchObjects(h), 'StatefulSet', { replicas: 1, statefulSet, claims });
-  h.pod({ name: 'it-0', node: undefined, owners: set.asOwner });
-  new ApiObject(h.wait(seconds), 'PersistentVolumeClaim', { name: 'data-it-0' }).update({});
+export function awaitClaim(h: History, seconds = 26, ordinal = 0): void {
+  const statefulSet = { firstOrdinal: 0, minReadySeconds: 0, ordered: true as const };
+  const [replicas, claims] = [ordinal + 1, { templates: ['data'] }];
+  const set = new ApiObject(watchObjects(h), 'StatefulSet', { replicas, statefulSet, claims });
+  h.pod({ name: `it-${ordinal}`, node: undefined, owners: set.asOwner });
+  new ApiObject(h.wait(seconds), 'PersistentVolumeClaim', { name: `data-it-${ordinal}` }).update({});
   h.wait(30);
 }

@@ -33,6 +33,20 @@ export function orphan(h: History) {
   return { pod, complain: (error: string, uid = UID) => h.worker.log(`orphaned pod "${uid}" found, ${error}`) };
 }
 
+/** A pod whose publish took effect and answered an error, after which the driver's capabilities could not be had. */
+export function failPublish(h: History, { code = 'Unavailable', isDriverDown = true } = {}) {
+  const volume = h.volume({ plugin: 'csi' });
+  const pod = h.pod({ volume }).holds('folder');
+  volume.call(h.worker, 'ControllerPublishVolume');
+  volume.arrive(h.worker);
+  volume.call(h.worker, 'NodeStageVolume');
+  pod.mounted();
+  volume.call(h.worker, 'NodePublishVolume', { pod: pod.uid, code, effect: true });
+  if (isDriverDown) h.wait(1).worker.call('NodeGetCapabilities', { code: 'Unavailable' });
+  h.wait(1);
+  return pod;
+}
+
 export const inPostStart = (h: History, postStart?: true) =>
   h
     .pod({ grace: 5, containers: [{ name: 'main', role: 'main', postStart, state: 'waiting' }] })

@@ -1,5 +1,5 @@
 // Names what keeps a pod or a volume from going on, from the outermost cause inwards.
-import { describeFailure } from '../world/apply-calls.ts';
+import { describeFailure, isRoutine } from '../world/apply-calls.ts';
 import { describeBusy } from '../world/apply-mounts.ts';
 import { holdingsOf, liveContainers, mountsOf } from '../world/queries.ts';
 import type { Call, MountState, NodeState, PodState, VolumeState } from '../world/state.ts';
@@ -18,7 +18,7 @@ export function blockerOf(world: World, pod: PodState): string {
   const reasons = [
     container && `container ${container.name} still runs (pid ${container.pid} on ${node?.name})`,
     failingCall(
-      [...pod.calls.values()].map(({ ended }) => ended),
+      [...pod.calls.values()].map(({ ended }) => ended).filter((call) => call && !isRoutine(call, pod)),
       pod.deletions[0]?.t ?? 0,
     ),
     !container && mount && describeMount(world, node!, mount),

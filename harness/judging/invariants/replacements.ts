@@ -4,8 +4,8 @@ import { REQUEST_TIMEOUT, SECOND } from '../kubernetes/timers.ts';
 import type { StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
 import type { Debt } from './controller-check.ts';
-import { allServeBefore, firstMissing } from './ordered-turns.ts';
-import { about, isActive, isCondemned, isUnfinished, label, ordinalOf, podsOf } from './stored-queries.ts';
+import { allServeBefore, firstMissing, isItsTurn } from './ordered-turns.ts';
+import { about, isActive, isCondemned, isUnfinished, label, podsOf } from './stored-queries.ts';
 
 const LACKS: Record<string, (world: World, owner: StoredObject) => string | undefined> = {
   ReplicaSet: lacksReplicas,
@@ -46,7 +46,7 @@ function* claimsOwed(world: World, set: StoredObject): Iterable<Debt> {
   if (waiting.length === 0) return;
   const existing = new Set(world.stored.ofKind('PersistentVolumeClaim', namespace).map(({ record }) => record.name));
   for (const pod of waiting) {
-    if (statefulSet!.ordered && !allServeBefore(ordinalOf(pod), pods)) continue;
+    if (statefulSet!.ordered && !isItsTurn(pod, set, pods)) continue;
     const names = claims?.templates.map((template) => `${template}-${pod.record.name}`);
     const missing = names?.find((name) => !existing.has(name));
     if (missing === undefined) continue;

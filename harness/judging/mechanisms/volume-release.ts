@@ -6,6 +6,7 @@ import { driverDownUntil } from '../world/drivers.ts';
 import { holderAt } from '../world/holders.ts';
 import { liveContainers, mountsOf } from '../world/queries.ts';
 import type { Call, Placement, PodState, VolumeState } from '../world/state.ts';
+import { nodesOf } from '../world/subject.ts';
 import { API_LAG, NODE_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import type { Mechanism, Sighting } from './mechanism.ts';
@@ -20,22 +21,25 @@ type Test = (placement: Placement, world: World, volume: VolumeState) => boolean
 /** Applies the test to the finding's volume on the node at fault, if the finding is of a kind that losing it explains. */
 const onFirstNode =
   (test: Test) =>
-  ({ clause, subject: { volumes = [], nodes = [], pods = [] } }: Sighting, world: World): boolean =>
+  ({ clause, subject, subject: { volumes = [], pods = [] } }: Sighting, world: World): boolean =>
     !NOT_FROM_LOSING_IT.includes(clause) &&
     volumes.some((volume) => {
-      const placement = volume.placements.get(nodes[0]?.name ?? '');
+      const placement = volume.placements.get(nodesOf(subject)[0]?.name ?? '');
       const keepsOnlyIt = (pod: PodState) =>
         liveContainers(pod).length === 0 && mountsOf(pod).some((mount) => mount.volume === volume);
       return placement !== undefined && pods.every(keepsOnlyIt) && test(placement, world, volume);
     });
 
+const isUntouchedSinceRestart = ({ restart, mounts, mountedAt, remountedAt }: Placement): boolean =>
+  restart !== undefined && mounts.size > 0 && Math.max(mountedAt, remountedAt) < restart.t;
+
 /** The kubelet gave the volume up after a restart, and has mounted none of it since. */
 function forgottenOnRestart(placement: Placement): boolean {
-  const { node, restart, releasedAt, wasListed, mountedAt, remountedAt, mounts } = placement;
-  if (!restart || mounts.size === 0 || Math.max(mountedAt, remountedAt) >= restart.t) return false;
+  const { node, restart, releasedAt, wasListed, mounts } = placement;
+  if (!isUntouchedSinceRestart(placement)) return false;
   // A kubelet never says that it has, or has given up, a volume that needs no attaching.
   return wasListed
-    ? restart.t - node.uncertaintyMs < (releasedAt ?? -Infinity)
+    ? restart!.t - node.uncertaintyMs < (releasedAt ?? -Infinity)
     : [...mounts].some(({ isNamed, volume }) => isNamed && volume?.record?.plugin === 'csi');
 }
 
@@ -46,6 +50,18 @@ function stageNotUndone({ calls, mounts, mountedAt }: Placement): Call | undefin
   if (!stage || !(stage.effect ?? stage.driver) || mounts.size === 0 || mountedAt > stage.t + NODE_LAG)
     return undefined;
   return (calls.get('NodeUnstageVolume')?.t ?? -Infinity) < stage.t ? stage : undefined;
+}
+
+/** It never began, and the kubelet that gave up on its publish has neither tried that again nor undone it. */
+function keepsOnlyForgottenPublish(pod: PodState): boolean {
+  const { unrepeatedPublish: publish, calls, containers, node } = pod;
+  if (!publish || !isUncertain(publish.code) || containers.length > 0 || node!.kubeletRestartedAt > publish.t)
+    return false;
+  const isRetried = ['NodePublishVolume', 'NodeUnpublishVolume'].some((method) => {
+    const { t = -Infinity, volume } = calls.get(method)?.begun ?? {};
+    return volume === publish.volume && t > publish.t;
+  });
+  return !isRetried && mountsOf(pod).every(({ volume }) => volume?.name === publish.volume);
 }
 
 /** It was taken from the node while in use, and the node has had it ever since. */
@@ -84,10 +100,14 @@ export const VOLUME_RELEASE: Mechanism[] = [
     leadsTo: FORGOTTEN,
   },
   {
+    // The pod's own mount stays too. So a pod that was not force-deleted never goes, and may list the volume as in use again.
     id: 'failed-reconstruction',
-    shownBy: FORGOTTEN,
-    sees: onFirstNode((placement) => forgottenOnRestart(placement) && placement.restart!.reconstructionFailed === true),
-    leadsTo: FORGOTTEN,
+    shownBy: [...FORGOTTEN, 'pod-leaves-terminating'],
+    sees(finding, world) {
+      const isLost = finding.clause === 'stopped' ? isUntouchedSinceRestart : forgottenOnRestart;
+      return onFirstNode((each) => isLost(each) && each.restart!.reconstructionFailed === true)(finding, world);
+    },
+    leadsTo: [...FORGOTTEN, 'namespace-leaves-terminating'],
   },
   {
     // A stage that may have happened must be undone. A later error, from before the driver was reached, wipes that debt.
@@ -98,6 +118,18 @@ export const VOLUME_RELEASE: Mechanism[] = [
       return stage !== undefined && stage === placement.unrepeatedStage;
     }),
     leadsTo: FORGOTTEN,
+  },
+  {
+    // The same of a publish. What stays is the pod's mount if it did happen, and its vol_data.json either way.
+    id: 'uncertain-publish-forgotten',
+    shownBy: [...FORGOTTEN, 'pod-leaves-terminating'],
+    sees({ clause, subject, subject: { pods = [], volumes = [] } }, world) {
+      if (NOT_FROM_LOSING_IT.includes(clause)) return false;
+      if (pods.length > 0) return pods.every(keepsOnlyForgottenPublish);
+      const mounts = volumes[0]?.placements.get(nodesOf(subject)[0]?.name ?? '')?.mounts ?? [];
+      return [...mounts].some(({ of }) => of && keepsOnlyForgottenPublish(world.pod(of.pod)));
+    },
+    leadsTo: ['namespace-leaves-terminating'],
   },
   {
     // Every error is taken to mean that nothing was staged, even one that leaves the outcome open.

@@ -55,15 +55,17 @@ export function applyCall(world: World, call: Call): void {
   if (!failed) return;
   if (!pod && !volume) node.failedCalls.set(call.method, call);
   if (call.method === 'NodeGetCapabilities') noteFailedRetries(world, node, call);
-  // The kubelet asks after every container that it has just removed.
-  const routine = call.code === 'NotFound' && call.rule === undefined && pod?.calls.has('RemoveContainer');
-  if (!routine) (volume ?? pod ?? node).timeline.add(call.t, node.name, describeFailure(call));
+  if (!isRoutine(call, pod)) (volume ?? pod ?? node).timeline.add(call.t, node.name, describeFailure(call));
   // NotFound says that the thing is already gone, which stops no correct caller.
   const condition = call.code === 'NotFound' && call.api === 'cri' ? undefined : CONDITION_WHEN_FAILING[call.method];
   if (!condition) return;
   const isProvoked = call.rule !== undefined || [...world.faults.values()].some((fault) => concerns(fault, call));
   for (const { conditions } of heldUpBy(world, call, pod)) conditions.touch(condition, call.t, isProvoked);
 }
+
+/** The kubelet asks after every container that it has just removed. */
+export const isRoutine = ({ code, rule }: Call, pod: PodState | undefined): boolean =>
+  code === 'NotFound' && rule === undefined && pod?.calls.has('RemoveContainer') === true;
 
 /** A CNI plugin that is made to fail has no rule in the call that it fails. */
 const concerns = ({ node, pod, volume, name }: EventOf<'fault'>, call: Call): boolean =>
@@ -84,15 +86,21 @@ function noteWatchWorks(world: World, node: NodeState, pod: PodState, { t, metho
   if (endedAt <= t && node.watchRecoveredAt < endedAt && newsAt >= beganAt) node.watchRecoveredAt = t;
 }
 
-/** The kubelet asks for the driver's capabilities before each stage. */
+/** The kubelet asks for the driver's capabilities before each stage and each publish. */
 function noteFailedRetries(world: World, node: NodeState, { t, driver }: Call): void {
   for (const volume of world.volumes.values())
-    if (driverOf(world, volume)?.name === driver) noteFailedRetry(volume.placements.get(node.name), t);
+    if (driverOf(world, volume)?.name === driver) noteFailedRetry(world, volume.placements.get(node.name), t);
 }
 
-export function noteFailedRetry(placement: Placement | undefined, t: number): void {
-  const stage = placement?.calls.get('NodeStageVolume');
-  if (stage && stage.code !== 'OK' && t - stage.t <= VOLUME_BACKOFF + STATUS_PERIOD) placement!.unrepeatedStage = stage;
+export function noteFailedRetry(world: World, placement: Placement | undefined, t: number): void {
+  const dueAgain = (method: string) => {
+    const call = placement?.calls.get(method);
+    return call && call.code !== 'OK' && t - call.t <= VOLUME_BACKOFF + STATUS_PERIOD ? call : undefined;
+  };
+  const [stage, publish] = [dueAgain('NodeStageVolume'), dueAgain('NodePublishVolume')];
+  if (stage) placement!.unrepeatedStage = stage;
+  const pod = world.pods.get(publish?.pod ?? '');
+  if (pod) pod.unrepeatedPublish = publish;
 }
 
 export const describeFailure = ({ method, code, effect }: Call): string =>

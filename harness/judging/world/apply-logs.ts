@@ -51,7 +51,7 @@ function noteFailedOperation(world: World, { t, node, line }: EventOf<'log'>): v
       ? volumesOf(world, pod)
       : [];
   for (const volume of volumes) {
-    if (handle && !uid && NOT_DIALLED.test(line)) noteFailedRetry(volume.placements.get(node), t);
+    if (handle && !uid && NOT_DIALLED.test(line)) noteFailedRetry(world, volume.placements.get(node), t);
     if (volume.record?.plugin !== 'csi' || volume.placements.get(node)?.calls.size) continue;
     if (pod?.deletions.length) pod.conditions.touch('unpublish-failing', t, false);
     volume.conditions.touch('unstage-failing', t, false);

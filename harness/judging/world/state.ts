@@ -113,6 +113,8 @@ export interface PodState extends Tracked {
   earlyStops?: Call[];
   /** The latest call of each method, the latest that ended, and the latest that failed. */
   calls: Map<string, { begun?: Call; ended?: Call; failed?: Call }>;
+  /** The publish that answered an error, and whose retry then failed before it reached the driver's publish. */
+  unrepeatedPublish?: Call;
   progress: Progress;
   /** The reasons of its Warning Events. */
   warnings: Set<string>;

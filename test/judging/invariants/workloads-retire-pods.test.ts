@@ -113,6 +113,7 @@ test('an ordered StatefulSet makes no pod while one before it is not Ready', () 
 
 test('a StatefulSet makes a claim for which its pod waits', () => {
   assertClause(ID, 'claim-not-replaced', { holds: [15], breaks: [26] }, awaitClaim);
+  assertClause(ID, 'claim-not-replaced', { holds: [1], breaks: [0] }, (h, ordinal) => awaitClaim(h, 26, ordinal));
 });
 
 test.run();

@@ -5,6 +5,7 @@ import { attachDuring } from '../../support/history-controller-bugs.ts';
 import { deleteMirror, failHttpHook, killRemovedPod } from '../../support/history-endings.ts';
 import { recreate } from '../../support/history-objects.ts';
 import { ready, runtimeSays } from '../../support/history-status.ts';
+import { failPublish } from '../../support/history-volume-bugs.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 import { BUGS, forgetOnRestart, startSuccessor } from '../../support/history-bugs.ts';
@@ -368,6 +369,38 @@ test('uncertain-attachment-ignored needs an attach or a detach that had failed o
     [{ ...detaching, detachFailed: true }, 1, { isListed: true }],
   ];
   assertNamed('uncertain-attachment-ignored', { named, nameless }, (h, how) => attachDuring(h, ...how));
+});
+
+test('uncertain-publish-forgotten needs an open outcome, a failed retry, and a kubelet that did no more', () => {
+  const again = (method) => (h) => {
+    const pod = failPublish(h);
+    h.worker.call(method, { pod: pod.uid, volume: 'lun-0' });
+    return pod;
+  };
+  const nameless = [
+    (h) => failPublish(h, { code: 'Internal' }),
+    (h) => failPublish(h, { isDriverDown: false }),
+    again('NodePublishVolume'),
+    again('NodeUnpublishVolume'),
+  ];
+  assertNamed('uncertain-publish-forgotten', { named: [failPublish], nameless }, (h, act) => {
+    act(h).delete();
+    h.wait(400);
+  });
+});
+
+test('failed-reconstruction keeps a pod Terminating only by the mount that it lost', () => {
+  const act = (h, isLost) => {
+    const volume = h.volume();
+    const pod = h.running({ volume });
+    const start = h.worker.stop('kubelet');
+    pod.delete();
+    start();
+    if (isLost) h.wait(1).worker.log('"Could not construct volume information" err="unexpected end of JSON input"');
+    pod.stop();
+    h.wait(200);
+  };
+  assertNamed('failed-reconstruction', { named: [true], nameless: [false] }, act, REMOVAL);
 });
 
 const FAILS = { code: 'Unavailable' };
