@@ -37,8 +37,9 @@ export const CONTROL_PLANE_ISSUES: readonly KnownIssue[] = [
     upstream: UNREPORTED,
     invariants: ['terminating-is-not-ready'],
     component: 'control-plane',
-    // Seen on 1.34.3. Start unconfirmed.
+    // Start unconfirmed.
     affects: EVERY_RELEASE,
+    proofs: [{ scenario: 'status/finished-pod-endpoint', red: '1.34.3' }],
   },
   {
     mechanism: 'ended-pod-stays-endpoint',
