@@ -36,8 +36,9 @@ export const attachmentTellsTruth: Invariant = {
         volume: ({ placements }) => [...placements.values()].some((each) => words.has(each) && each.wasListed),
       },
       leastNotice: API_LAG,
-      on(event) {
-        if (event.kind === 'call' || event.kind === 'attachment') hear(world, words, event, report);
+      on: {
+        call: (event) => hear(world, words, event, report),
+        attachment: (event) => hear(world, words, event, report),
       },
       *obligations() {
         for (const volume of world.volumes.values()) {

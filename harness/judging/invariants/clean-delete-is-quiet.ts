@@ -14,26 +14,29 @@ export const cleanDeleteIsQuiet: Invariant = {
   needsSince: deletedAt,
   watch: (world, report) => ({
     judges: { pod: (pod) => pod.deletions.length > 0 && hasRun(pod) },
-    on(event) {
-      if (event.kind === 'log' && FAILED_TO_DELETE.every((words) => event.line.includes(words))) {
-        const pod = podInLogLine(world, event.line);
-        if (!pod || pod.deletions.length === 0) return;
-        const message = `${podLabel(pod)} was deleted, yet the kubelet logged: ${event.line}`;
-        report.violated({ clause: 'logged', subject: { pods: [pod] }, message, needs: [] });
-      }
-      // The kubelet logs the error that it makes the Event of, and Events can be lost.
-      if (event.kind === 'log' && FAILED_TO_KILL.test(event.line)) {
-        const pod = podInLogLine(world, event.line);
-        if (!pod || !stoppedCleanly(pod) || pod.warnings.has('FailedKillPod')) return;
-        const message = `${podLabel(pod)} was stopped, yet the kubelet logged: ${event.line}`;
-        report.violated({ clause: 'event', subject: { pods: [pod] }, message, amends: true });
-      }
-      if (event.kind === 'warning' && event.reason === 'FailedKillPod') {
+    on: {
+      log(event) {
+        if (FAILED_TO_DELETE.every((words) => event.line.includes(words))) {
+          const pod = podInLogLine(world, event.line);
+          if (!pod || pod.deletions.length === 0) return;
+          const message = `${podLabel(pod)} was deleted, yet the kubelet logged: ${event.line}`;
+          report.violated({ clause: 'logged', subject: { pods: [pod] }, message, needs: [] });
+        }
+        // The kubelet logs the error that it makes the Event of, and Events can be lost.
+        if (FAILED_TO_KILL.test(event.line)) {
+          const pod = podInLogLine(world, event.line);
+          if (!pod || !stoppedCleanly(pod) || pod.warnings.has('FailedKillPod')) return;
+          const message = `${podLabel(pod)} was stopped, yet the kubelet logged: ${event.line}`;
+          report.violated({ clause: 'event', subject: { pods: [pod] }, message, amends: true });
+        }
+      },
+      warning(event) {
+        if (event.reason !== 'FailedKillPod') return;
         const pod = world.pods.get(event.uid ?? '');
         if (!pod || !stoppedCleanly(pod)) return;
         const message = `${podLabel(pod)} was stopped, yet got a FailedKillPod event: ${event.message}`;
         report.violated({ clause: 'event', subject: { pods: [pod] }, message });
-      }
+      },
     },
   }),
 };

@@ -5,7 +5,7 @@ import type { Change } from '../world/stored-objects.ts';
 import type { Subject } from '../world/subject.ts';
 import { API_LAG, LONGEST_OBSERVER_DELAY, NODE_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
-import { ACROSS_A_GAP, type Check, type Obligation } from './invariant.ts';
+import { ACROSS_A_GAP, type Check, type Listeners, type Obligation } from './invariant.ts';
 
 /** A controller acts on its caches, so it is not held to a change that is newer than this. */
 export const CACHE_LAG = 5 * SECOND;
@@ -37,7 +37,8 @@ export interface Debt extends Accusation, Pick<Obligation, 'wait' | 'needs'> {
   timers?: number;
 }
 
-interface Clauses extends Pick<Check, 'judges' | 'on'> {
+interface Clauses extends Pick<Check, 'judges'> {
+  on?: Listeners['any'];
   /** Sees every change, before `suspect` does. */
   note?(change: Change): void;
   /** Sees the changes whose order is certain. */
@@ -106,12 +107,15 @@ export function controllerCheck(world: World, clauses: Clauses): Check {
   return {
     judges: clauses.judges,
     leastNotice: LOOK_EVERY,
-    on(event) {
-      if (failure) throw failure;
-      clauses.on?.(event);
-      if (event.kind === 'write' && clauses.suspect) writes.push(event);
-      else if (event.kind === 'audit' && event.code >= 400 && clauses.suspectRefusal) refusals.push(event);
-      else if (event.kind === 'close' || (event.kind === 'tick' && event.t - lookedAt >= LOOK_EVERY)) look();
+    on: {
+      any(event) {
+        if (failure) throw failure;
+        clauses.on?.(event);
+        const { kind } = event;
+        if (kind === 'write' && clauses.suspect) writes.push(event);
+        else if (kind === 'audit' && event.code >= 400 && clauses.suspectRefusal) refusals.push(event);
+        else if (kind === 'close' || (kind === 'tick' && event.t - lookedAt >= LOOK_EVERY)) look();
+      },
     },
     *obligations() {
       for (const { t, by, isProved, message, ...suspicion } of suspicions) {

@@ -91,10 +91,12 @@ export const daemonsStayUp: Invariant = {
 
     return {
       judges: { node: ({ daemons }) => daemons.size > 0 },
-      on(event) {
-        if (event.kind === 'daemon') onDaemon(event);
-        if (event.kind === 'log') onLog(event);
-        if (event.kind === 'coverage' && !event.observed) forgetNode(event.node);
+      on: {
+        daemon: onDaemon,
+        log: onLog,
+        coverage({ node, observed }) {
+          if (!observed) forgetNode(node);
+        },
       },
       *obligations() {
         yield* notReady();

@@ -157,24 +157,26 @@ export const driverFollowsSpec: Invariant = {
 
     return {
       judges: { volume: (volume) => served.has(volume) },
-      on(call) {
-        if (call.kind !== 'call' || call.stage === 'caught' || call.driver === undefined) return;
-        for (const [id, t] of begunAt) if (call.t - t > CSI_CALL_TIMEOUT) begunAt.delete(id);
-        if (call.stage === 'begin') return void begunAt.set(call.id, call.t);
-        const isOwnError = refuses(world, call, begunAt.get(call.id) ?? call.t - CSI_CALL_TIMEOUT);
-        begunAt.delete(call.id);
-        if (call.volume !== undefined) return onEnd(call, world.volume(call.volume), isOwnError);
-        if (call.method !== 'CreateVolume' && call.method !== 'DeleteVolume') return;
-        const problem = provisioningProblem(call, isOwnError);
-        if (!problem) return;
-        const uniqueName = `kubernetes.io/csi/${call.driver}^${call.handle}`;
-        const volumes = [...world.volumes.values()].filter(({ record }) => record?.uniqueName === uniqueName);
-        report.violated({
-          clause: 'not-idempotent',
-          subject: { volumes, nodes: [world.node(call.node)] },
-          message: `${call.method} ${problem}`,
-          driverFault: { driver: call.driver, leaves: 'nothing', stands: () => false },
-        });
+      on: {
+        call(call) {
+          if (call.stage === 'caught' || call.driver === undefined) return;
+          for (const [id, t] of begunAt) if (call.t - t > CSI_CALL_TIMEOUT) begunAt.delete(id);
+          if (call.stage === 'begin') return void begunAt.set(call.id, call.t);
+          const isOwnError = refuses(world, call, begunAt.get(call.id) ?? call.t - CSI_CALL_TIMEOUT);
+          begunAt.delete(call.id);
+          if (call.volume !== undefined) return onEnd(call, world.volume(call.volume), isOwnError);
+          if (call.method !== 'CreateVolume' && call.method !== 'DeleteVolume') return;
+          const problem = provisioningProblem(call, isOwnError);
+          if (!problem) return;
+          const uniqueName = `kubernetes.io/csi/${call.driver}^${call.handle}`;
+          const volumes = [...world.volumes.values()].filter(({ record }) => record?.uniqueName === uniqueName);
+          report.violated({
+            clause: 'not-idempotent',
+            subject: { volumes, nodes: [world.node(call.node)] },
+            message: `${call.method} ${problem}`,
+            driverFault: { driver: call.driver, leaves: 'nothing', stands: () => false },
+          });
+        },
       },
     };
   },

@@ -50,8 +50,8 @@ export const endedStaysEnded: Invariant = {
 
     return {
       judges: { pod: (pod) => hasRun(pod) && (pod.deletions.length > 0 || pod.progress.finishedAt < Infinity) },
-      on(event) {
-        if (event.kind === 'pod') {
+      on: {
+        pod(event) {
           const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
           for (const spec of event.pod.containers) {
             const { id, exitCode, reason, lastState } = spec;
@@ -62,26 +62,29 @@ export const endedStaysEnded: Invariant = {
             const isOlder = pod.started.slice(0, Math.max(0, pod.started.indexOf(last?.id ?? ''))).includes(id ?? '');
             if (id && !isOlder && reason !== 'ContainerStatusUnknown') noteRun(pod, spec, id, exitCode);
           }
-        }
-        if (event.kind === 'container' && !event.gone) {
+        },
+        container(event) {
+          if (event.gone) return;
           const container = world.node(event.node).containers.get(event.id);
           const spec = container && (container.spec ?? ephemeralSpec(container));
           if (spec) noteRun(container.pod, spec, container.id);
-        }
-        if (event.kind !== 'call' || event.method !== 'StartContainer' || event.stage !== 'end') return;
-        const pod = world.pods.get(event.pod ?? '');
-        const asked = pod?.calls.get('StartContainer')?.begun;
-        if (!pod?.record || pod.record.mirrorOf || asked?.id !== event.id || !(event.effect ?? event.code === 'OK'))
-          return;
-        const end = endsOf(world, pod, world.node(event.node), event.container).find(({ t }) => asked.t > t + NOTICE);
-        if (!end) return;
-        const starved = Math.min(world.starvation.since(end.t, asked.t), LONGEST_OBSERVER_DELAY);
-        report.violated({
-          clause: end.clause,
-          subject: { pods: [pod] },
-          doubt: asked.t <= end.t + NOTICE + starved ? 'on a starved host' : undefined,
-          message: `a container of ${podLabel(pod)} was started ${seconds(asked.t - end.t)} after ${end.what}`,
-        });
+        },
+        call(event) {
+          if (event.method !== 'StartContainer' || event.stage !== 'end') return;
+          const pod = world.pods.get(event.pod ?? '');
+          const asked = pod?.calls.get('StartContainer')?.begun;
+          if (!pod?.record || pod.record.mirrorOf || asked?.id !== event.id || !(event.effect ?? event.code === 'OK'))
+            return;
+          const end = endsOf(world, pod, world.node(event.node), event.container).find(({ t }) => asked.t > t + NOTICE);
+          if (!end) return;
+          const starved = Math.min(world.starvation.since(end.t, asked.t), LONGEST_OBSERVER_DELAY);
+          report.violated({
+            clause: end.clause,
+            subject: { pods: [pod] },
+            doubt: asked.t <= end.t + NOTICE + starved ? 'on a starved host' : undefined,
+            message: `a container of ${podLabel(pod)} was started ${seconds(asked.t - end.t)} after ${end.what}`,
+          });
+        },
       },
     };
   },

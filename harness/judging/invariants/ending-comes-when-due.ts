@@ -102,17 +102,19 @@ export const endingComesWhenDue: Invariant = {
           containers.some((each) => probed.has(each)) || endings.some(({ cause }) => cause === 'storage-limit'),
       },
       leastNotice: API_LAG,
-      on(event) {
-        const live = (id = '') =>
-          'node' in event && event.node ? world.node(event.node).containers.get(id) : undefined;
-        if (event.kind === 'probe')
-          noteProbe(live(event.container), event.passed ? 'passed' : 'not-stopped', event.command);
-        if (event.kind === 'call' && event.method === 'ExecSync' && event.stage === 'end')
-          noteProbe(live(event.container), outcomeOfCall(event, live(event.container)));
-        const pod = event.kind === 'over-limit' && world.pods.get(event.pod);
-        if (!pod || !pod.record || isCritical(pod.record)) return;
-        if (pod.node?.kubelet.config?.localStorageCapacityIsolation === false) return;
-        excesses.set(pod, { since: excesses.get(pod)?.since ?? event.t, at: event.t, excess: event });
+      on: {
+        probe: (event) => noteProbe(containerOf(world, event), event.passed ? 'passed' : 'not-stopped', event.command),
+        call(event) {
+          if (event.method !== 'ExecSync' || event.stage !== 'end') return;
+          const container = containerOf(world, event);
+          noteProbe(container, outcomeOfCall(event, container));
+        },
+        'over-limit'(event) {
+          const pod = world.pods.get(event.pod);
+          if (!pod?.record || isCritical(pod.record)) return;
+          if (pod.node?.kubelet.config?.localStorageCapacityIsolation === false) return;
+          excesses.set(pod, { since: excesses.get(pod)?.since ?? event.t, at: event.t, excess: event });
+        },
       },
       *obligations() {
         for (const { containers } of world.nodes.values())
@@ -122,6 +124,9 @@ export const endingComesWhenDue: Invariant = {
     };
   },
 };
+
+const containerOf = (world: World, { node, container = '' }: EventOf<'probe' | 'call'>): ContainerState | undefined =>
+  node ? world.node(node).containers.get(container) : undefined;
 
 /** A call that failed does not say which probe it was, so it counts only where the container has one that it can be. */
 function outcomeOfCall({ code, message = '', rule }: Call, container: ContainerState | undefined): Outcome {

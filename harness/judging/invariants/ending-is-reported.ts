@@ -31,46 +31,53 @@ export const endingIsReported: Invariant = {
       judges: {
         pod: (pod) => isFull(pod.record) && (pod.endings.some(isKubeletsDecision) || !!pod.progress.disrupted),
       },
-      on(event) {
-        if (event.kind !== 'pod' || event.unseen) return;
-        const pod = world.pods.get(event.pod.uid);
-        const { record, previous } = pod ?? {};
-        if (!pod || record !== event.pod || !isFull(record) || !previous) return;
-        const finding = (clause: string, text: string) => ({
-          clause,
-          subject: { pods: [pod] },
-          message: `${podLabel(pod)} ${text}`,
-        });
-        for (const [clause, text] of takenBack(pod, previous, record))
-          report.violated({ ...finding(clause, text), needs: ['pod'] });
+      on: {
+        pod(event) {
+          if (event.unseen) return;
+          const pod = world.pods.get(event.pod.uid);
+          const { record, previous } = pod ?? {};
+          if (!pod || record !== event.pod || !isFull(record) || !previous) return;
+          const finding = (clause: string, text: string) => ({
+            clause,
+            subject: { pods: [pod] },
+            message: `${podLabel(pod)} ${text}`,
+          });
+          for (const [clause, text] of takenBack(pod, previous, record))
+            report.violated({ ...finding(clause, text), needs: ['pod'] });
 
-        const isFirstTerminal = isTerminal(record.phase) && !isTerminal(previous.phase);
-        // The Warning that tells of the kubelet's decision can come after the status.
-        if (isFirstTerminal && !isRefused(record)) {
-          const shown = `${record.phase} with ${record.reason ? `the reason ${record.reason}` : 'no reason'}`;
-          suspicions.add(() => {
-            const ending = decisionThatEnded(pod);
-            if (!ending) return undefined;
-            const ended = `was ended by ${CAUSES[ending.cause]}, and is`;
-            const reasons = pod.endings.flatMap(({ cause }) => REASONS[cause] ?? []);
-            if (record.phase !== 'Failed' || !reasons.includes(record.reason ?? ''))
-              return finding('no-reason', `${ended} ${shown}`);
-            const isOwed = pod.endings.filter(isKubeletsDecision).every(({ cause }) => DISRUPTIONS.includes(cause));
-            if (isOwed && record.disruption === undefined && marks(world.kubeletOf(pod.node)))
-              return finding('no-condition', `${ended} ${record.phase} with no DisruptionTarget condition`);
-            return undefined;
-          });
-        }
-        const isNewlyDeleted = record.deletionGrace !== undefined && previous.deletionGrace === undefined;
-        if (isNewlyDeleted && !isTerminal(record.phase) && record.disruption === undefined && marks(world.kubernetes)) {
-          suspicions.add(() => {
-            const [cause] = pod.causes;
-            const isDisruption =
-              cause && pod.causes.every(({ verb, user }) => verb === 'evict' || DISRUPTERS.test(user));
-            const text = `was evicted by ${cause?.user} with no DisruptionTarget condition`;
-            return isDisruption ? { ...finding('no-condition', text), needs: ['pod', 'audit'] } : undefined;
-          });
-        }
+          const isFirstTerminal = isTerminal(record.phase) && !isTerminal(previous.phase);
+          // The Warning that tells of the kubelet's decision can come after the status.
+          if (isFirstTerminal && !isRefused(record)) {
+            const shown = `${record.phase} with ${record.reason ? `the reason ${record.reason}` : 'no reason'}`;
+            suspicions.add(() => {
+              const ending = decisionThatEnded(pod);
+              if (!ending) return undefined;
+              const ended = `was ended by ${CAUSES[ending.cause]}, and is`;
+              const reasons = pod.endings.flatMap(({ cause }) => REASONS[cause] ?? []);
+              if (record.phase !== 'Failed' || !reasons.includes(record.reason ?? ''))
+                return finding('no-reason', `${ended} ${shown}`);
+              const isOwed = pod.endings.filter(isKubeletsDecision).every(({ cause }) => DISRUPTIONS.includes(cause));
+              if (isOwed && record.disruption === undefined && marks(world.kubeletOf(pod.node)))
+                return finding('no-condition', `${ended} ${record.phase} with no DisruptionTarget condition`);
+              return undefined;
+            });
+          }
+          const isNewlyDeleted = record.deletionGrace !== undefined && previous.deletionGrace === undefined;
+          if (
+            isNewlyDeleted &&
+            !isTerminal(record.phase) &&
+            record.disruption === undefined &&
+            marks(world.kubernetes)
+          ) {
+            suspicions.add(() => {
+              const [cause] = pod.causes;
+              const isDisruption =
+                cause && pod.causes.every(({ verb, user }) => verb === 'evict' || DISRUPTERS.test(user));
+              const text = `was evicted by ${cause?.user} with no DisruptionTarget condition`;
+              return isDisruption ? { ...finding('no-condition', text), needs: ['pod', 'audit'] } : undefined;
+            });
+          }
+        },
       },
       obligations: () => [...owed(), ...suspicions.obligations()],
     };

@@ -6,11 +6,13 @@ export const expectation: Invariant = {
   needs: ['pod'],
   watch: (world, report) => ({
     judges: {},
-    on(event) {
-      if (event.kind !== 'expectation' || event.held) return;
-      const pods = event.pods.flatMap((uid) => world.pods.get(uid) ?? []);
-      const message = `this did not hold: ${event.what}`;
-      report.violated({ clause: event.what, subject: { run: event.run, pods }, message, isOfThePresent: true });
+    on: {
+      expectation(event) {
+        if (event.held) return;
+        const pods = event.pods.flatMap((uid) => world.pods.get(uid) ?? []);
+        const message = `this did not hold: ${event.what}`;
+        report.violated({ clause: event.what, subject: { run: event.run, pods }, message, isOfThePresent: true });
+      },
     },
   }),
 };

@@ -39,22 +39,24 @@ export const finishedMeansStopped: Invariant = {
     });
     return {
       judges: { pod: ({ record, containers }) => isFull(record) && isTerminal(record.phase) && containers.length > 0 },
-      on(event) {
-        if (event.kind !== 'pod' || !event.gone || event.unseen) return;
-        const pod = world.pods.get(event.pod.uid);
-        if (pod?.record !== event.pod || isTerminal(event.pod.phase) || !owesPhaseOnDeletion(world, pod)) return;
-        const message = `the kubelet removed ${podLabel(pod)} while it was still ${event.pod.phase}`;
-        // Who removed it is in the audit log, which may be behind the watch.
-        const isKubelets = () => !pod.forceDeleted && pod.requests.some(({ fromKubelet }) => fromKubelet);
-        suspicions.add(
-          () =>
-            isKubelets() && {
-              clause: 'removed-unfinished',
-              subject: { pods: [pod] },
-              message,
-              needs: ['pod', 'audit'],
-            },
-        );
+      on: {
+        pod(event) {
+          if (!event.gone || event.unseen) return;
+          const pod = world.pods.get(event.pod.uid);
+          if (pod?.record !== event.pod || isTerminal(event.pod.phase) || !owesPhaseOnDeletion(world, pod)) return;
+          const message = `the kubelet removed ${podLabel(pod)} while it was still ${event.pod.phase}`;
+          // Who removed it is in the audit log, which may be behind the watch.
+          const isKubelets = () => !pod.forceDeleted && pod.requests.some(({ fromKubelet }) => fromKubelet);
+          suspicions.add(
+            () =>
+              isKubelets() && {
+                clause: 'removed-unfinished',
+                subject: { pods: [pod] },
+                message,
+                needs: ['pod', 'audit'],
+              },
+          );
+        },
       },
       obligations: () => [...owed(), ...suspicions.obligations()],
     };

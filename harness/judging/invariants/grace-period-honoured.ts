@@ -28,17 +28,21 @@ export const gracePeriodHonoured: Invariant = {
         (isDeleted(pod) && lastDeath(pod) >= deletedAt(pod)) ||
         pod.containers.some((each) => each.firstStop && each.diedAt !== undefined && gracesOf(each).length > 0),
     },
-    on(event) {
-      const unsent = event.kind === 'log' && unsentHook(world, event);
-      if (unsent) report.violated(unsent);
-      if (event.kind !== 'pod' || !event.gone) return;
-      const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
-      const unchecked = (clause: string) => report.unchecked({ pods: [pod] }, clause);
-      if (event.pod.mirrorOf && !isFull(event.pod)) unchecked('the grace period of a static pod');
-      if (isDeleted(pod) && pod.containers.some((each) => endedUnreported(pod, each)))
-        unchecked('whether a container was killed early, if its exit code was never reported');
-      if (event.pod.containers.some(({ preStop, preStopAction = 'httpGet' }) => preStop && isUnseen(preStopAction)))
-        unchecked('that the signal follows a preStop hook promptly');
+    on: {
+      log(event) {
+        const unsent = unsentHook(world, event);
+        if (unsent) report.violated(unsent);
+      },
+      pod(event) {
+        if (!event.gone) return;
+        const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
+        const unchecked = (clause: string) => report.unchecked({ pods: [pod] }, clause);
+        if (event.pod.mirrorOf && !isFull(event.pod)) unchecked('the grace period of a static pod');
+        if (isDeleted(pod) && pod.containers.some((each) => endedUnreported(pod, each)))
+          unchecked('whether a container was killed early, if its exit code was never reported');
+        if (event.pod.containers.some(({ preStop, preStopAction = 'httpGet' }) => preStop && isUnseen(preStopAction)))
+          unchecked('that the signal follows a preStop hook promptly');
+      },
     },
     obligations: owedByPods(world, function* (pod) {
       yield* inShutdownOrder(pod);

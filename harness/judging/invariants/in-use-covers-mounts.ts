@@ -13,10 +13,12 @@ export const inUseCoversMounts: Invariant = {
       volume: ({ placements }) =>
         [...placements.values()].some(({ wasListed, mountedAt }) => wasListed && mountedAt > -Infinity),
     },
-    on(event) {
-      if (event.kind !== 'volume' || event.volume.uniqueName !== undefined) return;
-      const volumes = [world.volume(event.volume.name)];
-      report.unchecked({ volumes }, `volumesInUse, for volumes of the ${event.volume.plugin} plugin`);
+    on: {
+      volume(event) {
+        if (event.volume.uniqueName !== undefined) return;
+        const volumes = [world.volume(event.volume.name)];
+        report.unchecked({ volumes }, `volumesInUse, for volumes of the ${event.volume.plugin} plugin`);
+      },
     },
     endedBy: (event) => event.kind === 'node' || releasesVolume(world, event),
     *obligations() {

@@ -1,4 +1,4 @@
-import type { Event } from '../../history/events.ts';
+import type { Event, EventOf } from '../../history/events.ts';
 import type { Deletion, NamespaceState, NodeState, PodState, VolumeState } from '../world/state.ts';
 import type { Subject } from '../world/subject.ts';
 import type { World } from '../world/world.ts';
@@ -63,9 +63,12 @@ export interface Reporter {
   unchecked(subject: Subject, clause: string): void;
 }
 
+/** By the kind of event. `any` hears every event, and does so first. */
+export type Listeners = { [Kind in Source]?: (event: EventOf<Kind>) => void } & { any?: (event: Event) => void };
+
 export interface Check {
   /** Called after the world has taken the event in. */
-  on?(event: Event): void;
+  on?: Listeners;
   /** What is owed right now. Asked once a second. */
   obligations?(): Iterable<Obligation>;
   /** No obligation falls due this soon after it arises, so until one does they need be asked for only this often. */

@@ -1,7 +1,7 @@
 // A pod's volumes are mounted before its container starts, and are not torn down while that runs and its object exists.
 // The kubelet's volume manager keeps a pod's volumes until the pod workers say that its containers have stopped.
 // Once the object is gone there is no promise: a returning kubelet unmounts and kills an orphan side by side.
-import type { Event } from '../../history/events.ts';
+import type { EventOf } from '../../history/events.ts';
 import { parsePodPath } from '../kubernetes/kubelet-paths.ts';
 import { owedByPods } from '../world/owing-pods.ts';
 import { handleOf, hasRun, liveContainers, mountsOf, podLabel, volumesOf } from '../world/queries.ts';
@@ -29,14 +29,17 @@ export const noUnmountUnderContainer: Invariant = {
     // Kept past a new mount, which does not reach a container that has the old one.
     const teardowns = new Map<string, Teardown>();
     const startedWithout = owedByPods(world, (pod) => withoutVolume(world, pod));
+
+    function note(event: EventOf<Teardown['needs']>): void {
+      const teardown = teardownIn(world, event);
+      if (!teardown) return;
+      const key = `${teardown.pod.uid}/${teardown.name ?? ''}`;
+      if (!stands(teardowns.get(key))) teardowns.set(key, teardown);
+    }
+
     return {
       judges: { pod: (pod) => pod.unmounted.size > 0 && hasRun(pod) },
-      on(event) {
-        const teardown = teardownIn(world, event);
-        if (!teardown) return;
-        const key = `${teardown.pod.uid}/${teardown.name ?? ''}`;
-        if (!stands(teardowns.get(key))) teardowns.set(key, teardown);
-      },
+      on: { mount: note, call: note, holding: note },
       *obligations() {
         for (const [key, teardown] of teardowns) {
           if (!stands(teardown)) teardowns.delete(key);
@@ -48,15 +51,15 @@ export const noUnmountUnderContainer: Invariant = {
   },
 };
 
-function teardownIn(world: World, event: Event): Teardown | undefined {
+function teardownIn(world: World, event: EventOf<Teardown['needs']>): Teardown | undefined {
   const { kind, t: since } = event;
-  if (kind === 'mount' && event.gone) {
+  if (kind === 'mount') {
+    if (!event.gone) return undefined;
     const of = parsePodPath(event.path);
     const pod = of && world.pods.get(of.pod);
     if (pod?.unmounted.get(of!.volume) !== since) return undefined;
     return { pod, since, name: of!.volume, byKubelet: !event.path.includes('~csi/'), needs: 'mount' };
   }
-  if (kind !== 'call' && kind !== 'holding') return undefined;
   // The kubelet has broken the promise by asking, even if the driver refuses.
   const isTeardown =
     kind === 'call'

@@ -14,7 +14,6 @@ export const noUpwardDrift: Invariant = {
   watch(world, report) {
     const series = new Map<string, { trend: Trend; pid?: number; reported?: boolean }>();
     const judged = new Map<string, { measure: string; daemon?: Daemon; isMature: boolean }>();
-    const takeSamples = sampler(world, sample);
     let isSoak = false;
 
     /** A new process begins a new series. */
@@ -48,10 +47,17 @@ export const noUpwardDrift: Invariant = {
       judges: {
         node: ({ name }) => [...series].some(([key, { trend }]) => trend.isMature && key.startsWith(`${name}/`)),
       },
-      on(event) {
-        takeSamples(event);
-        if (event.kind === 'resume' || (event.kind === 'begin' && event.plan)) isSoak = true;
-        else if (event.kind === 'end' && event.outcome === 'completed' && isSoak) noteUnjudged();
+      on: {
+        any: sampler(world, sample),
+        begin({ plan }) {
+          if (plan) isSoak = true;
+        },
+        resume() {
+          isSoak = true;
+        },
+        end({ outcome }) {
+          if (outcome === 'completed' && isSoak) noteUnjudged();
+        },
       },
     };
   },

@@ -23,11 +23,13 @@ export const podRunsOrEnds: Invariant = {
     const owed = owedByPods(world, (pod) => (isFull(pod.record) && isActive(pod) ? due(world, pod, pod.record) : []));
     return {
       judges: { pod: ({ record, node }) => isFull(record) && node?.record !== undefined },
-      on(event) {
-        if (event.kind !== 'pod' || event.unseen) return;
-        const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
-        const finding = pod.record === event.pod && wrongRefusal(world, pod, event.pod);
-        if (finding) report.violated(finding);
+      on: {
+        pod(event) {
+          if (event.unseen) return;
+          const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
+          const finding = pod.record === event.pod && wrongRefusal(world, pod, event.pod);
+          if (finding) report.violated(finding);
+        },
       },
       // Starting and backing off are the ordinary state of many pods, for which the end of a run must not wait.
       obligations: () =>

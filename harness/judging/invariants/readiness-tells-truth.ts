@@ -33,18 +33,20 @@ export const readinessTellsTruth: Invariant = {
     });
     return {
       judges: { pod: ({ record }) => isFull(record) && record.ready !== undefined },
-      on(event) {
-        if (event.kind === 'node') {
+      on: {
+        node(event) {
           const node = world.node(event.record.name);
           if (event.record.ready) failed.delete(node);
           else if (event.record.taints.includes(NOT_READY) && !unreachableSince.has(node)) failed.add(node);
           if (event.gone || event.record.ready || !event.record.taints.includes(UNREACHABLE))
             unreachableSince.delete(node);
           else if (!unreachableSince.has(node)) unreachableSince.set(node, event.t);
-        }
-        if (event.kind !== 'pod' || event.gone) return;
-        const pod = world.pods.get(event.pod.uid);
-        if (pod?.record === event.pod && isFull(event.pod)) suspectReadiness(world, pod, suspicions);
+        },
+        pod(event) {
+          if (event.gone) return;
+          const pod = world.pods.get(event.pod.uid);
+          if (pod?.record === event.pod && isFull(event.pod)) suspectReadiness(world, pod, suspicions);
+        },
       },
       *obligations() {
         yield* owed().filter(

@@ -35,21 +35,25 @@ export const rwoSingleAttach: Invariant = {
         if (volume) judge(volume, 'VolumeAttachments', [...nodes]);
       }
     };
+    // A relist brings objects up to date one at a time, so what it changed is judged once it is over.
+    const isRelisting = () => world.conditions.until('observer-blind') === Infinity;
+
     return {
       judges: {
         volume: (volume) => isSingleNode(volume) && [...volume.placements.values()].some(({ wasListed }) => wasListed),
       },
-      on(event) {
-        // A relist brings objects up to date one at a time, so what it changed is judged once it is over.
-        if (world.conditions.until('observer-blind') === Infinity) return;
-        if (event.kind === 'node') {
-          judgeNodes(({ node, attachedAt }) => node.name === event.record.name && attachedAt === event.t);
-        } else if (event.kind === 'attachment') {
-          judgeAttachments(({ uid, since }) => uid === event.attachment.uid && since === event.t);
-        } else if (event.kind === 'gap' && event.source === 'api') {
-          judgeNodes(({ attachedAt }) => attachedAt! >= event.since);
-          judgeAttachments(({ since }) => since >= event.since);
-        }
+      on: {
+        node({ t, record }) {
+          if (!isRelisting()) judgeNodes(({ node, attachedAt }) => node.name === record.name && attachedAt === t);
+        },
+        attachment({ t, attachment }) {
+          if (!isRelisting()) judgeAttachments(({ uid, since }) => uid === attachment.uid && since === t);
+        },
+        gap(gap) {
+          if (gap.source !== 'api' || isRelisting()) return;
+          judgeNodes(({ attachedAt }) => attachedAt! >= gap.since);
+          judgeAttachments(({ since }) => since >= gap.since);
+        },
       },
     };
   },

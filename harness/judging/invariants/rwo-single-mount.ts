@@ -17,9 +17,11 @@ export const rwoSingleMount: Invariant = {
   needs: [],
   watch: (world, report) => ({
     judges: { volume: (volume) => isExclusive(volume) && wasMounted(volume) },
-    on(event) {
-      const finding = event.kind === 'ledger' && writersInTurn(world, event);
-      if (finding) report.violated(finding);
+    on: {
+      ledger(event) {
+        const finding = writersInTurn(world, event);
+        if (finding) report.violated(finding);
+      },
     },
     endedBy: (event) => releasesVolume(world, event),
     *obligations() {

@@ -17,20 +17,22 @@ export const singlePodInstance: Invariant = {
     judges: {
       pod: (pod) => hasRun(pod) && (isMember(pod) || isReplacedStatic(pod) || volumesOf(world, pod).some(isSinglePod)),
     },
-    on(event) {
-      if (event.kind !== 'ledger' || event.writers.length < 2) return;
-      const { volume, pods } = writersOf(world, event);
-      const writers = pods.filter(({ forceDeleted }) => !forceDeleted);
-      // Live containers are judged below. This is for a writer that has none.
-      if (
-        !volume ||
-        !isSinglePod(volume) ||
-        writers.length < 2 ||
-        writers.every((pod) => liveContainers(pod).length > 0)
-      )
-        return;
-      const message = `pv/${volume.name} (ReadWriteOncePod) had two live writers: ${writers.map(podLabel).join(' and ')}`;
-      report.violated({ clause: 'volume', subject: { pods: writers, volumes: [volume] }, message, needs: ['audit'] });
+    on: {
+      ledger(event) {
+        if (event.writers.length < 2) return;
+        const { volume, pods } = writersOf(world, event);
+        const writers = pods.filter(({ forceDeleted }) => !forceDeleted);
+        // Live containers are judged below. This is for a writer that has none.
+        if (
+          !volume ||
+          !isSinglePod(volume) ||
+          writers.length < 2 ||
+          writers.every((pod) => liveContainers(pod).length > 0)
+        )
+          return;
+        const message = `pv/${volume.name} (ReadWriteOncePod) had two live writers: ${writers.map(podLabel).join(' and ')}`;
+        report.violated({ clause: 'volume', subject: { pods: writers, volumes: [volume] }, message, needs: ['audit'] });
+      },
     },
     *obligations() {
       yield* onNodes(world);

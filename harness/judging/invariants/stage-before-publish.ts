@@ -78,14 +78,18 @@ export const stageBeforePublish: Invariant = {
 
     return {
       judges: { volume: hasCalls },
-      on(event) {
-        if (event.kind === 'call' && event.volume !== undefined) return onCall(event, world.volume(event.volume));
-        const volume = event.kind === 'mount' && world.node(event.node).mounts.get(event.id)?.volume;
-        if (volume && volume.record?.plugin === 'csi' && !hasCalls(volume))
-          report.unchecked(
-            { volumes: [volume] },
-            "the order of CSI calls, for drivers other than the harness's own and --driver's",
-          );
+      on: {
+        call(event) {
+          if (event.volume !== undefined) onCall(event, world.volume(event.volume));
+        },
+        mount(event) {
+          const volume = world.node(event.node).mounts.get(event.id)?.volume;
+          if (volume?.record?.plugin === 'csi' && !hasCalls(volume))
+            report.unchecked(
+              { volumes: [volume] },
+              "the order of CSI calls, for drivers other than the harness's own and --driver's",
+            );
+        },
       },
     };
   },

@@ -85,22 +85,25 @@ export const staticPodFollowsManifest: Invariant = {
     return {
       judges: { pod: ({ endings }) => endings.some(({ cause }) => cause === 'manifest') },
       leastNotice: FILE_CHECK,
-      on(event) {
-        if (event.kind === 'pod' && event.pod.mirrorOf) {
+      on: {
+        pod(event) {
+          if (!event.pod.mirrorOf) return;
           const pod = world.pod(event.pod.mirrorOf);
           if (event.gone) unmirrored.set(podLabel(pod), { pod, since: event.t });
           else unmirrored.delete(podLabel(pod));
           // The kubelet makes a mirror when it sets about starting the pod.
           if (!event.gone && !pod.previous) awaited.delete(podLabel(pod));
-        }
-        const change = event.kind === 'log' && CHANGE.exec(event.line)?.[1];
-        if (!change) return;
-        for (const pod of podsIn(world, world.node(event.node), event.line).filter((each) => each !== undefined)) {
-          if (change === 'REMOVE') {
-            removed.add(pod);
-            awaited.delete(podLabel(pod));
-          } else if (removed.delete(pod)) awaited.set(podLabel(pod), { old: pod, since: event.t });
-        }
+        },
+        log(event) {
+          const change = CHANGE.exec(event.line)?.[1];
+          if (!change) return;
+          for (const pod of podsIn(world, world.node(event.node), event.line).filter((each) => each !== undefined)) {
+            if (change === 'REMOVE') {
+              removed.add(pod);
+              awaited.delete(podLabel(pod));
+            } else if (removed.delete(pod)) awaited.set(podLabel(pod), { old: pod, since: event.t });
+          }
+        },
       },
       *obligations() {
         yield* replacements();

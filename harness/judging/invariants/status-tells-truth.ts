@@ -27,18 +27,25 @@ export const statusTellsTruth: Invariant = {
       judges: {
         pod: ({ record, previous }) => previous !== undefined && record!.containers.some(({ state }) => state),
       },
-      on(event) {
-        if (event.kind !== 'pod' || event.unseen) return;
-        const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
-        if (pod.record !== event.pod || mayShowSuccessor(pod)) return;
-        const untruths = [
-          ...untruePhase(world, pod, event.pod),
-          ...untrueExits(world, pod, event.pod),
-          ...untrueTimes(pod, event.pod),
-        ];
-        for (const { clause, text, needs, container } of untruths)
-          report.violated({ clause, needs, subject: { pods: [pod], container }, message: `${podLabel(pod)} ${text}` });
-        suspectWaiting(pod, event.pod, suspicions);
+      on: {
+        pod(event) {
+          if (event.unseen) return;
+          const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
+          if (pod.record !== event.pod || mayShowSuccessor(pod)) return;
+          const untruths = [
+            ...untruePhase(world, pod, event.pod),
+            ...untrueExits(world, pod, event.pod),
+            ...untrueTimes(pod, event.pod),
+          ];
+          for (const { clause, text, needs, container } of untruths)
+            report.violated({
+              clause,
+              needs,
+              subject: { pods: [pod], container },
+              message: `${podLabel(pod)} ${text}`,
+            });
+          suspectWaiting(pod, event.pod, suspicions);
+        },
       },
       obligations: () => [...owed(), ...suspicions.obligations()],
     };

@@ -16,22 +16,24 @@ export const volumeKeepsData: Invariant = {
     const inherited = new WeakSet<VolumeState>();
     return {
       judges: { volume: (volume) => inherited.has(volume) },
-      on(event) {
-        if (event.kind !== 'ledger' || event.first === undefined) return;
-        const { volume, pods } = writersOf(world, event);
-        // A device passes from one volume to another.
-        if (!volume?.record || pods.length === 0 || !pods.every((pod) => volume.lastUsers.includes(pod))) return;
-        const known = firstLines.get(volume) ?? new Map<string, string>();
-        const key = `${volume.record.uid} ${event.root}`;
-        const before = known.get(key);
-        firstLines.set(volume, known.set(key, event.first));
-        if (before !== undefined && !event.writers.includes(before)) inherited.add(volume);
-        if (before === undefined || before === event.first) return;
-        report.violated({
-          clause: 'lost',
-          subject: { volumes: [volume], nodes: [world.node(event.node)] },
-          message: `pod ${podName(pods.at(-1)!)} found pv/${volume.name} without what had been written to it before`,
-        });
+      on: {
+        ledger(event) {
+          if (event.first === undefined) return;
+          const { volume, pods } = writersOf(world, event);
+          // A device passes from one volume to another.
+          if (!volume?.record || pods.length === 0 || !pods.every((pod) => volume.lastUsers.includes(pod))) return;
+          const known = firstLines.get(volume) ?? new Map<string, string>();
+          const key = `${volume.record.uid} ${event.root}`;
+          const before = known.get(key);
+          firstLines.set(volume, known.set(key, event.first));
+          if (before !== undefined && !event.writers.includes(before)) inherited.add(volume);
+          if (before === undefined || before === event.first) return;
+          report.violated({
+            clause: 'lost',
+            subject: { volumes: [volume], nodes: [world.node(event.node)] },
+            message: `pod ${podName(pods.at(-1)!)} found pv/${volume.name} without what had been written to it before`,
+          });
+        },
       },
     };
   },

@@ -28,9 +28,11 @@ export const volumeMoves: Invariant = {
     const owedSince = new WeakMap<PodState, number>();
     return {
       judges: { volume: (volume) => volume.record?.uniqueName !== undefined && wasMounted(volume) },
-      on(event) {
-        if (event.kind !== 'power' || event.on) return;
-        for (const finding of leftInUse(world, world.node(event.node))) report.violated(finding);
+      on: {
+        power(event) {
+          if (event.on) return;
+          for (const finding of leftInUse(world, world.node(event.node))) report.violated(finding);
+        },
       },
       *obligations() {
         for (const pod of world.pods.values()) {

@@ -2,7 +2,7 @@
 import { messageOf } from '../../errors.ts';
 import type { Event } from '../../history/events.ts';
 import { INVARIANT_IDS, INVARIANTS, type InvariantId } from '../invariants/all.ts';
-import type { Check, Finding, Invariant } from '../invariants/invariant.ts';
+import type { Check, Finding, Invariant, Source } from '../invariants/invariant.ts';
 import { SECOND } from '../kubernetes/timers.ts';
 import type { Sighting } from '../mechanisms/mechanism.ts';
 import { apply } from '../world/apply.ts';
@@ -37,6 +37,11 @@ interface Running {
   counter: Counter;
 }
 
+interface Listener {
+  id: InvariantId;
+  hear: (event: Event) => void;
+}
+
 export class Checker {
   readonly world: World;
   readonly #outcomes: Outcomes;
@@ -44,8 +49,8 @@ export class Checker {
   readonly #blindSpots: BlindSpots;
   readonly #classifier: Classifier;
   readonly #running: Running[];
+  readonly #listeners = new Map<Source, Listener[]>();
   /** Apart, since every event goes through them and few checks have one. */
-  readonly #listening: Running[];
   readonly #ending: Running[];
   #reviewedAt = Infinity;
   #forgotAt = 0;
@@ -57,7 +62,6 @@ export class Checker {
     this.#blindSpots = new BlindSpots(this.world, this.#coverage, outcomes);
     this.#classifier = new Classifier(this.world, knownIssues);
     this.#running = INVARIANT_IDS.map((id) => this.#start(id, INVARIANTS[id]));
-    this.#listening = this.#running.filter(({ check }) => 'on' in check);
     this.#ending = this.#running.filter(({ check }) => 'endedBy' in check);
   }
 
@@ -75,7 +79,7 @@ export class Checker {
     apply(world, event);
     this.#coverage.take(event);
     this.#blindSpots.take(event);
-    this.#each(this.#listening, tell, event);
+    this.#each(this.#listenersTo(kind), tell, event);
     for (const each of implied(world, event)) this.take(each);
     if (kind === 'tick' || kind === 'close') this.#review();
     if (kind === 'close') this.#count();
@@ -134,13 +138,27 @@ export class Checker {
     return { id, check, deadlines, counter };
   }
 
+  #listenersTo(kind: Source): Listener[] {
+    const known = this.#listeners.get(kind);
+    if (known) return known;
+    const listeners = this.#running.flatMap(({ id, check: { on } }) =>
+      [on?.any, on?.[kind] as Listener['hear'] | undefined].flatMap((hear) => (hear ? { id, hear } : [])),
+    );
+    this.#listeners.set(kind, listeners);
+    return listeners;
+  }
+
   /** An invariant that throws has proved nothing, and the others go on. */
-  #each<Argument>(among: Running[], act: (running: Running, argument: Argument) => void, argument: Argument): void {
-    for (const running of among) {
+  #each<Part extends { id: InvariantId }, Argument>(
+    among: Part[],
+    act: (part: Part, argument: Argument) => void,
+    argument: Argument,
+  ): void {
+    for (const part of among) {
       try {
-        act(running, argument);
+        act(part, argument);
       } catch (error) {
-        this.#outcomes.allUndecided(`${running.id}: the check itself failed: ${messageOf(error)}`);
+        this.#outcomes.allUndecided(`${part.id}: the check itself failed: ${messageOf(error)}`);
       }
     }
   }
@@ -165,6 +183,6 @@ function reviewIfEndedBy({ check, deadlines }: Running, event: Event): void {
   if (check.endedBy?.(event)) deadlines.review();
 }
 
-const tell = ({ check }: Running, event: Event): void => check.on?.(event);
+const tell = ({ hear }: Listener, event: Event): void => hear(event);
 
 const countNamespace = ({ counter }: Running, name: string): void => counter.countNamespace(name);
