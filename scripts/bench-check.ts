@@ -58,7 +58,7 @@ async function compare(times: number, idle: { parsed: Timing; checked: Timing })
   console.log(`  findings         ${checked.stdout.match(/^VIOLATED|^KNOWN/m) ? 'some, which cost time' : 'none'}`);
   console.log(`  unzip and parse  ${prettyMs(parseMs)}, ${size(parsed.memory)} of memory`);
   console.log(`  check            ${prettyMs(checkMs)}, ${size(checked.memory)} of memory`);
-  console.log(`  relative speed   ${(parseMs / checkMs).toFixed(2)} (target: at least 0.33)`);
+  console.log(`  relative speed   ${(parseMs / checkMs).toFixed(2)} (target: at least 0.55)`);
   console.log(
     `  seven such days  ${size((bytes * WEEK_MS) / lasted)} on disk, ${prettyMs((checkMs * WEEK_MS) / lasted, { unitCount: 2 })} to check`,
   );

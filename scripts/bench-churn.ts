@@ -107,7 +107,7 @@ async function measureChurn(observed: ObservedCluster, serial: number): Promise<
   console.log(`churn                 ${pace.toFixed(1)} a minute (${pods} pods, ${options.concurrency} namespaces at once)
 ratio                 ${(pace / serial).toFixed(1)} (target: at least 6)
 CPU used              ${((nodes + harness) / ms).toFixed(2)} processors, by the nodes and the harness
-harness and agents    ${share(harness + agents)} of that (target: under 15%)
+harness and agents    ${share(harness + agents)} of that (target: under 8%)
                       harness ${share(harness)}, agents and their child processes ${share(agents)}
 history               ${Math.round(bytes / pods)} bytes a lifecycle (target: under 4096)
 harness memory        ${peak} MiB at its peak (target: under 300 MB)`);

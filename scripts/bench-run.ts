@@ -96,7 +96,7 @@ async function steady(): Promise<void> {
 async function serial(): Promise<void> {
   const { whole, summary } = await timeRun('serial', ['--jobs=1']);
   console.log(`serial: ${seconds(whole)}; ${summary}`);
-  if (parallelSeconds) console.log(`default: ${(parallelSeconds / whole).toFixed(2)} of that (target: at most 0.33)`);
+  if (parallelSeconds) console.log(`default: ${(parallelSeconds / whole).toFixed(2)} of that (target: at most 0.12)`);
 }
 
 async function slow(): Promise<void> {
