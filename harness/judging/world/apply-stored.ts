@@ -13,19 +13,6 @@ export const objectLabel = ({ kind, namespace, name }: ObjectRecord): string =>
 /** Before the rest of the world takes the event in, which forgets a namespace as soon as it has gone. */
 export function applyStored(world: World, event: Event): void {
   const { stored } = world;
-  const take = ({ t, version, gone }: Omit<Arrival, 'record' | 'subject'>, record: Snapshot, subject: Subject) => {
-    const isBlind = world.conditions.until('observer-blind') === Infinity;
-    const namespace = world.namespaces.get(record.namespace ?? (record.kind === 'Namespace' ? record.name : ''));
-    const known = stored.get(record.uid)?.subject;
-    if (known) known.namespace ??= namespace;
-    stored.take({
-      t,
-      version: isBlind ? undefined : version,
-      gone,
-      record,
-      subject: known ?? { ...subject, namespace },
-    });
-  };
   switch (event.kind) {
     case 'tick':
       return stored.release(event.t);
@@ -37,29 +24,53 @@ export function applyStored(world: World, event: Event): void {
       return;
     case 'object':
       note(world, event);
-      return take(event, event.object, {});
+      return take(world, event, event.object, {});
     case 'pod': {
       const { pod } = event;
       const { uid, namespace, name, finalizers, owners } = pod;
       const terminating = pod.deletionGrace === undefined ? undefined : true;
       const record = { uid, kind: 'Pod', namespace, name, terminating, finalizers, owners, pod } as const;
-      return take(event, record, { pods: [world.pod(pod.mirrorOf ?? uid)] });
+      return take(world, event, record, { pods: [world.pod(pod.mirrorOf ?? uid)] });
     }
     case 'volume': {
       const { volume } = event;
       const { uid, name, terminating, finalizers } = volume;
       const record = { uid, kind: LISTED_KINDS.volume, name, terminating, finalizers, volume };
-      return take(event, record, { volumes: [world.volume(name)] });
+      return take(world, event, record, { volumes: [world.volume(name)] });
     }
     case 'node':
-      return take(event, { uid: event.record.uid, kind: 'Node', name: event.record.name, node: event.record }, {});
+      return take(
+        world,
+        event,
+        { uid: event.record.uid, kind: 'Node', name: event.record.name, node: event.record },
+        {},
+      );
     case 'namespace': {
       const { uid, name, terminating } = event.namespace;
-      return take(event, { uid, kind: 'Namespace', name, terminating: terminating || undefined }, {});
+      return take(world, event, { uid, kind: 'Namespace', name, terminating: terminating || undefined }, {});
     }
     default:
       return;
   }
+}
+
+function take(
+  world: World,
+  { t, version, gone }: Omit<Arrival, 'record' | 'subject'>,
+  record: Snapshot,
+  subject: Subject,
+): void {
+  const isBlind = world.conditions.until('observer-blind') === Infinity;
+  const namespace = world.namespaces.get(record.namespace ?? (record.kind === 'Namespace' ? record.name : ''));
+  const known = world.stored.get(record.uid)?.subject;
+  if (known) known.namespace ??= namespace;
+  world.stored.take({
+    t,
+    version: isBlind ? undefined : version,
+    gone,
+    record,
+    subject: known ?? { namespace, ...subject },
+  });
 }
 
 /** What a list of one kind says is gone, by leaving it out. */

@@ -44,7 +44,8 @@ export class StoredObjects {
   readonly #byUid = new Map<string, StoredObject>();
   readonly #groups = new Map<string, Set<StoredObject>>();
   readonly #listeners: ((change: Change) => void)[] = [];
-  readonly #waiting: (Arrival & { version: number })[] = [];
+  /** Each has a version. */
+  readonly #waiting: Arrival[] = [];
   #version = 0;
 
   get(uid: string | undefined): StoredObject | undefined {
@@ -73,8 +74,8 @@ export class StoredObjects {
     if (version === undefined) this.release(Infinity);
     else if (version < this.#version) this.disorderedAt = arrival.t;
     else {
-      const after = this.#waiting.findLastIndex((each) => each.version <= version);
-      return void this.#waiting.splice(after + 1, 0, { ...arrival, version });
+      const after = this.#waiting.findLastIndex((each) => each.version! <= version);
+      return void this.#waiting.splice(after + 1, 0, arrival);
     }
     this.#apply(arrival, false);
   }
@@ -82,7 +83,7 @@ export class StoredObjects {
   release(now: number): void {
     const last = this.#waiting.findLastIndex(({ t }) => now - t >= API_LAG);
     for (const arrival of this.#waiting.splice(0, last + 1)) {
-      this.#version = arrival.version;
+      this.#version = arrival.version!;
       this.#apply(arrival, true);
     }
   }
@@ -94,15 +95,19 @@ export class StoredObjects {
     const since = isInOrder ? t : -Infinity;
     const object = known ?? { record, subject, createdAt: since, changedAt: t, deletedAt: undefined };
     const before = known?.record;
-    const [from, to] = [before ? groupsOf(before) : [], gone ? [] : groupsOf(record)];
-    for (const key of from) if (!to.includes(key)) this.#leave(key, object);
-    for (const key of to) this.#groups.set(key, (this.#groups.get(key) ?? new Set()).add(object));
+    if (!before || gone || !hasSameGroups(before, record))
+      this.#regroup(object, before ? groupsOf(before) : [], gone ? [] : groupsOf(record));
     object.record = record;
     object.changedAt = t;
     if (gone || record.terminating) object.deletedAt ??= since;
     if (gone) this.#byUid.delete(record.uid);
     else this.#byUid.set(record.uid, object);
     for (const listener of this.#listeners) listener({ t, object, before, gone: gone === true, isInOrder });
+  }
+
+  #regroup(object: StoredObject, from: string[], to: string[]): void {
+    for (const key of from) if (!to.includes(key)) this.#leave(key, object);
+    for (const key of to) this.#groups.set(key, (this.#groups.get(key) ?? new Set()).add(object));
   }
 
   #leave(key: string, object: StoredObject): void {
@@ -116,3 +121,9 @@ const groupsOf = ({ kind, namespace, owners = [] }: Snapshot): string[] => [
   `${kind}/${namespace}`,
   ...owners.map(({ uid }) => uid),
 ];
+
+/** Of two records of one kind. */
+const hasSameGroups = (a: Snapshot, b: Snapshot): boolean =>
+  a.namespace === b.namespace &&
+  a.owners?.length === b.owners?.length &&
+  (a.owners?.every(({ uid }, index) => uid === b.owners![index]!.uid) ?? true);
