@@ -18,6 +18,7 @@ import { Suspicions } from './suspicions.ts';
 const DISRUPTIONS: Ending['cause'][] = ['eviction', 'preemption', 'shutdown'];
 /** The scheduler deletes pods only to preempt them, and the node controller only for a taint. */
 const DISRUPTERS = /^system:(kube-scheduler|serviceaccount:kube-system:node-controller)$/;
+const ENDING_REASONS = Object.values(REASONS).flat();
 
 export const endingIsReported: Invariant = {
   promise: 'A pod that is evicted, preempted, shut down or past its deadline says so in its status, and no other does.',
@@ -102,11 +103,7 @@ function decisionThatEnded(pod: PodState): Ending | undefined {
 function* takenBack(pod: PodState, before: PodRecord, now: PodRecord): Iterable<[string, string]> {
   if (isTerminal(before.phase) && before.phase === now.phase && before.reason !== undefined && now.reason === undefined)
     yield ['taken-back', `was ${now.phase} with the reason ${before.reason}, and then with none`];
-  const gained =
-    before.reason === undefined &&
-    Object.values(REASONS)
-      .flat()
-      .includes(now.reason ?? '');
+  const gained = before.reason === undefined && ENDING_REASONS.includes(now.reason ?? '');
   if (before.phase === 'Succeeded' && gained)
     yield ['false-reason', `had Succeeded, and was then given the reason ${now.reason}`];
   const isGoing = isTerminal(before.phase) || before.deletionGrace !== undefined;

@@ -102,6 +102,7 @@ export function gracesOf(container: ContainerState): readonly Grace[] {
   const lostAt = sandboxOf(container)?.diedAt ?? Infinity;
   const isSandboxLost = firstStop !== undefined && lostAt <= firstStop.t + NODE_LAG;
   const endings: Ending[] = isSandboxLost ? [...pod.endings, { cause: 'sandbox', t: lostAt }] : pod.endings;
+  if (endings.length === 0) return NONE;
   return endings.flatMap((ending) => {
     const terms = RULES[ending.cause](ending, container, record);
     if (!terms) return [];

@@ -58,11 +58,14 @@ function* overlaps(world: World): Iterable<[Holder, Holder]> {
   for (const volume of world.volumes.values()) {
     if (!isExclusive(volume)) continue;
     const handle = handleOf(volume);
-    byHandle.set(handle, [...(byHandle.get(handle) ?? []), volume]);
+    if (!byHandle.get(handle)?.push(volume)) byHandle.set(handle, [volume]);
   }
   for (const volumes of byHandle.values()) {
     if (volumes.length === 1 && volumes[0]!.placements.size < 2) continue;
-    const holders = volumes.flatMap((volume) => holdersOf(world, volume)).sort((a, b) => a.since - b.since);
+    const holders: Holder[] = [];
+    for (const volume of volumes) holders.push(...holdersOf(world, volume));
+    if (holders.length < 2) continue;
+    holders.sort((a, b) => a.since - b.since);
     for (const [index, first] of holders.entries()) {
       for (const second of holders.slice(index + 1)) if (second.node !== first.node) yield [first, second];
     }

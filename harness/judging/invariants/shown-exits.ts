@@ -95,7 +95,7 @@ function* againstLastWord(
   }
 
   // The API allows that a node's restart loses the count, and the kubelet guesses at that of a container that it has lost.
-  const isGuessed = [before, now].flatMap(exitsOf).some(({ reason }) => reason === MADE_UP);
+  const isGuessed = [...exitsOf(before), ...exitsOf(now)].some(({ reason }) => reason === MADE_UP);
   if (before.restartCount === undefined || state === undefined || isGuessed) return;
   if (pod.containers.some(({ lost }) => lost) || (pod.node?.bootedAt ?? -Infinity) > pod.firstSeenAt) return;
   const [least, most] =

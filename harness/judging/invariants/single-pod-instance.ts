@@ -80,6 +80,7 @@ function* onNodes(world: World): Iterable<Obligation> {
       const label = pod.record?.mirrorOf && podLabel(pod);
       const older = label ? (firsts.get(label) ?? container) : container;
       if (label) firsts.set(label, older);
+      if (older.pod === pod && (!twin || twin === container)) continue;
       const common = { needs: ['pod', 'container'] as Obligation['needs'], since: startedAt };
       if (older.pod !== pod) {
         // A new kubelet finds the old pod only at its first housekeeping.
@@ -94,7 +95,7 @@ function* onNodes(world: World): Iterable<Obligation> {
           allowed: isOrphan ? REACTION + MINIMUM_GRACE : API_LAG,
           message: () => `static ${label} had two live instances on ${node.name}`,
         };
-      } else if (twin && twin !== container) {
+      } else {
         const message = () => `container ${name} of ${podLabel(pod)} had two live runs`;
         yield {
           ...common,

@@ -59,12 +59,13 @@ export function* inOrder(world: World, container: ContainerState, termination: T
   // Asked of dead containers too, as most exit the moment that they are signalled.
   const hadTime = firstStop.t < termination.until - API_LAG - MINIMUM_GRACE;
   if (firstStop.t < termination.from - NODE_LAG || !hadTime || lost) return;
+  const cut = hookCut(world, container, firstStop.t, termination.from);
+  if (!running && !cut) return;
   const signalled = { ...termination.evidence, subject, since: firstStop.t, allowed: API_LAG };
   if (running) {
     const message = () => `sidecar ${name} of ${podLabel(pod)} was signalled while container ${running.name} still ran`;
     yield { ...signalled, key: `${id}/order`, clause: 'out-of-turn', message };
   }
-  const cut = hookCut(world, container, firstStop.t, termination.from);
   if (cut)
     yield { ...signalled, key: `${id}/hook`, clause: 'hook-cut', message: () => `${label} was signalled ${cut}` };
 }

@@ -26,9 +26,11 @@ export class Suspicions {
   obligations(): Obligation[] {
     const kept = this.#world.now - LONGEST_OBSERVER_DELAY - 2 * API_LAG;
     this.#open = this.#open.filter(({ since, allowed }) => since + allowed >= kept);
-    return this.#open.flatMap(({ find, ...times }) => {
+    const found: Obligation[] = [];
+    for (const { key, since, allowed, find } of this.#open) {
       const finding = find();
-      return finding ? { ...finding, ...times, message: () => finding.message } : [];
-    });
+      if (finding) found.push({ ...finding, key, since, allowed, message: () => finding.message });
+    }
+    return found;
   }
 }

@@ -88,13 +88,14 @@ const hasLeftDeadNode = (world: World, volumes: VolumeState[], { node, attachedA
 
 function isHeld(world: World, volume: VolumeState, waiter: PodState): boolean {
   for (const other of world.pods.values()) {
-    if (other === waiter || !other.node || !volumesOf(world, other).includes(volume)) continue;
+    if (other === waiter || !other.node || !other.record?.claims) continue;
+    const wantsIt = other.goneAt === undefined && !isTerminal(other.record.phase);
+    if (!wantsIt && liveContainers(other).length === 0) continue;
     if (!isSinglePod(volume) && (other.node === waiter.node || !isSingleNode(volume))) continue;
     // Of two pods that both wait, the one whose node has the volume holds it.
     const isAttached = volume.placements.get(other.node.name)?.attachedAt !== undefined;
     if (isWaiting(other) && (!isAttached || other.node === waiter.node)) continue;
-    const wantsIt = other.goneAt === undefined && !isTerminal(other.record?.phase);
-    if (wantsIt || liveContainers(other).length > 0) return true;
+    if (volumesOf(world, other).includes(volume)) return true;
   }
   return false;
 }

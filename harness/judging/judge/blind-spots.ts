@@ -138,7 +138,9 @@ export class BlindSpots {
 
   #missingEverywhere(): Source[] {
     const { now, heardAt } = this.#world;
-    return [...this.#expected].flatMap(([source, t]) => (heardAt.has(source) || now - t < FIRST_EVENT ? [] : source));
+    const missing: Source[] = [];
+    for (const [source, t] of this.#expected) if (!heardAt.has(source) && now - t >= FIRST_EVENT) missing.push(source);
+    return missing;
   }
 
   #expect(...sources: Source[]): void {

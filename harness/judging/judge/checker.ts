@@ -121,7 +121,7 @@ export class Checker {
     const obligations = () => coverage.obligations(id, check.obligations?.() ?? []);
     const deadlines = new Deadlines(
       this.world,
-      { ...check, obligations },
+      { obligations, leastNotice: check.leastNotice },
       {
         violated,
         undecided,

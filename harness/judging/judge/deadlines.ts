@@ -42,16 +42,18 @@ type Overdue =
   /** `explainedAt` is when a mechanism last accounted for it, if one ever has. */
   | { is: 'reported'; explainedAt?: number };
 
+type Owed = Pick<Check, 'obligations' | 'leastNotice'>;
+
 const STARVED = 'on a starved host';
 
 export class Deadlines {
   readonly #world: World;
-  readonly #check: Check;
+  readonly #check: Owed;
   readonly #verdicts: Verdicts;
   readonly #overdue = new Map<string, Overdue>();
   #nothingDueUntil = -Infinity;
 
-  constructor(world: World, check: Check, verdicts: Verdicts) {
+  constructor(world: World, check: Owed, verdicts: Verdicts) {
     this.#world = world;
     this.#check = check;
     this.#verdicts = verdicts;

@@ -46,16 +46,21 @@ export class Runs {
   }
 
   ownerOf(subject: Subject): Run {
-    const { run, namespace, pods = [], volumes = [] } = subject;
+    const { run } = subject;
     if (run !== undefined && this.#runs.has(run)) return this.#runs.get(run)!;
+    return this.#lesseeOf(subject) ?? this.#partOf(subject) ?? this.#catchAll ?? this.#remainder(0);
+  }
+
+  #lesseeOf(subject: Subject): Run | undefined {
+    if (this.#owners.size === 0) return undefined;
+    const { namespace, pods = [], volumes = [] } = subject;
     const keys = [
       `namespace/${namespace?.record.name}`,
       ...pods.map(({ record }) => `namespace/${record?.namespace}`),
       ...volumes.map(({ name }) => `volume/${name}`),
       ...nodesOf(subject).map(({ name }) => `node/${name}`),
     ];
-    const lessee = this.#owners.get(keys.find((key) => this.#owners.has(key)) ?? '');
-    return lessee ?? this.#partOf(subject) ?? this.#catchAll ?? this.#remainder(0);
+    return this.#owners.get(keys.find((key) => this.#owners.has(key)) ?? '');
   }
 
   /** A deadline is missed long after the deletion that set it, and belongs to the part that did the deleting. */

@@ -24,11 +24,12 @@ import type { World } from './world.ts';
 
 /** Folds one event into the world. Hearing the same state twice changes nothing. */
 export function apply(world: World, event: Event): void {
-  world.heardAt.set(event.kind, event.t);
+  const { kind, t } = event;
+  world.heardAt.set(kind, t);
   const { seq, node, via } = event as Partial<EventOf<'call'>>;
-  if (seq !== undefined && node !== undefined) world.node(via ?? node).heardAt.set(event.kind, event.t);
+  if (seq !== undefined && node !== undefined) world.node(via ?? node).heardAt.set(kind, t);
   applyStored(world, event);
-  switch (event.kind) {
+  switch (kind) {
     case 'call':
       applyCall(world, event);
       return noteCall(world, event);
@@ -52,7 +53,7 @@ export function apply(world: World, event: Event): void {
     case 'tick':
       endDelays(world);
       passActiveDeadlines(world);
-      return world.starvation.tick(event.t, event.load);
+      return world.starvation.tick(t, event.load);
     case 'log':
       endingsInLog(world, event);
       return applyLog(world, event);

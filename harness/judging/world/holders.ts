@@ -28,4 +28,6 @@ export function holderAt(world: World, volume: VolumeState, placement: Placement
 }
 
 export const holdersOf = (world: World, volume: VolumeState): Holder[] =>
-  [...volume.placements.values()].flatMap((placement) => holderAt(world, volume, placement) ?? []);
+  [...volume.placements.values()]
+    .map((placement) => holderAt(world, volume, placement))
+    .filter((holder) => holder !== undefined);

@@ -29,7 +29,7 @@ export interface Subject {
 }
 
 export const nodesOf = ({ nodes, pods = [] }: Subject): NodeState[] =>
-  nodes ?? [...new Set(pods.flatMap(({ node }) => node ?? []))];
+  nodes ?? [...new Set(pods.map(({ node }) => node).filter((node) => node !== undefined))];
 
 export function objectsOf(subject: Subject): string[] {
   const { namespace, pods = [], volumes = [] } = subject;
