@@ -28,6 +28,30 @@ test('a list takes away what it leaves out, of its own kind only', () => {
   assert.deepEqual([namesOf(h, 'Job'), namesOf(h, 'Service')], [['b'], ['c']]);
 });
 
+test('a dependent follows each change of its owners', () => {
+  const h = watchObjects(new History());
+  const owners = ['a', 'b'].map((name) => new ApiObject(h, 'Deployment', { name }));
+  const [a, b] = owners.map(({ asOwner }) => asOwner);
+  const dependent = new ApiObject(h, 'ReplicaSet');
+  for (const [next, counts] of [
+    [a, [1, 0]],
+    [a, [1, 0]],
+    [b, [0, 1]],
+    [
+      [...b, ...a],
+      [1, 1],
+    ],
+    [undefined, [0, 0]],
+  ]) {
+    dependent.update({ owners: next });
+    const { stored } = worldOf(h.wait(3));
+    assert.deepEqual(
+      owners.map((owner) => stored.dependentsOf(owner).length),
+      counts,
+    );
+  }
+});
+
 test('nothing is kept of what has gone', () => {
   const h = watchObjects(new History());
   const before = [...worldOf(h).stored.all()].length;
