@@ -3,7 +3,7 @@ import type { InvariantId } from '../../harness/judging/judge/results.ts';
 import { ADDRESS_BUGS } from './history-addresses.ts';
 import { ENDING_BUGS } from './history-endings.ts';
 import {
-  attachDuring,
+  attachAfter,
   awaitClaim,
   deletePolicyFirst,
   evictUnderEmptySelector,
@@ -265,7 +265,7 @@ export const BUGS = {
   'budget-guards-unready-pod': bug('disruptions-are-justified', (h) => refuseEviction(h, { ready: false })),
   'taint-timer-not-reset': bug('taints-evict-on-time', lengthenToleration),
   'uncertain-attachment-ignored': bug('rwo-single-attach', (h) =>
-    attachDuring(h, { terminating: true, detachFailed: true }),
+    attachAfter(h, [{}, true, false, { terminating: true, detachFailed: true }]),
   ),
   'failed-detach-counts-as-attached': bug('attachment-tells-truth', relistAfterFailedDetach),
   'discovery-failure-blocks-namespace': bug('namespace-leaves-terminating', (h) => {

@@ -40,19 +40,18 @@ export function relistAfterFailedDetach(h: History): void {
   h.wait(6);
 }
 
-/** The volume leaves `worker`'s list, its attachment there is in this state for a while, and `worker2` gets it. */
-export function attachDuring(
-  h: History,
-  state: Partial<AttachmentRecord>,
-  seconds = 1,
-  { isListed = false } = {},
-): void {
+/** A state of a VolumeAttachment, whether its node lists the volume, or seconds that pass. */
+type AttachmentStep = Partial<AttachmentRecord> | boolean | number;
+
+/** A volume goes through these steps on `worker`, and is then attached to it and to `worker2`. */
+export function attachAfter(h: History, steps: AttachmentStep[]): void {
   const volume = h.volume({ plugin: 'csi' });
-  volume.attachment(h.worker);
-  volume.attached(h.worker);
-  volume.attached(h.wait(5).worker, isListed);
-  volume.attachment(h.worker, undefined, state);
-  volume.attachment(h.wait(seconds).worker2, undefined, { attached: false });
+  for (const step of steps) {
+    h.wait(typeof step === 'number' ? step : 1);
+    if (typeof step === 'boolean') volume.attached(h.worker, step);
+    if (typeof step === 'object') volume.attachment(h.worker, undefined, step);
+  }
+  volume.attachment(h.wait(1).worker2, undefined, { attached: false });
   volume.attachment(h.wait(1).worker2);
   volume.attachment(h.worker);
   h.wait(3);

@@ -49,8 +49,19 @@ function wentBackwards(world: World, pod: PodState, before: PodRecord, now: PodR
   // So does a rule that restarts all of the containers, once one has exited.
   if (canRestartAll(now) && (pod.progress.runs.size > 0 || pod.containers.some(({ diedAt }) => diedAt !== undefined)))
     return false;
-  if (pod.deletions.length > 0) return promises(world.kubeletOf(pod.node), 'podWorkersOwnTermination');
+  if (pod.deletions.length > 0) {
+    if (!promises(world.kubeletOf(pod.node), 'podWorkersOwnTermination')) return false;
+    // The kubelet may have made one before it heard of the deletion.
+    if (!hasNewSandbox(pod)) return true;
+  }
   return !hasLostSandbox(pod) || (now.mirrorOf === undefined && now.containers.every(({ role }) => role === 'main'));
+}
+
+/** It was made after the pod's containers had run. */
+function hasNewSandbox({ containers, calls }: PodState): boolean {
+  const starts = containers.flatMap(({ name, startedAt }) => (name === undefined ? startedAt : []));
+  const madeAt = Math.max(calls.get('RunPodSandbox')?.begun?.t ?? -Infinity, ...starts);
+  return containers.some(({ spec, startedAt }) => spec?.role === 'main' && startedAt < madeAt);
 }
 
 /** One with no process, as CRI-O makes them, is lost with its node or when the kubelet stops it. */

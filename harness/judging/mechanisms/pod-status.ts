@@ -77,12 +77,17 @@ export const POD_STATUS: Mechanism[] = [
       container!.pod.progress.finishedAt < container!.diedAt! + API_LAG,
   },
   {
+    // Its restart count goes with it, which shows if a new kubelet, knowing of no eviction, runs the pod again.
     id: 'evicted-container-removed-unreported',
     shownBy: ['status-tells-truth'],
-    sees: ({ clause, subject: { container } }) =>
-      clause === 'made-up-exit' &&
-      removedAt(container!) > -Infinity &&
-      container!.pod.endings.some(({ cause }) => cause === 'eviction' || cause === 'storage-limit'),
+    sees({ clause, subject: { container, pods: [pod] = [] } }) {
+      const eviction = pod?.endings.find(({ cause }) => cause === 'eviction' || cause === 'storage-limit');
+      if (!eviction) return false;
+      if (clause === 'made-up-exit') return removedAt(container!) > -Infinity;
+      const isLost = (each: ContainerState) =>
+        removedAt(each) >= eviction.t && removedAt(each) < each.node.kubeletRestartedAt;
+      return clause === 'restart-count' && pod!.containers.some(isLost);
+    },
   },
   {
     id: 'deleted-container-removed-unreported',

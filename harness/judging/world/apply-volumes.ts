@@ -48,21 +48,23 @@ export function dropHandle({ volumesByHandle }: World, volume: VolumeState): voi
 export function applyAttachment(world: World, { t, attachment, gone }: EventOf<'attachment'>): void {
   const before = world.attachments.get(attachment.uid);
   const since = before?.attached === attachment.attached && before.failed === attachment.failed ? before.since : t;
+  const failedAt = attachment.failed || attachment.detachFailed ? t : before?.failedAt;
   const uncertainBefore =
     before?.uncertainBefore ??
     [...world.attachments.values()].flatMap((each) =>
       each.volume === attachment.volume && isUncertain(world, each) ? each.uid : [],
     );
   if (gone) world.attachments.delete(attachment.uid);
-  else world.attachments.set(attachment.uid, { ...attachment, since, uncertainBefore });
+  else world.attachments.set(attachment.uid, { ...attachment, since, failedAt, uncertainBefore });
 }
 
 /** The controller's wait for an attach or a detach has ended in an error, or run out. */
 function isUncertain({ volumes, now }: World, attachment: AttachmentState): boolean {
-  const { attached, terminating, failed, detachFailed, since } = attachment;
+  const { attached, terminating, since, failedAt = -Infinity } = attachment;
   const { attachedAt, detached, calls } = volumes.get(attachment.volume)?.placements.get(attachment.node) ?? {};
   if (attachedAt !== undefined) return false;
-  if (failed || detachFailed) return true;
+  // The attacher's own retry may have worked since, but the controller learns of that only when it tries again.
+  if (failedAt > (detached?.t ?? -Infinity)) return true;
   const askedAt = terminating ? (detached?.t ?? since) : attached ? Infinity : since;
   // An older history has no `detachFailed`.
   const detach = calls?.get('ControllerUnpublishVolume');

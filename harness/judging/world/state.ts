@@ -239,6 +239,8 @@ export interface Placement {
 export interface AttachmentState extends AttachmentRecord {
   /** When `attached` or `failed` last changed. */
   since: number;
+  /** When it last showed an error. */
+  failedAt?: number;
   /** The volume's attachments that the controller was uncertain of when it made this one, by uid. */
   uncertainBefore: string[];
 }

@@ -101,13 +101,21 @@ test('only Running to Pending is a step back', () => {
   });
 });
 
-test('it is allowed only with both a lost sandbox and init containers to run, and not once deleted', () => {
+test('it is allowed only with both a lost sandbox and init containers to run, and once deleted only in a new one', () => {
+  const anew = (containers) => (h) => {
+    const pod = h.running({ containers }).stop().sandbox(false).delete();
+    h.wait(1);
+    return pod.call('RunPodSandbox');
+  };
   const breaks = [
     (h) => h.running().sandbox(false),
     (h) => h.running({ containers: WITH_SIDECAR }).exit(),
     (h) => h.running({ containers: WITH_SIDECAR }).sandbox(false).delete(),
+    anew([{ name: 'main', role: 'main' }]),
   ];
-  assertClause(ID, 'phase-went-back', { breaks }, (h, act) => act(h).update({ phase: 'Pending' }));
+  assertClause(ID, 'phase-went-back', { holds: [anew(WITH_SIDECAR)], breaks }, (h, act) =>
+    act(h).update({ phase: 'Pending' }),
+  );
 });
 
 test('exit code 0 needs a sign that this container started, from the node or from the runtime', () => {

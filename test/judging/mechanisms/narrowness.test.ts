@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { judged } from '../../support/history-verdicts.ts';
-import { attachDuring } from '../../support/history-controller-bugs.ts';
+import { attachAfter } from '../../support/history-controller-bugs.ts';
 import { deleteMirror, failHttpHook, killRemovedPod } from '../../support/history-endings.ts';
 import { recreate } from '../../support/history-objects.ts';
 import { ready, runtimeSays } from '../../support/history-status.ts';
@@ -360,15 +360,17 @@ function assertNamed(mechanism, { named = [], nameless = [] }, act, invariant = 
 }
 
 test('uncertain-attachment-ignored needs an attach or a detach that had failed or timed out', () => {
-  const [attaching, detaching] = [{ attached: false }, { terminating: true }];
-  const named = [[{ ...attaching, failed: true }], [attaching, 120], [detaching, 120]];
+  const [attaching, failed] = [{ attached: false }, { attached: false, failed: true }];
+  const detaching = [{}, true, false, { terminating: true }];
+  const named = [[failed], [failed, {}], [attaching, 120], [...detaching, 120]];
   const nameless = [
     [attaching, 100],
-    [detaching, 100],
+    [...detaching, 100],
     [{}, 120],
-    [{ ...detaching, detachFailed: true }, 1, { isListed: true }],
+    [failed, {}, true],
+    [failed, ...detaching],
   ];
-  assertNamed('uncertain-attachment-ignored', { named, nameless }, (h, how) => attachDuring(h, ...how));
+  assertNamed('uncertain-attachment-ignored', { named, nameless }, attachAfter);
 });
 
 test('uncertain-publish-forgotten needs an open outcome, a failed retry, and a kubelet that did no more', () => {

@@ -82,6 +82,18 @@ for (const [mechanism, { invariant }] of Object.entries(STATUS_BUGS)) {
   });
 }
 
+test("an evicted pod's restart count is lost only with its container, and by a new kubelet", () => {
+  const after = (isRemoved, isRestarted) =>
+    mechanismsOf('status-tells-truth', (h) => {
+      const pod = evict(h, ready(h).show({ restartCount: 0 })).stop();
+      if (isRemoved) remove(pod);
+      if (isRestarted) h.wait(1).worker.restart('kubelet');
+      pod.show({ id: 'next', restartCount: 0 });
+    });
+  const named = [after(true, true), after(false, true), after(true, false)];
+  assert.deepEqual(named, [['evicted-container-removed-unreported'], [undefined], [undefined]]);
+});
+
 test('a refusal follows from an early phase only if that sandbox still ran', () => {
   assert.deepEqual(
     mechanismsOf('pod-runs-or-ends', (h) => twinOf(h, false)),
