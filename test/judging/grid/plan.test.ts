@@ -61,6 +61,7 @@ test('a plan is left out if the injector would be to blame, and its near miss is
       `filesystem/${STAGE}/delete/before-stop-container/kill-kubelet/other-node`,
       `filesystem/${STAGE}/delete/before-node-unstage-volume/kill-kubelet/other-node`,
     ],
+    ['power-cut', 'kill-sandbox'].map((fault) => `filesystem/running/${fault}/running/graceful-shutdown/other-node`),
     ...['kill-sandbox', 'reboot'].map((fault) =>
       ['once', 'filesystem'].map((pod) => `${pod}/running/${fault}/running/scheduler-preemption/no-successor`),
     ),
@@ -93,6 +94,7 @@ test('a fault is healed before the first wait that it would hold up, and no soon
   const cni = 'filesystem/before-run-pod-sandbox/failing-cni-add/before-run-pod-sandbox/failing-cni-del';
   isBefore(`${cni}/running/delete/other-node`, 'failingCniDel.heal', 'writer.runsOrEnds');
   isBefore(`${cni}/before-run-pod-sandbox/delete/other-node`, 'writer.delete', 'failingCniDel.heal');
+  isBefore(`${cni}/before-run-pod-sandbox/delete/other-node`, 'failingCniDel.caught', 'writer.delete');
   const busy = 'filesystem/running/stop-kubelet/running/busy-global-mount/running/delete/other-node';
   isBefore(busy, 'writer.delete', 'stopKubelet.heal');
   isBefore(busy, 'stopKubelet.heal', 'busyGlobalMount.refusedAnUnmount');

@@ -32,6 +32,8 @@ function whyNotThatEnding({ workload, faults, ending: { at, action } }: Plan): s
   const killsPod = (fault: Move) => fault.action === 'kill-sandbox' || traits(fault).powersOff;
   if (by === 'node' && workload === 'once' && before.some(killsPod))
     return `${action} needs a running pod, and this one would not be restarted`;
+  if (ENDINGS[action].prepare && before.some((fault) => traits(fault).powersOff))
+    return `a boot would undo what ${action} needs`;
   if (hasNeighbour && by === 'node') return `${action} could take the other pod`;
   if ('behaviour' in shape && 'behaviour' in own) return `the ${workload} pod cannot end by ${action}`;
   if (storage === 'block' && (powersOff || faults.some((fault) => traits(fault).powersOff)))

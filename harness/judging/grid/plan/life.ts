@@ -46,6 +46,11 @@ export const stalls = ({ action }: Move): boolean => PLAN_FAULTS[action].blocks 
 export const methodsFailedAt = ({ method }: Point): string[] =>
   method === 'StopContainer' ? [method, 'StopPodSandbox'] : [method!];
 
+/** A sandbox that failed is undone at once, so only the kubelet's next try meets this. A pod that has ended gets none. */
+export function meetsNextSandbox({ at, action }: Move): boolean {
+  return at.method === 'RunPodSandbox' && PLAN_FAULTS[action].blocks?.includes('StopPodSandbox') === true;
+}
+
 /** The step at which the plan's life stays for as long as the fault stands. */
 export function firstBlockedBy(fault: Move, plan: Plan): Point | undefined {
   const { blocks = [], letsCallsCome, isRule, part } = PLAN_FAULTS[fault.action];
@@ -53,8 +58,7 @@ export function firstBlockedBy(fault: Move, plan: Plan): Point | undefined {
   const endsHere = plan.ending.at === at;
   if (blocks === 'all') return at;
   if (blocks === 'own') return endsHere ? undefined : at;
-  // The kubelet stops a sandbox that failed before it runs another.
-  if (!endsHere && at.method === 'RunPodSandbox' && blocks.includes('StopPodSandbox')) return at;
+  if (!endsHere && meetsNextSandbox(fault)) return at;
   const restart = plan.faults.find((each) => placeOf(each.at) >= placeOf(at) && losesKubelet(each));
   // An outage takes the held call with it, and a call that is tried again meets whatever stands by then.
   const isRetried = restart?.at === at || plan.faults.some((each) => each.at === at && stalls(each));

@@ -5,7 +5,7 @@
 import { compareVersions } from '../../kubernetes/version.ts';
 import { ENDINGS } from './endings.ts';
 import { PLAN_FAULTS } from './faults.ts';
-import { firstBlockedBy, isLasting, methodsFailedAt, stalls } from './life.ts';
+import { firstBlockedBy, isLasting, meetsNextSandbox, methodsFailedAt, stalls } from './life.ts';
 import type { Move, Plan } from './plan.ts';
 import { placeOf, pointNamed, RUNNING, type Point } from './points.ts';
 import { call, Name, named, NODE, OTHER, perhaps, VOLUME, WRITER, type Statement } from './statement.ts';
@@ -113,7 +113,10 @@ export function scriptOf(plan: Plan): Statement[] {
     standing.push(...faults.filter(isLasting));
     const isWaiting = point === RUNNING || faults.some(stalls);
     const isKubeletAway = standing.some(({ action }) => PLAN_FAULTS[action].blocks === 'all');
-    if (endsHere && isWaiting && faults.length > 0 && !isKubeletAway) script.push(aStatusPeriod);
+    if (endsHere && isWaiting && faults.length > 0 && !isKubeletAway) {
+      const retried = faults.filter(meetsNextSandbox).flatMap(met);
+      script.push(...(retried.length > 0 ? retried : [aStatusPeriod]));
+    }
     if (endsHere) end();
     if (point === RUNNING || !isHeld(point)) return;
     script.push(call(`${holdAt(point)}.heal`), ...(answer ? [perhaps(`${nameOf(answer)}.caught`)] : []));
