@@ -38,7 +38,8 @@ export async function smallestPlan(origins: Plan[], run: (plan: Plan) => Promise
 
   const ofOrigins = await Promise.all(origins.map((plan) => tried(plan, RUNS.origin)));
   const originRuns = ofOrigins.reduce((sum, { runs }) => sum + runs, 0);
-  let best = ofOrigins.find(({ hits }) => hits > 0);
+  // From one that seldom shows it, each part would seem to be needed.
+  let [best] = ofOrigins.filter(({ hits }) => hits > 0).sort((a, b) => b.hits / b.runs - a.hits / a.runs);
   if (!best) return { originRuns, errors };
   const needed = new Set<string>();
   for (;;) {

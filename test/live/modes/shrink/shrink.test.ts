@@ -43,6 +43,15 @@ test('drops all that the finding does without, though every other run misses it'
   assert.ok(total === 5 && hits > 1 && hits < 4);
 });
 
+test('starts from the origin that shows it most often', async () => {
+  const seldom = parsePlan('sweep/filesystem/running/delete/before-node-unstage-volume/kill-kubelet/no-successor');
+  let runs = 0;
+  const { smallest } = await smallestPlan([seldom, LARGE], async (each) =>
+    each === LARGE || (each === seldom && ++runs === 1) ? 'hit' : 'miss',
+  );
+  assert.deepEqual(smallest, { plan: LARGE, hits: 5, runs: 5 });
+});
+
 test('gives nothing for a finding that does not come again', async () => {
   assert.deepEqual(await smallestPlan([LARGE], async () => 'miss'), { originRuns: 3, errors: [] });
 });
