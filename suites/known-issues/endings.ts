@@ -13,6 +13,15 @@ export const ENDING_ISSUES: KnownIssue[] = [
     proofs: [{ scenario: 'endings/evicted-while-terminating', red: '1.34.3' }],
   },
   {
+    mechanism: 'preemption-blocks-retry',
+    title: 'One failed stop during a preemption blocks the kubelet for one and a half grace periods',
+    upstream: UNREPORTED,
+    invariants: ['ending-is-reported', 'status-tells-truth', 'readiness-tells-truth'],
+    // Found by the search. #78405 met the same wait, and its fix only admits the critical pod afterwards. Start unconfirmed.
+    affects: EVERY_RELEASE,
+    proofs: [{ scenario: 'endings/preemption-stop-fails', red: '1.34.3' }],
+  },
+  {
     mechanism: 'eviction-keeps-pod-grace',
     title: 'A pod that is evicted with no grace gets its whole grace period',
     upstream: upstream(124405),

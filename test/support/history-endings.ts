@@ -129,7 +129,15 @@ export function failHttpHook(h: History, error: string, options: PodOptions = {}
   pod.finish();
 }
 
+/** Its container stops, its sandbox's stop gets this answer, and the kubelet does no more. */
+export function preempt(h: History, { code = 'Unavailable', reason = 'Preempting', grace = 60 } = {}): Pod {
+  const pod = running(h, { grace, ready: true });
+  h.emit({ kind: 'warning', object: `pod/ns/${pod.record.name}`, uid: pod.uid, reason, message: '' });
+  return pod.stop().call('StopPodSandbox', { code });
+}
+
 export const ENDING_BUGS = {
+  'preemption-blocks-retry': { invariant: 'ending-is-reported', act: (h: History) => preempt(h) && h.wait(60) },
   'probe-error-ignored': { invariant: 'ending-comes-when-due', act: (h: History) => probeErrs(h, CANNOT_RUN) },
   'probe-timeout-ignored': {
     invariant: 'ending-comes-when-due',

@@ -16,6 +16,8 @@ export const FILE_CHECK = 20 * SECOND;
 export const EVICTION_CHECK = 10 * SECOND;
 /** podCleanupTimeout in pkg/kubelet/eviction: after an eviction, the next check waits this long for the pod to be gone. */
 export const EVICTION_CLEAN_UP = 30 * SECOND;
+/** killPodNow in pkg/kubelet/pod_workers.go waits this long for a pod that it evicts or preempts. */
+export const killTimeout = (graceMs: number): number => Math.max(1.5 * graceMs, 10 * SECOND);
 /** csiTimeout in pkg/volume/csi, which is also how long the controller waits for an attach. */
 export const CSI_TIMEOUT = 120 * SECOND;
 /** housekeepingPeriod in pkg/kubelet/kubelet.go. */

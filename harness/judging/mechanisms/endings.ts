@@ -1,9 +1,9 @@
 // Why an ending other than a plain delete went wrong.
 import { allowedBy, exitOf } from '../invariants/stops.ts';
-import { MINIMUM_GRACE, SECOND } from '../kubernetes/timers.ts';
+import { killTimeout, MINIMUM_GRACE, SECOND } from '../kubernetes/timers.ts';
 import { isKubeletsDecision, type Ending } from '../world/endings.ts';
 import { deletedAt, isTerminal, liveContainers, mountsOf } from '../world/queries.ts';
-import type { ContainerState } from '../world/state.ts';
+import type { ContainerState, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { isWithinStop } from './grace.ts';
@@ -12,6 +12,9 @@ import type { Mechanism, Sighting } from './mechanism.ts';
 type Granted = NonNullable<Sighting['subject']['ending']>;
 
 const EVICTIONS: Ending['cause'][] = ['eviction', 'storage-limit'];
+
+/** What a status that has not been written since the containers stopped breaks. */
+const UNHEARD = ['not-failed', 'shown-running', 'ready-when-stopped'];
 
 const overranEviction =
   (test: (container: ContainerState, ending: Granted, now: number) => boolean) =>
@@ -22,7 +25,26 @@ const overranEviction =
     EVICTIONS.includes(ending.cause) &&
     test(container, ending, now);
 
+/** A stop of its preemption has failed, none has been tried since, and the kubelet's wait for it is not over. */
+function awaitsRetryOfPreemption({ endings, calls, record, node }: PodState, now: number): boolean {
+  const preemption = endings.find(({ cause, kubelet }) => cause === 'preemption' && kubelet === node?.kubelet);
+  if (!preemption || now > preemption.t + killTimeout(record!.grace * SECOND) + API_LAG) return false;
+  const stops = ['StopContainer', 'StopPodSandbox'].flatMap((method) => calls.get(method) ?? []);
+  const failedAt = Math.max(...stops.map(({ failed }) => failed?.t ?? -Infinity));
+  // The sandbox is stopped in the same pass, whatever became of the containers.
+  return (
+    failedAt >= preemption.t - API_LAG && stops.every(({ begun }) => (begun?.t ?? -Infinity) <= failedAt + API_LAG)
+  );
+}
+
 export const ENDINGS: Mechanism[] = [
+  {
+    // The kubelet waits for its victim inside the sync loop, and only that loop would try a failed stop again.
+    id: 'preemption-blocks-retry',
+    shownBy: ['ending-is-reported', 'status-tells-truth', 'readiness-tells-truth'],
+    sees: ({ clause, subject: { pods: [pod] = [] } }, { now }) =>
+      UNHEARD.includes(clause) && pod !== undefined && awaitsRetryOfPreemption(pod, now),
+  },
   {
     // The prober throws away a result that is an error, and the runtime gives one for a command that it cannot run.
     id: 'probe-error-ignored',

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { judged } from '../../support/history-verdicts.ts';
 import { attachAfter } from '../../support/history-controller-bugs.ts';
-import { deleteMirror, failHttpHook, killRemovedPod } from '../../support/history-endings.ts';
+import { deleteMirror, failHttpHook, killRemovedPod, preempt } from '../../support/history-endings.ts';
 import { recreate } from '../../support/history-objects.ts';
 import { ready, runtimeSays } from '../../support/history-status.ts';
 import { failPublish } from '../../support/history-volume-bugs.ts';
@@ -403,6 +403,16 @@ test('failed-reconstruction keeps a pod Terminating only by the mount that it lo
     h.wait(200);
   };
   assertNamed('failed-reconstruction', { named: [true], nameless: [false] }, act, REMOVAL);
+});
+
+test('preemption-blocks-retry needs a preemption, and a failed stop that the waiting kubelet has not tried again', () => {
+  const nameless = [
+    (h) => preempt(h, { code: 'OK' }),
+    (h) => preempt(h, { reason: 'Evicted' }),
+    (h) => preempt(h, { grace: 10 }),
+    (h, pod = preempt(h)) => h.wait(10) && pod.call('StopPodSandbox'),
+  ];
+  assertNamed('preemption-blocks-retry', { named: [preempt], nameless }, (h, act) => act(h) && h.wait(70));
 });
 
 const FAILS = { code: 'Unavailable' };
