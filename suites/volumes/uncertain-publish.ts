@@ -4,33 +4,25 @@ export default scenario({
   id: 'volumes/uncertain-publish',
   title: 'A publish that may have happened is undone, whatever fails afterwards',
   references: ['https://github.com/kubernetes/kubernetes/issues/135929'],
-  needs: ['attach', 'move', 'stage'],
   tags: ['slow'],
-  workers: 2,
-  disturbs: 1,
-  usualSeconds: 110,
-  async run({ workers: [first, second], volumes, pods, faults }) {
+  workers: 1,
+  usualSeconds: 300,
+  async run({ workers: [node], volumes, pods, faults }) {
     const volume = await volumes.csi();
     const unavailable = { do: 'answer', code: 'Unavailable' } as const;
-    const publish = await faults.catchCalls(first, {
-      methods: ['NodePublishVolume'],
-      volume,
-      when: 'after',
-      action: unavailable,
-    });
-    const probe = await faults.catchCalls(first, {
+    const publish = await faults.catchCalls(node, { methods: ['NodePublishVolume'], volume, action: unavailable });
+    const probe = await faults.catchCalls(node, {
       methods: ['NodeGetCapabilities'],
       following: 'NodePublishVolume',
       action: unavailable,
     });
-    const writer = await pods.create({ on: first, volume });
+    const writer = await pods.create({ on: node, volume });
     await publish.caught();
     await probe.caught();
     await writer.delete();
-    await writer.settled();
+    await writer.finished();
     await probe.heal();
     await publish.heal();
-    const successor = await pods.create({ on: second, volume });
-    await successor.settled();
+    await writer.folderRemoved();
   },
 });

@@ -1,10 +1,13 @@
 // Why a pod's status fell behind its containers, or told of another ending than the one that they had.
 import { stoppingSiblings } from '../invariants/shown-state.ts';
-import { isKubeletsDecision } from '../world/endings.ts';
+import { isKubeletsDecision, type Ending } from '../world/endings.ts';
 import { hasRun, isTerminal, liveContainers } from '../world/queries.ts';
 import type { ContainerState, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { Mechanism } from './mechanism.ts';
+
+/** The pod workers are told of each of these as an eviction. */
+const EVICTS: Ending['cause'][] = ['eviction', 'storage-limit', 'preemption'];
 
 /** When the kubelet had it removed, if it has. */
 const removedAt = ({ id, pod }: ContainerState): number => pod.progress.runs.get(id)?.removedAt ?? -Infinity;
@@ -81,7 +84,7 @@ export const POD_STATUS: Mechanism[] = [
     id: 'evicted-container-removed-unreported',
     shownBy: ['status-tells-truth'],
     sees({ clause, subject: { container, pods: [pod] = [] } }) {
-      const eviction = pod?.endings.find(({ cause }) => cause === 'eviction' || cause === 'storage-limit');
+      const eviction = pod?.endings.find(({ cause }) => EVICTS.includes(cause));
       if (!eviction) return false;
       if (clause === 'made-up-exit') return removedAt(container!) > -Infinity;
       const isLost = (each: ContainerState) =>

@@ -43,13 +43,12 @@ function forgottenOnRestart(placement: Placement): boolean {
     : [...mounts].some(({ isNamed, volume }) => isNamed && volume?.record?.plugin === 'csi');
 }
 
-/** The latest stage, if it left the volume mounted and no unstage has been tried since. */
-function stageNotUndone({ calls, mounts, mountedAt }: Placement): Call | undefined {
+/** The latest stage, if it or one that it retried left the volume mounted, and no unstage has been tried since. */
+function stageNotUndone({ calls, effectiveStage, mounts, mountedAt }: Placement): Call | undefined {
   const stage = calls.get('NodeStageVolume');
-  // Nobody knows the effect of a call that another's driver timed out on, or died with.
-  if (!stage || !(stage.effect ?? stage.driver) || mounts.size === 0 || mountedAt > stage.t + NODE_LAG)
-    return undefined;
-  return (calls.get('NodeUnstageVolume')?.t ?? -Infinity) < stage.t ? stage : undefined;
+  if (!effectiveStage || mounts.size === 0 || mountedAt > effectiveStage.t + NODE_LAG) return undefined;
+  if (stage !== effectiveStage && !(isUncertain(effectiveStage.code) && isUncertain(stage!.code))) return undefined;
+  return (calls.get('NodeUnstageVolume')?.t ?? -Infinity) < effectiveStage.t ? stage : undefined;
 }
 
 /** It never began, and the kubelet that gave up on its publish has neither tried that again nor undone it. */

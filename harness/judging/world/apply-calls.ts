@@ -51,7 +51,7 @@ export function applyCall(world: World, call: Call): void {
   if (call.heldMs === 0 && /Status$|^List/.test(call.method)) (pod ?? node).misinformedAt = call.t;
   if (call.stage !== 'end') return;
 
-  if (volume) world.placement(volume, node).calls.set(call.method, call);
+  if (volume) noteForPlacement(world.placement(volume, node), call);
   if (!failed) return;
   if (!pod && !volume) node.failedCalls.set(call.method, call);
   if (call.method === 'NodeGetCapabilities') noteFailedRetries(world, node, call);
@@ -105,6 +105,12 @@ export function noteFailedRetry(world: World, placement: Placement | undefined, 
 
 export const describeFailure = ({ method, code, effect }: Call): string =>
   `${method} ${effect ? 'took effect but ' : ''}answered ${code}`;
+
+function noteForPlacement(placement: Placement, call: Call): void {
+  placement.calls.set(call.method, call);
+  // Nobody knows the effect of a call that another's driver timed out on, or died with.
+  if (call.method === 'NodeStageVolume' && (call.effect ?? call.driver)) placement.effectiveStage = call;
+}
 
 function noteForPod(pod: PodState, call: Call, failed: boolean): void {
   pod.changedAt = call.t;

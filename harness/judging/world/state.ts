@@ -229,6 +229,8 @@ export interface Placement {
   detached?: { t: number; inUse: boolean; nodeReady: boolean; outOfService: boolean; unwantedFor: number };
   /** The kubelet last restarted with the volume mounted, for these pods, and with or without bind mounts of its own. */
   restart?: { t: number; pods: string[]; derived: boolean; reconstructionFailed?: boolean };
+  /** The latest stage that took effect, or may have. */
+  effectiveStage?: Call;
   /** The stage that answered an error, and whose retry then failed before it reached the driver's stage. */
   unrepeatedStage?: Call;
   /** The latest call of each method that ended. */

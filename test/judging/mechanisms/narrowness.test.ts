@@ -415,6 +415,25 @@ test('preemption-blocks-retry needs a preemption, and a failed stop that the wai
   assertNamed('preemption-blocks-retry', { named: [preempt], nameless }, (h, act) => act(h) && h.wait(70));
 });
 
+test('uncertain-stage-forgotten looks past a retry that did nothing, if both left the outcome open', () => {
+  const named = [['Unavailable', 'Aborted']];
+  const nameless = [
+    ['OK', 'Aborted'],
+    ['Unavailable', 'Internal'],
+  ];
+  const act = (h, [first, retry]) => {
+    const volume = h.volume({ plugin: 'csi' });
+    volume.call(h.worker, 'ControllerPublishVolume');
+    volume.arrive(h.worker);
+    volume.call(h.worker, 'NodeStageVolume', { code: first, effect: true });
+    volume.call(h.wait(1).worker, 'NodeStageVolume', { code: retry, effect: false });
+    h.wait(1).worker.call('NodeGetCapabilities', { code: 'Internal' });
+    volume.inUse(h.worker, false);
+    h.wait(3);
+  };
+  assertNamed('uncertain-stage-forgotten', { named, nameless }, act, RELEASE);
+});
+
 const FAILS = { code: 'Unavailable' };
 
 test('force-deleted-stop-not-retried needs a removed pod, and an error that this kubelet heard', () => {

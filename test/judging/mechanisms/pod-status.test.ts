@@ -18,6 +18,7 @@ import {
   showReady,
   specs,
   STATUS_BUGS,
+  warn,
 } from '../../support/history-status.ts';
 import { judged } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
@@ -92,6 +93,11 @@ test("an evicted pod's restart count is lost only with its container, and by a n
     });
   const named = [after(true, true), after(false, true), after(true, false)];
   assert.deepEqual(named, [['evicted-container-removed-unreported'], [undefined], [undefined]]);
+});
+
+test('a pod that the kubelet preempts loses its container as an evicted one does', () => {
+  const act = (h) => remove(warn(h, ready(h), 'Preempting').stop()).show(MADE_UP);
+  assert.deepEqual(mechanismsOf('status-tells-truth', act), ['evicted-container-removed-unreported']);
 });
 
 test('a refusal follows from an early phase only if that sandbox still ran', () => {
