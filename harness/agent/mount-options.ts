@@ -1,4 +1,5 @@
-const SENSITIVE = /(?:pass|secret|key|token|cred)[^=,]*=([^,]+)/gi;
+/** CIFS also takes `username=NAME%PASSWORD`. */
+const SENSITIVE = /(?:(?:pass|secret|key|token|cred)[^=,]*=|user(?:name)?=[^,%]*%)([^,]+)/gi;
 
 /** The values of those that name a password or a key. One entry may hold several options, with commas between. */
 export const secretsInMountOptions = (options: string[] = []): string[] =>

@@ -13,7 +13,6 @@ export const SECRET_LIMITS = { each: 2048, all: 500_000 };
  */
 export function concealment(agents: Pick<AgentClient, 'conceal'>[], limits = { each: Infinity, all: Infinity }) {
   const known = new Set<string>();
-  let room = limits.all;
 
   async function tell(agent: (typeof agents)[number], values: string[]) {
     for (let at = 0; at < values.length; at += VALUES_PER_CALL) {
@@ -21,8 +20,10 @@ export function concealment(agents: Pick<AgentClient, 'conceal'>[], limits = { e
     }
   }
 
-  return {
-    learn(this: void, values: string[]): void {
+  /** Each has the limits to itself. */
+  function learner() {
+    let room = limits.all;
+    return (values: string[]): void => {
       const fresh: string[] = [];
       // Passwords and keys are short, so they come before certificates and whole files.
       for (const value of values.toSorted((a, b) => a.length - b.length)) {
@@ -33,7 +34,12 @@ export function concealment(agents: Pick<AgentClient, 'conceal'>[], limits = { e
       }
       for (const value of fresh) secrets.learn(value);
       for (const agent of agents) tell(agent, fresh).catch(() => {});
-    },
+    };
+  }
+
+  return {
+    learn: learner(),
+    learnMountOptions: learner(),
     /** For an agent that may have started anew. */
     remind: (agent: (typeof agents)[number]): void => void tell(agent, [...known]).catch(() => {}),
   };

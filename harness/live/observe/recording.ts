@@ -193,7 +193,7 @@ export async function startRecording({
     if (existing?.mayReadSecrets !== false)
       await Promise.race([watchSecrets({ ...watching, onValues: concealed.learn }), failed]);
     const onWatermark = remote && ((t: number) => (apiWatermark = t));
-    const observing = { ...watching, emit: emitFromApi, onSecrets: concealed.learn, onWatermark };
+    const observing = { ...watching, emit: emitFromApi, onSecrets: concealed.learnMountOptions, onWatermark };
     const listed = observeApi(observing).then(() => remote?.start(ending.signal));
     const censuses = nodes.map(async ({ name, feed }) => {
       const seq = resume?.seqs[name];

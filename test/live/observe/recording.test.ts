@@ -113,15 +113,16 @@ test("a password in a volume's mount options reaches neither the sink nor the sp
     spec: { mountOptions },
   });
   const scripts: Script[] = [
-    list('1', volume('vers=3.1.1', 'username=somebody,password=open-sesame')),
+    list('1', volume('vers=3.1.1', 'username=somebody,password=open-sesame', 'user=other%hunter-two')),
     (response) => response.write(change('MODIFIED', volume('secret=second-thought'))),
   ];
   const { cluster, api, spool, log } = await surroundings(defer, await folder(), scripts, 'persistentvolumes');
   const events: Event[] = [];
   const recording = await startRecording({ cluster, api, clock: newClock(), sink: (event) => events.push(event) });
   defer(() => recording.stop());
-  const message = 'mount -o vers=3.1.1,username=somebody,password=open-sesame,secret=second-thought';
-  const redacted = 'mount -o vers=3.1.1,username=somebody,password=[redacted],secret=[redacted]';
+  const message =
+    'mount -o vers=3.1.1,username=somebody,password=open-sesame,secret=second-thought,user=other%hunter-two';
+  const redacted = 'mount -o vers=3.1.1,username=somebody,password=[redacted],secret=[redacted],user=other%[redacted]';
   recording.emit({ kind: 'warning', object: 'pod/n/a', reason: 'FailedMount', message });
   await recording.caughtUp();
   assert.equal(events.find((event) => event.kind === 'warning')?.message, redacted);

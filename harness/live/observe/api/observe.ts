@@ -75,7 +75,7 @@ export async function observeApi(options: Options): Promise<void> {
   const gap = apiGap({ emit, now, signal, onWatermark, longOutageMs: timing.longOutageMs });
 
   // Past Events are of no use, so their list is only for a version to watch from.
-  const watchWarnings = () =>
+  const watchWarnings = (volumesListed: Promise<void>) =>
     listAndWatch<CoreV1Event>({
       api,
       now,
@@ -86,7 +86,8 @@ export async function observeApi(options: Options): Promise<void> {
       keep: (event) => event,
       watchQuery: 'fieldSelector=type%3DWarning',
       onChange(event, gone) {
-        if (!gone) emit(toWarning(event));
+        // A FailedMount can quote a volume's mount options, so the secrets in those must be known first.
+        if (!gone) volumesListed.then(() => emit(toWarning(event))).catch(onFailure);
       },
       onList() {},
       onTrouble() {},
@@ -125,12 +126,9 @@ export async function observeApi(options: Options): Promise<void> {
     const toEvent: Resource['toEvent'] = (object) => ({ kind: 'object', object: toObjectRecord(kind, object) });
     if (path) await watch({ kind: 'object', only: kind, path, toEvent });
   };
-  const watchCore = async (resource: Resource) => {
-    await watch(resource);
-    // A FailedMount can quote a volume's mount options, so the secrets in those must be known first.
-    if (resource === VOLUMES) void watchWarnings();
-  };
-  await Promise.all([...RESOURCES.map(watchCore), ...(Object.keys(OBJECT_KINDS) as ObjectKind[]).map(watchIfServed)]);
+  const lists = RESOURCES.map(watch);
+  void watchWarnings(lists[RESOURCES.indexOf(VOLUMES)]!);
+  await Promise.all([...lists, ...(Object.keys(OBJECT_KINDS) as ObjectKind[]).map(watchIfServed)]);
 }
 
 /** An old release has some kinds only in beta, and a cluster may have a group turned off. Other trouble is the watch's. */

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import type { ServerResponse } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { connectionTo } from '../../../../harness/live/cluster/api.ts';
 import { observeApi } from '../../../../harness/live/observe/api/observe.ts';
 import type { Untimed } from '../../../../harness/history/events.ts';
@@ -138,30 +139,29 @@ test('trouble with Events is no gap', async ({ defer, signal }) => {
   assert.ok(!story().includes('gap'));
 });
 
-test('Events are not watched before the volumes, whose secrets they may quote, are listed', async ({
-  defer,
-  signal,
-}) => {
-  const { url, asked } = await apiServer(defer, 'events');
+test('an Event is held until the volumes, whose secrets it may quote, are listed', async ({ defer, signal }) => {
+  const warning = { metadata: { uid: 'e', resourceVersion: '2' }, involvedObject: { kind: 'Pod', name: 'a' } };
+  const { url, asked } = await apiServer(defer, 'events', [list('1'), send(change('ADDED', warning))]);
   const real = connectionTo(url);
-  defer(real.close);
   const ending = new AbortController();
-  defer(() => ending.abort());
-  const paths: string[] = [];
-  const get: typeof real.get = (path, ...rest) => (paths.push(path), real.get(path, ...rest));
-  const hasAskedForEvents = () => paths.some((path) => path.startsWith('/api/v1/events'));
-  let wasEarly: boolean | undefined;
+  defer(() => (ending.abort(), real.close()));
+  const get: typeof real.get = async (path, ...rest) => {
+    if (path.startsWith('/api/v1/persistentvolumes'))
+      await until(signal, () => asked.length > 1).then(() => sleep(100));
+    return real.get(path, ...rest);
+  };
+  const order: string[] = [];
   await observeApi({
     api: { ...real, get },
     emit(event) {
-      if (event.kind === 'listed' && event.of === 'volume') wasEarly = hasAskedForEvents();
+      if (event.kind === 'warning' || (event.kind === 'listed' && event.of === 'volume')) order.push(event.kind);
     },
     now: () => performance.now(),
     signal: ending.signal,
     onFailure() {},
   });
-  await until(signal, () => asked.length > 0);
-  assert.equal(wasEarly, false);
+  await until(signal, () => order.length === 2);
+  assert.deepEqual(order, ['listed', 'warning']);
 });
 
 test('a first list that keeps failing is an error that names the cause', async ({ defer }) => {
