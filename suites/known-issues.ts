@@ -13,11 +13,6 @@ const FORGOTTEN_MOUNT: KnownIssue['invariants'] = [
   'stage-before-publish',
   'nothing-outlives-pod',
 ];
-const FORGOTTEN_POD_MOUNT: KnownIssue['invariants'] = [
-  ...FORGOTTEN_MOUNT,
-  'pod-leaves-terminating',
-  'namespace-leaves-terminating',
-];
 
 // "Picked" is a backport. One with no release note is placed "by date": in the first patch tagged after its approval.
 // Such backports are easy to miss, so "no backport found" does not prove that there is none.
@@ -47,7 +42,7 @@ export const KNOWN_ISSUES: readonly KnownIssue[] = [
     mechanism: 'failed-reconstruction',
     title: 'A volume that cannot be reconstructed is released while mounted',
     upstream: upstream(101791),
-    invariants: FORGOTTEN_POD_MOUNT,
+    invariants: [...FORGOTTEN_MOUNT, 'pod-leaves-terminating', 'namespace-leaves-terminating'],
     // No fix: the issue is open, and #138454 proposes one behind an alpha gate. Start unconfirmed.
     affects: EVERY_RELEASE,
     proofs: [{ scenario: 'volumes/failed-reconstruction', red: '1.34.3' }],
@@ -65,7 +60,7 @@ export const KNOWN_ISSUES: readonly KnownIssue[] = [
     mechanism: 'uncertain-publish-forgotten',
     title: 'A publish that may have happened is forgotten after a later error',
     upstream: UNREPORTED,
-    invariants: FORGOTTEN_POD_MOUNT,
+    invariants: FORGOTTEN_MOUNT,
     // Found by the search. #135929 is the same of a stage. Whether its fix in 1.36 covers this is unconfirmed, as is the start.
     affects: EVERY_RELEASE,
     proofs: [{ scenario: 'volumes/uncertain-publish', red: '1.34.3' }],

@@ -103,9 +103,9 @@ export const BUGS = {
     volume.inUse(h.worker, false);
     detachWhileInUse(h, volume);
   }),
-  'uncertain-publish-forgotten': bug('pod-leaves-terminating', (h) => {
-    failPublish(h).delete();
-    h.wait(120);
+  'uncertain-publish-forgotten': bug('nothing-outlives-pod', (h) => {
+    failPublish(h).forceDelete();
+    h.wait(400);
   }),
   'uncertain-stage-taken-as-failed': bug('in-use-covers-mounts', (h) => {
     const volume = h.volume({ plugin: 'csi' });

@@ -46,6 +46,7 @@ type AttachmentStep = Partial<AttachmentRecord> | boolean | number;
 /** A volume goes through these steps on `worker`, and is then attached to it and to `worker2`. */
 export function attachAfter(h: History, steps: AttachmentStep[]): void {
   const volume = h.volume({ plugin: 'csi' });
+  h.emit({ kind: 'listed', of: 'attachment', uids: [] });
   for (const step of steps) {
     h.wait(typeof step === 'number' ? step : 1);
     if (typeof step === 'boolean') volume.attached(h.worker, step);

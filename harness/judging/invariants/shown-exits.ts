@@ -104,6 +104,8 @@ function* againstLastWord(
   if (rise < least || rise > most) {
     const run = least > 0 ? ' for a new run' : most === 0 ? ' for the same run' : '';
     const text = `showed a restart count of ${before.restartCount} for container ${name}, and then ${restartCount}${run}`;
-    yield { clause: 'restart-count', text, needs: ['pod'] };
+    // The run whose count was not carried on.
+    const container = rise < least ? pod.containers.find((each) => each.id === before.id) : undefined;
+    yield { clause: 'restart-count', text, needs: ['pod'], container };
   }
 }

@@ -4,6 +4,7 @@ import { promises } from '../kubernetes/promises.ts';
 import { isKubeletsDecision } from '../world/endings.ts';
 import { isFull, isTerminal } from '../world/queries.ts';
 import type { ContainerState, PodState } from '../world/state.ts';
+import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import type { Source } from './invariant.ts';
 import { canRestartAll, isFailedUnseen, willRestart } from './pod-status.ts';
@@ -51,17 +52,18 @@ function wentBackwards(world: World, pod: PodState, before: PodRecord, now: PodR
     return false;
   if (pod.deletions.length > 0) {
     if (!promises(world.kubeletOf(pod.node), 'podWorkersOwnTermination')) return false;
-    // The kubelet may have made one before it heard of the deletion.
-    if (!hasNewSandbox(pod)) return true;
+    if (!wasStartingAnew(pod)) return true;
   }
   return !hasLostSandbox(pod) || (now.mirrorOf === undefined && now.containers.every(({ role }) => role === 'main'));
 }
 
-/** It was made after the pod's containers had run. */
-function hasNewSandbox({ containers, calls }: PodState): boolean {
-  const starts = containers.flatMap(({ name, startedAt }) => (name === undefined ? startedAt : []));
-  const madeAt = Math.max(calls.get('RunPodSandbox')?.begun?.t ?? -Infinity, ...starts);
-  return containers.some(({ spec, startedAt }) => spec?.role === 'main' && startedAt < madeAt);
+/** Its main containers have run, but not in the latest sandbox, which is from before the kubelet heard of the deletion. */
+function wasStartingAnew({ containers, calls, deletions }: PodState): boolean {
+  const startsOf = (test: (container: ContainerState) => boolean) =>
+    containers.filter(test).map((each) => each.startedAt);
+  const madeAt = calls.get('RunPodSandbox')?.begun?.t ?? Math.max(...startsOf(({ name }) => name === undefined));
+  const mains = startsOf(({ spec }) => spec?.role === 'main');
+  return mains.length > 0 && Math.max(...mains) < madeAt && madeAt <= deletions[0]!.t + API_LAG;
 }
 
 /** One with no process, as CRI-O makes them, is lost with its node or when the kubelet stops it. */

@@ -78,7 +78,11 @@ export class Classifier {
     const mechanism = MECHANISMS.find((each) => this.#shows(each, invariant, finding));
     if (!mechanism) return this.#stillActing(finding).findLast(({ leadsTo }) => leadsTo?.includes(invariant));
     const { pods = [], volumes = [] } = finding.subject;
-    for (const object of [...pods, ...volumes]) {
+    // A pod's finding names all of its volumes, and the cause may be of only one.
+    const isOf = (volume: VolumeState) =>
+      volumes.length === 1 ||
+      mechanism.sees({ ...finding, subject: { ...finding.subject, volumes: [volume] } }, this.#world);
+    for (const object of [...pods, ...volumes.filter(isOf)]) {
       const others = this.#causes.get(object)?.filter((each) => each.mechanism !== mechanism) ?? [];
       this.#causes.set(object, [...others, { mechanism, finding, seenAt: this.#world.now }]);
     }

@@ -83,13 +83,12 @@ export const POD_STATUS: Mechanism[] = [
     // Its restart count goes with it, which shows if a new kubelet, knowing of no eviction, runs the pod again.
     id: 'evicted-container-removed-unreported',
     shownBy: ['status-tells-truth'],
-    sees({ clause, subject: { container, pods: [pod] = [] } }) {
-      const eviction = pod?.endings.find(({ cause }) => EVICTS.includes(cause));
-      if (!eviction) return false;
-      if (clause === 'made-up-exit') return removedAt(container!) > -Infinity;
-      const isLost = (each: ContainerState) =>
-        removedAt(each) >= eviction.t && removedAt(each) < each.node.kubeletRestartedAt;
-      return clause === 'restart-count' && pod!.containers.some(isLost);
+    sees({ clause, subject: { container } }) {
+      const eviction = container?.pod.endings.find(({ cause }) => EVICTS.includes(cause));
+      if (!container || !eviction) return false;
+      const t = removedAt(container);
+      if (clause === 'made-up-exit') return t > -Infinity;
+      return clause === 'restart-count' && t >= eviction.t && t < container.node.kubeletRestartedAt;
     },
   },
   {

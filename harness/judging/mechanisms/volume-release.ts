@@ -4,7 +4,7 @@ import { isUncertain } from '../kubernetes/csi-codes.ts';
 import { FORCE_DETACH } from '../kubernetes/timers.ts';
 import { driverDownUntil } from '../world/drivers.ts';
 import { holderAt } from '../world/holders.ts';
-import { liveContainers, mountsOf } from '../world/queries.ts';
+import { holdingsOf, liveContainers, mountsOf } from '../world/queries.ts';
 import type { Call, Placement, PodState, VolumeState } from '../world/state.ts';
 import { nodesOf } from '../world/subject.ts';
 import { API_LAG, NODE_LAG } from '../world/tolerances.ts';
@@ -51,16 +51,25 @@ function stageNotUndone({ calls, effectiveStage, mounts, mountedAt }: Placement)
   return (calls.get('NodeUnstageVolume')?.t ?? -Infinity) < effectiveStage.t ? stage : undefined;
 }
 
-/** It never began, and the kubelet that gave up on its publish has neither tried that again nor undone it. */
-function keepsOnlyForgottenPublish(pod: PodState): boolean {
-  const { unrepeatedPublish: publish, calls, containers, node } = pod;
-  if (!publish || !isUncertain(publish.code) || containers.length > 0 || node!.kubeletRestartedAt > publish.t)
-    return false;
-  const isRetried = ['NodePublishVolume', 'NodeUnpublishVolume'].some((method) => {
-    const { t = -Infinity, volume } = calls.get(method)?.begun ?? {};
-    return volume === publish.volume && t > publish.t;
-  });
-  return !isRetried && mountsOf(pod).every(({ volume }) => volume?.name === publish.volume);
+/** It never began, and all that it keeps is of a publish that this kubelet has neither tried again nor undone. */
+function keepsOnlyForgottenPublish(pod: PodState | undefined): boolean {
+  const publish = pod?.unrepeatedPublish;
+  if (!publish || !isUncertain(publish.code) || pod.containers.length > 0) return false;
+  const [mounts, holdings] = [mountsOf(pod), holdingsOf(pod)];
+  // A mount keeps the pod's cgroup too.
+  const isOfIt =
+    mounts.length > 0
+      ? mounts.every(({ volume }) => volume?.name === publish.volume)
+      : holdings.some(({ what }) => what === 'volume') &&
+        holdings.every(({ what }) => what === 'folder' || what === 'volume');
+  return isOfIt && pod.node!.kubeletRestartedAt < publish.t;
+}
+
+/** The restarted kubelet could not reconstruct the mount of this pod, and has not tried to remove it. */
+function hasLostMountOf({ uid, calls }: PodState, placement: Placement): boolean {
+  if (!isUntouchedSinceRestart(placement)) return false;
+  const { t, unreconstructed = [] } = placement.restart!;
+  return unreconstructed.includes(uid) && (calls.get('NodeUnpublishVolume')?.begun?.t ?? -Infinity) < t;
 }
 
 /** It was taken from the node while in use, and the node has had it ever since. */
@@ -103,8 +112,11 @@ export const VOLUME_RELEASE: Mechanism[] = [
     id: 'failed-reconstruction',
     shownBy: [...FORGOTTEN, 'pod-leaves-terminating'],
     sees(finding, world) {
-      const isLost = finding.clause === 'stopped' ? isUntouchedSinceRestart : forgottenOnRestart;
-      return onFirstNode((each) => isLost(each) && each.restart!.reconstructionFailed === true)(finding, world);
+      const isLost: Test = (placement) =>
+        finding.clause === 'stopped'
+          ? hasLostMountOf(finding.subject.pods![0]!, placement)
+          : forgottenOnRestart(placement) && placement.restart!.reconstructionFailed === true;
+      return onFirstNode(isLost)(finding, world);
     },
     leadsTo: [...FORGOTTEN, 'namespace-leaves-terminating'],
   },
@@ -121,14 +133,12 @@ export const VOLUME_RELEASE: Mechanism[] = [
   {
     // The same of a publish. What stays is the pod's mount if it did happen, and its vol_data.json either way.
     id: 'uncertain-publish-forgotten',
-    shownBy: [...FORGOTTEN, 'pod-leaves-terminating'],
+    shownBy: FORGOTTEN,
     sees({ clause, subject, subject: { pods = [], volumes = [] } }, world) {
-      if (NOT_FROM_LOSING_IT.includes(clause)) return false;
-      if (pods.length > 0) return pods.every(keepsOnlyForgottenPublish);
       const mounts = volumes[0]?.placements.get(nodesOf(subject)[0]?.name ?? '')?.mounts ?? [];
-      return [...mounts].some(({ of }) => of && keepsOnlyForgottenPublish(world.pod(of.pod)));
+      const owners = pods.length > 0 ? pods : [...mounts].flatMap(({ of }) => (of ? [world.pods.get(of.pod)] : []));
+      return !NOT_FROM_LOSING_IT.includes(clause) && owners.length > 0 && owners.every(keepsOnlyForgottenPublish);
     },
-    leadsTo: ['namespace-leaves-terminating'],
   },
   {
     // Every error is taken to mean that nothing was staged, even one that leaves the outcome open.

@@ -64,8 +64,8 @@ export function applyCall(world: World, call: Call): void {
 }
 
 /** The kubelet asks after every container that it has just removed. */
-export const isRoutine = ({ code, rule }: Call, pod: PodState | undefined): boolean =>
-  code === 'NotFound' && rule === undefined && pod?.calls.has('RemoveContainer') === true;
+export const isRoutine = ({ api, code, rule }: Call, pod: PodState | undefined): boolean =>
+  api === 'cri' && code === 'NotFound' && rule === undefined && pod?.calls.has('RemoveContainer') === true;
 
 /** A CNI plugin that is made to fail has no rule in the call that it fails. */
 const concerns = ({ node, pod, volume, name }: EventOf<'fault'>, call: Call): boolean =>
@@ -114,6 +114,7 @@ function noteForPlacement(placement: Placement, call: Call): void {
 
 function noteForPod(pod: PodState, call: Call, failed: boolean): void {
   pod.changedAt = call.t;
+  if (call.stage === 'begin' && call.volume === pod.unrepeatedPublish?.volume) pod.unrepeatedPublish = undefined;
   let calls = pod.calls.get(call.method);
   if (!calls) pod.calls.set(call.method, (calls = { begun: undefined, ended: undefined, failed: undefined }));
   if (call.stage === 'end') calls.ended = call;

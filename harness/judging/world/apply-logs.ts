@@ -28,8 +28,9 @@ function noteFailedReconstruction(world: World, { t, node, line }: EventOf<'log'
   world.node(node).timeline.add(t, node, 'kubelet could not reconstruct a volume');
   for (const volume of world.volumes.values()) {
     const restart = volume.placements.get(node)?.restart;
-    if (restart && (name ? name === volume.name : !pod || restart.pods.includes(pod)))
-      restart.reconstructionFailed = true;
+    if (!restart || !(name ? name === volume.name : !pod || restart.pods.includes(pod))) continue;
+    restart.reconstructionFailed = true;
+    restart.unreconstructed = [...new Set([...(restart.unreconstructed ?? []), ...(pod ? [pod] : restart.pods)])];
   }
 }
 

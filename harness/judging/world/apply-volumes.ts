@@ -49,23 +49,26 @@ export function applyAttachment(world: World, { t, attachment, gone }: EventOf<'
   const before = world.attachments.get(attachment.uid);
   const since = before?.attached === attachment.attached && before.failed === attachment.failed ? before.since : t;
   const failedAt = attachment.failed || attachment.detachFailed ? t : before?.failedAt;
+  const terminatingAt = before?.terminatingAt ?? (attachment.terminating ? t : undefined);
+  // The first list does not show which was made before which.
+  const others = before || !world.listed.has('attachment') ? [] : [...world.attachments.values()];
   const uncertainBefore =
     before?.uncertainBefore ??
-    [...world.attachments.values()].flatMap((each) =>
-      each.volume === attachment.volume && isUncertain(world, each) ? each.uid : [],
-    );
+    others.filter((each) => each.volume === attachment.volume && isUncertain(world, each)).map(({ uid }) => uid);
   if (gone) world.attachments.delete(attachment.uid);
-  else world.attachments.set(attachment.uid, { ...attachment, since, failedAt, uncertainBefore });
+  else world.attachments.set(attachment.uid, { ...attachment, since, failedAt, terminatingAt, uncertainBefore });
 }
 
 /** The controller's wait for an attach or a detach has ended in an error, or run out. */
 function isUncertain({ volumes, now }: World, attachment: AttachmentState): boolean {
-  const { attached, terminating, since, failedAt = -Infinity } = attachment;
-  const { attachedAt, detached, calls } = volumes.get(attachment.volume)?.placements.get(attachment.node) ?? {};
+  const { attached, failed, detachFailed, since, failedAt = -Infinity, terminatingAt } = attachment;
+  const volume = volumes.get(attachment.volume);
+  const { attachedAt, detached, calls } = volume?.placements.get(attachment.node) ?? {};
   if (attachedAt !== undefined) return false;
-  // The attacher's own retry may have worked since, but the controller learns of that only when it tries again.
-  if (failedAt > (detached?.t ?? -Infinity)) return true;
-  const askedAt = terminating ? (detached?.t ?? since) : attached ? Infinity : since;
+  // The attacher's own retry may have worked since, but the controller learns of that only when it tries again and lists it.
+  const isListingSeen = volume?.record?.uniqueName !== undefined;
+  if (failed || detachFailed || (isListingSeen && failedAt > (detached?.t ?? -Infinity))) return true;
+  const askedAt = terminatingAt ?? (attached ? Infinity : since);
   // An older history has no `detachFailed`.
   const detach = calls?.get('ControllerUnpublishVolume');
   return now - askedAt >= CSI_TIMEOUT - API_LAG || (detach !== undefined && detach.t > since && detach.code !== 'OK');

@@ -228,7 +228,14 @@ export interface Placement {
   /** When it left the node's volumesAttached, and how the node looked then. */
   detached?: { t: number; inUse: boolean; nodeReady: boolean; outOfService: boolean; unwantedFor: number };
   /** The kubelet last restarted with the volume mounted, for these pods, and with or without bind mounts of its own. */
-  restart?: { t: number; pods: string[]; derived: boolean; reconstructionFailed?: boolean };
+  restart?: {
+    t: number;
+    pods: string[];
+    derived: boolean;
+    reconstructionFailed?: boolean;
+    /** The pods for which that was logged. */
+    unreconstructed?: string[];
+  };
   /** The latest stage that took effect, or may have. */
   effectiveStage?: Call;
   /** The stage that answered an error, and whose retry then failed before it reached the driver's stage. */
@@ -243,6 +250,7 @@ export interface AttachmentState extends AttachmentRecord {
   since: number;
   /** When it last showed an error. */
   failedAt?: number;
+  terminatingAt?: number;
   /** The volume's attachments that the controller was uncertain of when it made this one, by uid. */
   uncertainBefore: string[];
 }

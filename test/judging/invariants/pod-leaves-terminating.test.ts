@@ -74,6 +74,16 @@ test('names a busy mount and its holder, once the kubelet has given up on it', (
   assertViolates(h.wait(183), ID, 'stopped', /still mounted on worker: target is busy \(held by pid 812, sleep\)/);
 });
 
+test("names a driver's NotFound, and not the runtime's for a container that was removed", () => {
+  const h = new History();
+  const volume = h.volume({ plugin: 'csi' });
+  const pod = h.running({ volume }).delete().stop().showFinished().call('RemoveContainer');
+  volume.call(h.worker, 'NodeUnpublishVolume', { pod: pod.uid, code: 'NotFound' });
+  h.wait(1);
+  pod.call('ContainerStatus', { code: 'NotFound' });
+  assertViolates(h.wait(400), ID, 'stopped', /: NodeUnpublishVolume answered NotFound; /);
+});
+
 test('is inconclusive when it is late on a starved host', () => {
   const h = new History();
   const pod = stopped(h);

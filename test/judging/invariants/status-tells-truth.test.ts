@@ -102,15 +102,20 @@ test('only Running to Pending is a step back', () => {
 });
 
 test('it is allowed only with both a lost sandbox and init containers to run, and once deleted only in a new one', () => {
-  const anew = (containers) => (h) => {
-    const pod = h.running({ containers }).stop().sandbox(false).delete();
-    h.wait(1);
-    return pod.call('RunPodSandbox');
-  };
+  const anew =
+    (containers, seconds = 1) =>
+    (h) => {
+      const pod = h.running({ containers }).stop().sandbox(false).delete();
+      h.wait(seconds);
+      return pod.call('RunPodSandbox');
+    };
   const breaks = [
     (h) => h.running().sandbox(false),
     (h) => h.running({ containers: WITH_SIDECAR }).exit(),
     (h) => h.running({ containers: WITH_SIDECAR }).sandbox(false).delete(),
+    anew(WITH_SIDECAR, 10),
+    (h, pod = h.running({ containers: WITH_SIDECAR }).stop().sandbox(false)) =>
+      h.wait(1) && pod.call('RunPodSandbox').start().delete(),
     anew([{ name: 'main', role: 'main' }]),
   ];
   assertClause(ID, 'phase-went-back', { holds: [anew(WITH_SIDECAR)], breaks }, (h, act) =>

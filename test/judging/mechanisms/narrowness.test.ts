@@ -36,6 +36,19 @@ function forceDetached(h) {
 
 /** Each is like a known bug, and ends in a finding of this invariant that the bug does not explain. */
 const NEAR_MISSES = {
+  "the release of a stuck pod's other volume, which was reconstructed": [
+    RELEASE,
+    (h) => {
+      const [lost, other] = [h.volume(), h.volume({ name: 'lun-1', device: '7:1' })];
+      const pod = h.running({ volume: lost, claims: ['lun-0', 'lun-1'] });
+      other.arrive(h.worker);
+      h.wait(1).worker.restart('kubelet');
+      h.wait(1).worker.log('"Could not construct volume information" volumeSpecName="lun-0"');
+      pod.delete().stop();
+      other.inUse(h.wait(300).worker, false);
+      h.wait(3);
+    },
+  ],
   'a running static pod with no mirror': ['static-pod-follows-manifest', (h) => deleteMirror(h, { isFinished: false })],
   'a removed static pod whose only run is killed': [GRACE, (h) => killRemovedPod(h, { startsAgain: false })],
   'a Recreate Deployment that makes nothing, with no finished pod': [
@@ -367,6 +380,7 @@ test('uncertain-attachment-ignored needs an attach or a detach that had failed o
     [attaching, 100],
     [...detaching, 100],
     [{}, 120],
+    [{}, 200, { terminating: true }],
     [failed, {}, true],
     [failed, ...detaching],
   ];
@@ -382,27 +396,33 @@ test('uncertain-publish-forgotten needs an open outcome, a failed retry, and a k
   const nameless = [
     (h) => failPublish(h, { code: 'Internal' }),
     (h) => failPublish(h, { isDriverDown: false }),
+    (h) => failPublish(h).mounted(false).holds('logs'),
     again('NodePublishVolume'),
     again('NodeUnpublishVolume'),
   ];
   assertNamed('uncertain-publish-forgotten', { named: [failPublish], nameless }, (h, act) => {
-    act(h).delete();
+    act(h).forceDelete();
     h.wait(400);
   });
+  const stays = (h) => failPublish(h).delete() && h.wait(400);
+  assertNamed('uncertain-publish-forgotten', { nameless: [stays] }, (h, act) => act(h), REMOVAL);
 });
 
 test('failed-reconstruction keeps a pod Terminating only by the mount that it lost', () => {
-  const act = (h, isLost) => {
+  const act = (h, [whose, unpublishes]) => {
     const volume = h.volume();
     const pod = h.running({ volume });
     const start = h.worker.stop('kubelet');
     pod.delete();
     start();
-    if (isLost) h.wait(1).worker.log('"Could not construct volume information" err="unexpected end of JSON input"');
+    const podName = whose === 'own' ? pod.uid : whose;
+    if (whose)
+      h.wait(1).worker.log(`"Could not construct volume information" podName="${podName}" volumeSpecName="lun-0"`);
     pod.stop();
+    if (unpublishes) h.worker.call('NodeUnpublishVolume', { pod: pod.uid, volume: 'lun-0' });
     h.wait(200);
   };
-  assertNamed('failed-reconstruction', { named: [true], nameless: [false] }, act, REMOVAL);
+  assertNamed('failed-reconstruction', { named: [['own']], nameless: [[], ['other'], ['own', true]] }, act, REMOVAL);
 });
 
 test('preemption-blocks-retry needs a preemption, and a failed stop that the waiting kubelet has not tried again', () => {
