@@ -1,5 +1,5 @@
 // Deep sweeps with one budget and seed, one after another: guided by the corpus, in the same order without it, and uniform.
-// Guidance has earned its place only if it beats `ordered`.
+// `ordered` shows how much of a difference is the corpus's.
 import { join } from 'node:path';
 import { Command } from 'commander';
 import { wholeNumber, withClusterFlags, type ClusterFlags } from '../harness/cli/flags.ts';

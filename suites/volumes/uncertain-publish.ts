@@ -9,19 +9,18 @@ export default scenario({
   usualSeconds: 300,
   async run({ workers: [node], volumes, pods, faults }) {
     const volume = await volumes.csi();
-    const unavailable = { do: 'answer', code: 'Unavailable' } as const;
-    const publish = await faults.catchCalls(node, { methods: ['NodePublishVolume'], volume, action: unavailable });
-    const probe = await faults.catchCalls(node, {
-      methods: ['NodeGetCapabilities'],
-      following: 'NodePublishVolume',
-      action: unavailable,
+    const publish = await faults.catchCalls(node, {
+      methods: ['NodePublishVolume'],
+      volume,
+      action: { do: 'answer', code: 'Unavailable' },
     });
     const writer = await pods.create({ on: node, volume });
     await publish.caught();
-    await probe.caught();
+    const driver = await faults.failingDriver(node);
+    await driver.caught(3);
     await writer.delete();
-    await writer.finished();
-    await probe.heal();
+    await writer.settled();
+    await driver.heal();
     await publish.heal();
     await writer.folderRemoved();
   },

@@ -17,15 +17,15 @@ import { mockCluster } from '../../scenario/mock-cluster.ts';
 
 const test = suite('sweep/search');
 const SETTINGS = { seed: 1, depth: 2, patterns: [] };
-const HOUR = firstPlans(SETTINGS, 600);
+const FIRST = firstPlans(SETTINGS, 600);
 const take = (search: Search, count: number, results = []) => Array.from({ length: count }, () => search.next(results));
 
-test('an hour of plans has no repeat, every ending, and the faults of most bugs that need two', () => {
-  assert.equal(new Set(HOUR).size, HOUR.length);
-  const plans = HOUR.map(parsePlan);
+test('the first 600 plans have no repeat, every ending, and the faults of most bugs that need two', () => {
+  assert.equal(new Set(FIRST).size, FIRST.length);
+  const plans = FIRST.map(parsePlan);
   assert.ok(plans.every((plan) => plan.faults.length <= 2 && !whyPlanIsLeftOut(plan)));
   assert.deepEqual(new Set(plans.map(({ ending }) => ending.action)), new Set(ENDING_NAMES));
-  const missed = Object.entries(TWO_FAULT_BUGS).flatMap(([name, bug]) => (triesAmong(HOUR, bug) ? [] : name));
+  const missed = Object.entries(TWO_FAULT_BUGS).flatMap(([name, bug]) => (triesAmong(FIRST, bug) ? [] : name));
   assert.deepEqual(missed, ['#120150', '#118321']);
   for (const name of missed) parseSearchPattern(TWO_FAULT_BUGS[name].replace(/^\(filesystem.*?\)/, 'filesystem'), 2);
 });
@@ -33,7 +33,7 @@ test('an hour of plans has no repeat, every ending, and the faults of most bugs 
 test("every plan's script names only what it has, once, and calls only what exists", () => {
   const deeper = take(new Search({ ...SETTINGS, depth: 4 }, []), 100);
   assert.ok(deeper.some((id) => parsePlan(id).faults.length > 2));
-  for (const id of [...HOUR, ...deeper]) {
+  for (const id of [...FIRST, ...deeper]) {
     const known = new Set(['node', 'other', 'namespace', 'volumes', 'pods', 'nodes', 'faults']);
     for (const statement of scriptOf(parsePlan(id))) {
       const [owner, method] = statement.call.split('.');
@@ -49,7 +49,7 @@ test("every plan's script names only what it has, once, and calls only what exis
 });
 
 test('a resumed search goes on as the first would have, and shards share no plan', () => {
-  assert.deepEqual(take(new Search(SETTINGS, HOUR.slice(0, 50)), 20), HOUR.slice(50, 70));
+  assert.deepEqual(take(new Search(SETTINGS, FIRST.slice(0, 50)), 20), FIRST.slice(50, 70));
   const [first, second] = [1, 2].map((index) => take(new Search({ ...SETTINGS, shard: { index, count: 2 } }, []), 30));
   assert.equal(new Set([...first, ...second]).size, 60);
 });
