@@ -6,7 +6,7 @@ export default scenario({
   references: ['https://github.com/kubernetes/kubernetes/issues/135929'],
   tags: ['slow'],
   workers: 1,
-  usualSeconds: 300,
+  usualSeconds: 240,
   async run({ workers: [node], volumes, pods, faults }) {
     const volume = await volumes.csi();
     const publish = await faults.catchCalls(node, {

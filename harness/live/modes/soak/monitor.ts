@@ -3,7 +3,7 @@ import { messageOf } from '../../../errors.ts';
 import { CLASSES, verdictOf, type Violation } from '../../../judging/judge/results.ts';
 import { SECOND } from '../../../judging/kubernetes/timers.ts';
 import { fails } from '../../../judging/report/exit-code.ts';
-import { duration, findingOf } from '../../../judging/report/wording.ts';
+import { counted, duration, findingOf } from '../../../judging/report/wording.ts';
 import type { Recorder } from '../../observe/recorder.ts';
 import type { ObservedCluster } from '../../scenario/script/observed-cluster.ts';
 import type { Session } from '../../session/session.ts';
@@ -113,7 +113,7 @@ function statusLine({ judge }: Recorder, totalMs: number, namespaces: number, us
     found.join(', ') || 'no findings',
     `${lifecycles} pods (${Math.round((lifecycles * 60 * SECOND) / Math.max(observedMs, SECOND))} a minute)`,
     `${faults} faults`,
-    `${namespaces} namespaces at once`,
+    `${counted(namespaces, 'namespace')} at once`,
     `${size(used)} on disk`,
     `${size(process.memoryUsage.rss())} in memory`,
   ].join(' | ');
