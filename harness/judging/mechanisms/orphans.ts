@@ -4,17 +4,15 @@ import { holdingsOf, liveContainers, mountsOf } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import type { Mechanism, Sighting } from './mechanism.ts';
 
-/** Nothing but its folder is left. */
+/** Nothing but its folder is left, with its volumes' folders in that. */
+export const keepsOnlyFolder = (pod: PodState): boolean =>
+  liveContainers(pod).length + mountsOf(pod).length === 0 &&
+  holdingsOf(pod).every(({ what }) => what === 'folder' || what === 'volume');
+
 const ofOrphan =
   (test: (pod: PodState) => boolean) =>
   ({ clause, subject: { pods = [] } }: Sighting): boolean =>
-    clause === 'pod' &&
-    pods.some(
-      (pod) =>
-        liveContainers(pod).length + mountsOf(pod).length === 0 &&
-        holdingsOf(pod).every(({ what }) => what === 'folder' || what === 'volume') &&
-        test(pod),
-    );
+    clause === 'pod' && pods.some((pod) => keepsOnlyFolder(pod) && test(pod));
 
 export const ORPHANS: Mechanism[] = [
   {

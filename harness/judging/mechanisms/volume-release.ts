@@ -10,6 +10,7 @@ import { nodesOf } from '../world/subject.ts';
 import { API_LAG, NODE_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import type { Mechanism, Sighting } from './mechanism.ts';
+import { keepsOnlyFolder } from './orphans.ts';
 
 const TAKEN_TOO_SOON: InvariantId[] = ['rwo-single-mount', 'stage-before-publish'];
 const FORGOTTEN: InvariantId[] = [...TAKEN_TOO_SOON, 'in-use-covers-mounts', 'nothing-outlives-pod'];
@@ -55,13 +56,12 @@ function stageNotUndone({ calls, effectiveStage, mounts, mountedAt }: Placement)
 function keepsOnlyForgottenPublish(pod: PodState | undefined): boolean {
   const publish = pod?.unrepeatedPublish;
   if (!publish || !isUncertain(publish.code) || pod.containers.length > 0) return false;
-  const [mounts, holdings] = [mountsOf(pod), holdingsOf(pod)];
+  const mounts = mountsOf(pod);
   // A mount keeps the pod's cgroup too.
   const isOfIt =
     mounts.length > 0
       ? mounts.every(({ volume }) => volume?.name === publish.volume)
-      : holdings.some(({ what }) => what === 'volume') &&
-        holdings.every(({ what }) => what === 'folder' || what === 'volume');
+      : keepsOnlyFolder(pod) && holdingsOf(pod).some(({ what }) => what === 'volume');
   return isOfIt && pod.node!.kubeletRestartedAt < publish.t;
 }
 

@@ -1,5 +1,5 @@
 import type { Progress } from '../../judging/report/progress.ts';
-import { duration } from '../../judging/report/wording.ts';
+import { counted, duration } from '../../judging/report/wording.ts';
 import { SECOND } from '../../judging/kubernetes/timers.ts';
 import { LONG_PATIENCE } from '../scenario/script/running-script.ts';
 import type { ObservedCluster } from '../scenario/script/observed-cluster.ts';
@@ -27,7 +27,7 @@ export async function settle(
     const waited = recorder.world.now - began;
     if (open.every(({ suspended }) => suspended && waited > SUSPENDED_PATIENCE)) return true;
     const left = duration(Math.max(LONG_PATIENCE - waited, 0) / SECOND);
-    const status = `Waiting for ${open.length} open deadline${open.length === 1 ? '' : 's'}, for at most ${left} more`;
+    const status = `Waiting for ${counted(open.length, 'open deadline')}, for at most ${left} more`;
     progress?.status(status);
     if (!isExplained && waited >= EXPLAINED_AFTER) {
       isExplained = true;
