@@ -238,12 +238,26 @@ const nodeEvents = [
     gone,
   }),
   /**
-   * Something that a node keeps for a pod. `id` is the pod's uid for a folder, log folder or cgroup, the short id
-   * for a sandbox or a root file system, the address for an address, the name of a network namespace, and `uid/name`
-   * for the folder of an emptyDir, ConfigMap or CSI volume. `pod` is absent where the node does not say whose it is.
+   * Something that a node keeps for a pod. `id` is the pod's uid for a folder, log folder, cgroup or exclusive CPUs, the
+   * short id for a sandbox or a root file system, the address for an address, the name of a network namespace, and
+   * `uid/name` for the folder of an emptyDir, ConfigMap or CSI volume. `pod` is absent where the node does not say whose it is.
+   * A shim is reported only once its container's bundle has gone, by that one's short id, and rotated logs only once the
+   * log itself has, as `uid/container/log`.
    */
   fromNode('holding', {
-    what: z.enum(['folder', 'logs', 'cgroup', 'sandbox', 'address', 'rootfs', 'netns', 'volume']),
+    what: z.enum([
+      'folder',
+      'logs',
+      'cgroup',
+      'sandbox',
+      'address',
+      'rootfs',
+      'netns',
+      'volume',
+      'cpus',
+      'shim',
+      'rotated-logs',
+    ]),
     id: z.string(),
     pod: z.string().optional(),
     sandbox: z.string().optional(),

@@ -28,6 +28,8 @@ const container = z.object({
   preStop: z.boolean().optional(),
   /** What that hook does. A number is the seconds that it sleeps. */
   preStopAction: z.union([z.enum(['exec', 'httpGet', 'tcpSocket']), z.number()]).optional(),
+  /** Its scheme is HTTPS. */
+  preStopEncrypted: flag,
   postStart: flag,
   /** Its limit on ephemeral storage, in bytes. */
   storageLimit: z.number().optional(),
@@ -76,6 +78,8 @@ export const podRecord = z.object({
   sandboxReady: z.boolean().optional(),
   readinessGates: flag,
   hostNetwork: flag,
+  /** Its status has a podIP. */
+  hasAddress: flag,
   /** At least what it requests: cores of `cpu`, and bytes of `memory` and `ephemeral-storage`. */
   requests: amounts,
   /** The reason of its DisruptionTarget condition, while that is True. */

@@ -140,4 +140,44 @@ export const ENDING_ISSUES: KnownIssue[] = [
     affects: [{ before: '1.19.8' }, { from: '1.20', before: '1.20.3' }, { from: '1.22', before: '1.22.5' }],
     proofs: [{ scenario: 'endings/static-pod-edited', red: '1.20.1', green: '1.20.3' }],
   },
+  {
+    mechanism: 'succeeded-pod-gets-sandbox',
+    title: 'A pod under OnFailure is given a new sandbox after its containers have succeeded',
+    upstream: upstream(92614),
+    invariants: ['ended-stays-ended'],
+    // Fixed by that: release notes of 1.20.0. No backport found.
+    affects: [{ before: '1.20' }],
+  },
+  {
+    mechanism: 'probes-outlast-delete',
+    title: "A deleted pod's liveness probe runs on, and reports its exit as a failure",
+    upstream: upstream(107473),
+    invariants: ['clean-delete-is-quiet'],
+    // #98571 meant to end this in 1.21, but read a stale copy of the pod. The pod workers of 1.22 stop the probes.
+    affects: [{ before: '1.22' }],
+  },
+  {
+    mechanism: 'sidecar-probes-outlast-delete',
+    title: "A sidecar's liveness probe runs on while its pod is deleted",
+    upstream: upstream(141766),
+    invariants: ['clean-delete-is-quiet'],
+    // Fixed by that, which was opened in September 2026. Its release is unconfirmed.
+    affects: [{ from: '1.28', before: '1.38' }],
+  },
+  {
+    mechanism: 'hook-scheme-ignored',
+    title: 'A preStop hook that asks for HTTPS is sent as plain HTTP',
+    upstream: upstream(68940),
+    invariants: ['grace-period-honoured'],
+    // Fixed by #86139: release notes of 1.26.0.
+    affects: [{ before: '1.26' }],
+  },
+  {
+    mechanism: 'rotated-logs-not-removed',
+    title: "A removed container's rotated logs stay until its pod goes",
+    upstream: upstream(90334),
+    invariants: ['nothing-outlives-pod'],
+    // Fixed by #93333, which was opened in July 2020. Its release is unconfirmed.
+    affects: [{ before: '1.20' }],
+  },
 ];

@@ -129,4 +129,28 @@ export const STATUS_ISSUES: KnownIssue[] = [
     // No fix found, though the issue is closed. Start unconfirmed.
     affects: EVERY_RELEASE,
   },
+  {
+    mechanism: 'phase-ignores-init-rerun',
+    title: 'A pod that has lost its sandbox is Running, not Pending, while its init containers run again',
+    upstream: upstream(126650),
+    invariants: ['status-tells-truth'],
+    // Came with sidecars. Fixed by #126653: release notes of 1.32.0. No backport found.
+    affects: [{ from: '1.28', before: '1.32' }],
+  },
+  {
+    mechanism: 'phase-ignores-sidecar-rerun',
+    title: 'A pod that has lost its sandbox is Running, not Pending, while its sidecars start again',
+    upstream: upstream(127793),
+    invariants: ['status-tells-truth'],
+    // Fixed by #128516: release notes of 1.33.0. No backport found.
+    affects: [{ from: '1.28', before: '1.33' }],
+  },
+  {
+    mechanism: 'stopped-sandbox-hides-address',
+    title: 'A pod that finishes has no podIP for a moment',
+    upstream: upstream(125370),
+    invariants: ['status-tells-truth'],
+    // Fixed by #125404: release notes of 1.30.4 and 1.31.0, and picked to 1.29 as #126116 (by date). Start unconfirmed.
+    affects: [{ before: '1.29.8' }, { from: '1.30', before: '1.30.4' }],
+  },
 ];

@@ -136,7 +136,55 @@ export function preempt(h: History, { code = 'Unavailable', reason = 'Preempting
   return pod.stop().call('StopPodSandbox', { code });
 }
 
+/** Its container exits, the runtime says so, and the kubelet makes another sandbox. */
+export function makeSandboxAfterExit(
+  h: History,
+  { restartPolicy = 'OnFailure', exitCode = 0, isStopped = false } = {},
+): void {
+  const pod = running(h, { restartPolicy });
+  if (isStopped) pod.signal();
+  pod.exit().node.report({ kind: 'exit', pod: pod.uid, container: pod.idOf('main'), exitCode });
+  pod.sandbox(false).call('RunPodSandbox');
+}
+
+/** A deleted pod, which has been stopping for that long, has this probe of its last container run. */
+export function probeWhileStopping(
+  h: History,
+  { role = 'main', seconds = 12, probes = { liveness: probe({ command: 'live' }) } } = {},
+): Pod {
+  const containers = [container({ name: 'probed', role, probes }), container()];
+  const pod = running(h, { containers }).delete().signal();
+  if (role === 'main') pod.signal({}, 'probed');
+  h.wait(seconds).worker.report({
+    kind: 'probe',
+    pod: pod.uid,
+    container: pod.idOf('probed'),
+    command: 'live',
+    passed: true,
+  });
+  return pod;
+}
+
+export const IN_THE_CLEAR = String.raw`Get \"http://10.244.1.2:8443/stop\": malformed HTTP response`;
+export const ENCRYPTED_HOOK = {
+  containers: [container({ preStop: true, preStopAction: 'httpGet', preStopEncrypted: true })],
+};
+
 export const ENDING_BUGS = {
+  'succeeded-pod-gets-sandbox': { invariant: 'ended-stays-ended', act: (h: History) => makeSandboxAfterExit(h) },
+  'probes-outlast-delete': { invariant: 'clean-delete-is-quiet', act: (h: History) => probeWhileStopping(h) },
+  'sidecar-probes-outlast-delete': {
+    invariant: 'clean-delete-is-quiet',
+    act: (h: History) => probeWhileStopping(h, { role: 'sidecar' }),
+  },
+  'hook-scheme-ignored': {
+    invariant: 'grace-period-honoured',
+    act: (h: History) => failHttpHook(h, IN_THE_CLEAR, ENCRYPTED_HOOK),
+  },
+  'rotated-logs-not-removed': {
+    invariant: 'nothing-outlives-pod',
+    act: (h: History) => h.running().holds('rotated-logs') && h.wait(151),
+  },
   'preemption-blocks-retry': { invariant: 'ending-is-reported', act: (h: History) => preempt(h) && h.wait(60) },
   'probe-error-ignored': { invariant: 'ending-comes-when-due', act: (h: History) => probeErrs(h, CANNOT_RUN) },
   'probe-timeout-ignored': {

@@ -78,9 +78,33 @@ export const failedInit = (h: History): Pod =>
     'init',
   );
 
+/** Its sandbox dies with all that is in it, and the kubelet makes another. */
+export function loseSandbox(h: History, role: 'init' | 'sidecar', more: Partial<ContainerRecord> = {}): Pod {
+  const pod = ready(h, specs({ name: 'first', role, ...more }, {}));
+  showEnded(showEnded(pod.exit('first').exit().sandbox(false), 137), 137, 'first');
+  pod.call('RunPodSandbox').node.report({ kind: 'container', id: 'sandbox-2', pod: pod.uid, pid: 2 });
+  return pod;
+}
+
+export function startAgain(pod: Pod, name: string, status: Partial<ContainerRecord> = {}): Pod {
+  const id = `${name}-2`;
+  pod.call('StartContainer', { container: id }).node.report({ kind: 'container', id, pod: pod.uid, name, pid: 43 });
+  return pod.show({ state: 'running', id, exitCode: undefined, restartCount: 1, ...status }, name);
+}
+
+export function dropAddress(h: History, meanwhile = (pod: Pod) => pod.call('StopPodSandbox')): void {
+  const pod = ready(h, { restartPolicy: 'Never' }).update({ hasAddress: true });
+  showEnded(pod.exit().cleanUp(), 0).update({ hasAddress: undefined });
+  h.wait(1);
+  meanwhile(pod).update({ hasAddress: true, phase: 'Succeeded' });
+}
+
 const bug = (invariant: InvariantId, act: (h: History) => unknown) => ({ invariant, act });
 
 export const STATUS_BUGS = {
+  'phase-ignores-init-rerun': bug('status-tells-truth', (h) => startAgain(loseSandbox(h, 'init'), 'first')),
+  'phase-ignores-sidecar-rerun': bug('status-tells-truth', (h) => startAgain(loseSandbox(h, 'sidecar'), 'first')),
+  'stopped-sandbox-hides-address': bug('status-tells-truth', (h) => dropAddress(h)),
   'status-waits-for-sibling-stop': bug('status-tells-truth', (h) => {
     const pod = ready(h, { grace: 60, ...specs({}, { name: 'slow' }) }).delete();
     pod.signal({}, 'slow').signal().exit();

@@ -1,5 +1,7 @@
+import * as z from 'zod/mini';
 import type { NodeReport } from '../../history/events.ts';
 import { shortId } from '../../history/short-id.ts';
+import { parseJson } from '../json.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
 import type { State } from '../state.ts';
 import type { Bundle } from './bundle.ts';
@@ -9,6 +11,7 @@ import { Inventory, type Report } from './inventory.ts';
 import { kubeletRoot } from './kubelet-root.ts';
 import { isWithin, type MountEntry } from './mount-table.ts';
 import { sandboxLister } from './sandboxes.ts';
+import { shimLister } from './shims.ts';
 
 type Holding = Extract<NodeReport, { kind: 'holding' }>;
 
@@ -19,6 +22,9 @@ const UNMOUNTED_PLUGINS = ['empty-dir', 'configmap', 'csi'];
 const ADDRESS_STORES = ['/var/lib/cni/networks', '/run/cni-ipam-state'];
 /** Of either family. Beside them are `lock` and `last_reserved_ip.0`. */
 const ADDRESS = /^[\da-f.:]+$/;
+const ROTATED_LOG = /^(\d+\.log)\./;
+/** The CPU manager's checkpoint, from 1.18. Only its static policy has entries. */
+const cpuAssignments = z.object({ entries: z.record(z.string(), z.record(z.string(), z.string())) });
 
 interface Options {
   report: Report;
@@ -26,6 +32,7 @@ interface Options {
   hierarchy: string;
   /** The node's own. */
   mountTable: () => MountEntry[];
+  helpers: () => number[];
   /**
    * What the node says only while a container runs: the pod of each container, sandbox and network namespace, and the
    * container of each overlay.
@@ -34,12 +41,15 @@ interface Options {
   root?: string;
 }
 
-export function observeHoldings({ report, runtime, hierarchy, mountTable, state, root = '' }: Options) {
+export function observeHoldings({ report, runtime, hierarchy, mountTable, helpers, state, root = '' }: Options) {
   const inventory = new Inventory<Holding>(report);
   const owners = new Map(state.load());
   /** The pods that have had a RunPodSandbox under way since the last look, and whether they still do. */
   const starting = new Map<string, boolean>();
   const sandboxes = sandboxLister(runtime, root);
+  const shims = shimLister(root);
+  /** The pods that have had a container removed, and still have a log folder. */
+  const pruned = new Set<string>();
   let earlier: Set<string> | undefined;
 
   function poll() {
@@ -65,7 +75,11 @@ export function observeHoldings({ report, runtime, hierarchy, mountTable, state,
     for (const name of namesIn(root + POD_LOGS)) {
       const uid = name.slice(name.lastIndexOf('_') + 1);
       add('logs', uid, uid);
+      if (pruned.has(uid))
+        for (const log of rotatedOnly(`${root}${POD_LOGS}/${name}`)) add('rotated-logs', `${uid}/${log}`, uid);
     }
+    for (const uid of pruned) if (!found.has(`logs/${uid}`)) pruned.delete(uid);
+    for (const uid of podsWithCpus(`${root}${kubeletRoot()}/cpu_manager_state`)) add('cpus', uid, uid);
     for (const { pod } of podCgroups(hierarchy)) add('cgroup', pod, pod);
     for (const id of sandboxes().map(shortId)) add('sandbox', id, ownerOrStarter(id));
     for (const { address, sandbox } of ADDRESS_STORES.flatMap((store) => addressesIn(root + store))) {
@@ -79,6 +93,10 @@ export function observeHoldings({ report, runtime, hierarchy, mountTable, state,
     for (const id of [...bundles, ...overlays().flatMap((overlay) => ownerOf(overlay) ?? [])]) {
       const pod = ownerOf(id);
       if (pod) add('rootfs', id, pod);
+    }
+    for (const id of shims(helpers())) {
+      const pod = ownerOf(id);
+      if (pod && !bundles.includes(id)) add('shim', id, pod);
     }
 
     inventory.replace(found);
@@ -106,6 +124,7 @@ export function observeHoldings({ report, runtime, hierarchy, mountTable, state,
     },
     noteCall({ method, stage, pod }: Extract<NodeReport, { kind: 'call' }>) {
       if (method === 'RunPodSandbox' && pod) starting.set(pod, stage !== 'end');
+      if (method === 'RemoveContainer' && pod) pruned.add(pod);
     },
   };
 }
@@ -118,4 +137,17 @@ function addressesIn(store: string): { address: string; sandbox: string }[] {
       return owner ? { address, sandbox: shortId(owner) } : [];
     }),
   );
+}
+
+/** As `container/log`, the logs of which only rotated parts are left. */
+const rotatedOnly = (folder: string): string[] =>
+  namesIn(folder).flatMap((container) => {
+    const files = namesIn(`${folder}/${container}`);
+    const logs = files.flatMap((file) => ROTATED_LOG.exec(file)?.[1] ?? []);
+    return logs.filter((log) => !files.includes(log)).map((log) => `${container}/${log}`);
+  });
+
+function podsWithCpus(checkpoint: string): string[] {
+  const text = readText(checkpoint);
+  return text?.includes('"entries"') ? Object.keys(parseJson(cpuAssignments, text)?.entries ?? {}) : [];
 }

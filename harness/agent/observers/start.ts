@@ -64,7 +64,14 @@ export function startObservers(spool: Spool, pod?: { state: <Value>(name: string
     daemons: () => running().map(({ pid }) => pid),
   });
   const mountTable = () => mounts.storage().table;
-  const holdings = observeHoldings({ report, runtime, hierarchy, mountTable, state: lasting('sandboxes') });
+  const holdings = observeHoldings({
+    report,
+    runtime,
+    hierarchy,
+    mountTable,
+    helpers: uses.helpers,
+    state: lasting('sandboxes'),
+  });
   const containers = observeContainers({
     report(event) {
       append(event);

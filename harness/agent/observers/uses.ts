@@ -38,6 +38,7 @@ export function observeUses({ report, runtime, storage, look, openFiles, daemons
   const nodes = namespaceOf('self');
   let namespaces = new Map<string, Namespace>();
   let folders = new Map<string, Backing & { folder: string }>();
+  let helpers: number[] = [];
   /** A container ended while a poll was under way. */
   let hasEnded = false;
   const livingNamespaces = () => new Set(pids().map(namespaceOf));
@@ -62,7 +63,8 @@ export function observeUses({ report, runtime, storage, look, openFiles, daemons
     hasEnded = false;
     look();
     const commands = new Map(pids().map((pid) => [pid, readText(`/proc/${pid}/comm`)?.trim() ?? '']));
-    const users = [...commands].flatMap(([pid, command]) => (runtime.helpers.test(command) ? [] : pid));
+    helpers = [...commands].flatMap(([pid, command]) => (runtime.helpers.test(command) ? pid : []));
+    const users = [...commands.keys()].filter((pid) => !helpers.includes(pid));
     const uses = new Map<string, Use>();
     const found: typeof namespaces = new Map();
     folders = new Map();
@@ -111,6 +113,8 @@ export function observeUses({ report, runtime, storage, look, openFiles, daemons
     poll,
     dropEnded,
     inventory,
+    /** The runtime's own processes, at the last poll. */
+    helpers: () => helpers,
     /** Nothing if the process is exiting. */
     volumesOf: (pid: number) => read(pid, namespaceOf(pid))?.volumes,
     /** A way into each volume through one of its users, which leaves the node's own mounts free to go. */

@@ -4,6 +4,7 @@ import { MINIMUM_GRACE } from '../kubernetes/timers.ts';
 import { deletedAt, hasRun, podInLogLine, podLabel } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import type { Invariant } from './invariant.ts';
+import { lateFailure, lateProbe } from './late-probes.ts';
 
 const FAILED_TO_DELETE = ['Failed to delete pod', 'pod not found'];
 const FAILED_TO_KILL = /Error syncing pod.*KillContainerError.*code = NotFound/;
@@ -30,7 +31,13 @@ export const cleanDeleteIsQuiet: Invariant = {
           report.violated({ clause: 'event', subject: { pods: [pod] }, message, amends: true });
         }
       },
+      probe(event) {
+        const late = lateProbe(world, event);
+        if (late) report.violated(late);
+      },
       warning(event) {
+        const late = lateFailure(world, event);
+        if (late) report.violated(late);
         if (event.reason !== 'FailedKillPod') return;
         const pod = world.pods.get(event.uid ?? '');
         if (!pod || !stoppedCleanly(pod)) return;

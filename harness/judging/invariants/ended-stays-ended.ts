@@ -9,6 +9,7 @@ import type { ContainerState, NodeState, PodState } from '../world/state.ts';
 import { API_LAG, LONGEST_OBSERVER_DELAY } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant } from './invariant.ts';
+import { needlessSandbox } from './needless-sandbox.ts';
 
 /** For the kubelet to hear of an end, and for a start that was all but asked for. */
 const NOTICE = API_LAG + HOUSEKEEPING;
@@ -70,6 +71,8 @@ export const endedStaysEnded: Invariant = {
           if (spec) noteRun(container.pod, spec, container.id);
         },
         call(event) {
+          const needless = needlessSandbox(world, event);
+          if (needless) report.violated(needless);
           if (event.method !== 'StartContainer' || event.stage !== 'end') return;
           const pod = world.pods.get(event.pod ?? '');
           const asked = pod?.calls.get('StartContainer')?.begun;

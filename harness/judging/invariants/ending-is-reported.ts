@@ -50,18 +50,14 @@ export const endingIsReported: Invariant = {
           // The Warning that tells of the kubelet's decision can come after the status.
           if (isFirstTerminal && !isRefused(record)) {
             const shown = `${record.phase} with ${record.reason ? `the reason ${record.reason}` : 'no reason'}`;
-            suspicions.add(() => {
-              const ending = decisionThatEnded(pod);
-              if (!ending) return undefined;
-              const ended = `was ended by ${CAUSES[ending.cause]}, and is`;
-              const reasons = pod.endings.flatMap(({ cause }) => REASONS[cause] ?? []);
-              if (record.phase !== 'Failed' || !reasons.includes(record.reason ?? ''))
-                return finding('no-reason', `${ended} ${shown}`);
-              const isOwed = pod.endings.filter(isKubeletsDecision).every(({ cause }) => DISRUPTIONS.includes(cause));
-              if (isOwed && record.disruption === undefined && marks(world.kubeletOf(pod.node)))
-                return finding('no-condition', `${ended} ${record.phase} with no DisruptionTarget condition`);
-              return undefined;
-            });
+            const unless = (isTold: () => boolean, clause: string, text: string) =>
+              suspicions.add(() => {
+                const ending = decisionThatEnded(pod);
+                return ending && !isTold() && finding(clause, `was ended by ${CAUSES[ending.cause]}, and is ${text}`);
+              });
+            unless(() => hasItsReason(pod, record), 'no-reason', shown);
+            const unmarked = `${record.phase} with no DisruptionTarget condition`;
+            unless(() => record.disruption !== undefined || !owesCondition(world, pod), 'no-condition', unmarked);
           }
           const isNewlyDeleted = record.deletionGrace !== undefined && previous.deletionGrace === undefined;
           if (
@@ -86,6 +82,12 @@ export const endingIsReported: Invariant = {
 };
 
 const marks = (release: string): boolean => promises(release, 'disruptionsAreMarked');
+
+const hasItsReason = ({ endings }: PodState, { phase, reason = '' }: PodRecord): boolean =>
+  phase === 'Failed' && endings.some(({ cause }) => REASONS[cause]?.includes(reason));
+
+const owesCondition = (world: World, { endings, node }: PodState): boolean =>
+  endings.filter(isKubeletsDecision).every(({ cause }) => DISRUPTIONS.includes(cause)) && marks(world.kubeletOf(node));
 
 /** The first decision that found the pod running and not yet deleted, and stopped it. */
 function decisionThatEnded(pod: PodState): Ending | undefined {

@@ -17,6 +17,7 @@ import {
 } from '../world/queries.ts';
 import type { NodeState, PodState, VolumeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
+import { ofEarlierRuns } from './earlier-runs.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './invariant.ts';
 
 const CLEAN_UP = 2 * CONTAINER_COLLECTION + SLICE_REMOVAL;
@@ -58,6 +59,20 @@ function* ofPods(world: World, node: NodeState): Iterable<Obligation> {
         message,
       };
     }
+  }
+
+  for (const { pod, holding, since } of ofEarlierRuns(world, node)) {
+    const { what, id } = holding;
+    yield {
+      key: `${node.name}/${what}/${id}`,
+      clause: 'earlier-run',
+      subject: { pods: [pod], nodes: [node], holding },
+      since,
+      allowed: CLEAN_UP,
+      wait: 'clean-up',
+      message: () =>
+        `${node.name} has kept the ${what} ${id} of an earlier run of ${podLabel(pod)} for ${seconds(world.now - since)}`,
+    };
   }
 
   for (const uid of owners) {

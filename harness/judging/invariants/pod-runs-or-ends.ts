@@ -10,6 +10,7 @@ import type { World } from '../world/world.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './invariant.ts';
 import { hasRunItsCourse, isActive, isInFlight, isWorkerBusy, willRestart } from './pod-status.ts';
 import { wrongRefusal } from './refusals.ts';
+import { startedUninitialized } from './start-order.ts';
 
 /** Whatever it missed, a pod's worker looks at everything again at its next periodic sync. */
 const NEXT_SYNC = POD_RESYNC + RELIST + API_LAG;
@@ -21,6 +22,10 @@ export const podRunsOrEnds: Invariant = {
   needs: KUBELETS_PROGRESS,
   watch(world, report) {
     const owed = owedByPods(world, (pod) => (isFull(pod.record) && isActive(pod) ? due(world, pod, pod.record) : []));
+    function checkStart(node: string, id = ''): void {
+      const finding = startedUninitialized(world.node(node).containers.get(id));
+      if (finding) report.violated(finding);
+    }
     return {
       judges: { pod: ({ record, node }) => isFull(record) && node?.record !== undefined },
       on: {
@@ -29,6 +34,11 @@ export const podRunsOrEnds: Invariant = {
           const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
           const finding = pod.record === event.pod && wrongRefusal(world, pod, event.pod);
           if (finding) report.violated(finding);
+        },
+        container: ({ node, id }) => checkStart(node, id),
+        // CRI-O's container has a process before it is started.
+        call({ node, container, method, stage }) {
+          if (method === 'StartContainer' && stage === 'begin') checkStart(node, container);
         },
       },
       // Starting and backing off are the ordinary state of many pods, for which the end of a run must not wait.

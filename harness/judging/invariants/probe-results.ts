@@ -80,6 +80,12 @@ export function suspectReadiness(world: World, pod: PodState, suspicions: Suspic
       subject: { pods: [pod], container },
       message: `container ${name} of ${podLabel(pod)} ${text}`,
     });
+    if (spec.started && !(before.id === id && before.started) && spec.probes?.startup?.command !== undefined) {
+      const found = finding('started-without-probe', 'was shown as started, although its startup probe had not passed');
+      // The probe of a container that is being ended is taken as passed.
+      const isOwed = () => !container.passedStartup && endedAt(container) > now + API_LAG;
+      if (!pod.preexisting) suspicions.add(() => isOwed() && found);
+    }
     if (wasReady && !spec.ready) {
       const found = finding('unready-without-cause', 'ceased to be ready, although no probe of it had failed');
       // What is done to it later does not account for this.

@@ -44,6 +44,26 @@ export function* untruePhase(world: World, pod: PodState, now: PodRecord): Itera
   }
 }
 
+/** The phase is Pending until the latest sandbox has been initialized, whatever ran in an earlier one. */
+export function* runningUninitialized(
+  { containers, deletions, endings, progress }: PodState,
+  now: PodRecord,
+): Iterable<Untruth> {
+  const starts = progress.startedInSandbox;
+  if (now.phase !== 'Running' || !starts || !isFull(now) || canRestartAll(now)) return;
+  if (deletions.length > 0 || endings.some(isKubeletsDecision) || progress.misinformed) return;
+  const initial = now.containers.filter(({ role }) => role !== 'main');
+  const hasMain = containers.some(({ id, spec }) => spec?.role === 'main' && starts.includes(id));
+  if (hasMain || starts.length > initial.length) return;
+  const awaited = initial.find(
+    ({ id = '', role, state, started }) => state === 'running' && starts.includes(id) && (role === 'init' || !started),
+  );
+  if (!awaited) return;
+  const container = containers.find(({ id }) => id === awaited.id);
+  const text = `is Running while its sandbox still waits for init container ${awaited.name}`;
+  if (container) yield { clause: 'running-uninitialized', text, container, needs: ['pod', 'container', 'call'] };
+}
+
 /** A new sandbox runs the init containers again, and the pod is Pending meanwhile. A static pod starts afresh on a reboot. */
 function wentBackwards(world: World, pod: PodState, before: PodRecord, now: PodRecord): boolean {
   if (before.phase !== 'Running' || now.phase !== 'Pending') return false;

@@ -5,8 +5,9 @@ import { owedByPods } from '../world/owing-pods.ts';
 import { podLabel } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import { KUBELETS_PROGRESS, type Invariant } from './invariant.ts';
+import { followAddresses } from './shown-address.ts';
 import { untrueExits } from './shown-exits.ts';
-import { untruePhase } from './shown-phase.ts';
+import { runningUninitialized, untruePhase } from './shown-phase.ts';
 import { onceStopped } from './shown-remains.ts';
 import { againstKernel, suspectWaiting } from './shown-state.ts';
 import { untrueTimes } from './shown-times.ts';
@@ -18,6 +19,7 @@ export const statusTellsTruth: Invariant = {
   needsSince: (pod) => pod.firstSeenAt,
   watch(world, report) {
     const suspicions = new Suspicions(world);
+    const untrueAddress = followAddresses();
     const owed = owedByPods(world, function* (pod) {
       if (pod.goneAt !== undefined || !pod.record) return;
       yield* againstKernel(world, pod, pod.record);
@@ -34,6 +36,8 @@ export const statusTellsTruth: Invariant = {
           if (pod.record !== event.pod || mayShowSuccessor(pod)) return;
           const untruths = [
             ...untruePhase(world, pod, event.pod),
+            ...runningUninitialized(pod, event.pod),
+            ...untrueAddress(pod, event.pod),
             ...untrueExits(world, pod, event.pod),
             ...untrueTimes(pod, event.pod),
           ];

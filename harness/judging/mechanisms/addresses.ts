@@ -12,7 +12,7 @@ const afterFailedDel =
     const left = holding ? [holding] : pods.flatMap(holdingsOf);
     return (
       left.length > 0 &&
-      pods.every((pod) => liveContainers(pod).length + mountsOf(pod).length === 0) &&
+      (holding !== undefined || pods.every((pod) => liveContainers(pod).length + mountsOf(pod).length === 0)) &&
       left.every(
         ({ what, sandbox = '' }) => what === 'address' && node?.failedTeardowns.get(sandbox)?.during === during,
       )

@@ -37,7 +37,31 @@ function awaitsRetryOfPreemption({ endings, calls, record, node }: PodState, now
   );
 }
 
+const probedAsDeleted =
+  (isSidecar: boolean) =>
+  ({ clause, subject: { container } }: Sighting): boolean =>
+    clause === 'probed' && (container?.spec?.role === 'sidecar') === isSidecar;
+
 export const ENDINGS: Mechanism[] = [
+  {
+    // The kubelet asks whether the policy restarts failures, and not whether there was one.
+    id: 'succeeded-pod-gets-sandbox',
+    shownBy: ['ended-stays-ended'],
+    sees: ({ clause, subject: { pods: [pod] = [] } }) =>
+      clause === 'needless-sandbox' && pod!.record!.restartPolicy === 'OnFailure',
+  },
+  {
+    // A probe's worker runs until the pod has gone.
+    id: 'probes-outlast-delete',
+    shownBy: ['clean-delete-is-quiet'],
+    sees: probedAsDeleted(false),
+  },
+  {
+    // The kubelet stops the probes of main containers only.
+    id: 'sidecar-probes-outlast-delete',
+    shownBy: ['clean-delete-is-quiet'],
+    sees: probedAsDeleted(true),
+  },
   {
     // The kubelet waits for its victim inside the sync loop, and only that loop would try a failed stop again.
     id: 'preemption-blocks-retry',

@@ -43,6 +43,12 @@ export const HOOKS: Mechanism[] = [
       clause === 'hook-unsent' && container?.pod.record?.hostNetwork === true,
   },
   {
+    // The kubelet makes the hook's URL from its host, port and path alone.
+    id: 'hook-scheme-ignored',
+    shownBy: ['grace-period-honoured'],
+    sees: ({ clause }) => clause === 'hook-unencrypted',
+  },
+  {
     id: 'prestop-sleep-outlasts-container',
     shownBy: ['pod-leaves-terminating', 'status-tells-truth'],
     sees: ({ clause, subject: { pods = [] } }, { now }) =>

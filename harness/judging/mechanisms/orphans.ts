@@ -1,4 +1,4 @@
-// Why a kubelet cannot remove the folder of a pod that went while the node was down.
+// Why a kubelet leaves files behind, most often those of a pod that went while the node was down.
 import { complainedAt } from '../world/complaints.ts';
 import { holdingsOf, liveContainers, mountsOf } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
@@ -15,6 +15,12 @@ const ofOrphan =
     clause === 'pod' && pods.some((pod) => keepsOnlyFolder(pod) && test(pod));
 
 export const ORPHANS: Mechanism[] = [
+  {
+    // The kubelet removes the one file that the container's status names.
+    id: 'rotated-logs-not-removed',
+    shownBy: ['nothing-outlives-pod'],
+    sees: ({ subject: { holding } }) => holding?.what === 'rotated-logs',
+  },
   {
     // The clean-up of orphans takes every subPath's mount point for a folder.
     id: 'file-subpath-not-removed',

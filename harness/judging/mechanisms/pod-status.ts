@@ -1,10 +1,12 @@
 // Why a pod's status fell behind its containers, or told of another ending than the one that they had.
+import type { ContainerRecord } from '../../history/records.ts';
+import { hasLostSandbox } from '../invariants/shown-phase.ts';
 import { stoppingSiblings } from '../invariants/shown-state.ts';
 import { isKubeletsDecision, type Ending } from '../world/endings.ts';
 import { hasRun, isTerminal, liveContainers } from '../world/queries.ts';
 import type { ContainerState, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
-import type { Mechanism } from './mechanism.ts';
+import type { Mechanism, Sighting } from './mechanism.ts';
 
 /** The pod workers are told of each of these as an eviction. */
 const EVICTS: Ending['cause'][] = ['eviction', 'storage-limit', 'preemption'];
@@ -18,7 +20,30 @@ const outranItsPhase = ({ containers, progress }: PodState, until: number): bool
     ({ name, diedAt = Infinity }) => name === undefined && diedAt > Math.max(progress.finishedAt, until - API_LAG),
   );
 
+const runsUninitialized =
+  (role: ContainerRecord['role']) =>
+  ({ clause, subject: { container } }: Sighting): boolean =>
+    clause === 'running-uninitialized' && container?.spec?.role === role && hasLostSandbox(container.pod);
+
 export const POD_STATUS: Mechanism[] = [
+  {
+    // The kubelet takes a main container that ran in an earlier sandbox to show that this one is initialized.
+    id: 'phase-ignores-init-rerun',
+    shownBy: ['status-tells-truth'],
+    sees: runsUninitialized('init'),
+  },
+  {
+    id: 'phase-ignores-sidecar-rerun',
+    shownBy: ['status-tells-truth'],
+    sees: runsUninitialized('sidecar'),
+  },
+  {
+    // The kubelet reports what it read of the stopped sandbox, and only later what its cache has kept.
+    id: 'stopped-sandbox-hides-address',
+    shownBy: ['status-tells-truth'],
+    sees: ({ clause, subject: { pods = [] } }) =>
+      clause === 'address-dropped' && pods.every(({ calls }) => calls.has('StopPodSandbox')),
+  },
   {
     // The pod's worker reports nothing until the stops that it has begun have all returned.
     id: 'status-waits-for-sibling-stop',

@@ -38,7 +38,7 @@ export const READINESS: Mechanism[] = [
     id: 'kubelet-restart-presumes-readiness',
     shownBy: ['readiness-tells-truth'],
     sees: ({ clause, subject: { container } }, { now }) =>
-      clause === 'ready-without-probe' && isNewToKubelet(container!, now),
+      ['ready-without-probe', 'started-without-probe'].includes(clause) && isNewToKubelet(container!, now),
   },
   {
     // A probe's worker stops at the terminal phase that the kubelet notes for itself before it stops the pod.

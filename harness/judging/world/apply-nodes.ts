@@ -45,6 +45,7 @@ export function applyContainer(world: World, event: EventOf<'container'>): void 
     stopFailed: undefined,
     sandboxStop: undefined,
     readiness: undefined,
+    passedStartup: undefined,
     exit: undefined,
     sandbox: name === undefined ? undefined : pod.containers.findLast((each) => each.name === undefined),
     hook: undefined,

@@ -5,6 +5,7 @@ import type { Call, ContainerState, PodState } from './state.ts';
 import type { World } from './world.ts';
 
 const KEPT_RUNS = 32;
+const KEPT_STARTS = 256;
 const STARTING = ['RunPodSandbox', 'PullImage', 'CreateContainer', 'StartContainer'];
 /** These Warnings come beside a pod's start, and do not say why it waits. */
 const BESIDE_THE_POINT =
@@ -39,6 +40,8 @@ export interface Progress {
   disrupted?: { t: number; reason: string };
   /** The kubelet's latest call to start any of it. */
   attemptedAt: number;
+  /** The first containers that it asked to start in the latest sandbox, if that was seen to be made. */
+  startedInSandbox?: string[];
   /** The latest Warning that may say why it does not start. */
   explainedAt: number;
   /** A rule has had a hand in what the kubelet was told of its containers' status. */
@@ -51,6 +54,7 @@ export const noProgress = (): Progress => ({
   finishedAt: Infinity,
   disrupted: undefined,
   attemptedAt: -Infinity,
+  startedInSandbox: undefined,
   explainedAt: -Infinity,
   misinformed: false,
 });
@@ -74,6 +78,11 @@ export function noteCall(world: World, call: Call): void {
   const pod = world.pods.get(call.pod ?? '');
   if (!pod) return;
   if (STARTING.includes(method)) pod.progress.attemptedAt = t;
+  const { startedInSandbox: starts } = pod.progress;
+  if (method === 'StartContainer' && stage === 'begin' && starts && starts.length < KEPT_STARTS)
+    starts.push(container ?? '');
+  if (method === 'RunPodSandbox' && stage === 'end' && (call.effect ?? code === 'OK'))
+    pod.progress.startedInSandbox = [];
   if (stage !== 'end' || container === undefined) return;
   if (method === 'RemoveContainer' && code === 'OK') runOf(pod, container).removedAt ??= t;
   if (method === 'ContainerStatus' && rule !== undefined) pod.progress.misinformed = true;
@@ -93,6 +102,7 @@ export function applyExit(world: World, exit: EventOf<'exit'>): void {
 export function applyProbe(world: World, { t, node, container: id, command, passed }: EventOf<'probe'>): void {
   const container = world.node(node).containers.get(id);
   if (container?.spec?.probes?.readiness?.command === command) noteOutcome(container, passed, t);
+  if (passed && container?.spec?.probes?.startup?.command === command) container.passedStartup = true;
 }
 
 function noteOutcome(container: ContainerState, passed: boolean | undefined, t: number): void {

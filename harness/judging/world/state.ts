@@ -53,6 +53,8 @@ export interface ContainerState {
   /** The StopPodSandbox that came next, while it still ran, unless that failed too. */
   sandboxStop?: Call;
   readiness?: Readiness;
+  /** Its startup probe, which runs a command, has passed. */
+  passedStartup?: boolean;
   /** The sandbox that it runs in. */
   sandbox?: ContainerState;
   /** The latest exec hook before its first StopContainer. */

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { observeHoldings } from '../../../harness/agent/observers/holdings.ts';
 import { parseMountTable } from '../../../harness/agent/observers/mount-table.ts';
 import { observeMounts } from '../../../harness/agent/observers/mounts.ts';
@@ -8,6 +8,7 @@ import { sandboxLister } from '../../../harness/agent/observers/sandboxes.ts';
 import { criO } from '../../../harness/agent/runtimes/cri-o.ts';
 import { stateIn } from '../../../harness/agent/state.ts';
 import type { NodeReport } from '../../../harness/history/events.ts';
+import { shortId } from '../../../harness/history/short-id.ts';
 import { containerd } from '../../../harness/agent/runtimes/containerd.ts';
 import { suite } from '../../support/test.ts';
 
@@ -88,6 +89,7 @@ test('each thing kept for a pod is reported with its pod when it comes and goes'
     root,
     runtime: containerd,
     mountTable: () => [],
+    helpers: () => [],
     hierarchy: join(root, 'cgroup'),
     state: stateIn(join(root, 'state')),
   });
@@ -137,7 +139,15 @@ test('a stray mount is reported with its folder, and stays stray after a restart
 function holdingsIn(root: string, table = '') {
   const state = stateIn<[string, string][]>(join(root, 'state'));
   const mountTable = () => parseMountTable(table);
-  const holdings = observeHoldings({ report() {}, runtime: containerd, root, hierarchy: root, mountTable, state });
+  const holdings = observeHoldings({
+    report() {},
+    runtime: containerd,
+    root,
+    hierarchy: root,
+    mountTable,
+    helpers: () => [7],
+    state,
+  });
   const held = () => (holdings.poll(), holdings.inventory.items.map(({ what, id, pod }) => `${what} ${id} ${pod}`));
   return { ...holdings, held };
 }
@@ -193,6 +203,42 @@ test("an earlier mount is the node's own unless it was made of a volume that the
     mounts.inventory.items.map(({ path }) => path).filter((path) => !path.includes('kubelet')),
     ['/mnt/stray'],
   );
+});
+
+function put(root: string, path: string, text = '') {
+  mkdirSync(dirname(join(root, path)), { recursive: true });
+  writeFileSync(join(root, path), text);
+}
+
+test("a pod's shim is reported once its bundle has gone", async (context) => {
+  const root = await context.folder();
+  const id = 'f'.repeat(64);
+  put(root, 'proc/7/cmdline', ['containerd-shim-runc-v2', '-namespace', 'k8s.io', '-id', id, ''].join('\0'));
+  put(root, `${containerd.bundles}/${id}/config.json`);
+  const holdings = holdingsIn(root);
+  holdings.noteBundle(id, BUNDLE);
+  assert.deepEqual(holdings.held(), [`rootfs ${shortId(id)} ${UID}`]);
+  rmSync(join(root, containerd.bundles), { recursive: true });
+  assert.deepEqual(holdings.held(), [`shim ${shortId(id)} ${UID}`]);
+});
+
+test("rotated logs are reported once their container's own log has gone", async (context) => {
+  const root = await context.folder();
+  for (const file of ['0.log.20260101-000000.gz', '0.log.20260101-000100', '1.log', '1.log.20260101-000200'])
+    put(root, `var/log/pods/default_web_${UID}/main/${file}`);
+  const holdings = holdingsIn(root);
+  holdings.noteCall({ kind: 'call', api: 'cri', id: '1', method: 'RemoveContainer', stage: 'end', pod: UID });
+  assert.deepEqual(holdings.held(), [`logs ${UID} ${UID}`, `rotated-logs ${UID}/main/0.log ${UID}`]);
+});
+
+test("exclusive CPUs are read from the CPU manager's checkpoint, if it names pods", async (context) => {
+  const root = await context.folder();
+  const held = (entries?: object) => {
+    put(root, 'var/lib/kubelet/cpu_manager_state', JSON.stringify({ policyName: 'static', entries }));
+    return holdingsIn(root).held();
+  };
+  assert.deepEqual(held({ [UID]: { main: '1' } }), [`cpus ${UID} ${UID}`]);
+  assert.deepEqual([held(), held({ ['f'.repeat(64)]: '1' })], [[], []]);
 });
 
 test.run();

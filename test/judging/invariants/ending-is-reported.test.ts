@@ -90,4 +90,11 @@ test('a pod that has Succeeded is given no reason for an ending', () => {
   );
 });
 
+test('a missing reason does not hide a missing condition', () => {
+  assertClause(ID, 'no-condition', { holds: ['TerminationByKubelet'], breaks: [undefined] }, (h, disruption) => {
+    showEnded(evict(h, ready(h)).stop().cleanUp(), 0).update({ phase: 'Succeeded', disruption });
+    h.wait(3);
+  });
+});
+
 test.run();

@@ -1,5 +1,7 @@
 import {
+  ENCRYPTED_HOOK,
   failHttpHook,
+  IN_THE_CLEAR,
   configure,
   container,
   declare,
@@ -231,6 +233,16 @@ test('an HTTP hook is sent, though its server may fail it and its author misname
     'hook-unsent',
     { holds, breaks: ['failed to find networking container'] },
     failHttpHook,
+  );
+});
+
+test('a preStop hook that asks for HTTPS is not sent in the clear', () => {
+  const cases = {
+    holds: [[IN_THE_CLEAR], [IN_THE_CLEAR.replace('http:', 'https:'), ENCRYPTED_HOOK]],
+    breaks: [[IN_THE_CLEAR, ENCRYPTED_HOOK]],
+  };
+  assertClause('grace-period-honoured', 'hook-unencrypted', cases, (h, [error, options]) =>
+    failHttpHook(h, error, options),
   );
 });
 

@@ -1,4 +1,16 @@
-import { HTTP, keepProbing, lose, probe, probed, ready, showReady, specs, warn } from '../../support/history-status.ts';
+import {
+  EXEC,
+  HTTP,
+  keepProbing,
+  lose,
+  pending,
+  probe,
+  probed,
+  ready,
+  showReady,
+  specs,
+  warn,
+} from '../../support/history-status.ts';
 import { assertClause, assertHolds } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
@@ -96,6 +108,17 @@ test('it becomes ready only after its probe has passed', () => {
 
 test('the pods of an unreachable node cease to be Ready', () => {
   assertClause(ID, 'ready-on-lost-node', STATUS, (h, seconds) => (ready(h), lose(h), h.wait(seconds)));
+});
+
+test('a container is started only once its own run has passed the startup probe', () => {
+  const cases = { holds: [(pod) => probe(pod, true), (pod) => pod.delete()], breaks: [(pod) => probe(pod, false)] };
+  assertClause(ID, 'started-without-probe', cases, (h, act) => {
+    const pod = pending(h, specs({ probes: { startup: EXEC } }))
+      .sandbox()
+      .start();
+    act(pod.show({ state: 'running', id: pod.idOf('main') })).show({ started: true });
+    h.wait(3);
+  });
 });
 
 test.run();

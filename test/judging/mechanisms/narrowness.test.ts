@@ -2,7 +2,14 @@ import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { judged } from '../../support/history-verdicts.ts';
 import { attachAfter } from '../../support/history-controller-bugs.ts';
-import { deleteMirror, failHttpHook, killRemovedPod, preempt } from '../../support/history-endings.ts';
+import {
+  deleteMirror,
+  ENCRYPTED_HOOK,
+  failHttpHook,
+  killRemovedPod,
+  makeSandboxAfterExit,
+  preempt,
+} from '../../support/history-endings.ts';
 import { recreate } from '../../support/history-objects.ts';
 import { ready, runtimeSays } from '../../support/history-status.ts';
 import { failPublish } from '../../support/history-volume-bugs.ts';
@@ -36,6 +43,15 @@ function forceDetached(h) {
 
 /** Each is like a known bug, and ends in a finding of this invariant that the bug does not explain. */
 const NEAR_MISSES = {
+  'a new sandbox for a pod that is never restarted': [
+    'ended-stays-ended',
+    (h) => makeSandboxAfterExit(h, { restartPolicy: 'Never' }),
+  ],
+  'a shim that stays, with no container': ['nothing-outlives-pod', (h) => h.running().holds('shim') && h.wait(151)],
+  'an HTTPS hook that is never sent': [
+    GRACE,
+    (h) => failHttpHook(h, 'failed to find networking container', ENCRYPTED_HOOK),
+  ],
   "the release of a stuck pod's other volume, which was reconstructed": [
     RELEASE,
     (h) => {

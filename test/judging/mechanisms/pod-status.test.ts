@@ -2,7 +2,9 @@
 import assert from 'node:assert/strict';
 import {
   createdOnly,
+  dropAddress,
   evict,
+  EVICTED,
   failedInit,
   keepProbing,
   lose,
@@ -17,6 +19,7 @@ import {
   showEnded,
   showReady,
   specs,
+  startAgain,
   STATUS_BUGS,
   warn,
 } from '../../support/history-status.ts';
@@ -40,10 +43,17 @@ const unreadied = (h, pod, seconds) => (
   h.wait(11)
 );
 
+/** It is Running before its first sandbox has been initialized. */
+const runningAtFirst = (role) => (h) =>
+  startAgain(pending(h, specs({ name: 'first', role }, {})).sandbox(), 'first').update({ phase: 'Running' });
+
 const NEAR_MISSES = {
+  'phase-ignores-init-rerun': [runningAtFirst('init')],
+  'phase-ignores-sidecar-rerun': [runningAtFirst('sidecar')],
+  'stopped-sandbox-hides-address': [(h) => dropAddress(h, (pod) => pod)],
   'status-waits-for-sibling-stop': [(h) => ready(h, specs({}, { name: 'other' })).exit() && h.wait(29)],
   'exit-zero-hides-eviction': [
-    (h) => showEnded(evict(h, ready(h)).stop().cleanUp(), 0).update({ phase: 'Failed' }) && h.wait(3),
+    (h) => showEnded(evict(h, ready(h)).stop().cleanUp(), 0).update({ ...EVICTED, reason: undefined }) && h.wait(3),
   ],
   'created-container-blocks-new-sandbox': [
     (h) => createdOnly(h) && h.wait(94),

@@ -5,7 +5,12 @@ import { podName } from '../../world/queries.ts';
 import type { Backing } from '../../world/state.ts';
 import type { About } from './types.ts';
 
-const HOLDING_NAMES: Record<string, string> = { rootfs: 'root file system', netns: 'network namespace' };
+const HOLDING_NAMES: Record<string, string> = {
+  rootfs: 'root file system',
+  netns: 'network namespace',
+  cpus: 'exclusive CPUs',
+  'rotated-logs': 'rotated logs',
+};
 
 /** An event in words, or nothing for one that is only bookkeeping. */
 export function describe(event: Event, about: About): string | undefined {

@@ -24,6 +24,7 @@ export function toContainer(
     role,
     preStop: lifecycle?.preStop ? true : undefined,
     preStopAction: lifecycle?.preStop?.sleep?.seconds ?? HOOKS.find((action) => lifecycle?.preStop?.[action]),
+    preStopEncrypted: lifecycle?.preStop?.httpGet?.scheme === 'HTTPS' || undefined,
     postStart: lifecycle?.postStart ? true : undefined,
     storageLimit: amountOf(container.resources?.limits, 'ephemeral-storage') || undefined,
     probes: Object.values(probes).some(Boolean) ? probes : undefined,

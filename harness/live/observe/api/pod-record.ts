@@ -45,6 +45,7 @@ export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRec
     sandboxReady: isTrue('PodReadyToStartContainers'),
     readinessGates: spec?.readinessGates?.length ? true : undefined,
     hostNetwork: spec?.hostNetwork || undefined,
+    hasAddress: status.podIP ? true : undefined,
     requests: toRequests({ spec, status }),
     disruption: disruption?.status === 'True' ? (disruption.reason ?? '') : undefined,
     priority: spec?.priority || undefined,

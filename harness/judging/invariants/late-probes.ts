@@ -1,0 +1,48 @@
+// A deleted pod's liveness and startup probes stop, as they would call its orderly exit a failure.
+// Part of clean-delete-is-quiet.
+// https://github.com/kubernetes/kubernetes/pull/98571
+import type { EventOf } from '../../history/events.ts';
+import { SECOND } from '../kubernetes/timers.ts';
+import { deletedAt, liveContainers, podLabel } from '../world/queries.ts';
+import type { ContainerState } from '../world/state.ts';
+import type { World } from '../world/world.ts';
+import { seconds, type Finding } from './invariant.ts';
+import { REACTION } from './stops.ts';
+
+const KINDS = ['liveness', 'startup'] as const;
+
+export function lateProbe(world: World, { node, container: id, command }: EventOf<'probe'>): Finding | undefined {
+  const container = world.node(node).containers.get(id);
+  const probes = container?.spec?.probes;
+  const kind = KINDS.find((each) => probes?.[each]?.command === command);
+  return kind && probes?.readiness?.command !== command ? ifLate(world, container!, kind) : undefined;
+}
+
+/** Of a probe that runs no command only the failures are known, and their Event's text names no container. */
+export function lateFailure(world: World, { uid = '', reason, message }: EventOf<'warning'>): Finding | undefined {
+  const pod = reason === 'Unhealthy' ? world.pods.get(uid) : undefined;
+  const kind = KINDS.find((each) => message.toLowerCase().startsWith(`${each} probe failed`));
+  if (!pod || !kind) return undefined;
+  const probed = liveContainers(pod).filter(({ spec }) => spec?.probes?.[kind] && !spec.probes[kind].command);
+  const container = probed.find(({ spec }) => spec!.role === 'sidecar') ?? probed[0];
+  return container && ifLate(world, container, kind);
+}
+
+function ifLate(world: World, container: ContainerState, kind: (typeof KINDS)[number]): Finding | undefined {
+  const { pod, name, spec } = container;
+  // A pod's worker that is stopping a container for another cause has yet to turn to the deletion.
+  if (pod.endings.length > 0 || pod.record!.mirrorOf !== undefined) return undefined;
+  const steps = pod.containers.flatMap(({ spec, firstStop, hook }) => [
+    firstStop,
+    spec?.postStart ? undefined : hook?.begun,
+  ]);
+  const beganAt = Math.min(...steps.flatMap((call) => (call && call.t >= deletedAt(pod) ? call.t : [])));
+  if (world.now <= beganAt + spec!.probes![kind]!.timeout * SECOND + REACTION) return undefined;
+  return {
+    clause: 'probed',
+    subject: { pods: [pod], container },
+    doubt:
+      world.starvation.since(beganAt, world.now) >= world.now - beganAt - REACTION ? 'on a starved host' : undefined,
+    message: `container ${name} of ${podLabel(pod)} still had its ${kind} probe run ${seconds(world.now - beganAt)} after the pod began to stop`,
+  };
+}
