@@ -96,11 +96,18 @@ function decisionThatEnded(pod: PodState): Ending | undefined {
   return pod.endings.find(
     (ending) =>
       isKubeletsDecision(ending) &&
+      !wasRunAgain(pod, ending) &&
       (pod.deletions[0]?.t ?? Infinity) > ending.t + API_LAG &&
       // A deadline is counted from a time that is known only to the second, and a pod may just beat it.
       (ending.cause !== 'deadline' || ending.isLate === true || lastDeath(pod) > ending.t + API_LAG),
   );
 }
+
+/** A new kubelet knows nothing of a shutdown that its predecessor never reported, and runs the pod on. */
+const wasRunAgain = ({ containers, node }: PodState, { cause, kubelet }: Ending): boolean =>
+  cause === 'shutdown' &&
+  kubelet !== node?.kubelet &&
+  containers.some(({ name, startedAt }) => name !== undefined && startedAt > node!.kubeletRestartedAt);
 
 function* takenBack(pod: PodState, before: PodRecord, now: PodRecord): Iterable<[string, string]> {
   if (isTerminal(before.phase) && before.phase === now.phase && before.reason !== undefined && now.reason === undefined)

@@ -97,4 +97,17 @@ test('a missing reason does not hide a missing condition', () => {
   });
 });
 
+test('a pod that runs again after a shutdown was not ended by it', () => {
+  assertClause(ID, 'no-reason', { holds: [true], breaks: [false] }, (h, runsAgain) => {
+    const pod = ready(h);
+    h.worker.log('"Shutdown manager killing pod with gracePeriod" pod="ns/app"');
+    pod.stop();
+    h.wait(5).worker.restart('kubelet');
+    h.wait(5);
+    if (runsAgain) pod.start();
+    pod.delete().stop().cleanUp().showFinished();
+    h.wait(3);
+  });
+});
+
 test.run();
