@@ -20,6 +20,7 @@ import { HOST, MAIN } from './timed-node.ts';
 const PARTS = { boot, kept, default: inParallel, steady, serial, slow };
 const USUAL_PARTS: Part[] = ['boot', 'kept', 'default'];
 const QUICK_SCENARIO = 'termination/clean-delete';
+const BOOT_WORKERS = 2;
 const [STEADY_RUNS, BUSY_RUNS] = [10, 3];
 
 type Part = keyof typeof PARTS;
@@ -51,10 +52,17 @@ try {
 async function boot(): Promise<void> {
   const ratios: number[] = [];
   for (let pair = 1; pair <= options.pairs; pair++) {
-    const plain = await timePlainKind({ kubernetes: DEFAULT_RELEASE, workers, signal, progress: () => {} });
-    const { firstStep } = await timeRun(`boot-${pair}`, [], { untilFirstStep: true });
+    const plain = await timePlainKind({
+      kubernetes: DEFAULT_RELEASE,
+      workers: BOOT_WORKERS,
+      signal,
+      progress: () => {},
+    });
+    const { firstStep } = await timeRun(`boot-${pair}`, [QUICK_SCENARIO, `--workers=${BOOT_WORKERS}`], {
+      untilFirstStep: true,
+    });
     ratios.push(firstStep / plain);
-    console.log(`boot: ${seconds(firstStep)} to the first step, and plain kind ${seconds(plain)}`);
+    console.log(`boot: ${seconds(firstStep)} to the first step on three nodes, and plain kind ${seconds(plain)}`);
   }
   const median = ratios.toSorted((a, b) => a - b)[Math.floor(ratios.length / 2)]!;
   console.log(`boot: ${median.toFixed(2)} times plain kind, in the median (target: at most 0.7)`);
