@@ -16,6 +16,9 @@ export const WRITERS: Record<string, { verbs: string[]; resources: Resources }> 
     resources: [...Object.values(OBJECT_KINDS), core('pods')],
   },
   'ttl-after-finished-controller': { verbs: ['delete'], resources: [OBJECT_KINDS.Job] },
+  'cronjob-controller': { verbs: ['delete'], resources: [OBJECT_KINDS.Job] },
+  'job-controller': { verbs: ['patch'], resources: [core('pods')] },
+  'statefulset-controller': { verbs: ['update'], resources: [core('persistentvolumeclaims')] },
   'pvc-protection-controller': { verbs: ['patch', 'update'], resources: [core('persistentvolumeclaims')] },
   'pv-protection-controller': { verbs: ['patch', 'update'], resources: [core('persistentvolumes')] },
 };

@@ -21,6 +21,7 @@ export const OBJECT_KINDS = {
   Endpoints: { group: '', versions: ['v1'], resource: 'endpoints' },
   EndpointSlice: { group: 'discovery.k8s.io', versions: ['v1', 'v1beta1'], resource: 'endpointslices' },
   ServiceAccount: { group: '', versions: ['v1'], resource: 'serviceaccounts' },
+  ResourceQuota: { group: '', versions: ['v1'], resource: 'resourcequotas' },
 } as const;
 
 export type ObjectKind = keyof typeof OBJECT_KINDS;
@@ -63,6 +64,8 @@ const job = z.object({
   ttlSecondsAfterFinished: z.number().optional(),
   /** Another controller than Kubernetes' own manages it. */
   foreign: flag,
+  /** It has the name that a CronJob gives, and was not made by hand from one. */
+  scheduled: flag,
   startTime: z.string().optional(),
   hasFailures: flag,
   /** What its status counts. An old release has only the first. */
@@ -85,6 +88,12 @@ export const objectRecord = z.object({
   finalizers: strings.optional(),
   owners: z.array(ownerReference).optional(),
   job: job.optional(),
+  /** Its concurrencyPolicy, and its history limits by the condition that ends a Job. */
+  cronJob: z.object({ concurrency: z.string(), keeps: z.record(z.string(), z.number()) }).optional(),
+  /** `desired` is its desiredNumberScheduled, once the status has caught up with the spec. */
+  daemonSet: z.object({ desired: z.number().optional(), surges: flag }).optional(),
+  /** What a ResourceQuota with no scope has charged: `pods`, and requests in the units of a pod's. */
+  charged: z.record(z.string(), z.number()).optional(),
   /** Of a Deployment, ReplicaSet, StatefulSet or ReplicationController. */
   replicas: z.number().optional(),
   /** A Deployment's strategy is Recreate. */
@@ -96,9 +105,15 @@ export const objectRecord = z.object({
   selectsReadyPods: flag,
   /** The same, but it does set that. */
   selectsUnreadyPods: flag,
+  /** The selector of either, as digests. */
+  selector: z.record(z.string(), z.string()).optional(),
+  /** It has a targetPort by name, which a pod may lack. */
+  namesPorts: flag,
   /** The uids of the pods in an Endpoints object, or in an EndpointSlice that Kubernetes' own controller manages. */
   readyPods: strings.optional(),
   unreadyPods: strings.optional(),
+  /** Those of them with each of these conditions, in a slice that has the conditions. */
+  podsThatAre: z.object({ serving: strings, terminating: strings }).optional(),
   /** `desiredHealthy` is absent until the status has caught up with the spec. `isEmpty` tells `{}` from no selector. */
   budget: z.object({ selector: z.array(requirement), isEmpty: flag, desiredHealthy: z.number().optional() }).optional(),
 });

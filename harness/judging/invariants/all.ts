@@ -22,6 +22,7 @@ import { noUpwardDrift } from './no-upward-drift.ts';
 import { nothingOutlivesPod } from './nothing-outlives-pod.ts';
 import { podLeavesTerminating } from './pod-leaves-terminating.ts';
 import { podRunsOrEnds } from './pod-runs-or-ends.ts';
+import { quotaFollowsPods } from './quota-follows-pods.ts';
 import { readinessTellsTruth } from './readiness-tells-truth.ts';
 import { rwoSingleAttach } from './rwo-single-attach.ts';
 import { rwoSingleMount } from './rwo-single-mount.ts';
@@ -70,6 +71,7 @@ export const INVARIANTS = {
   'storage-outlasts-use': storageOutlastsUse,
   'claims-follow-policy': claimsFollowPolicy,
   'terminating-is-not-ready': terminatingIsNotReady,
+  'quota-follows-pods': quotaFollowsPods,
   'taints-evict-on-time': taintsEvictOnTime,
   'disruptions-are-justified': disruptionsAreJustified,
   'volume-moves': volumeMoves,

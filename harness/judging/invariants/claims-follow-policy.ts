@@ -2,6 +2,7 @@
 // https://kubernetes.io/docs/concepts/workloads/controllers/statefulset/#persistentvolumeclaim-retention
 import { COLLECTOR_RESYNC } from '../kubernetes/timers.ts';
 import type { Change, StoredObject } from '../world/stored-objects.ts';
+import type { World } from '../world/world.ts';
 import { CACHE_LAG, controllerCheck, type Debt, type Suspicion } from './controller-check.ts';
 import type { Invariant } from './invariant.ts';
 import {
@@ -93,7 +94,7 @@ export const claimsFollowPolicy: Invariant = {
         if (pod && beginsDeletion(change) && isCondemned(object, set)) scaledFirst.add(object);
         for (const each of pod ? [object] : podsOf(world, set)) noteUses(set, each);
       },
-      suspect: collected,
+      suspect: (change) => [...collected(change), ...taken(world, change)],
       *owed(): Iterable<Debt> {
         for (const claim of world.stored.ofKind(CLAIM)) {
           const use = uses.get(claim);
@@ -108,6 +109,23 @@ export const claimsFollowPolicy: Invariant = {
     });
   },
 };
+
+/** A set leaves the owners of a claim alone if something else controls it. */
+function* taken(world: World, { object: claim, before }: Change): Iterable<Suspicion> {
+  if (claim.record.kind !== CLAIM) return;
+  const isOwn = ({ kind }: { kind: string }) => kind === 'StatefulSet' || kind === 'Pod';
+  const [was, owners] = [before?.owners ?? [], claim.record.owners ?? []];
+  const other = was.find((each) => each.controls && !isOwn(each));
+  if (!other) return;
+  const isJoined = owners.some((each) => isOwn(each) && !was.some(({ uid }) => uid === each.uid));
+  if (!isJoined && owners.some(({ uid }) => uid === other.uid)) return;
+  yield {
+    clause: 'claim-taken',
+    subject: about(world, claim),
+    by: writeBy('statefulset-controller', ['update'], claim),
+    message: `a StatefulSet changed the owners of ${label(claim)}, which a ${other.kind} controlled`,
+  };
+}
 
 /** Another owner has a say of its own in the claim's end. */
 const isOnlyOwnedBy = ({ set, pod }: Use, { record: { owners = [] } }: StoredObject): boolean =>

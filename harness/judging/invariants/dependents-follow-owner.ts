@@ -92,7 +92,7 @@ function collection(world: World, object: StoredObject): Owed {
 function finalization(world: World, object: StoredObject): Owed {
   const { record } = object;
   // Others, such as a ConfigMap, are often made the owner of a kind that is not watched and that may hold them back.
-  const isWorkload = record.job !== undefined || record.replicas !== undefined;
+  const isWorkload = (record.job ?? record.replicas ?? record.daemonSet ?? record.cronJob) !== undefined;
   const isFree = isWorkload && holds(record, FOREGROUND) && blockersOf(world, object).length === 0;
   if (!isFree && !holds(record, ORPHAN)) return undefined;
   const message = `${label(object)} kept the finalizer ${isFree ? `${FOREGROUND} with no dependent left` : ORPHAN}`;

@@ -7,6 +7,7 @@ import type { Change, StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
 import { CACHE_LAG, controllerCheck, type Debt, type Suspicion } from './controller-check.ts';
 import { seconds, type Invariant } from './invariant.ts';
+import { BackOff } from './job-back-off.ts';
 import { backOff, endOf, limitsOf, outcomeOf } from './job-queries.ts';
 import { restartsOf, Tally } from './job-tally.ts';
 import {
@@ -25,6 +26,7 @@ import {
 interface Followed {
   object: StoredObject;
   tally: Tally;
+  waits: BackOff;
   suspendedAt: number;
   endedAt?: number;
 }
@@ -42,7 +44,7 @@ export const jobCountsOutcomes: Invariant = {
         const { job, pod } = object.record;
         if (!isInOrder && (job ?? pod)) return followed.clear();
         if (job && !before && job.ended && !job.foreign)
-          followed.set(object, { object, tally: new Tally(), suspendedAt: -Infinity });
+          followed.set(object, { object, tally: new Tally(), waits: new BackOff(), suspendedAt: -Infinity });
         const owner = before?.owners?.find(({ controls }) => controls)?.uid;
         if (pod && before && world.stored.get(owner) !== controllerOf(world, object))
           for (const each of [world.stored.get(owner), controllerOf(world, object)]) followed.delete(each);
@@ -62,7 +64,7 @@ export const jobCountsOutcomes: Invariant = {
         if (!own) return [];
         if (object === own.object)
           return before ? [...wrongOutcome(world, change, own), ...expired(world, change, own)] : [];
-        if (!before) return notNeeded(world, change, own);
+        if (!before) return [...notNeeded(world, change, own), ...own.waits.judge(world, change, own.object)];
         if (!beginsDeletion(change) || !isActive({ ...object, record: before })) return [];
         return ifDeleted(change, byController('job-controller'), () => stillNeeded(world, change, own));
       },
@@ -88,7 +90,7 @@ function* wrongOutcome(world: World, { before }: Change, { object, tally }: Foll
     yield accuse('overcounted', `counted ${job.ended!.succeeded} pods as succeeded, where ${succeeded} had`);
   if (job.ended!.succeeded < was.ended!.succeeded)
     yield accuse(
-      'success-forgotten',
+      was.ended!.succeeded - job.ended!.succeeded <= tally.untrackedSuccesses ? 'success-forgotten' : 'count-fell',
       `had counted ${was.ended!.succeeded} successes, and then ${job.ended!.succeeded}`,
     );
   // A Job that ends counts whatever is left as failed.

@@ -20,11 +20,11 @@ export function* uncounted(world: World, { t, object, before }: Change): Iterabl
   };
 }
 
-export function* countKept(world: World, object: StoredObject, hasEnded: boolean, timers: number): Iterable<Debt> {
+export function* countKept(world: World, object: StoredObject, endedOverPod: boolean, timers: number): Iterable<Debt> {
   const kept = Object.entries(object.record.job!.counts ?? {}).find(([, count]) => count);
   if (!kept || podsOf(world, object).some(isUnfinished)) return;
   yield {
-    clause: hasEnded ? 'count-kept-after-end' : 'count-kept',
+    clause: endedOverPod ? 'count-kept-after-end' : 'count-kept',
     uid: object.record.uid,
     subject: about(world, object),
     timers,

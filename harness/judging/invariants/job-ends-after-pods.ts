@@ -7,10 +7,18 @@ import type { World } from '../world/world.ts';
 import { CACHE_LAG, controllerCheck, type Debt, type Suspicion } from './controller-check.ts';
 import { seconds, type Invariant } from './invariant.ts';
 import { countKept, uncounted } from './job-counts.ts';
-import { among, backOff, endOf, limitsOf, outcomeOf } from './job-queries.ts';
-import { about, controllerOf, hasListed, holds, isActive, isUnfinished, label, podsOf } from './stored-queries.ts';
-
-const TRACKING = 'batch.kubernetes.io/job-tracking';
+import { among, backOff, endOf, limitsOf, outcomeOf, TRACKING } from './job-queries.ts';
+import {
+  about,
+  controllerOf,
+  hasListed,
+  holds,
+  isActive,
+  isUnfinished,
+  label,
+  podsOf,
+  writeBy,
+} from './stored-queries.ts';
 
 interface Times {
   /** Its activeDeadlineSeconds count from between these two. */
@@ -19,6 +27,10 @@ interface Times {
   /** Since when it has had no use for another pod. */
   stoppedAt: number;
   limitsChangedAt: number;
+  /** When a pod of it last changed while being deleted. */
+  deletionSeenAt: number;
+  /** By its controller's cache, a pod may have been terminating when it ended. */
+  endedOverPod: boolean;
 }
 
 export const jobEndsAfterPods: Invariant = {
@@ -26,13 +38,20 @@ export const jobEndsAfterPods: Invariant = {
   needs: ['pod', 'object'],
   watch(world) {
     const times = new WeakMap<StoredObject, Times>();
+    const adoptedAt = new WeakMap<StoredObject, number>();
     return controllerCheck(world, {
       judges: { pod: ({ record }) => record?.owner?.kind === 'Job' && hasListed(world, 'Job') },
       note(change) {
-        if (change.object.record.job) times.set(change.object, timesAfter(change, times.get(change.object)));
+        const { t, object, before } = change;
+        if (object.record.job) times.set(object, timesAfter(world, change, times.get(object)));
+        if (!object.record.pod) return;
+        if (before && controlling(before)?.uid !== controlling(object.record)?.uid) adoptedAt.set(object, t);
+        const own = object.deletedAt !== undefined && times.get(controllerOf(world, object) ?? object);
+        if (own) own.deletionSeenAt = t;
       },
       suspect(change) {
         const { object, before, gone } = change;
+        if (object.record.pod && before) return releasedForAnother(world, change, adoptedAt.get(object));
         const job = object.record.pod && !before && !gone ? controllerOf(world, object) : object;
         if (!job?.record.job || job.record.job.foreign) return [];
         if (job !== object) return wrongPod(world, change, job, times.get(job)!);
@@ -50,14 +69,23 @@ export const jobEndsAfterPods: Invariant = {
   },
 };
 
+const controlling = ({ owners }: Snapshot) => owners?.find(({ controls }) => controls);
+
 const whyStopped = ({ job, terminating }: Snapshot) =>
   outcomeOf(job!) ?? (job!.suspended && 'suspended') ?? (terminating && 'Terminating');
 
-function timesAfter({ t, object, before, isInOrder }: Change, known: Times | undefined): Times {
+function timesAfter(world: World, { t, object, before, isInOrder }: Change, known: Times | undefined): Times {
   const [was, job] = [before?.job, object.record.job!];
   const isResumed = was?.suspended && !job.suspended;
   const startsAfresh = !known || (isResumed && among(was, 'Suspended'));
+  const deletionSeenAt = known?.deletionSeenAt ?? -Infinity;
+  const isOverPod = () =>
+    !isInOrder ||
+    t - deletionSeenAt <= CACHE_LAG ||
+    podsOf(world, object).some((pod) => isUnfinished(pod) && !isActive(pod));
   return {
+    deletionSeenAt,
+    endedOverPod: known && endOf(was) ? known.endedOverPod : endOf(job) !== undefined && isOverPod(),
     earliestStart: startsAfresh ? (isInOrder ? t : -Infinity) : known.earliestStart,
     latestStart: !known || isResumed || was?.startTime !== job.startTime ? t : known.latestStart,
     stoppedAt: whyStopped(object.record) ? Math.min(known?.stoppedAt ?? t, t) : Infinity,
@@ -112,7 +140,7 @@ function* wrongPod(world: World, { t, object: pod }: Change, owner: StoredObject
   yield { clause: 'replaced-early', subject: about(world, owner, pod, replaced), message };
 }
 
-function* owedBy(world: World, object: StoredObject, { latestStart }: Times): Iterable<Debt> {
+function* owedBy(world: World, object: StoredObject, { latestStart, endedOverPod }: Times): Iterable<Debt> {
   const { uid, terminating } = object.record;
   const job = object.record.job!;
   if (job.foreign || terminating) return;
@@ -121,7 +149,7 @@ function* owedBy(world: World, object: StoredObject, { latestStart }: Times): It
   const pods = podsOf(world, object);
   const timers = backOff(world, job, pods);
 
-  yield* countKept(world, object, endOf(job) !== undefined, timers);
+  yield* countKept(world, object, endedOverPod, timers);
 
   const active = pods.filter(isActive);
   const reason = outcome ?? (job.suspended && 'suspended');
@@ -138,8 +166,21 @@ function* owedBy(world: World, object: StoredObject, { latestStart }: Times): It
   yield { clause: 'not-ended', uid, subject: about(world, object), timers, message };
 }
 
+function* releasedForAnother(world: World, change: Change, adoptedAt = -Infinity): Iterable<Suspicion> {
+  const { t, object: pod, before, gone } = change;
+  const { kind = 'Job' } = controlling(pod.record) ?? {};
+  if (kind === 'Job' || !holds(before, TRACKING) || t - adoptedAt <= CACHE_LAG) return;
+  if (!gone && holds(pod.record, TRACKING)) return;
+  yield {
+    clause: 'finalizer-taken',
+    subject: about(world, pod),
+    by: writeBy('job-controller', ['patch'], pod),
+    message: `the Job controller took the finalizer ${TRACKING} off ${label(pod)}, which a ${kind} controls`,
+  };
+}
+
 function* release(world: World, pod: StoredObject): Iterable<Debt> {
-  const reference = pod.record.owners?.find(({ controls }) => controls);
+  const reference = controlling(pod.record);
   const owner = controllerOf(world, pod);
   const job = owner?.record.job;
   if ((reference && reference.kind !== 'Job') || job?.foreign) return;

@@ -4,7 +4,8 @@ import type { FailureRule, JobRecord } from '../../history/objects.ts';
 import type { PodRecord } from '../../history/records.ts';
 import { isTerminal } from '../world/queries.ts';
 import type { Change } from '../world/stored-objects.ts';
-import { beginsDeletion, byController } from './stored-queries.ts';
+import { TRACKING } from './job-queries.ts';
+import { beginsDeletion, byController, holds } from './stored-queries.ts';
 
 export class Tally {
   /** By index or uid, with when each succeeded. */
@@ -17,11 +18,16 @@ export class Tally {
   failsJob: boolean | 'perhaps' = false;
   /** Of all its pods' containers. */
   restarts = 0;
+  /** The pods that succeeded and have gone, and never had the tracking finalizer. */
+  untrackedSuccesses = 0;
+  readonly #tracked = new WeakSet<object>();
 
   note(change: Change, job: JobRecord): void {
     const { t, object, before, gone } = change;
     const pod = object.record.pod!;
     this.restarts += Math.max(0, restartsOf(pod) - (before ? restartsOf(before.pod!) : 0));
+    if (holds(pod, TRACKING)) this.#tracked.add(object);
+    if (gone && pod.phase === 'Succeeded' && !this.#tracked.has(object)) this.untrackedSuccesses++;
     if (isTerminal(before?.pod!.phase)) return;
     const { causes } = object.subject.pods![0]!;
     if (beginsDeletion(change) && !(job.suspended && causes.length > 0 && causes.every(byController('job-controller'))))

@@ -3,7 +3,9 @@
 import { REQUEST_TIMEOUT, SECOND } from '../kubernetes/timers.ts';
 import type { StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
+import type { Attempts } from './attempts.ts';
 import type { Debt } from './controller-check.ts';
+import { backOff, outcomeOf, podBackOff } from './job-queries.ts';
 import { allServeBefore, firstMissing, isItsTurn } from './ordered-turns.ts';
 import { about, isActive, isCondemned, isUnfinished, label, podsOf } from './stored-queries.ts';
 
@@ -12,20 +14,20 @@ const LACKS: Record<string, (world: World, owner: StoredObject) => string | unde
   ReplicationController: lacksReplicas,
   StatefulSet: lacksOrdinal,
   Deployment: lacksReplicaSet,
+  DaemonSet: lacksDaemon,
+  Job: lacksWorker,
 };
 
-/** `warned` has the uids of those whose controller has said why it cannot, as for a quota or a webhook. */
-export function* replacementsOwed(world: World, warned: Set<string>): Iterable<Debt> {
+export function* replacementsOwed(world: World, attempts: Attempts): Iterable<Debt> {
   for (const [kind, lackOf] of Object.entries(LACKS))
     for (const owner of world.stored.ofKind(kind)) {
-      const { uid, terminating, statefulSet } = owner.record;
-      // One that a list showed may have been warned about before.
-      if (terminating || owner.createdAt === -Infinity || warned.has(uid)) continue;
-      if (owner.subject.namespace?.terminatingAt !== undefined) continue;
+      const { uid, terminating, statefulSet, job } = owner.record;
+      if (terminating || attempts.isExcused(owner)) continue;
       const lack = lackOf(world, owner);
       if (statefulSet) yield* claimsOwed(world, owner);
       if (!lack) continue;
       const finished = world.stored.dependentsOf(owner).flatMap((set) => podsOf(world, set));
+      const backOffs = job ? podBackOff(attempts.lossesOf(owner)) + backOff(world, job, podsOf(world, owner)) : 0;
       yield {
         clause: 'not-replaced',
         // Each pod that it makes is progress, even one that fails at once.
@@ -33,7 +35,7 @@ export function* replacementsOwed(world: World, warned: Set<string>): Iterable<D
         subject: about(world, owner, ...finished.slice(0, 1)),
         message: `${label(owner)} ${lack}`,
         // Admission may hold a request for as long as that lasts, and the Warning comes only afterwards.
-        timers: REQUEST_TIMEOUT + (statefulSet?.minReadySeconds ?? 0) * SECOND,
+        timers: REQUEST_TIMEOUT + backOffs + (statefulSet?.minReadySeconds ?? 0) * SECOND,
       };
     }
 }
@@ -60,6 +62,24 @@ function lacksReplicas(world: World, owner: StoredObject): string | undefined {
   const { replicas = 0 } = owner.record;
   const active = podsOf(world, owner).filter(isActive).length;
   return active < replicas ? `made no pod, with ${active} of its ${replicas} replicas` : undefined;
+}
+
+/** A pod holds its node's place until it has gone. */
+function lacksDaemon(world: World, owner: StoredObject): string | undefined {
+  const { desired = 0 } = owner.record.daemonSet ?? {};
+  const { length } = podsOf(world, owner);
+  return length < desired ? `made no pod, with ${length} of the ${desired} that it desired` : undefined;
+}
+
+/** It may wait for a terminating pod. With a limit for each index, some indexes are given up. */
+function lacksWorker(world: World, owner: StoredObject): string | undefined {
+  const job = owner.record.job;
+  if (!job?.ended || job.foreign || job.suspended || job.backoffPerIndex || outcomeOf(job)) return undefined;
+  const { parallelism, completions, ended } = job;
+  // With no completions, the first success says that the work is done.
+  const left = completions === undefined ? (ended.succeeded > 0 ? 0 : Infinity) : completions - ended.succeeded;
+  const [needed, { length }] = [Math.min(parallelism, left), podsOf(world, owner).filter(isUnfinished)];
+  return length < needed ? `made no pod, with ${length} of the ${needed} that it needed` : undefined;
 }
 
 /** An ordered set waits for those before. A pod of that name stands in the way, whoever owns it. */

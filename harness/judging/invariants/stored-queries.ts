@@ -35,6 +35,11 @@ export const hasListed = ({ stored }: World, ...kinds: string[]): boolean =>
 export const controllerOf = ({ stored }: World, { record }: StoredObject): StoredObject | undefined =>
   stored.get(record.owners?.find(({ controls }) => controls)?.uid);
 
+/** A controller manager that starts again has lost what it had in memory, and a request that was under way. */
+export const mayHaveRestartedSince = ({ conditions, existing }: World, t: number): boolean =>
+  Boolean(existing) ||
+  (['controllers-down', 'api-down', 'api-paused'] as const).some((name) => conditions.until(name) >= t);
+
 export const podsOf = (world: World, owner: StoredObject): StoredObject[] =>
   world.stored.dependentsOf(owner).filter((each) => each.record.pod && controllerOf(world, each) === owner);
 

@@ -9,6 +9,7 @@ import type { StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
 import { controllerCheck, type Debt } from './controller-check.ts';
 import type { Invariant } from './invariant.ts';
+import { KeptEndpoints } from './kept-endpoints.ts';
 import { about, beginsDeletion, controllerOf, hasListed, isUnfinished, label } from './stored-queries.ts';
 
 interface Endpoint {
@@ -27,17 +28,25 @@ export const terminatingIsNotReady: Invariant = {
     const everListed = new WeakSet<StoredObject>();
     /** By uid, the ended pods that a list has yet to let go of. Some have gone from the stored objects. */
     const deleted = new Map<string, StoredObject>();
+    /** Finished pods that have changed, then or since, in a way that wakes the controllers. */
+    const announced = new WeakSet<StoredObject>();
+    const kept = new KeptEndpoints();
 
     function* owed(): Iterable<Debt> {
       const listed = new Set<string>();
-      for (const endpoint of endpointsIn(world)) {
+      const all = [...listsIn(world)];
+      for (const [service, lists] of all) {
+        for (const list of lists) kept.note(world, list, service);
+        yield* kept.owed(world, service, lists);
+      }
+      for (const endpoint of all.flatMap((each) => endpointsIn(...each))) {
         const { list, service, uid, mustBeReady } = endpoint;
         const stored = world.stored.get(uid);
         if (deleted.has(uid)) listed.add(uid);
         // The first lists of the two kinds come in either order.
         if (stored) everListed.add(stored);
         const pod = stored ?? deleted.get(uid);
-        const [clause, though] = pod?.record.pod ? wrongOf(stored, endpoint) : [];
+        const [clause, though] = pod?.record.pod ? wrongOf(stored, endpoint, announced.has(pod)) : [];
         if (!pod || !clause) continue;
         yield {
           clause,
@@ -57,6 +66,8 @@ export const terminatingIsNotReady: Invariant = {
           const pod = world.stored.get(uid);
           if (pod) everListed.add(pod);
         }
+        const wakes = beginsDeletion(change) || (change.before?.pod?.ready === true) !== (record.pod?.ready === true);
+        if (wakes && change.isInOrder && !isUnfinished(change.object)) announced.add(change.object);
         if (!record.pod || !everListed.has(change.object)) return;
         if (isUnfinished(change.object) && !beginsDeletion(change)) return;
         deleted.set(record.uid, change.object);
@@ -70,36 +81,56 @@ export const terminatingIsNotReady: Invariant = {
 function wrongOf(
   pod: StoredObject | undefined,
   { list, mustBeReady }: Endpoint,
+  isAnnounced: boolean,
 ): [clause: string, though: string] | [] {
   if (!pod) return [mustBeReady ? 'still-ready' : 'gone-listed', 'had gone'];
   if (mustBeReady && pod.record.terminating) return ['still-ready', 'was terminating'];
   const { phase, ready } = pod.record.pod!;
   const { progress, endings, containers } = pod.subject.pods![0]!;
   if (!isUnfinished(pod)) {
-    const isUnnoticed = !mustBeReady && list.changedAt < progress.finishedAt;
+    const isUnnoticed = !mustBeReady && !isAnnounced && list.changedAt < progress.finishedAt;
     return [isUnnoticed ? 'finish-unnoticed' : 'finished-listed', `was ${phase}`];
   }
-  if (!mustBeReady) return [];
+  if (!mustBeReady) return wrongConditions(pod, list);
   if (ready === false) return ['unready-is-ready', 'was not Ready'];
   const isStopping = containers.some(({ firstStop, diedAt }) => firstStop && diedAt === undefined);
-  return isStopping && endings.some(isKubeletsDecision) ? ['ending-is-ready', 'was being ended by its kubelet'] : [];
+  return isStopping && endings.some(isKubeletsDecision)
+    ? ['ending-is-ready', 'was being ended by its kubelet']
+    : wrongConditions(pod, list);
 }
 
-/** Of the lists that a controller keeps up: it leaves alone one that is being deleted, or whose Service has no selector. */
-function endpointsIn(world: World): Endpoint[] {
-  const { stored } = world;
-  const keyOf = ({ record }: StoredObject) => `${record.namespace}/${record.name}`;
-  const services = new Map(stored.ofKind('Service').map((each) => [keyOf(each), each]));
-  const lists = [...stored.ofKind('EndpointSlice'), ...stored.ofKind('Endpoints')];
-  return lists.flatMap((list) => {
-    const { kind, terminating, readyPods = [], unreadyPods = [] } = list.record;
-    if (terminating || readyPods.length + unreadyPods.length === 0) return [];
-    const service = kind === 'Endpoints' ? services.get(keyOf(list)) : controllerOf(world, list);
-    const { selectsReadyPods = false, selectsUnreadyPods = false } = service?.record ?? {};
-    if (!service || service.record.terminating || !(selectsReadyPods || selectsUnreadyPods)) return [];
+/** The lists that a controller keeps up, by Service: it leaves alone one that is being deleted, or whose Service has no selector. */
+function listsIn(world: World): Map<StoredObject, StoredObject[]> {
+  const lists = new Map<StoredObject, StoredObject[]>();
+  const services = new Map(world.stored.ofKind('Service').map((each) => [keyOf(each), each]));
+  for (const list of [...world.stored.ofKind('EndpointSlice'), ...world.stored.ofKind('Endpoints')]) {
+    const service = list.record.kind === 'Endpoints' ? services.get(keyOf(list)) : controllerOf(world, list);
+    if (!service || service.record.terminating || list.record.terminating) continue;
+    if (service.record.selectsReadyPods ?? service.record.selectsUnreadyPods)
+      lists.set(service, [...(lists.get(service) ?? []), list]);
+  }
+  return lists;
+}
+
+const keyOf = ({ record }: StoredObject) => `${record.namespace}/${record.name}`;
+
+const endpointsIn = (service: StoredObject, lists: StoredObject[]): Endpoint[] =>
+  lists.flatMap((list) => {
+    const { readyPods = [], unreadyPods = [] } = list.record;
     return [
-      ...readyPods.map((uid) => ({ list, service, uid, mustBeReady: selectsReadyPods })),
+      ...readyPods.map((uid) => ({ list, service, uid, mustBeReady: service.record.selectsReadyPods === true })),
       ...unreadyPods.map((uid) => ({ list, service, uid, mustBeReady: false })),
     ];
   });
+
+function wrongConditions({ record }: StoredObject, list: StoredObject): [clause: string, though: string] | [] {
+  const { podsThatAre } = list.record;
+  if (!podsThatAre) return [];
+  if (record.terminating && !podsThatAre.terminating.includes(record.uid))
+    return ['terminating-unsaid', 'was terminating, which its conditions did not say'];
+  const isReady = record.pod!.ready === true;
+  if (isReady === podsThatAre.serving.includes(record.uid)) return [];
+  return isReady
+    ? ['serving-unsaid', 'was Ready and not called serving']
+    : ['unready-is-serving', 'was not Ready and called serving'];
 }

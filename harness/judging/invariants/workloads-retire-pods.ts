@@ -4,7 +4,9 @@
 import { SECOND } from '../kubernetes/timers.ts';
 import type { Change, StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
+import { Attempts } from './attempts.ts';
 import { CACHE_LAG, controllerCheck, type Debt, type Suspicion } from './controller-check.ts';
+import { owedByCronJob, wrongJob } from './cron-jobs.ts';
 import type { Invariant } from './invariant.ts';
 import { isItsTurn } from './ordered-turns.ts';
 import { replacementsOwed } from './replacements.ts';
@@ -24,7 +26,6 @@ import {
 } from './stored-queries.ts';
 
 const KINDS = ['ReplicaSet', 'ReplicationController', 'StatefulSet', 'DaemonSet'];
-const WORKLOAD = /^(deployment|replicaset|replicationcontroller|statefulset)\//;
 
 export const workloadsRetirePods: Invariant = {
   promise:
@@ -32,30 +33,38 @@ export const workloadsRetirePods: Invariant = {
   needs: ['pod', 'object', 'audit'],
   watch(world) {
     const finishes = new WeakMap<StoredObject, number>();
-    const warned = new Set<string>();
+    const attempts = new Attempts();
+    /** When each CronJob lost its last two Jobs. */
+    const jobLosses = new WeakMap<StoredObject, { t: number; job: StoredObject }[]>();
     return controllerCheck(world, {
-      on(event) {
-        if (event.kind === 'warning' && event.uid && WORKLOAD.test(event.object)) warned.add(event.uid);
-      },
+      on: (event) => attempts.hear(event),
       judges: {
         pod: ({ record, deletions }) =>
           deletions.length > 0 && KINDS.some((kind) => kind === record?.owner?.kind && hasListed(world, kind)),
       },
-      note({ object, gone }) {
-        if (gone) warned.delete(object.record.uid);
-        const owner = gone && !isUnfinished(object) && controllerOf(world, object);
-        if (owner) finishes.set(owner, (finishes.get(owner) ?? 0) + 1);
+      note(change) {
+        const { t, object, gone } = change;
+        attempts.note(world, change);
+        const owner = gone && controllerOf(world, object);
+        if (!owner) return;
+        if (object.record.job) jobLosses.set(owner, [{ t, job: object }, ...(jobLosses.get(owner) ?? []).slice(0, 1)]);
+        if (!isUnfinished(object)) finishes.set(owner, (finishes.get(owner) ?? 0) + 1);
       },
       suspect(change) {
-        const owner = change.object.record.pod && controllerOf(world, change.object);
-        if (!owner) return [];
+        const { object } = change;
+        const owner = controllerOf(world, object);
+        if (owner?.record.cronJob && object.record.job)
+          return wrongJob(world, change, owner, jobLosses.get(owner)?.find(({ job }) => job !== object)?.t);
+        if (!owner || !object.record.pod) return [];
         if (!change.before) return recreatedEarly(world, change, owner);
         if (!beginsDeletion(change) || !owner.record.statefulSet?.ordered) return [];
         return ifDeleted(change, byController('statefulset-controller'), () => outOfOrder(world, change, owner));
       },
       *owed() {
         if (!hasListed(world, 'Pod')) return;
-        yield* replacementsOwed(world, warned);
+        yield* replacementsOwed(world, attempts);
+        for (const owner of world.stored.ofKind('CronJob'))
+          if (!owner.record.terminating && !attempts.isExcused(owner)) yield* owedByCronJob(world, owner);
         for (const owner of KINDS.flatMap((kind) => world.stored.ofKind(kind))) {
           const { kind, uid, terminating, replicas = Infinity, statefulSet } = owner.record;
           if (terminating) continue;
@@ -65,6 +74,7 @@ export const workloadsRetirePods: Invariant = {
             // Its back-off for a node begins at a second, and doubles with each pod that fails there.
             const timers = SECOND * 2 ** Math.min(finishes.get(owner) ?? 0, 10);
             for (const pod of pods.filter(isKeptFinished)) yield { ...keptFinished(world, owner, pod), timers };
+            if (!attempts.isExcused(owner)) yield* surplusDaemons(world, owner, pods);
           } else if (pods.filter(isActive).length > replicas) {
             const message = `${label(owner)} kept more pods than its ${replicas} replicas`;
             yield { clause: 'surplus-kept', uid: `${uid}/${replicas}`, subject: about(world, owner), message };
@@ -109,6 +119,28 @@ const keptFinished = (world: World, owner: StoredObject, pod: StoredObject): Deb
   subject: about(world, owner, pod),
   message: `${label(owner)} did not delete ${label(pod)}, which was ${pod.record.pod!.phase}`,
 });
+
+/** A taint may keep a node out of the desired number and let its pod stay, so only nodes with none are counted. */
+function* surplusDaemons(world: World, owner: StoredObject, pods: StoredObject[]): Iterable<Debt> {
+  const { desired, surges } = owner.record.daemonSet ?? {};
+  if (desired === undefined) return;
+  const untainted = new Set(
+    world.stored.ofKind('Node').flatMap(({ record }) => (record.node?.taints.length === 0 ? record.name : [])),
+  );
+  const places = pods
+    .filter(isActive)
+    .map(({ record }) => record.pod!.node ?? '')
+    .filter((node) => untainted.has(node));
+  const nodes = new Set(places).size;
+  if (nodes <= desired && (surges || nodes === places.length)) return;
+  const message = `${label(owner)} kept ${places.length} pods on ${nodes} nodes, where it desired ${desired}`;
+  yield {
+    clause: 'surplus-kept',
+    uid: `${owner.record.uid}/${desired}/${places.length}`,
+    subject: about(world, owner),
+    message,
+  };
+}
 
 function* owedByStatefulSet(world: World, owner: StoredObject, pods: StoredObject[]): Iterable<Debt> {
   const { ordered, minReadySeconds } = owner.record.statefulSet!;

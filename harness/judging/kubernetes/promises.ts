@@ -17,6 +17,8 @@ const SINCE = {
   outOfServiceCollects: '1.26',
   /** A Job's back-off puts off only its next pod. */
   jobSyncsDuringBackoff: '1.28',
+  /** A Job times its back-off from its pods' ends. Before, it was its queue's, and any other news cut it short. */
+  jobTimesBackoff: '1.27',
   /** A Job counts each pod once, by a finalizer, and so does not forget one that has gone (KEP-2307). */
   jobsTrackPods: '1.26',
   /** A budget's empty selector covers its whole namespace. In v1beta1 it covered nothing. */

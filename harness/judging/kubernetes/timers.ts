@@ -58,6 +58,13 @@ export const ATTACH_RESYNC = 60 * SECOND;
 export const COLLECTOR_RESYNC = 30 * SECOND;
 /** MaxJobBackOff in pkg/controller/job, while a pod's failure put off the Job's whole sync. */
 export const JOB_BACKOFF = 360 * SECOND;
+/** A Job's wait after a failed pod, which doubles with each failure in a row up to the second. In pkg/controller/job. */
+export const FIRST_POD_BACKOFF = 10 * SECOND;
+export const LONGEST_POD_BACKOFF = 600 * SECOND;
+/** How often the CronJob controller looked before 1.21. */
+export const CRON_JOB_POLL = 10 * SECOND;
+/** --resource-quota-sync-period. */
+export const QUOTA_RESYNC = 300 * SECOND;
 /** --kube-api-qps is 20 for each controller, and ending a pod takes up to two requests. */
 export const CONTROLLER_TIME_PER_POD = 100;
 /** The back-off before a container's restart doubles from the first to the longest: MaxContainerBackOff in pkg/kubelet. */

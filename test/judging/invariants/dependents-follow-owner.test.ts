@@ -65,4 +65,15 @@ test("an owner loses the collector's finalizers once nothing holds it, and may k
   });
 });
 
+test('a DaemonSet and a CronJob are finalized too', () => {
+  const breaks = [
+    ['DaemonSet', { daemonSet: {} }],
+    ['CronJob', { cronJob: { concurrency: 'Allow', keeps: {} } }],
+  ];
+  assertClause(ID, 'owner-left', { holds: [['ConfigMap', {}]], breaks }, (h, [kind, rest]) => {
+    new ApiObject(watchObjects(h), kind, rest).update({ terminating: true, finalizers: ['foregroundDeletion'] });
+    h.wait(56);
+  });
+});
+
 test.run();

@@ -178,4 +178,38 @@ test('a success stays counted when its pod has gone', () => {
   assertClause(ID, 'success-forgotten', { holds: [1], breaks: [0] }, forgetSuccess);
 });
 
+test('a failed pod is replaced only after a back-off that doubles', () => {
+  const holds = [
+    { waits: [6, 16] },
+    { waits: [1], spec: { parallelism: 2, completions: 2 } },
+    { waits: [1], exitCode: 0 },
+  ];
+  assertClause(
+    ID,
+    'no-back-off',
+    { holds, breaks: [{ waits: [4] }, { waits: [6, 14] }] },
+    (h, { waits, spec, exitCode = 1 }) => {
+      const job = jobIn(h, { backoffLimit: 6, ...spec });
+      for (const [index, seconds] of waits.entries()) {
+        ended(job, exitCode, { name: `try-${index}` }).show({ finishedAt: 1 });
+        h.wait(seconds);
+      }
+      job.pod();
+      h.wait(CONFIRMED);
+    },
+  );
+});
+
+test('a success is only forgotten if its pod went with no tracking finalizer', () => {
+  const breaks = [{ stays: true }, { finalizers: ['batch.kubernetes.io/job-tracking'] }];
+  assertClause(ID, 'count-fell', { holds: [{}], breaks }, (h, { stays, finalizers }) => {
+    const job = jobIn(h, { completions: 2 });
+    const pod = ended(job, 0, { finalizers }).update({ finalizers: undefined });
+    job.job(counted(1, 0));
+    if (!stays) pod.delete(0).vanish();
+    job.job(counted(0, 0));
+    h.wait(CONFIRMED);
+  });
+});
+
 test.run();

@@ -1,4 +1,4 @@
-import { CONFIRMED, deleteAs, newJob, suspendJob, watchObjects } from '../../support/history-objects.ts';
+import { CONFIRMED, deleteAs, newJob, suspendJob, watchObjects, write } from '../../support/history-objects.ts';
 import { assertClause, assertHolds, assertInconclusive } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
 import { History } from '../../support/history.ts';
@@ -130,6 +130,31 @@ test('a pod is counted until it has ended, and no longer', () => {
     job.pod().exit().showFinished();
     job.job({ counts: { active: 0, ready } });
     h.wait(30);
+  });
+});
+
+test("the controller leaves the finalizer on another kind's pod", () => {
+  const holds = [
+    ['Job', 'job-controller'],
+    ['Job.example.com', 'generic-garbage-collector'],
+  ];
+  assertClause(ID, 'finalizer-taken', { holds, breaks: [['Job.example.com', 'job-controller']] }, (h, [kind, by]) => {
+    const owners = [{ uid: 'other', kind, controls: true }];
+    const pod = watchObjects(h).running({ owners, finalizers: ['batch.kubernetes.io/job-tracking'] });
+    write(h, by, 'patch', 'pods', { name: pod.record.name });
+    pod.update({ finalizers: undefined });
+    h.wait(CONFIRMED);
+  });
+});
+
+test('a count that is kept is put down to the end only if a pod was terminating then', () => {
+  assertClause(ID, 'count-kept-after-end', { holds: [false], breaks: [true] }, (h, isDeleted) => {
+    const job = newJob(watchObjects(h));
+    const pod = job.pod();
+    if (isDeleted) pod.delete();
+    pod.stop().showFinished();
+    job.job({ conditions: { Complete: '' }, counts: { active: 0, ready: 1 } });
+    h.wait(26);
   });
 });
 

@@ -105,4 +105,70 @@ test('a record has what the controller answers for', () => {
   assert.deepEqual([readyPods, unreadyPods], [['true'], ['false']]);
 });
 
+function served(h, hasConditions = true) {
+  const labels = { app: 'web' };
+  const service = new ApiObject(watchObjects(h), 'Service', { selectsReadyPods: true, selector: labels });
+  const pod = h.running({ grace: 100, labels }).update({ ready: true });
+  const uids = [pod.record.uid];
+  const podsThatAre = hasConditions ? { serving: uids, terminating: [] } : undefined;
+  const slice = new ApiObject(h, 'EndpointSlice', { owners: service.asOwner, readyPods: uids, podsThatAre });
+  return { h: h.wait(6), service, pod, slice, uids };
+}
+
+test('a Ready pod stays an endpoint for as long as it is selected', () => {
+  const holds = [
+    ({ pod }) => pod.update({ ready: false }),
+    ({ pod }) => pod.update({ labels: {} }),
+    ({ service }) => service.update({ selector: undefined }),
+    ({ h, slice, uids }) => h.wait(18) && slice.update({ readyPods: uids }),
+  ];
+  assertClause(ID, 'ready-dropped', { holds, breaks: [() => {}] }, (h, act) => {
+    const made = served(h);
+    made.slice.update({ readyPods: undefined });
+    act(made);
+    h.wait(26);
+  });
+});
+
+test('a terminating one stays too, where slices have the conditions', () => {
+  assertClause(ID, 'serving-dropped', { holds: [false], breaks: [true] }, (h, hasConditions) => {
+    const { pod, slice } = served(h, hasConditions);
+    pod.delete();
+    slice.update({ readyPods: undefined, podsThatAre: undefined });
+    h.wait(26);
+  });
+});
+
+test('those conditions follow the pod', () => {
+  const wrong = {
+    'terminating-unsaid': { terminating: false },
+    'serving-unsaid': { serving: false },
+    'unready-is-serving': { ready: false },
+  };
+  for (const [clause, state] of Object.entries(wrong))
+    assertClause(
+      ID,
+      clause,
+      { holds: [{}, { ready: false, serving: false }], breaks: [state] },
+      (h, { ready = true, serving = true, terminating = true }) => {
+        const { pod, slice, uids } = served(h);
+        pod.delete().update({ ready });
+        const podsThatAre = { serving: serving ? uids : [], terminating: terminating ? uids : [] };
+        slice.update({ readyPods: undefined, unreadyPods: uids, podsThatAre });
+        h.wait(26);
+      },
+    );
+});
+
+test('a finish goes unnoticed only if nothing else about the pod wakes the controller', () => {
+  assertClause(ID, 'finish-unnoticed', { holds: [true], breaks: [false] }, (h, ready) => {
+    const { pod, slice, uids } = served(h, false);
+    slice.update({ readyPods: undefined, unreadyPods: uids });
+    pod.update({ ready });
+    h.wait(1);
+    pod.exit().update({ ready: false, phase: 'Succeeded' });
+    h.wait(26);
+  });
+});
+
 test.run();

@@ -1,5 +1,13 @@
 import { awaitClaim } from '../../support/history-controller-bugs.ts';
-import { ApiObject, CONFIRMED, deleteAs, recreate, watchObjects } from '../../support/history-objects.ts';
+import {
+  ApiObject,
+  CONFIRMED,
+  deleteAs,
+  newJob,
+  recreate,
+  watchObjects,
+  write,
+} from '../../support/history-objects.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
 
@@ -114,6 +122,125 @@ test('an ordered StatefulSet makes no pod while one before it is not Ready', () 
 test('a StatefulSet makes a claim for which its pod waits', () => {
   assertClause(ID, 'claim-not-replaced', { holds: [15], breaks: [26] }, awaitClaim);
   assertClause(ID, 'claim-not-replaced', { holds: [1], breaks: [0] }, (h, ordinal) => awaitClaim(h, 26, ordinal));
+});
+
+const warn = (h, { record: { kind, uid } }, reason = 'FailedCreate') =>
+  h.emit({ kind: 'warning', object: `${kind.toLowerCase()}/ns/it`, uid, reason, message: '' });
+
+test('a Warning lapses at the next pod, unless another may go unheard', () => {
+  const holds = [{ gap: 1 }, { warnings: 20 }];
+  const breaks = [{}, { warnings: 10 }, { gap: 1, reason: 'RecreatingFailedPod' }];
+  assertClause(ID, 'not-replaced', { holds, breaks }, (h, { gap = 10, warnings = 1, reason }) => {
+    const set = statefulSet(h, 1);
+    for (let each = 0; each < warnings; each++) warn(h, set, reason);
+    h.wait(gap);
+    set.pod({ name: 'it-0' }).delete().finish();
+    h.wait(87);
+  });
+});
+
+test('a Job makes the pods that it needs, after its back-off', () => {
+  const done = { ended: { succeeded: 1, failed: 0 } };
+  const holds = [
+    [{}, 88],
+    [done],
+    [{ ...done, completions: undefined }],
+    [{ suspended: true }],
+    [{ backoffPerIndex: true }],
+    [{ foreign: true }],
+    [{ conditions: { FailureTarget: '' } }],
+  ];
+  assertClause(
+    ID,
+    'not-replaced',
+    { holds, breaks: [[{}], [{ ...done, completions: 2 }]] },
+    (h, [spec, seconds = 97]) => {
+      const job = newJob(watchObjects(h), { ended: { succeeded: 0, failed: 0 } });
+      job.pod().delete().finish();
+      job.job(spec);
+      h.wait(seconds);
+    },
+  );
+});
+
+test('a DaemonSet has the pods that it desires, and no others', () => {
+  assertClause(
+    ID,
+    'not-replaced',
+    {
+      holds: [
+        [1, 87],
+        [undefined, 87],
+        [2, 70],
+      ],
+      breaks: [[2, 87]],
+    },
+    (h, [desired, seconds]) => {
+      new ApiObject(watchObjects(h), 'DaemonSet', { daemonSet: { desired } }).pod();
+      h.wait(seconds);
+    },
+  );
+  const holds = [{ desired: 1 }, { desired: 0, taints: ['repair'] }, { desired: 1, twin: true, surges: true }];
+  const breaks = [{ desired: 0 }, { desired: 2, twin: true }];
+  assertClause(ID, 'surplus-kept', { holds, breaks }, (h, { desired, surges, twin, taints = [] }) => {
+    const set = new ApiObject(watchObjects(h), 'DaemonSet', { daemonSet: { desired, surges } });
+    h.worker.update({ taints });
+    set.pod();
+    if (twin) set.pod({ name: 'twin' });
+    h.wait(26);
+  });
+});
+
+/** Gives what makes its next Job, a minute later. */
+function cronJob(h, concurrency = 'Allow', keeps = { Complete: 1 }) {
+  const owners = new ApiObject(watchObjects(h), 'CronJob', { cronJob: { concurrency, keeps } }).asOwner;
+  return (job = {}) =>
+    new ApiObject(h.wait(60), 'Job', { owners, job: { parallelism: 1, scheduled: true, conditions: {}, ...job } });
+}
+const COMPLETE = { conditions: { Complete: '' } };
+
+test("a CronJob's Jobs overlap only if it allows that", () => {
+  const holds = [['Allow'], ['Forbid', COMPLETE], ['Forbid', { scheduled: undefined }]];
+  assertClause(ID, 'jobs-overlap', { holds, breaks: [['Forbid'], ['Replace']] }, (h, [policy, first]) => {
+    const next = cronJob(h, policy);
+    next(first);
+    next();
+    h.wait(CONFIRMED);
+  });
+});
+
+test('it keeps as many finished Jobs as its limit says', () => {
+  assertClause(
+    ID,
+    'history-kept',
+    {
+      holds: [
+        [2, 37],
+        [1, 28],
+      ],
+      breaks: [[1, 37]],
+    },
+    (h, [Complete, seconds]) => {
+      const next = cronJob(h, 'Allow', { Complete });
+      next(COMPLETE);
+      next(COMPLETE);
+      h.wait(seconds);
+    },
+  );
+  const holds = [{ second: COMPLETE }, { first: {}, policy: 'Replace' }, { by: 'ttl-after-finished-controller' }];
+  assertClause(
+    ID,
+    'job-deleted-early',
+    { holds, breaks: [{}, { first: {} }] },
+    (h, { first = COMPLETE, second, policy, by }) => {
+      const next = cronJob(h, policy);
+      const old = next(first);
+      next(second);
+      write(h, by ?? 'cronjob-controller', 'delete', 'jobs');
+      old.vanish();
+      h.wait(CONFIRMED);
+    },
+  );
 });
 
 test.run();

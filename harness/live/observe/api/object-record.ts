@@ -1,4 +1,6 @@
 import type {
+  V1CronJob,
+  V1DaemonSet,
   V1Deployment,
   V1Endpoints,
   V1EndpointSlice,
@@ -8,15 +10,18 @@ import type {
   V1ObjectReference,
   V1PodDisruptionBudget,
   V1PodFailurePolicyRule,
+  V1ResourceQuota,
   V1Service,
   V1StatefulSet,
 } from '@kubernetes/client-node';
 import { labelDigest as digest } from '../../../history/label-digest.ts';
 import type { FailureRule, ObjectKind, ObjectRecord, OwnerReference, Requirement } from '../../../history/objects.ts';
-import { unlessEmpty } from './records.ts';
+import { toLabels, unlessEmpty } from './records.ts';
+import { toAmounts } from './requests.ts';
 
 const OWN_GROUPS = ['', 'apps', 'batch', 'extensions', 'policy', 'networking.k8s.io'];
 const JOB_CONTROLLER = 'kubernetes.io/job-controller';
+const MADE_BY_HAND = 'cronjob.kubernetes.io/instantiate';
 /** The older way to say publishNotReadyAddresses. */
 const TOLERATES_UNREADY = 'service.alpha.kubernetes.io/tolerate-unready-endpoints';
 const SLICE_MANAGER = 'endpointslice.kubernetes.io/managed-by';
@@ -25,7 +30,7 @@ const SLICE_CONTROLLER = 'endpointslice-controller.k8s.io';
 const replicas = ({ spec }: V1Deployment) => ({ replicas: spec?.replicas });
 
 const DETAILS: Partial<Record<ObjectKind, (object: never) => Partial<ObjectRecord>>> = {
-  Job: ({ spec, status }: V1Job) => ({
+  Job: ({ metadata, spec, status }: V1Job) => ({
     job: {
       parallelism: spec?.parallelism ?? 1,
       completions: spec?.completions,
@@ -38,6 +43,7 @@ const DETAILS: Partial<Record<ObjectKind, (object: never) => Partial<ObjectRecor
       hasSuccessPolicy: flag(spec?.successPolicy),
       ttlSecondsAfterFinished: spec?.ttlSecondsAfterFinished,
       foreign: flag((spec?.managedBy ?? JOB_CONTROLLER) !== JOB_CONTROLLER),
+      scheduled: flag(/-\d{8,}$/.test(metadata?.name ?? '') && !metadata?.annotations?.[MADE_BY_HAND]),
       startTime: status?.startTime?.toString(),
       hasFailures: flag(status?.failed),
       counts: { active: status?.active ?? 0, ready: status?.ready, terminating: status?.terminating },
@@ -49,6 +55,26 @@ const DETAILS: Partial<Record<ObjectKind, (object: never) => Partial<ObjectRecor
       ),
     },
   }),
+  CronJob: ({ spec }: V1CronJob) => {
+    const limits = { Complete: spec?.successfulJobsHistoryLimit, Failed: spec?.failedJobsHistoryLimit };
+    const keeps = Object.entries(limits).flatMap(([end, limit]) =>
+      limit === undefined ? [] : [[end, limit] as const],
+    );
+    return { cronJob: { concurrency: spec?.concurrencyPolicy ?? 'Allow', keeps: Object.fromEntries(keeps) } };
+  },
+  DaemonSet: ({ metadata, spec, status }: V1DaemonSet) => ({
+    daemonSet: {
+      desired: status?.observedGeneration === metadata?.generation ? status?.desiredNumberScheduled : undefined,
+      surges: flag(parseInt(`${spec?.updateStrategy?.rollingUpdate?.maxSurge ?? 0}`, 10)),
+    },
+  }),
+  ResourceQuota: ({ spec, status }: V1ResourceQuota) => {
+    if (spec?.scopes?.length || spec?.scopeSelector) return {};
+    const used = Object.entries(status?.used ?? {}).map(
+      ([name, amount]) => [name.replace(/^requests\./, ''), amount] as const,
+    );
+    return { charged: toAmounts(Object.fromEntries(used)) };
+  },
   Deployment: (each: V1Deployment) => ({
     ...replicas(each),
     recreates: flag(each.spec?.strategy?.type === 'Recreate'),
@@ -71,7 +97,11 @@ const DETAILS: Partial<Record<ObjectKind, (object: never) => Partial<ObjectRecor
   Service: ({ metadata, spec }: V1Service) => {
     if (!spec?.selector || spec.type === 'ExternalName') return {};
     const publishes = spec.publishNotReadyAddresses === true || TOLERATES_UNREADY in (metadata?.annotations ?? {});
-    return publishes ? { selectsUnreadyPods: true } : { selectsReadyPods: true };
+    return {
+      ...(publishes ? { selectsUnreadyPods: true } : { selectsReadyPods: true }),
+      selector: toLabels({ labels: spec.selector }),
+      namesPorts: flag(spec.ports?.some(({ targetPort }) => typeof targetPort === 'string')),
+    };
   },
   Endpoints: ({ subsets = [] }: V1Endpoints) => ({
     readyPods: uidsOf(subsets.flatMap(({ addresses = [] }) => addresses)),
@@ -82,7 +112,14 @@ const DETAILS: Partial<Record<ObjectKind, (object: never) => Partial<ObjectRecor
     // An endpoint that does not say is ready, and a slice that has none has null.
     const being = (ready: boolean) =>
       (endpoints ?? []).filter(({ conditions }) => (conditions?.ready ?? true) === ready);
-    return { readyPods: uidsOf(being(true)), unreadyPods: uidsOf(being(false)) };
+    const having = (condition: 'serving' | 'terminating') =>
+      uidsOf(endpoints.filter(({ conditions }) => conditions?.[condition])) ?? [];
+    const hasConditions = endpoints?.some(({ conditions }) => conditions?.serving !== undefined);
+    return {
+      readyPods: uidsOf(being(true)),
+      unreadyPods: uidsOf(being(false)),
+      podsThatAre: hasConditions ? { serving: having('serving'), terminating: having('terminating') } : undefined,
+    };
   },
   PodDisruptionBudget: ({ metadata, spec, status }: V1PodDisruptionBudget) => ({
     budget: {
