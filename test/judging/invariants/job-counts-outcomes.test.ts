@@ -200,6 +200,15 @@ test('a failed pod is replaced only after a back-off that doubles', () => {
   );
 });
 
+test('an old release may skip it twice in a row', () => {
+  assertClause(ID, 'no-back-off', { holds: [2], breaks: [3] }, (h, failures) => {
+    const job = jobIn(h.cluster('v1.26.0'), { backoffLimit: 6 });
+    for (let each = 0; each < failures; each++) ended(job, 1, { name: `try-${each}` }).show({ finishedAt: 1 });
+    job.pod();
+    h.wait(CONFIRMED);
+  });
+});
+
 test('a success is only forgotten if its pod went with no tracking finalizer', () => {
   const breaks = [{ stays: true }, { finalizers: ['batch.kubernetes.io/job-tracking'] }];
   assertClause(ID, 'count-fell', { holds: [{}], breaks }, (h, { stays, finalizers }) => {
