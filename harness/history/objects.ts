@@ -26,6 +26,9 @@ export const OBJECT_KINDS = {
 
 export type ObjectKind = keyof typeof OBJECT_KINDS;
 
+/** A role need not allow these, which are then not watched. */
+export const OPTIONAL_KINDS: readonly string[] = ['ResourceQuota'] satisfies ObjectKind[];
+
 /** Those that a running pod relies on, and that nothing but their namespace takes away. */
 export const RELIED_ON: readonly ObjectKind[] = ['NetworkPolicy', 'ConfigMap', 'Service', 'ServiceAccount'];
 

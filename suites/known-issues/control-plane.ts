@@ -172,4 +172,18 @@ export const CONTROL_PLANE_ISSUES: readonly KnownIssue[] = [
     // No fix: #109226 was closed, and its thread dates the behaviour from the first taint manager.
     affects: EVERY_RELEASE,
   },
+  {
+    mechanism: 'job-tracking-resets-back-off',
+    title: 'A Job whose pods are tracked by finalizers replaces failed ones with no back-off',
+    upstream: upstream(114391),
+    invariants: ['job-counts-outcomes'],
+    component: 'control-plane',
+    // Fixed by #114516; picked as #115020, #115021, #115022 and #115027 (all by date).
+    affects: [
+      { from: '1.23', before: '1.23.16' },
+      { from: '1.24', before: '1.24.10' },
+      { from: '1.25', before: '1.25.6' },
+      { from: '1.26', before: '1.26.1' },
+    ],
+  },
 ];

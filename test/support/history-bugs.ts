@@ -12,6 +12,7 @@ import {
   lengthenToleration,
   refuseEviction,
   relistAfterFailedDetach,
+  skipBackOff,
 } from './history-controller-bugs.ts';
 import {
   deleteVolumeFirst,
@@ -256,6 +257,7 @@ export const BUGS = {
   'ended-pod-stays-endpoint': bug('terminating-is-not-ready', (h) => evictEndpoint(h)),
   'empty-budget-selector-ignored': bug('disruptions-are-justified', (h) => evictUnderEmptySelector(h)),
   'job-counts-only-existing-pods': bug('job-counts-outcomes', (h) => forgetSuccess(h)),
+  'job-tracking-resets-back-off': bug('job-counts-outcomes', (h) => skipBackOff(h)),
   'claim-made-only-with-pod': bug('workloads-retire-pods', (h) => awaitClaim(h)),
   'namespace-status-skips-pods': bug('namespace-ends-after-pods', (h) => holdNamespace(h)),
   'recreate-waits-for-finished-pod': bug('workloads-retire-pods', (h) => recreate(h)),

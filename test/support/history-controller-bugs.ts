@@ -86,6 +86,15 @@ export function forgetSuccess(h: History, succeeded = 0): void {
   h.wait(CONFIRMED);
 }
 
+/** A Job's pods fail three times, and each is replaced at once. */
+export function skipBackOff(h: History, finalizers = ['batch.kubernetes.io/job-tracking']): void {
+  const job = newJob(watchObjects(h), { backoffLimit: 6, ended: { succeeded: 0, failed: 0 } });
+  for (const name of ['first', 'second', 'third'])
+    job.pod({ name, restartPolicy: 'Never' }).exit().cleanUp().showFinished(1).show({ finishedAt: 1 });
+  job.job({ ended: { succeeded: 0, failed: 3 } }).pod({ finalizers });
+  h.wait(CONFIRMED);
+}
+
 export function awaitClaim(h: History, seconds = 26, ordinal = 0): void {
   const statefulSet = { firstOrdinal: 0, minReadySeconds: 0, ordered: true as const };
   const [replicas, claims] = [ordinal + 1, { templates: ['data'] }];

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { lengthenToleration, refuseEviction } from '../../support/history-controller-bugs.ts';
+import { lengthenToleration, refuseEviction, skipBackOff } from '../../support/history-controller-bugs.ts';
 import { CONFIRMED, newJob, watchObjects, write } from '../../support/history-objects.ts';
 import { judged } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
@@ -13,6 +13,7 @@ const NEAR_MISSES: Record<string, (h: History) => unknown> = {
     job.pod();
     job.job({ conditions: { Failed: '' } });
   },
+  'a Job with no back-off, whose pods have no finalizer': (h) => skipBackOff(h, []),
   'a namespace that itself goes before its pod': (h) => {
     watchObjects(h).running();
     write(h, 'namespace-controller', 'update', 'namespaces', { name: 'ns' });

@@ -1,6 +1,6 @@
 // What a watch must be allowed, asked of the API server before anything is made.
 import { EnvironmentError } from '../../../errors.ts';
-import { OBJECT_KINDS } from '../../../history/objects.ts';
+import { OBJECT_KINDS, OPTIONAL_KINDS } from '../../../history/objects.ts';
 import { ownsNamespace, type Installation } from './objects.ts';
 import { create, type Requester } from './requests.ts';
 
@@ -24,7 +24,7 @@ export function rightsFor(installation: Installation): Right[] {
   const followed = [
     ...['nodes', 'namespaces', 'persistentvolumes', 'pods', 'events'].map((resource) => ({ group: '', resource })),
     { group: 'storage.k8s.io', resource: 'volumeattachments' },
-    ...Object.values(OBJECT_KINDS),
+    ...Object.entries(OBJECT_KINDS).flatMap(([kind, each]) => (OPTIONAL_KINDS.includes(kind) ? [] : each)),
   ];
   return [
     ...followed.flatMap(toFollow),

@@ -4,7 +4,7 @@ import type { CoreV1Event, V1PersistentVolume } from '@kubernetes/client-node';
 import { secretsInMountOptions } from '../../../agent/mount-options.ts';
 import { EnvironmentError } from '../../../errors.ts';
 import type { EventOf, Untimed } from '../../../history/events.ts';
-import { OBJECT_KINDS, type ObjectKind } from '../../../history/objects.ts';
+import { OBJECT_KINDS, OPTIONAL_KINDS, type ObjectKind } from '../../../history/objects.ts';
 import { LONGEST_API_OUTAGE } from '../../../judging/world/tolerances.ts';
 import { Refusal, type ApiConnection } from '../../cluster/api.ts';
 import { apiGap } from './gap.ts';
@@ -24,7 +24,7 @@ interface Resource {
   secretsIn?: (object: never) => string[];
 }
 
-const NOT_FOUND = 404;
+const [FORBIDDEN, NOT_FOUND] = [403, 404];
 const TIMING = { ...WATCH_TIMING, longOutageMs: LONGEST_API_OUTAGE, firstListMs: 60_000 };
 /** An idle watch that is waited for must show that it is alive well before its silence is an outage. */
 const AWAITED_TIMING = { ...TIMING, renewMs: 3000 };
@@ -140,7 +140,9 @@ async function pathOf(kind: ObjectKind, api: ApiConnection, signal: AbortSignal)
       .get(`${path}?limit=1`, signal)
       .then(textOf)
       .catch((error: unknown) => error);
-    if (!(answer instanceof Refusal && answer.code === NOT_FOUND)) return path;
+    const code = answer instanceof Refusal ? answer.code : undefined;
+    if (code === FORBIDDEN && OPTIONAL_KINDS.includes(kind)) return undefined;
+    if (code !== NOT_FOUND) return path;
   }
   return undefined;
 }

@@ -192,4 +192,10 @@ test('a kind is watched in beta if that is all there is, and not at all if it is
   }
 });
 
+test('quotas are not watched by a user who may not list them', async ({ defer }) => {
+  const { events } = await watch(defer, [(response) => response.writeHead(403).end()], {}, 'resourcequotas');
+  const listed = events.flatMap((event) => (event.kind === 'listed' ? event.only : []));
+  assert.deepEqual([listed.includes('Job'), listed.includes('ResourceQuota')], [true, false]);
+});
+
 test.run();
