@@ -90,7 +90,13 @@ export function forgetSuccess(h: History, succeeded = 0): void {
 export function skipBackOff(h: History, finalizers = ['batch.kubernetes.io/job-tracking']): void {
   const job = newJob(watchObjects(h), { backoffLimit: 6, ended: { succeeded: 0, failed: 0 } });
   for (const name of ['first', 'second', 'third'])
-    job.pod({ name, restartPolicy: 'Never' }).exit().cleanUp().showFinished(1).show({ finishedAt: 1 });
+    job
+      .pod({ name, restartPolicy: 'Never', finalizers })
+      .exit()
+      .cleanUp()
+      .showFinished(1)
+      .show({ finishedAt: 1 })
+      .update({ finalizers: undefined });
   job.job({ ended: { succeeded: 0, failed: 3 } }).pod({ finalizers });
   h.wait(CONFIRMED);
 }

@@ -6,8 +6,8 @@ import type { Change, StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
 import { CACHE_LAG, type Suspicion } from './controller-check.ts';
 import { seconds } from './invariant.ts';
-import { podBackOff } from './job-queries.ts';
-import { about, label, mayHaveRestartedSince } from './stored-queries.ts';
+import { podBackOff, TRACKING } from './job-queries.ts';
+import { about, holds, label, mayHaveRestartedSince } from './stored-queries.ts';
 
 /** A queue's back-off spares the first failure, and other news may cut one more short. */
 const HASTY_BY_CHANCE = 2;
@@ -34,7 +34,7 @@ export class BackOff {
     this.#hasty = t - failedAt < least - CACHE_LAG ? this.#hasty + 1 : 0;
     if (this.#hasty <= (isTimed ? 0 : HASTY_BY_CHANCE)) return;
     yield {
-      clause: 'no-back-off',
+      clause: holds(pod.record, TRACKING) ? 'back-off-reset' : 'no-back-off',
       subject: about(world, owner, pod),
       message: `${label(owner)} made ${label(pod)} ${seconds(t - failedAt)} after its last pod had failed, within its back-off of ${seconds(least)}`,
     };

@@ -1,7 +1,6 @@
 // Why a controller ended something before its pods, or said something untrue of a volume.
 // Each of these causes has a clause to itself, as only the invariant sees the objects as they were at that moment.
-import { TRACKING } from '../invariants/job-queries.ts';
-import { byController, holds } from '../invariants/stored-queries.ts';
+import { byController } from '../invariants/stored-queries.ts';
 import type { Mechanism } from './mechanism.ts';
 
 export const CONTROL_PLANE: Mechanism[] = [
@@ -22,8 +21,7 @@ export const CONTROL_PLANE: Mechanism[] = [
     // The removal of a failed pod's finalizer is taken for progress, which resets the back-off.
     id: 'job-tracking-resets-back-off',
     shownBy: ['job-counts-outcomes'],
-    sees: ({ clause, subject: { pods: [pod] = [] } }) =>
-      clause === 'no-back-off' && [pod?.record, pod?.previous].some((record) => record && holds(record, TRACKING)),
+    sees: ({ clause }) => clause === 'back-off-reset',
   },
   {
     // The controllers leave a finished pod out only if its restart policy would not have run it again.
