@@ -7,7 +7,9 @@ import { notableOf } from '../judging/report/wording.ts';
 /** Each finding in full, and then the counts. */
 export function printResults({ results, unusedWaivers }: Results, out: string | undefined): void {
   const grids = gridsOf(results);
-  for (const result of notableOf(results, grids)) console.log(`\n${formatResult(result)}`);
+  const notable = notableOf(results, grids);
+  for (const [index, result] of notable.entries())
+    console.log(`\n${formatResult(result, { after: notable[index - 1] })}`);
   console.log(`\n${formatSummary(results, { grids, unusedWaivers })}`);
   if (out !== undefined) console.log(`Report: ${join(out, 'report.html')}`);
 }

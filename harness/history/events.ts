@@ -178,7 +178,14 @@ const apiEvents = [
     limitBytes: z.number(),
   }),
   /** A Kubernetes Event of type Warning. `object` is `kind/namespace/name` or `kind/name`, with the kind in lower case. */
-  event('warning', { object: z.string(), uid: z.string().optional(), reason: z.string(), message: z.string() }),
+  event('warning', {
+    object: z.string(),
+    uid: z.string().optional(),
+    reason: z.string(),
+    message: z.string(),
+    /** For a failed probe: how long before `t` it last failed, by its node's clock. */
+    ageMs: z.number().optional(),
+  }),
 ] as const;
 
 const nodeEvents = [

@@ -186,4 +186,22 @@ export const CONTROL_PLANE_ISSUES: readonly KnownIssue[] = [
       { from: '1.26', before: '1.26.1' },
     ],
   },
+  {
+    mechanism: 'job-releases-any-pod',
+    title: 'The Job controller takes its finalizer off a pod that another kind of owner controls',
+    upstream: upstream(124798),
+    invariants: ['job-ends-after-pods'],
+    component: 'control-plane',
+    // Fixed by that, which was opened in May 2024. Its release is unconfirmed.
+    affects: [{ from: '1.22', before: '1.31' }],
+  },
+  {
+    mechanism: 'set-ignores-claim-controller',
+    title: 'A StatefulSet becomes an owner of a claim that something else controls',
+    upstream: upstream(122400),
+    invariants: ['claims-follow-policy'],
+    component: 'control-plane',
+    // Fixed by #122499: release notes of 1.31.0. The release of its pick, #126581, is unconfirmed.
+    affects: [{ from: '1.23', before: '1.31' }],
+  },
 ];

@@ -180,4 +180,12 @@ export const ENDING_ISSUES: KnownIssue[] = [
     // Fixed by #93333, which was opened in July 2020. Its release is unconfirmed.
     affects: [{ before: '1.20' }],
   },
+  {
+    mechanism: 'last-admitted-pod-keeps-cpus',
+    title: 'The last pod that a node admitted keeps its exclusive CPUs after its end',
+    upstream: upstream(107074),
+    invariants: ['nothing-outlives-pod', 'finished-means-stopped'],
+    // Came with #103979. No fix found: the issue is open.
+    affects: [{ from: '1.22' }],
+  },
 ];

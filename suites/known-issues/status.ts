@@ -153,4 +153,12 @@ export const STATUS_ISSUES: KnownIssue[] = [
     // Fixed by #125404: release notes of 1.30.4 and 1.31.0, and picked to 1.29 as #126116 (by date). Start unconfirmed.
     affects: [{ before: '1.29.8' }, { from: '1.30', before: '1.30.4' }],
   },
+  {
+    mechanism: 'created-container-skips-init',
+    title: 'A new sandbox skips init containers if the last was lost between the creation and the start of a main one',
+    upstream: upstream(140309),
+    invariants: ['pod-runs-or-ends'],
+    // #138514 is its fix, whose release is unconfirmed, as is the start.
+    affects: [{ from: '1.28' }],
+  },
 ];

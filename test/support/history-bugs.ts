@@ -13,6 +13,8 @@ import {
   refuseEviction,
   relistAfterFailedDetach,
   skipBackOff,
+  takeClaim,
+  takeFinalizer,
 } from './history-controller-bugs.ts';
 import {
   deleteVolumeFirst,
@@ -257,6 +259,8 @@ export const BUGS = {
   'ended-pod-stays-endpoint': bug('terminating-is-not-ready', (h) => evictEndpoint(h)),
   'empty-budget-selector-ignored': bug('disruptions-are-justified', (h) => evictUnderEmptySelector(h)),
   'job-counts-only-existing-pods': bug('job-counts-outcomes', (h) => forgetSuccess(h)),
+  'job-releases-any-pod': bug('job-ends-after-pods', (h) => takeFinalizer(h)),
+  'set-ignores-claim-controller': bug('claims-follow-policy', (h) => takeClaim(h, { controls: true })),
   'job-tracking-resets-back-off': bug('job-counts-outcomes', (h) => skipBackOff(h)),
   'claim-made-only-with-pod': bug('workloads-retire-pods', (h) => awaitClaim(h)),
   'namespace-status-skips-pods': bug('namespace-ends-after-pods', (h) => holdNamespace(h)),

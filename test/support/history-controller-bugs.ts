@@ -101,6 +101,22 @@ export function skipBackOff(h: History, finalizers = ['batch.kubernetes.io/job-t
   h.wait(CONFIRMED);
 }
 
+export function takeFinalizer(h: History, [kind, by] = ['Job.example.com', 'job-controller']): void {
+  const owners = [{ uid: 'other', kind, controls: true }];
+  const pod = watchObjects(h).running({ owners, finalizers: ['batch.kubernetes.io/job-tracking'] });
+  write(h, by, 'patch', 'pods', { name: pod.record.name });
+  pod.update({ finalizers: undefined });
+  h.wait(CONFIRMED);
+}
+
+export function takeClaim(h: History, { controls, by = 'statefulset-controller' }): void {
+  const other = { uid: 'other', kind: 'Database.example.com', controls };
+  const claim = new ApiObject(watchObjects(h), 'PersistentVolumeClaim', { owners: [other] });
+  write(h, by, 'update', 'persistentvolumeclaims');
+  claim.update({ owners: [other, { uid: 'set', kind: 'StatefulSet' }] });
+  h.wait(CONFIRMED);
+}
+
 export function awaitClaim(h: History, seconds = 26, ordinal = 0): void {
   const statefulSet = { firstOrdinal: 0, minReadySeconds: 0, ordered: true as const };
   const [replicas, claims] = [ordinal + 1, { templates: ['data'] }];

@@ -170,7 +170,13 @@ export const ENCRYPTED_HOOK = {
   containers: [container({ preStop: true, preStopAction: 'httpGet', preStopEncrypted: true })],
 };
 
+export function keepCpus(h: History, meanwhile: (pod: Pod) => unknown = () => {}): void {
+  meanwhile(running(h).holds('cpus').delete().finish());
+  h.wait(181);
+}
+
 export const ENDING_BUGS = {
+  'last-admitted-pod-keeps-cpus': { invariant: 'nothing-outlives-pod', act: (h: History) => keepCpus(h) },
   'succeeded-pod-gets-sandbox': { invariant: 'ended-stays-ended', act: (h: History) => makeSandboxAfterExit(h) },
   'probes-outlast-delete': { invariant: 'clean-delete-is-quiet', act: (h: History) => probeWhileStopping(h) },
   'sidecar-probes-outlast-delete': {

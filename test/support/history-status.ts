@@ -79,8 +79,9 @@ export const failedInit = (h: History): Pod =>
   );
 
 /** Its sandbox dies with all that is in it, and the kubelet makes another. */
-export function loseSandbox(h: History, role: 'init' | 'sidecar', more: Partial<ContainerRecord> = {}): Pod {
-  const pod = ready(h, specs({ name: 'first', role, ...more }, {}));
+export function loseSandbox(h: History, role: 'init' | 'sidecar', isCreating = false): Pod {
+  const pod = ready(h, specs({ name: 'first', role }, {}));
+  if (isCreating) pod.call('CreateContainer', { container: 'created', effect: true });
   showEnded(showEnded(pod.exit('first').exit().sandbox(false), 137), 137, 'first');
   pod.call('RunPodSandbox').node.report({ kind: 'container', id: 'sandbox-2', pod: pod.uid, pid: 2 });
   return pod;
@@ -102,6 +103,7 @@ export function dropAddress(h: History, meanwhile = (pod: Pod) => pod.call('Stop
 const bug = (invariant: InvariantId, act: (h: History) => unknown) => ({ invariant, act });
 
 export const STATUS_BUGS = {
+  'created-container-skips-init': bug('pod-runs-or-ends', (h) => startAgain(loseSandbox(h, 'init', true), 'main')),
   'phase-ignores-init-rerun': bug('status-tells-truth', (h) => startAgain(loseSandbox(h, 'init'), 'first')),
   'phase-ignores-sidecar-rerun': bug('status-tells-truth', (h) => startAgain(loseSandbox(h, 'sidecar'), 'first')),
   'stopped-sandbox-hides-address': bug('status-tells-truth', (h) => dropAddress(h)),

@@ -1,5 +1,6 @@
 // What a workload's controller has tried: the pods that it has lost, and whether it has said why it cannot make one.
 import type { Event } from '../../history/events.ts';
+import { REQUEST_TIMEOUT } from '../kubernetes/timers.ts';
 import type { Change, StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
 import { CACHE_LAG } from './controller-check.ts';
@@ -30,7 +31,7 @@ export class Attempts {
 
   note(world: World, change: Change): void {
     const { t, object, before, gone } = change;
-    if (gone) this.#accounts.delete(object.record.uid);
+    if (gone && this.#accounts.delete(object.record.uid)) this.#forgetLateWarnings(world);
     const owner = controllerOf(world, object);
     if (!owner) return;
     const account = this.#of(owner.record.uid);
@@ -54,6 +55,12 @@ export class Attempts {
     // The kinds without replicas spend their Events in ordinary use.
     if (warnedAt === undefined) return mayBeUnheard && record.replicas === undefined;
     return mayBeUnheard || madeAt - warnedAt <= CACHE_LAG;
+  }
+
+  /** A Warning can come after its workload has gone. */
+  #forgetLateWarnings({ now, stored }: World): void {
+    for (const [uid, { warnedAt = -Infinity }] of this.#accounts)
+      if (!stored.get(uid) && now - warnedAt > REQUEST_TIMEOUT) this.#accounts.delete(uid);
   }
 
   #of(uid: string): Account {

@@ -35,6 +35,8 @@ export interface Debt extends Accusation, Pick<Obligation, 'wait' | 'needs'> {
   uid: string;
   /** The controller's own timers, beyond its time to react. */
   timers?: number;
+  /** Of those, what an ordinary wait takes, for which the end of a run must not wait in turn. */
+  pause?: number;
 }
 
 interface Clauses extends Pick<Check, 'judges'> {
@@ -123,9 +125,9 @@ export function controllerCheck(world: World, clauses: Clauses): Check {
         yield { ...suspicion, since: t, allowed: CONFIRMATION, doubt: doubtSince(t), message: () => message };
       }
       const queued = world.pods.size * CONTROLLER_TIME_PER_POD;
-      for (const [key, { message, timers = 0, ...debt }] of debts) {
+      for (const [key, { message, timers = 0, pause = 0, ...debt }] of debts) {
         // Most are met at once, and would only leave a deadline open at the end of a history.
-        if (lookedAt - debt.since <= API_LAG) continue;
+        if (lookedAt - debt.since <= pause + API_LAG) continue;
         yield { wait: 'finalization', ...debt, key, allowed: REACTION + queued + timers, message: () => message };
       }
     },

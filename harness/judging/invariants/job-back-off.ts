@@ -45,7 +45,8 @@ export class BackOff {
 function failureOf(object: StoredObject): number | undefined {
   const { phase, restartPolicy, containers } = object.record.pod!;
   if (phase !== 'Failed' || restartPolicy !== 'Never' || object.deletedAt !== undefined) return undefined;
-  const seen = object.subject.pods![0]!.containers;
+  const { containers: seen, blind } = object.subject.pods![0]!;
+  if (blind) return undefined;
   const ends = containers
     .filter(({ role }) => role !== 'init')
     .map(({ id, finishedAt }) => (finishedAt ? seen.find((each) => each.id === id)?.diedAt : undefined));

@@ -3,8 +3,9 @@
 // https://github.com/kubernetes/kubernetes/pull/98571
 import type { EventOf } from '../../history/events.ts';
 import { SECOND } from '../kubernetes/timers.ts';
-import { deletedAt, liveContainers, podLabel } from '../world/queries.ts';
-import type { ContainerState } from '../world/state.ts';
+import { isPodWide } from '../world/endings.ts';
+import { deletedAt, podLabel } from '../world/queries.ts';
+import type { ContainerState, PodState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import { seconds, type Finding } from './invariant.ts';
 import { REACTION } from './stops.ts';
@@ -15,34 +16,47 @@ export function lateProbe(world: World, { node, container: id, command }: EventO
   const container = world.node(node).containers.get(id);
   const probes = container?.spec?.probes;
   const kind = KINDS.find((each) => probes?.[each]?.command === command);
-  return kind && probes?.readiness?.command !== command ? ifLate(world, container!, kind) : undefined;
+  return kind && probes?.readiness?.command !== command ? ifLate(world, container!, kind, world.now) : undefined;
 }
 
 /** Of a probe that runs no command only the failures are known, and their Event's text names no container. */
-export function lateFailure(world: World, { uid = '', reason, message }: EventOf<'warning'>): Finding | undefined {
+export function lateFailure(
+  world: World,
+  { t, uid = '', reason, message, ageMs }: EventOf<'warning'>,
+): Finding | undefined {
   const pod = reason === 'Unhealthy' ? world.pods.get(uid) : undefined;
   const kind = KINDS.find((each) => message.toLowerCase().startsWith(`${each} probe failed`));
-  if (!pod || !kind) return undefined;
-  const probed = liveContainers(pod).filter(({ spec }) => spec?.probes?.[kind] && !spec.probes[kind].command);
+  if (!pod || !kind || ageMs === undefined) return undefined;
+  if (pod.record?.containers.some(({ probes }) => probes?.[kind]?.command)) return undefined;
+  const probed = pod.containers.filter(({ spec, diedAt = t }) => spec?.probes?.[kind] && diedAt >= t - ageMs);
   const container = probed.find(({ spec }) => spec!.role === 'sidecar') ?? probed[0];
-  return container && ifLate(world, container, kind);
+  return container && ifLate(world, container, kind, t - ageMs);
 }
 
-function ifLate(world: World, container: ContainerState, kind: (typeof KINDS)[number]): Finding | undefined {
+function ifLate(world: World, container: ContainerState, kind: (typeof KINDS)[number], t: number): Finding | undefined {
   const { pod, name, spec } = container;
-  // A pod's worker that is stopping a container for another cause has yet to turn to the deletion.
-  if (pod.endings.length > 0 || pod.record!.mirrorOf !== undefined) return undefined;
+  if (isBusyWithAnother(pod) || pod.record!.mirrorOf !== undefined) return undefined;
   const steps = pod.containers.flatMap(({ spec, firstStop, hook }) => [
     firstStop,
     spec?.postStart ? undefined : hook?.begun,
   ]);
   const beganAt = Math.min(...steps.flatMap((call) => (call && call.t >= deletedAt(pod) ? call.t : [])));
-  if (world.now <= beganAt + spec!.probes![kind]!.timeout * SECOND + REACTION) return undefined;
+  if (t <= beganAt + spec!.probes![kind]!.timeout * SECOND + REACTION) return undefined;
   return {
     clause: 'probed',
     subject: { pods: [pod], container },
-    doubt:
-      world.starvation.since(beganAt, world.now) >= world.now - beganAt - REACTION ? 'on a starved host' : undefined,
-    message: `container ${name} of ${podLabel(pod)} still had its ${kind} probe run ${seconds(world.now - beganAt)} after the pod began to stop`,
+    doubt: world.starvation.since(beganAt, t) >= t - beganAt - REACTION ? 'on a starved host' : undefined,
+    message: `container ${name} of ${podLabel(pod)} still had its ${kind} probe run ${seconds(t - beganAt)} after the pod began to stop`,
   };
 }
+
+/** A pod's worker that is stopping a container for another cause has yet to turn to the deletion. */
+const isBusyWithAnother = (pod: PodState): boolean =>
+  pod.endings.some(
+    (ending) =>
+      isPodWide(ending) ||
+      pod.containers.some(
+        ({ name, startedAt, diedAt = Infinity }) =>
+          name !== undefined && name === ending.container && startedAt <= ending.t && diedAt >= deletedAt(pod),
+      ),
+  );

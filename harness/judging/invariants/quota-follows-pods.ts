@@ -39,12 +39,14 @@ export const quotaFollowsPods: Invariant = {
             );
           const excess = Object.entries(charged).find(([resource, amount]) => amount > most(resource));
           if (!excess || terminating) continue;
+          const pause = woken.has(quota) ? 0 : QUOTA_RESYNC;
           yield {
             clause: 'still-charged',
             uid: `${uid}/${quota.changedAt}/${woken.has(quota)}`,
             subject: about(world, quota),
-            // It pauses for new kinds as the garbage collector does.
-            timers: COLLECTOR_RESYNC + (woken.has(quota) ? 0 : QUOTA_RESYNC),
+            pause,
+            // It stops for new kinds as the garbage collector does.
+            timers: COLLECTOR_RESYNC + pause,
             message: `${label(quota)} still charged ${excess[1]} of ${excess[0]}, more than its ${pods.length} unfinished pods take`,
           };
         }

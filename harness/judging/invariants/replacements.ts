@@ -35,6 +35,7 @@ export function* replacementsOwed(world: World, attempts: Attempts): Iterable<De
         subject: about(world, owner, ...finished.slice(0, 1)),
         message: `${label(owner)} ${lack}`,
         // Admission may hold a request for as long as that lasts, and the Warning comes only afterwards.
+        pause: backOffs,
         timers: REQUEST_TIMEOUT + backOffs + (statefulSet?.minReadySeconds ?? 0) * SECOND,
       };
     }

@@ -24,6 +24,18 @@ export const CONTROL_PLANE: Mechanism[] = [
     sees: ({ clause }) => clause === 'back-off-reset',
   },
   {
+    // The controller takes any pod with its finalizer and no Job for an orphan.
+    id: 'job-releases-any-pod',
+    shownBy: ['job-ends-after-pods'],
+    sees: ({ clause }) => clause === 'finalizer-taken',
+  },
+  {
+    // The controller sets a claim's owners by its policy alone.
+    id: 'set-ignores-claim-controller',
+    shownBy: ['claims-follow-policy'],
+    sees: ({ clause }) => clause === 'claim-taken',
+  },
+  {
     // The controllers leave a finished pod out only if its restart policy would not have run it again.
     id: 'finished-pod-stays-endpoint',
     shownBy: ['terminating-is-not-ready'],

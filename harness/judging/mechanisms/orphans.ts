@@ -1,4 +1,4 @@
-// Why a kubelet leaves files behind, most often those of a pod that went while the node was down.
+// Why a kubelet leaves something behind, most often the folder of a pod that went while the node was down.
 import { complainedAt } from '../world/complaints.ts';
 import { holdingsOf, liveContainers, mountsOf } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
@@ -14,7 +14,26 @@ const ofOrphan =
   ({ clause, subject: { pods = [] } }: Sighting): boolean =>
     clause === 'pod' && pods.some((pod) => keepsOnlyFolder(pod) && test(pod));
 
+/** A finished pod keeps these too. */
+const KEPT_WITH_OBJECT = ['folder', 'logs', 'sandbox'];
+
+function keepsOnlyCpus(pod: PodState): boolean {
+  const left = holdingsOf(pod).filter(({ what }) => pod.goneAt !== undefined || !KEPT_WITH_OBJECT.includes(what));
+  return left.length === 1 && left[0]!.what === 'cpus' && liveContainers(pod).length + mountsOf(pod).length === 0;
+}
+
 export const ORPHANS: Mechanism[] = [
+  {
+    // The CPU manager takes the last pod that it admitted to be active, until it admits another.
+    id: 'last-admitted-pod-keeps-cpus',
+    shownBy: ['nothing-outlives-pod', 'finished-means-stopped'],
+    sees: ({ clause, subject: { pods: [pod] = [] } }, { pods }) =>
+      ['pod', 'not-released'].includes(clause) &&
+      keepsOnlyCpus(pod!) &&
+      ![...pods.values()].some(
+        ({ node, admittedAt = -Infinity }) => node === pod!.node && admittedAt > (pod!.admittedAt ?? pod!.firstSeenAt),
+      ),
+  },
   {
     // The kubelet removes the one file that the container's status names.
     id: 'rotated-logs-not-removed',

@@ -79,6 +79,13 @@ export const POD_STATUS: Mechanism[] = [
       ),
   },
   {
+    // It also takes a main container that was only created, in an earlier sandbox, to show that the pod is initialized.
+    id: 'created-container-skips-init',
+    shownBy: ['pod-runs-or-ends'],
+    sees: ({ clause, subject: { container } }) =>
+      clause === 'uninitialized' && container!.pod.progress.leftUnstarted === true,
+  },
+  {
     // The kubelet writes the phase first and stops the pod afterwards. Until then its admission still counts the pod.
     id: 'terminal-phase-before-stop',
     shownBy: ['finished-means-stopped', 'pod-runs-or-ends'],

@@ -20,19 +20,27 @@ import {
   titleOf,
 } from './wording.ts';
 
+/** A failed boot gives every scenario the same reason, which may quote a log. */
+const WORTH_REPEATING = 100;
+
 /** One line for a pass, and a bug report for anything else. There is no final newline. */
-export function formatResult(result: Result, { colour = wantsColour(process.stdout) } = {}): string {
+export function formatResult(
+  result: Result,
+  { colour = wantsColour(process.stdout), after = undefined as Result | undefined } = {},
+): string {
   const { verdict, violations, again } = result;
   const paint = painter(colour);
   const took = verdict === 'skipped' ? '' : ` (${extentOf(result)})`;
   const heading = `${paint(verdict, verdict.toUpperCase())}  ${plainLine(titleOf(result))}${took}`;
   if (verdict === 'passed') return heading;
+  const reasons = reasonsOf(result).join('\n');
+  const isRepeat = reasons.length > WORTH_REPEATING && after && reasons === reasonsOf(after).join('\n');
   return [
     heading,
     ...violations.flatMap((violation, index) =>
       formatViolation(sequelTo(violations[index - 1], violation), result, paint),
     ),
-    ...reasonsOf(result).flatMap(paragraph),
+    ...(isRepeat ? ['for the same reason'] : reasonsOf(result)).flatMap(paragraph),
     ...(again && verdict !== 'skipped' ? [`  ${paint('faint', 'again:')}    ${plainLine(again)}`] : []),
   ].join('\n');
 }

@@ -42,6 +42,8 @@ export interface Progress {
   attemptedAt: number;
   /** The first containers that it asked to start in the latest sandbox, if that was seen to be made. */
   startedInSandbox?: string[];
+  /** The sandbox before that was lost with a container that had been created and not started. */
+  leftUnstarted?: boolean;
   /** The latest Warning that may say why it does not start. */
   explainedAt: number;
   /** A rule has had a hand in what the kubelet was told of its containers' status. */
@@ -55,6 +57,7 @@ export const noProgress = (): Progress => ({
   disrupted: undefined,
   attemptedAt: -Infinity,
   startedInSandbox: undefined,
+  leftUnstarted: undefined,
   explainedAt: -Infinity,
   misinformed: false,
 });
@@ -81,8 +84,7 @@ export function noteCall(world: World, call: Call): void {
   const { startedInSandbox: starts } = pod.progress;
   if (method === 'StartContainer' && stage === 'begin' && starts && starts.length < KEPT_STARTS)
     starts.push(container ?? '');
-  if (method === 'RunPodSandbox' && stage === 'end' && (call.effect ?? code === 'OK'))
-    pod.progress.startedInSandbox = [];
+  if (method === 'RunPodSandbox' && stage === 'end' && (call.effect ?? code === 'OK')) noteSandbox(pod);
   if (stage !== 'end' || container === undefined) return;
   if (method === 'RemoveContainer' && code === 'OK') runOf(pod, container).removedAt ??= t;
   if (method === 'ContainerStatus' && rule !== undefined) pod.progress.misinformed = true;
@@ -90,6 +92,12 @@ export function noteCall(world: World, call: Call): void {
   // A kubelet that exits in the middle of a probe has no result from it.
   if (method === 'ExecSync' && live && code !== 'Canceled' && (code !== 'OK' || rule !== undefined))
     noteOutcome(live, undefined, t);
+}
+
+function noteSandbox({ calls, progress }: PodState): void {
+  const [created, started] = ['CreateContainer', 'StartContainer'].map((method) => calls.get(method)?.ended);
+  progress.leftUnstarted = created?.effect === true && !(started?.effect && started.container === created.container);
+  progress.startedInSandbox = [];
 }
 
 export function applyExit(world: World, exit: EventOf<'exit'>): void {

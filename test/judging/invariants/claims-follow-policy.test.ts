@@ -1,3 +1,4 @@
+import { takeClaim } from '../../support/history-controller-bugs.ts';
 import { ApiObject, CONFIRMED, deleteAs, watchObjects, write } from '../../support/history-objects.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
@@ -86,13 +87,7 @@ test('a policy that has only just changed may not have reached the claim', () =>
 
 test('a set leaves alone a claim that something else controls', () => {
   const holds = [{ controls: undefined }, { controls: true, by: 'generic-garbage-collector' }];
-  assertClause(ID, 'claim-taken', { holds, breaks: [{ controls: true }] }, (h, { controls, by }) => {
-    const other = { uid: 'other', kind: 'Database.example.com', controls };
-    const claim = new ApiObject(watchObjects(h), 'PersistentVolumeClaim', { owners: [other] });
-    write(h, by ?? 'statefulset-controller', 'update', 'persistentvolumeclaims');
-    claim.update({ owners: [other, { uid: 'set', kind: 'StatefulSet' }] });
-    h.wait(CONFIRMED);
-  });
+  assertClause(ID, 'claim-taken', { holds, breaks: [{ controls: true }] }, takeClaim);
 });
 
 test.run();

@@ -1,4 +1,5 @@
-import { CONFIRMED, deleteAs, newJob, suspendJob, watchObjects, write } from '../../support/history-objects.ts';
+import { takeFinalizer } from '../../support/history-controller-bugs.ts';
+import { CONFIRMED, deleteAs, newJob, suspendJob, watchObjects } from '../../support/history-objects.ts';
 import { assertClause, assertHolds, assertInconclusive } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
 import { History } from '../../support/history.ts';
@@ -138,13 +139,7 @@ test("the controller leaves the finalizer on another kind's pod", () => {
     ['Job', 'job-controller'],
     ['Job.example.com', 'generic-garbage-collector'],
   ];
-  assertClause(ID, 'finalizer-taken', { holds, breaks: [['Job.example.com', 'job-controller']] }, (h, [kind, by]) => {
-    const owners = [{ uid: 'other', kind, controls: true }];
-    const pod = watchObjects(h).running({ owners, finalizers: ['batch.kubernetes.io/job-tracking'] });
-    write(h, by, 'patch', 'pods', { name: pod.record.name });
-    pod.update({ finalizers: undefined });
-    h.wait(CONFIRMED);
-  });
+  assertClause(ID, 'finalizer-taken', { holds, breaks: [['Job.example.com', 'job-controller']] }, takeFinalizer);
 });
 
 test('a count that is kept is put down to the end only if a pod was terminating then', () => {

@@ -1,5 +1,4 @@
-import { probe, probeWhileStopping } from '../../support/history-endings.ts';
-import { warn } from '../../support/history-status.ts';
+import { container, failProbe, probe, probeWhileStopping, running } from '../../support/history-endings.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
 
@@ -15,10 +14,30 @@ test('liveness and startup probes stop with the pod, and a readiness probe goes 
   assertClause(ID, 'probed', cases, probeWhileStopping);
 });
 
-test('a probe that runs no command is known by its failures', () => {
-  assertClause(ID, 'probed', { holds: ['Readiness'], breaks: ['Liveness'] }, (h, kind) => {
-    const pod = probeWhileStopping(h, { probes: { liveness: probe(), readiness: probe() } });
-    warn(h, pod, 'Unhealthy', `${kind} probe failed: connection refused`);
+test('a probe that runs no command is known by its failures, at their own time', () => {
+  const cases = {
+    holds: [{ kind: 'Readiness' }, { ageMs: 5000 }, { ageMs: undefined }, { liveness: probe({ command: 'other' }) }],
+    breaks: [{}],
+  };
+  assertClause(ID, 'probed', cases, (h, { kind = 'Liveness', liveness = probe(), ...more }) => {
+    const { uid } = probeWhileStopping(h, { probes: { liveness, readiness: probe() } });
+    const message = `${kind} probe failed: connection refused`;
+    h.emit({ kind: 'warning', object: 'pod/ns/app', uid, reason: 'Unhealthy', message, ageMs: 0, ...more });
+  });
+});
+
+test('a worker that is stopping a container for its probe has yet to hear of the deletion', () => {
+  assertClause(ID, 'probed', { holds: [true], breaks: [false] }, (h, hasFailed) => {
+    const pod = running(h, { containers: [container({ probes: { liveness: LIVE } })] });
+    h.worker.log('"SyncLoop (probe)" probe="startup" status="unhealthy" pod="ns/app"');
+    (hasFailed ? failProbe(pod) : pod).delete().signal();
+    h.wait(12).worker.report({
+      kind: 'probe',
+      pod: pod.uid,
+      container: pod.idOf('main'),
+      command: 'live',
+      passed: true,
+    });
   });
 });
 

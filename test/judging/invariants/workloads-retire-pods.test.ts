@@ -8,7 +8,8 @@ import {
   watchObjects,
   write,
 } from '../../support/history-objects.ts';
-import { assertClause } from '../../support/history-verdicts.ts';
+import { assertClause, assertHolds, assertInconclusive } from '../../support/history-verdicts.ts';
+import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 
 const ID = 'workloads-retire-pods';
@@ -241,6 +242,16 @@ test('it keeps as many finished Jobs as its limit says', () => {
       h.wait(CONFIRMED);
     },
   );
+});
+
+test('the end of a run does not wait for a Job that is in its back-off', () => {
+  const h = new History();
+  newJob(watchObjects(h), { ended: { succeeded: 0, failed: 0 } })
+    .pod()
+    .delete()
+    .finish();
+  assertHolds(h.wait(9));
+  assertInconclusive(h.wait(9), /made no pod/);
 });
 
 test.run();

@@ -6,7 +6,9 @@ import {
   deleteMirror,
   ENCRYPTED_HOOK,
   failHttpHook,
+  keepCpus,
   killRemovedPod,
+  running,
   makeSandboxAfterExit,
   preempt,
 } from '../../support/history-endings.ts';
@@ -43,6 +45,11 @@ function forceDetached(h) {
 
 /** Each is like a known bug, and ends in a finding of this invariant that the bug does not explain. */
 const NEAR_MISSES = {
+  'exclusive CPUs that stay after the next admission': [
+    'nothing-outlives-pod',
+    (h) => keepCpus(h, () => running(h, { name: 'next' }).update({ started: true })),
+  ],
+  'exclusive CPUs that stay with a cgroup': ['nothing-outlives-pod', (h) => keepCpus(h, (pod) => pod.holds('cgroup'))],
   'a new sandbox for a pod that is never restarted': [
     'ended-stays-ended',
     (h) => makeSandboxAfterExit(h, { restartPolicy: 'Never' }),

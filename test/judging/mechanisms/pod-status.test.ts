@@ -8,6 +8,7 @@ import {
   failedInit,
   keepProbing,
   lose,
+  loseSandbox,
   MADE_UP,
   pending,
   probe,
@@ -48,6 +49,7 @@ const runningAtFirst = (role) => (h) =>
   startAgain(pending(h, specs({ name: 'first', role }, {})).sandbox(), 'first').update({ phase: 'Running' });
 
 const NEAR_MISSES = {
+  'created-container-skips-init': [(h) => startAgain(loseSandbox(h, 'init'), 'main')],
   'phase-ignores-init-rerun': [runningAtFirst('init')],
   'phase-ignores-sidecar-rerun': [runningAtFirst('sidecar')],
   'stopped-sandbox-hides-address': [(h) => dropAddress(h, (pod) => pod)],

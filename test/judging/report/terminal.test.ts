@@ -95,4 +95,10 @@ test('colour needs a terminal and no NO_COLOR', () => {
   assert.ok(formatResult(result(), { colour: true }).includes('\u001b[32mPASSED'));
 });
 
+test('a long reason is not repeated from one result to the next', () => {
+  const [first, second] = ['one', 'other'].map((log) => result({ verdict: 'inconclusive', reason: log.repeat(50) }));
+  assert.match(formatResult(first, { ...plain, after: first }), /^  for the same reason$/m);
+  assert.match(formatResult(second, { ...plain, after: first }), /^  (other){50}$/m);
+});
+
 test.run();

@@ -81,10 +81,11 @@ export function toAttachmentRecord({ metadata, spec, status }: V1VolumeAttachmen
   };
 }
 
-export function toWarning({ involvedObject, reason = '', message }: CoreV1Event): Untimed {
+export function toWarning({ involvedObject, reason = '', message, lastTimestamp }: CoreV1Event): Untimed {
   const { kind = '', namespace, name, uid } = involvedObject;
   const object = [kind.toLowerCase(), namespace, name].filter(Boolean).join('/');
-  return { kind: 'warning', object, ...(uid && { uid }), reason, message: shortened(message) };
+  const age = reason === 'Unhealthy' && lastTimestamp && { ageMs: Date.now() - new Date(lastTimestamp).getTime() };
+  return { kind: 'warning', object, ...(uid && { uid }), reason, message: shortened(message), ...age };
 }
 
 export function toLabels({ labels }: V1ObjectMeta = {}): Record<string, string> | undefined {
