@@ -197,7 +197,10 @@ export async function startRecording({
     const listed = observeApi(observing).then(() => remote?.start(ending.signal));
     const censuses = nodes.map(async ({ name, feed }) => {
       const seq = resume?.seqs[name];
-      return seq === undefined ? feed.startAfresh() : feed.resumeAfter(seq, resume?.blind?.has(name));
+      if (seq === undefined) return feed.startAfresh();
+      // What it spooled meanwhile may quote the password of a volume.
+      await listed;
+      return feed.resumeAfter(seq, resume?.blind?.has(name));
     });
     const closeGap = () => away && emit({ ...away, open: false });
     await Promise.race([Promise.all([listed.then(closeGap), ...censuses]), failed]);

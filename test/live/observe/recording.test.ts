@@ -132,6 +132,28 @@ test("a password in a volume's mount options reaches neither the sink nor the sp
   assert.equal(events.find((event) => event.kind === 'log')?.line, redacted);
 });
 
+test("what a node logged while the harness was away is read only once the volumes' passwords are known", async (context) => {
+  const volume = { metadata: { uid: 'u' }, spec: { mountOptions: ['password=told-late'] } };
+  const scripts: Script[] = [(response) => setTimeout(list('1', volume), 500, response)];
+  const { cluster, api, spool, log } = await surroundings(
+    context.defer,
+    await context.folder(),
+    scripts,
+    'persistentvolumes',
+  );
+  const [clock, seqs, events] = [newClock(), { cp: spool.nextSeq - 1 }, [] as Event[]];
+  log('mount -o password=told-late');
+  const recording = await startRecording({
+    cluster,
+    api,
+    clock,
+    sink: (event) => events.push(event),
+    resume: { t: 0, seqs },
+  });
+  await recording.stop();
+  assert.equal(events.find((event) => event.kind === 'log')?.line, 'mount -o password=[redacted]');
+});
+
 test('a sink that throws fails the recording and those who wait on it', async ({ defer, folder }) => {
   const { cluster, api } = await surroundings(defer, await folder());
   const sink = ({ kind }: Event) => assert.notEqual(kind, 'close', 'disk full');
