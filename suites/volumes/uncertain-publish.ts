@@ -15,9 +15,10 @@ export default scenario({
       action: { do: 'answer', code: 'Unavailable' },
     });
     const writer = await pods.create({ on: node, volume });
-    await publish.caught();
+    // The back-off is then 4 s. An outage that began in the middle of a retry would have the kubelet remove the folder.
+    await publish.caught(4);
     const driver = await faults.failingDriver(node);
-    await driver.caught(3);
+    await driver.caught();
     await writer.delete();
     await writer.settled();
     await driver.heal();
