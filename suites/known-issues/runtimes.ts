@@ -15,6 +15,16 @@ export const RUNTIME_ISSUES: readonly KnownIssue[] = [
     proofs: [{ scenario: 'runtime/cni-undo-fails', red: '1.34.3', green: '1.25.3' }],
   },
   {
+    mechanism: 'sandbox-exit-leaks-shim',
+    title: "A pod's shim runs for good if its sandbox dies before its containers, or with them",
+    upstream: 'https://github.com/containerd/containerd/issues/10421',
+    invariants: ['nothing-outlives-pod'],
+    affects: EVERY_RELEASE,
+    // Since the delete of a container in a sandbox leaves the shim's shutdown to the sandbox. The issue is open. Start unconfirmed.
+    runtime: { name: 'containerd', affects: [{ from: '2.0' }] },
+    proofs: [{ scenario: 'runtime/sandbox-killed', red: '1.34.3', green: '1.23.5' }],
+  },
+  {
     mechanism: 'failed-cni-del-not-retried',
     title: 'An address leaks when CNI DEL fails once',
     upstream: 'https://github.com/cri-o/cri-o/pull/9301',

@@ -1,6 +1,6 @@
 // For each mechanism, the steps that show it and the invariant that they break.
 import type { InvariantId } from '../../harness/judging/judge/results.ts';
-import { ADDRESS_BUGS } from './history-addresses.ts';
+import { RUNTIME_LEAKS } from './history-runtime-leaks.ts';
 import { ENDING_BUGS } from './history-endings.ts';
 import {
   attachAfter,
@@ -72,7 +72,7 @@ const bug = (invariant: InvariantId, act: (h: History) => unknown) => ({ invaria
 export const BUGS = {
   ...STATUS_BUGS,
   ...ENDING_BUGS,
-  ...ADDRESS_BUGS,
+  ...RUNTIME_LEAKS,
   'kubelet-restart-before-unstage': bug('rwo-single-mount', (h) => {
     const volume = h.volume();
     forgetOnRestart(h, volume);

@@ -1,7 +1,7 @@
 // What must not keep growing over a soak, and how it is sampled. The invariant judges these series, and the report draws them.
 import type { Daemon, Event, EventOf } from '../../history/events.ts';
 import { CONTAINER_COLLECTION, SECOND } from '../kubernetes/timers.ts';
-import { lastDeath, ownerOf } from '../world/queries.ts';
+import { collectable, lastDeath, ownerOf } from '../world/queries.ts';
 import type { NodeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import { quantile } from './trend.ts';
@@ -65,7 +65,7 @@ export function sampler(
 /** What the node keeps for pods that went more than a collection ago, or for no pod at all. */
 function leftoversOn(world: World, node: NodeState): number {
   const owners = [
-    ...[...node.holdings.values()].map((holding) => ownerOf(node, holding)),
+    ...collectable(node).map((holding) => ownerOf(node, holding)),
     ...[...node.mounts.values()].flatMap(({ of }) => of?.pod ?? []),
     ...[...node.containers.values()].map(({ pod }) => pod.uid),
   ];

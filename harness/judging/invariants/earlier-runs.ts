@@ -14,12 +14,12 @@ interface Remnant {
 export function* ofEarlierRuns(world: World, node: NodeState): Iterable<Remnant> {
   const addresses = new Map<PodState, HoldingState[]>();
   for (const holding of node.holdings.values()) {
-    const { what, id, since } = holding;
-    if (what !== 'address' && what !== 'shim' && what !== 'rotated-logs') continue;
+    const { what, since } = holding;
+    if (what !== 'address' && what !== 'rotated-logs') continue;
     const pod = world.pods.get(ownerOf(node, holding) ?? '');
     if (!pod?.record || pod.goneAt !== undefined) continue;
     if (what === 'address') addresses.set(pod, [...(addresses.get(pod) ?? []), holding]);
-    else yield* whenUnused({ pod, holding, since }, what === 'shim' ? id : undefined);
+    else yield { pod, holding, since };
   }
   // A sandbox may have an address of each family. The kubelet stops it before it makes the next.
   for (const [pod, all] of addresses) {
@@ -28,13 +28,4 @@ export function* ofEarlierRuns(world: World, node: NodeState): Iterable<Remnant>
       if (later.length > 0) yield { pod, holding, since: Math.min(...later.map(({ since }) => since)) };
     }
   }
-}
-
-/** containerd's shim of a sandbox serves the containers in it too. */
-function whenUnused(remnant: Remnant, sandbox: string | undefined): Remnant[] {
-  const served = remnant.pod.containers.filter(
-    (each) => sandbox && (each.sandbox?.id ?? sandbox) === sandbox && each.name,
-  );
-  const since = Math.max(remnant.since, ...served.map(({ diedAt = Infinity }) => diedAt));
-  return since < Infinity ? [{ ...remnant, since }] : [];
 }

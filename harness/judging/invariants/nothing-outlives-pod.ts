@@ -4,6 +4,7 @@
 // collections may be needed.
 import { CONTAINER_COLLECTION, POD_RESYNC, SECOND, SLICE_REMOVAL } from '../kubernetes/timers.ts';
 import {
+  collectable,
   handleOf,
   holdingsOf,
   isTerminal,
@@ -19,6 +20,7 @@ import type { NodeState, PodState, VolumeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import { ofEarlierRuns } from './earlier-runs.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './invariant.ts';
+import { strayShims } from './stray-shims.ts';
 
 const CLEAN_UP = 2 * CONTAINER_COLLECTION + SLICE_REMOVAL;
 
@@ -29,7 +31,7 @@ export const nothingOutlivesPod: Invariant = {
     judges: { pod: ({ goneAt, hasHeld }) => goneAt !== undefined && hasHeld },
     leastNotice: 10 * SECOND,
     *obligations() {
-      for (const node of world.nodes.values()) yield* ofPods(world, node);
+      for (const node of world.nodes.values()) yield* [...ofPods(world, node), ...strayShims(world, node)];
       yield* ofVolumes(world);
       yield* stillInUse(world);
     },
@@ -41,7 +43,7 @@ function* ofPods(world: World, node: NodeState): Iterable<Obligation> {
   for (const { pod } of node.containers.values()) owners.add(pod.uid);
   for (const { of } of node.mounts.values()) if (of) owners.add(of.pod);
   for (const { pod } of node.uses.values()) if (pod) owners.add(pod);
-  for (const holding of node.holdings.values()) {
+  for (const holding of collectable(node)) {
     const owner = ownerOf(node, holding);
     if (owner !== undefined) owners.add(owner);
     else {

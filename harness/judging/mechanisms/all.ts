@@ -9,6 +9,7 @@ import { POD_STATUS } from './pod-status.ts';
 import { READINESS } from './readiness.ts';
 import { REPORTING } from './reporting.ts';
 import { RUNTIME_ANSWERS } from './runtime-answers.ts';
+import { SHIMS } from './shims.ts';
 import { VOLUME_RELEASE } from './volume-release.ts';
 import { VOLUME_TEARDOWN } from './volume-teardown.ts';
 
@@ -18,6 +19,7 @@ export const MECHANISMS: readonly Mechanism[] = [
   ...VOLUME_TEARDOWN,
   ...ORPHANS,
   ...ADDRESSES,
+  ...SHIMS,
   ...HOOKS,
   ...GRACE,
   ...ENDINGS,

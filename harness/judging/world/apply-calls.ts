@@ -125,8 +125,9 @@ function noteForPod(pod: PodState, call: Call, failed: boolean): void {
 
   calls.begun = call;
   if (call.method === 'StartContainer' && pod.started.push(call.container ?? '') > KEPT_STARTS) pod.started.shift();
-  if (call.method !== 'StopContainer') return;
+  if (!call.method.startsWith('Stop')) return;
   const container = pod.containers.find(({ id, diedAt }) => id === call.container && diedAt === undefined);
+  if (call.method === 'StopPodSandbox') return container && void (container.wasAskedToStop = true);
   if (!container) return void (pod.earlyStops = [...(pod.earlyStops ?? []), call].slice(-KEPT_EARLY_STOPS));
   container.firstStop ??= call;
   container.lastStop = call;

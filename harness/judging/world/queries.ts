@@ -84,8 +84,12 @@ export const ownerOf = (node: NodeState, holding: HoldingState): string | undefi
 export const mountsOf = (pod: PodState) =>
   [...(pod.node?.mounts.values() ?? [])].filter(({ of }) => of?.pod === pod.uid);
 
+/** What a kubelet can have removed. A stray shim is the runtime's alone. */
+export const collectable = ({ holdings }: NodeState): HoldingState[] =>
+  [...holdings.values()].filter(({ what }) => what !== 'shim');
+
 export const holdingsOf = ({ node, uid }: PodState): HoldingState[] =>
-  node ? [...node.holdings.values()].filter((holding) => ownerOf(node, holding) === uid) : [];
+  node ? collectable(node).filter((holding) => ownerOf(node, holding) === uid) : [];
 
 /** The pod that a kubelet's log line is about, in the structured form or the one before 1.21. */
 export function podInLogLine(world: World, line: string): PodState | undefined {

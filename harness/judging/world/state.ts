@@ -55,6 +55,8 @@ export interface ContainerState {
   readiness?: Readiness;
   /** Its startup probe, which runs a command, has passed. */
   passedStartup?: boolean;
+  /** It is a sandbox, and was alive when the kubelet asked to stop it. */
+  wasAskedToStop?: boolean;
   /** The sandbox that it runs in. */
   sandbox?: ContainerState;
   /** The latest exec hook before its first StopContainer. */

@@ -1,3 +1,4 @@
+import { leakShim } from '../../support/history-runtime-leaks.ts';
 import { makeSandboxAfterExit } from '../../support/history-endings.ts';
 import { dropAddress, loseSandbox, ready, startAgain } from '../../support/history-status.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
@@ -75,13 +76,9 @@ test("an earlier sandbox's address goes, while one sandbox may have two", () => 
   });
 });
 
-test("an earlier sandbox's shim goes once the containers in it have", () => {
-  assertClause('nothing-outlives-pod', 'earlier-run', { holds: [false], breaks: [true] }, (h, exits) => {
-    const pod = ready(h).sandbox(false);
-    h.worker.report({ kind: 'holding', what: 'shim', id: pod.idOf('sandbox'), pod: pod.uid });
-    if (exits) pod.exit();
-    h.wait(151);
-  });
+test("a sandbox's shim goes once the containers in it have, whether or not the pod has", () => {
+  const cases = { holds: [{ exits: false }, { seconds: 30 }], breaks: [{}, { isDeleted: true }] };
+  assertClause('nothing-outlives-pod', 'shim', cases, leakShim);
 });
 
 test.run();

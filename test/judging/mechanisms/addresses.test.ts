@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { KNOWN_ISSUES } from '../../../suites/known-issues.ts';
-import { DEL_FAILED, leakAddress } from '../../support/history-addresses.ts';
+import { DEL_FAILED, leakAddress } from '../../support/history-runtime-leaks.ts';
 import { judged } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';

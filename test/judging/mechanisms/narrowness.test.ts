@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { judged } from '../../support/history-verdicts.ts';
+import { leakShim } from '../../support/history-runtime-leaks.ts';
 import { attachAfter } from '../../support/history-controller-bugs.ts';
 import {
   deleteMirror,
@@ -54,7 +55,7 @@ const NEAR_MISSES = {
     'ended-stays-ended',
     (h) => makeSandboxAfterExit(h, { restartPolicy: 'Never' }),
   ],
-  'a shim that stays, with no container': ['nothing-outlives-pod', (h) => h.running().holds('shim') && h.wait(151)],
+  'a shim that stays after an orderly stop': ['nothing-outlives-pod', (h) => leakShim(h, { isStopped: true })],
   'an HTTPS hook that is never sent': [
     GRACE,
     (h) => failHttpHook(h, 'failed to find networking container', ENCRYPTED_HOOK),

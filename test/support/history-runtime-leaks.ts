@@ -1,4 +1,4 @@
-// A runtime that leaves an address allocated.
+// A runtime that leaves an address allocated, or a shim running.
 import type { History } from './history.ts';
 
 const SANDBOX = 'ab'.repeat(32);
@@ -23,7 +23,21 @@ export function leakAddress(
   h.wait(170);
 }
 
-export const ADDRESS_BUGS = {
+/** A sandbox dies, by itself or when it is stopped, and its shim stays. */
+export function leakShim(h: History, { isStopped = false, exits = true, isDeleted = false, seconds = 31 } = {}): void {
+  const pod = h.running();
+  if (isStopped) pod.stop().call('StopPodSandbox', { container: pod.idOf('sandbox') });
+  pod.sandbox(false).node.report({ kind: 'holding', what: 'shim', id: pod.idOf('sandbox'), pod: pod.uid });
+  if (exits) pod.stop().showFinished();
+  if (isDeleted || isStopped) pod.delete().finish();
+  h.wait(seconds);
+}
+
+export const RUNTIME_LEAKS = {
+  'sandbox-exit-leaks-shim': {
+    invariant: 'nothing-outlives-pod',
+    act: (h: History) => leakShim(h, { isDeleted: true }),
+  },
   'failed-cni-undo-ignored': {
     invariant: 'nothing-outlives-pod',
     act: (h: History) => leakAddress(h, DEL_FAILED.undo()),

@@ -1,0 +1,20 @@
+// Why a runtime leaves a shim running.
+import { NODE_LAG } from '../world/tolerances.ts';
+import type { Mechanism } from './mechanism.ts';
+
+export const SHIMS: Mechanism[] = [
+  {
+    // Only the delete of the sandbox's task asks the shim to exit, and it refuses while it has another container.
+    id: 'sandbox-exit-leaks-shim',
+    shownBy: ['nothing-outlives-pod'],
+    sees({ clause, subject: { pods: [pod] = [], holding } }) {
+      const sandbox =
+        clause === 'shim' ? pod!.containers.find(({ id, name }) => id === holding!.id && !name) : undefined;
+      if (sandbox?.diedAt === undefined || sandbox.wasAskedToStop) return false;
+      return pod!.containers.some(
+        ({ name, startedAt, diedAt = Infinity }) =>
+          name !== undefined && startedAt <= sandbox.diedAt! && diedAt >= sandbox.diedAt! - NODE_LAG,
+      );
+    },
+  },
+];
