@@ -160,6 +160,7 @@ export const volumeRecord = z.object({
   claimUid: z.string().optional(),
   /** A provisioner made it, and its reclaim policy is Delete. */
   deletesStorage: flag,
+  reclaimPolicy: z.string().optional(),
   phase: z.string().optional(),
   terminating: flag,
   finalizers: strings.optional(),

@@ -204,4 +204,13 @@ export const CONTROL_PLANE_ISSUES: readonly KnownIssue[] = [
     // Fixed by #122499: release notes of 1.31.0. The release of its pick, #126581, is unconfirmed.
     affects: [{ from: '1.23', before: '1.31' }],
   },
+  {
+    mechanism: 'static-volume-has-no-deleter',
+    title: 'A static CSI volume with the reclaim policy Delete becomes Failed when it is released',
+    upstream: upstream(125767),
+    invariants: ['storage-outlasts-use'],
+    component: 'control-plane',
+    // Fixed by that: release notes of 1.31.0. Start unconfirmed.
+    affects: [{ before: '1.31' }],
+  },
 ];

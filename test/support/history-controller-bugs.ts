@@ -1,6 +1,7 @@
 // The steps that show each of the controller manager's mechanisms.
 import type { AttachmentRecord, PodRecord } from '../../harness/history/records.ts';
 import { ApiObject, CONFIRMED, deleteAs, newJob, watchObjects, write } from './history-objects.ts';
+import type { VolumeOptions } from './history-volume.ts';
 import type { History } from './history.ts';
 
 export function failJobAtOnce(h: History): void {
@@ -114,6 +115,13 @@ export function takeClaim(h: History, { controls, by = 'statefulset-controller' 
   const claim = new ApiObject(watchObjects(h), 'PersistentVolumeClaim', { owners: [other] });
   write(h, by, 'update', 'persistentvolumeclaims');
   claim.update({ owners: [other, { uid: 'set', kind: 'StatefulSet' }] });
+  h.wait(CONFIRMED);
+}
+
+export function failReclaim(h: History, options: VolumeOptions = {}): void {
+  watchObjects(h)
+    .volume({ plugin: 'csi', reclaimPolicy: 'Delete', phase: 'Released', ...options })
+    .update({ phase: 'Failed' });
   h.wait(CONFIRMED);
 }
 

@@ -3,8 +3,8 @@
 // https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#pod-phase
 // https://github.com/kubernetes/kubernetes/pull/108366
 import type { PodRecord } from '../../history/records.ts';
-import { promises } from '../kubernetes/promises.ts';
-import { SECOND } from '../kubernetes/timers.ts';
+import { awaitsResync, promises } from '../kubernetes/promises.ts';
+import { POD_RESYNC, SECOND } from '../kubernetes/timers.ts';
 import { owedByPods } from '../world/owing-pods.ts';
 import {
   holdingsOf,
@@ -105,7 +105,7 @@ function* leftBy(world: World, pod: PodState, { phase, reason }: PodRecord): Ite
     subject: { pods: [pod], volumes: volumesOf(world, pod) },
     needs: [...KUBELETS_PROGRESS, 'mount', 'holding'],
     since: Math.max(finishedAt, lastDeath(pod), held.since),
-    allowed: removalTime(world, pod),
+    allowed: removalTime(world, pod) + (awaitsResync(world.kubeletOf(pod.node)) ? POD_RESYNC : 0),
     wait: 'clean-up',
     message: () => `${finished}, and ${seconds(world.now - finishedAt)} later ${what}`,
   };

@@ -6,6 +6,7 @@ import { SECOND } from '../kubernetes/timers.ts';
 import { isPodWide } from '../world/endings.ts';
 import { deletedAt, podLabel } from '../world/queries.ts';
 import type { ContainerState, PodState } from '../world/state.ts';
+import { LONGEST_OBSERVER_DELAY } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { seconds, type Finding } from './invariant.ts';
 import { REACTION } from './stops.ts';
@@ -41,11 +42,14 @@ function ifLate(world: World, container: ContainerState, kind: (typeof KINDS)[nu
     spec?.postStart ? undefined : hook?.begun,
   ]);
   const beganAt = Math.min(...steps.flatMap((call) => (call && call.t >= deletedAt(pod) ? call.t : [])));
-  if (t <= beganAt + spec!.probes![kind]!.timeout * SECOND + REACTION) return undefined;
+  const dueAt = beganAt + spec!.probes![kind]!.timeout * SECOND + REACTION;
+  if (t <= dueAt) return undefined;
+  // Starvation can hold up a probe that was under way, and starts no other.
+  const starved = Math.min(world.starvation.since(beganAt, t), LONGEST_OBSERVER_DELAY);
   return {
     clause: 'probed',
     subject: { pods: [pod], container },
-    doubt: world.starvation.since(beganAt, t) >= t - beganAt - REACTION ? 'on a starved host' : undefined,
+    doubt: t <= dueAt + starved ? 'on a starved host' : undefined,
     message: `container ${name} of ${podLabel(pod)} still had its ${kind} probe run ${seconds(t - beganAt)} after the pod began to stop`,
   };
 }

@@ -26,9 +26,15 @@ export function* untrueExits(world: World, pod: PodState, record: PodRecord): It
   }
 }
 
-const everStarted = (pod: PodState, name: string, id: string | undefined): boolean =>
-  pod.containers.some((container) => container.name === name) ||
-  (id === undefined ? pod.started.length > 0 : pod.started.includes(id));
+function everStarted(pod: PodState, name: string, id: string | undefined): boolean {
+  const { containers, started, progress, calls } = pod;
+  const { container, effect, code } = calls.get('StartContainer')?.ended ?? {};
+  const isStartInDoubt = id !== undefined && container === id && !(effect ?? code === 'OK');
+  if (isStartInDoubt) return containers.some((each) => each.id === id) || Boolean(progress.runs.get(id)?.exits.length);
+  return (
+    containers.some((each) => each.name === name) || (id === undefined ? started.length > 0 : started.includes(id))
+  );
+}
 
 /** A pod that is deleted or ended is given exit codes for what never ran, so that it can have a terminal phase. */
 const isStillToCome = (pod: PodState, { containers, reason }: PodRecord, { role, id, lastState }: ContainerRecord) =>

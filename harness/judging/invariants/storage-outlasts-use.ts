@@ -47,6 +47,13 @@ export const storageOutlastsUse: Invariant = {
         };
       }
 
+      // A CSI volume's storage is its provisioner's to delete, so the controller has nothing to fail at.
+      const { plugin, reclaimPolicy, phase: reached } = object.record.volume ?? {};
+      if (plugin === 'csi' && reclaimPolicy === 'Delete' && reached === 'Failed' && before?.volume?.phase !== reached) {
+        const message = `${label(object)} was made Failed, where its driver was to delete it`;
+        yield { clause: 'reclaim-failed', subject: about(world, object), message };
+      }
+
       const claim = before?.volume?.phase === 'Bound' && world.stored.get(before.volume.claimUid);
       if (!claim) return;
       const subject = about(world, claim, object);

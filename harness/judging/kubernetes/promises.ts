@@ -31,3 +31,6 @@ export const promises = (version: string, promise: keyof typeof SINCE): boolean 
 
 /** The audit log may leave out the options of a delete that names no apiVersion, as kubectl's do (kubernetes#110110). */
 export const auditLosesOptions = (version: string): boolean => atLeast(version, '1.22') && !atLeast(version, '1.25');
+
+/** Until kubernetes#108366, the pod workers turned to a pod that had finished only at its next periodic sync. */
+export const awaitsResync = (version: string): boolean => atLeast(version, '1.22') && !atLeast(version, '1.24');

@@ -60,6 +60,13 @@ export const CONTROL_PLANE: Mechanism[] = [
     sees: ({ clause }) => clause === 'not-reclaimed',
   },
   {
+    // With no annotation to name a provisioner, the controller looks for a deleter among its own plugins.
+    id: 'static-volume-has-no-deleter',
+    shownBy: ['storage-outlasts-use'],
+    sees: ({ clause, subject: { volumes = [] } }) =>
+      clause === 'reclaim-failed' && volumes.every(({ record }) => !record?.deletesStorage),
+  },
+  {
     // The controller deletes every kind in one pass, in no order. The clause has its own request as proof.
     id: 'namespace-emptied-in-one-pass',
     shownBy: ['namespace-ends-after-pods'],

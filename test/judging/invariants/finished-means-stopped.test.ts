@@ -36,9 +36,10 @@ test('what is never stopped is a finding of its own', () => {
   });
 });
 
+const finish = (h, pod, seconds) => pod.sandbox(false).update({ phase: 'Succeeded' }) && h.wait(seconds);
+
 test('a finished pod releases its mounts, its emptyDirs and its cgroup within 60 s', () => {
   const values = { holds: [60], breaks: [61] };
-  const finish = (h, pod, seconds) => pod.sandbox(false).update({ phase: 'Succeeded' }) && h.wait(seconds);
   assertClause(ID, 'not-released', values, (h, seconds) => finish(h, ended(h), seconds));
   assertClause(ID, 'not-released', values, (h, seconds) =>
     finish(h, ended(h, { volume: h.volume() }).mounted().holds('cgroup', false), seconds),
@@ -46,6 +47,13 @@ test('a finished pod releases its mounts, its emptyDirs and its cgroup within 60
   assertClause(ID, 'not-released', values, (h, seconds) =>
     finish(h, ended(h).holds('cgroup', false).holds('volume'), seconds),
   );
+});
+
+test('on 1.22 and 1.23 that waits for its next periodic sync', () => {
+  assertClause(ID, 'not-released', { holds: [150], breaks: [151] }, (h, seconds) => {
+    h.worker.update({ kubelet: 'v1.23.5' });
+    finish(h, ended(h), seconds);
+  });
 });
 
 test('a pod whose containers have ended for good finishes within 28 s', () => {

@@ -143,4 +143,17 @@ test('a rule that restarts all containers makes a pod Pending again, once one ha
   });
 });
 
+test('a run whose start was cut off has not succeeded, unless the node or the runtime says so', () => {
+  const second = (pod) => ({ pod: pod.uid, container: 'second' });
+  const holds = [
+    (pod) => pod.node.report({ kind: 'exit', ...second(pod), exitCode: 0 }),
+    (pod) => pod.call('StartContainer', second(pod)),
+  ];
+  assertClause('status-tells-truth', 'false-success', { holds, breaks: [() => {}] }, (h, act) => {
+    const pod = showEnded(ready(h).exit(), 1);
+    act(pod.call('StartContainer', { ...second(pod), code: 'Canceled', effect: undefined }));
+    pod.show({ id: 'second', exitCode: 0, restartCount: 1 });
+  });
+});
+
 test.run();

@@ -1,3 +1,4 @@
+import { failReclaim } from '../../support/history-controller-bugs.ts';
 import { ApiObject, CONFIRMED, deleteVolumeFirst, watchObjects, write } from '../../support/history-objects.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
@@ -76,6 +77,15 @@ test('a deleted one goes unless it is bound', () => {
 test('a volume that is deleted before its claim waits for its storage to be', () => {
   const holds = [{ finalizers: ['kubernetes.io/pv-controller'] }, { deletesStorage: false }];
   assertClause(ID, 'not-reclaimed', { holds, breaks: [{}] }, deleteVolumeFirst);
+});
+
+test("the controller leaves a CSI volume's deletion to its driver", () => {
+  assertClause(
+    ID,
+    'reclaim-failed',
+    { holds: [{ plugin: 'local' }, { reclaimPolicy: 'Recycle' }], breaks: [{}] },
+    failReclaim,
+  );
 });
 
 test.run();

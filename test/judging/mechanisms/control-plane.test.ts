@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { lengthenToleration, refuseEviction, skipBackOff } from '../../support/history-controller-bugs.ts';
+import { failReclaim, lengthenToleration, refuseEviction, skipBackOff } from '../../support/history-controller-bugs.ts';
 import { CONFIRMED, newJob, watchObjects, write } from '../../support/history-objects.ts';
 import { judged } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
@@ -14,6 +14,7 @@ const NEAR_MISSES: Record<string, (h: History) => unknown> = {
     job.job({ conditions: { Failed: '' } });
   },
   'a Job with no back-off, whose pods have no finalizer': (h) => skipBackOff(h, []),
+  'a provisioned volume that becomes Failed': (h) => failReclaim(h, { deletesStorage: true }),
   'a namespace that itself goes before its pod': (h) => {
     watchObjects(h).running();
     write(h, 'namespace-controller', 'update', 'namespaces', { name: 'ns' });

@@ -62,6 +62,7 @@ export function toVolumeRecord({ metadata, spec = {}, status }: V1PersistentVolu
     claimUid: spec.claimRef?.uid,
     deletesStorage:
       spec.persistentVolumeReclaimPolicy === 'Delete' && metadata?.annotations?.[PROVISIONED_BY] ? true : undefined,
+    reclaimPolicy: spec.persistentVolumeReclaimPolicy,
     phase: status?.phase,
     terminating: metadata?.deletionTimestamp ? true : undefined,
     finalizers: unlessEmpty(metadata?.finalizers),
