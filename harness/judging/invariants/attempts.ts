@@ -16,6 +16,7 @@ interface Account {
   events: number;
   losses: number;
   warnedAt?: number;
+  failedToDelete?: boolean;
   madeAt: number;
 }
 
@@ -27,6 +28,7 @@ export class Attempts {
     const account = this.#of(event.uid);
     account.events++;
     if (!NO_EXCUSE.includes(event.reason)) account.warnedAt = event.t;
+    if (event.reason === 'FailedDelete') account.failedToDelete = true;
   }
 
   note(world: World, change: Change): void {
@@ -55,6 +57,17 @@ export class Attempts {
     // The kinds without replicas spend their Events in ordinary use.
     if (warnedAt === undefined) return mayBeUnheard && record.replicas === undefined;
     return mayBeUnheard || madeAt - warnedAt <= CACHE_LAG;
+  }
+
+  /** What it cannot make is no reason to keep what it should delete. */
+  mayNotDelete({ record, createdAt, subject }: StoredObject): boolean {
+    const { events, failedToDelete = false } = this.#of(record.uid);
+    return (
+      createdAt === -Infinity ||
+      subject.namespace?.terminatingAt !== undefined ||
+      failedToDelete ||
+      events >= EVENTS_HEARD
+    );
   }
 
   /** A Warning can come after its workload has gone. */

@@ -48,7 +48,7 @@ export function* wrongJob(
 }
 
 export function* owedByCronJob(world: World, owner: StoredObject): Iterable<Debt> {
-  const jobs = jobsOf(world, owner).filter(isScheduled);
+  const jobs = jobsOf(world, owner).filter(({ record }) => !record.terminating);
   for (const [end, limit] of Object.entries(owner.record.cronJob?.keeps ?? {})) {
     const ended = jobs.filter(({ record }) => endOf(record.job) === end);
     if (ended.length <= limit) continue;

@@ -137,8 +137,9 @@ function wasKilledEarly(world: World, pod: PodState, container: ContainerState, 
   // A stop that began before the deletion, as after a failed probe, has a grace of its own.
   if (firstStop && firstStop.t < deleted - NODE_LAG) return false;
 
-  // One that died just before the deletion may be seen just after it.
-  if (wasSentSigkill(container) && (firstStop || diedAt > pod.deletions[0]!.t + NODE_LAG)) return true;
+  // One that died just before the deletion may be seen just after it, unless the kubelet found it alive.
+  const wasAlive = firstStop !== undefined || (container.sandboxStoppedAt ?? -Infinity) >= deleted;
+  if (wasSentSigkill(container) && (wasAlive || diedAt > pod.deletions[0]!.t + NODE_LAG)) return true;
   if (lastStop && diedAt >= lastStop.t + (lastStop.timeout ?? 0) * SECOND) return true;
   if (!killsWithSandbox(world.runtime)) return false;
   if (lastStop && afterFailedStop) return true;

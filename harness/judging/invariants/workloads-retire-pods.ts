@@ -64,7 +64,7 @@ export const workloadsRetirePods: Invariant = {
         if (!hasListed(world, 'Pod')) return;
         yield* replacementsOwed(world, attempts);
         for (const owner of world.stored.ofKind('CronJob'))
-          if (!owner.record.terminating && !attempts.isExcused(owner)) yield* owedByCronJob(world, owner);
+          if (!owner.record.terminating && !attempts.mayNotDelete(owner)) yield* owedByCronJob(world, owner);
         for (const owner of KINDS.flatMap((kind) => world.stored.ofKind(kind))) {
           const { kind, uid, terminating, replicas = Infinity, statefulSet } = owner.record;
           if (terminating) continue;
@@ -74,7 +74,7 @@ export const workloadsRetirePods: Invariant = {
             // Its back-off for a node begins at a second, and doubles with each pod that fails there.
             const timers = SECOND * 2 ** Math.min(finishes.get(owner) ?? 0, 10);
             for (const pod of pods.filter(isKeptFinished)) yield { ...keptFinished(world, owner, pod), timers };
-            if (!attempts.isExcused(owner)) yield* surplusDaemons(world, owner, pods);
+            if (!attempts.mayNotDelete(owner)) yield* surplusDaemons(world, owner, pods);
           } else if (pods.filter(isActive).length > replicas) {
             const message = `${label(owner)} kept more pods than its ${replicas} replicas`;
             yield { clause: 'surplus-kept', uid: `${uid}/${replicas}`, subject: about(world, owner), message };

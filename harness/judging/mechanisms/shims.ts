@@ -10,7 +10,7 @@ export const SHIMS: Mechanism[] = [
     sees({ clause, subject: { pods: [pod] = [], holding } }) {
       const sandbox =
         clause === 'shim' ? pod!.containers.find(({ id, name }) => id === holding!.id && !name) : undefined;
-      if (sandbox?.diedAt === undefined || sandbox.wasAskedToStop) return false;
+      if (sandbox?.diedAt === undefined || sandbox.sandboxStoppedAt !== undefined) return false;
       return pod!.containers.some(
         ({ name, startedAt, diedAt = Infinity }) =>
           name !== undefined && startedAt <= sandbox.diedAt! && diedAt >= sandbox.diedAt! - NODE_LAG,

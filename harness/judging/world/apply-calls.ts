@@ -125,9 +125,9 @@ function noteForPod(pod: PodState, call: Call, failed: boolean): void {
 
   calls.begun = call;
   if (call.method === 'StartContainer' && pod.started.push(call.container ?? '') > KEPT_STARTS) pod.started.shift();
-  if (!call.method.startsWith('Stop')) return;
+  if (call.method === 'StopPodSandbox') noteSandboxStop(pod, call);
+  if (call.method !== 'StopContainer') return;
   const container = pod.containers.find(({ id, diedAt }) => id === call.container && diedAt === undefined);
-  if (call.method === 'StopPodSandbox') return container && void (container.wasAskedToStop = true);
   if (!container) return void (pod.earlyStops = [...(pod.earlyStops ?? []), call].slice(-KEPT_EARLY_STOPS));
   container.firstStop ??= call;
   container.lastStop = call;
@@ -136,6 +136,11 @@ function noteForPod(pod: PodState, call: Call, failed: boolean): void {
     call.node,
     `kubelet stops container ${container.name} of ${podName(pod)}, allowing ${call.timeout ?? 0} s`,
   );
+}
+
+function noteSandboxStop({ containers }: PodState, { t, container: id }: Call): void {
+  for (const each of containers)
+    if (each.diedAt === undefined && (each.sandbox ?? each).id === id) each.sandboxStoppedAt ??= t;
 }
 
 /** A probe's ExecSync has no `begin`. */

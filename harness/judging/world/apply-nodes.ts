@@ -44,7 +44,7 @@ export function applyContainer(world: World, event: EventOf<'container'>): void 
     stopAnswer: undefined,
     stopFailed: undefined,
     sandboxStop: undefined,
-    wasAskedToStop: undefined,
+    sandboxStoppedAt: undefined,
     readiness: undefined,
     passedStartup: undefined,
     exit: undefined,

@@ -55,8 +55,8 @@ export interface ContainerState {
   readiness?: Readiness;
   /** Its startup probe, which runs a command, has passed. */
   passedStartup?: boolean;
-  /** It is a sandbox, and was alive when the kubelet asked to stop it. */
-  wasAskedToStop?: boolean;
+  /** When the kubelet asked to stop its sandbox, or it if it is one, while it was alive. */
+  sandboxStoppedAt?: number;
   /** The sandbox that it runs in. */
   sandbox?: ContainerState;
   /** The latest exec hook before its first StopContainer. */

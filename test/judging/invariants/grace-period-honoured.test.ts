@@ -503,4 +503,14 @@ test('stopping a sandbox kills what is in it on containerd, and on CRI-O only an
   assert.deepEqual(violationsOn('cri-o://1.34.3', 137), [ID]);
 });
 
+test('a kill with its sandbox is early however soon after the deletion it comes', () => {
+  assertClause(ID, 'killed-early', { holds: [false], breaks: [true] }, (h, isAlive) => {
+    const pod = h.running().delete();
+    if (!isAlive) pod.exit();
+    pod.call('StopPodSandbox', { container: pod.idOf('sandbox') });
+    pod.exit().show({ state: 'terminated', exitCode: 137 });
+    h.wait(3);
+  });
+});
+
 test.run();

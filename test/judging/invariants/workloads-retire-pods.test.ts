@@ -254,4 +254,12 @@ test('the end of a run does not wait for a Job that is in its back-off', () => {
   assertInconclusive(h.wait(9), /made no pod/);
 });
 
+test('only a delete that failed excuses a CronJob from its history limit', () => {
+  assertClause(ID, 'history-kept', { holds: ['FailedDelete'], breaks: ['FailedCreate'] }, (h, reason) => {
+    cronJob(h, 'Allow', { Complete: 0 })(COMPLETE);
+    const { uid } = h.events.find((each) => each.kind === 'object' && each.object.kind === 'CronJob').object;
+    h.emit({ kind: 'warning', object: 'cronjob/ns/it', uid, reason, message: '' }).wait(37);
+  });
+});
+
 test.run();
