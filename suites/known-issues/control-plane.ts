@@ -213,4 +213,13 @@ export const CONTROL_PLANE_ISSUES: readonly KnownIssue[] = [
     // Fixed by that: release notes of 1.31.0. Start unconfirmed.
     affects: [{ before: '1.31' }],
   },
+  {
+    mechanism: 'job-limit-counts-retries',
+    title: 'A Job runs on with more failed pods than its backoffLimit',
+    upstream: upstream(70251),
+    invariants: ['job-counts-outcomes'],
+    component: 'control-plane',
+    // Fixed by #93779, which was opened in August 2020. Its release is unconfirmed.
+    affects: [{ before: '1.22' }],
+  },
 ];

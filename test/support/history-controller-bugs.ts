@@ -125,6 +125,18 @@ export function failReclaim(h: History, options: VolumeOptions = {}): void {
   h.wait(CONFIRMED);
 }
 
+export function passLimit(h: History, { failed = 2, finalizers = [] as string[] } = {}): void {
+  const job = newJob(watchObjects(h), { backoffLimit: 1, ended: { succeeded: 0, failed: 0 } });
+  for (let each = 0; each < failed; each++)
+    job
+      .pod({ name: `try-${each}`, restartPolicy: 'Never' })
+      .exit()
+      .cleanUp()
+      .showFinished(1);
+  job.job({ ended: { succeeded: 0, failed } }).pod({ finalizers });
+  h.wait(26);
+}
+
 export function awaitClaim(h: History, seconds = 26, ordinal = 0): void {
   const statefulSet = { firstOrdinal: 0, minReadySeconds: 0, ordered: true as const };
   const [replicas, claims] = [ordinal + 1, { templates: ['data'] }];

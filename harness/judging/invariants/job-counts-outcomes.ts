@@ -8,13 +8,14 @@ import type { World } from '../world/world.ts';
 import { CACHE_LAG, controllerCheck, type Debt, type Suspicion } from './controller-check.ts';
 import { seconds, type Invariant } from './invariant.ts';
 import { BackOff } from './job-back-off.ts';
-import { backOff, endOf, limitsOf, outcomeOf } from './job-queries.ts';
+import { backOff, endOf, limitsOf, outcomeOf, TRACKING } from './job-queries.ts';
 import { restartsOf, Tally } from './job-tally.ts';
 import {
   about,
   beginsDeletion,
   byController,
   controllerOf,
+  holds,
   ifDeleted,
   isActive,
   label,
@@ -164,7 +165,16 @@ function* owedBy(world: World, { object, tally, endedAt = Infinity }: Followed):
   };
   const { ended, backoffLimit = Infinity, ttlSecondsAfterFinished: ttl = Infinity } = job;
   if (world.now > endedAt + ttl * SECOND) yield owe('not-expired', `was not deleted after its TTL of ${ttl} s`, 0);
-  if (outcomeOf(job) || job.suspended || !promises(world.kubernetes, 'jobsTrackPods')) return;
+  if (outcomeOf(job) || job.suspended) return;
+  // With no finalizers to remove first, the controller writes the count and the verdict together.
+  const isUntracked = pods.some(isActive) && !pods.some(({ record }) => holds(record, TRACKING));
+  if (isUntracked && ended!.failed > backoffLimit)
+    return yield owe(
+      'limit-passed',
+      `ran on, though it counted ${ended!.failed} failures with a backoffLimit of ${backoffLimit}`,
+      0,
+    );
+  if (!promises(world.kubernetes, 'jobsTrackPods')) return;
 
   // With a limit for each index, a failure is counted only once its pod has been replaced.
   const failures = job.backoffPerIndex ? 0 : tally.failures;

@@ -24,6 +24,12 @@ export const CONTROL_PLANE: Mechanism[] = [
     sees: ({ clause }) => clause === 'back-off-reset',
   },
   {
+    // The controller holds the limit against its queue's retries, and not against the pods that failed.
+    id: 'job-limit-counts-retries',
+    shownBy: ['job-counts-outcomes'],
+    sees: ({ clause }) => clause === 'limit-passed',
+  },
+  {
     // The controller takes any pod with its finalizer and no Job for an orphan.
     id: 'job-releases-any-pod',
     shownBy: ['job-ends-after-pods'],

@@ -1,4 +1,4 @@
-import { forgetSuccess } from '../../support/history-controller-bugs.ts';
+import { forgetSuccess, passLimit } from '../../support/history-controller-bugs.ts';
 import { ApiObject, CONFIRMED, deleteAs, newJob, watchObjects, write } from '../../support/history-objects.ts';
 import { assertClause, assertHolds } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
@@ -219,6 +219,11 @@ test('a success is only forgotten if its pod went with no tracking finalizer', (
     job.job(counted(0, 0));
     h.wait(CONFIRMED);
   });
+});
+
+test('a Job that tracks no pods is held to its own count of failures', () => {
+  const holds = [{ failed: 1 }, { finalizers: ['batch.kubernetes.io/job-tracking'] }];
+  assertClause(ID, 'limit-passed', { holds, breaks: [{}] }, passLimit);
 });
 
 test.run();

@@ -22,4 +22,33 @@ test("the next pod finds the first pod's line, in the same folder of the same vo
   });
 });
 
+test('a clean-up that fails only at a mount point has emptied the volume there', () => {
+  const folder = '/var/lib/kubelet/pods/uid';
+  const nested = `${folder}/volumes/kubernetes.io~empty-dir/outer/data`;
+  const holds = [
+    { path: `${folder}/volume-subpaths/data/main/0` },
+    { call: 'remove' },
+    { isOfVolume: false },
+    { block: true },
+  ];
+  assertClause(
+    'volume-keeps-data',
+    'erased',
+    { holds, breaks: [{}] },
+    (h, { path = nested, call = 'unlinkat', isOfVolume = true, block }) => {
+      const volume = h.volume({ block });
+      h.running({ volume, uid: 'uid' });
+      h.worker.report({
+        kind: 'mount',
+        id: 'nested',
+        path,
+        device: isOfVolume ? volume.device : '0:99',
+        root: '/',
+        fs: 'ext4',
+      });
+      h.worker.log(`UnmountVolume.TearDown failed: ${call} ${path}: device or resource busy`);
+    },
+  );
+});
+
 test.run();
