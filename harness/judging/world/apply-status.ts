@@ -5,7 +5,7 @@ import type { Call, ContainerState, PodState } from './state.ts';
 import type { World } from './world.ts';
 
 const KEPT_RUNS = 32;
-const KEPT_STARTS = 256;
+const KEPT_STARTS = 32;
 const STARTING = ['RunPodSandbox', 'PullImage', 'CreateContainer', 'StartContainer'];
 /** These Warnings come beside a pod's start, and do not say why it waits. */
 const BESIDE_THE_POINT =
