@@ -61,13 +61,8 @@ export class Attempts {
 
   /** What it cannot make is no reason to keep what it should delete. */
   mayNotDelete({ record, createdAt, subject }: StoredObject): boolean {
-    const { events, failedToDelete = false } = this.#of(record.uid);
-    return (
-      createdAt === -Infinity ||
-      subject.namespace?.terminatingAt !== undefined ||
-      failedToDelete ||
-      events >= EVENTS_HEARD
-    );
+    const { failedToDelete = false } = this.#of(record.uid);
+    return createdAt === -Infinity || subject.namespace?.terminatingAt !== undefined || failedToDelete;
   }
 
   /** A Warning can come after its workload has gone. */
