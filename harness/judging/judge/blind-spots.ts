@@ -32,7 +32,7 @@ interface Outage {
 export interface Doubts {
   undecided(subject: Subject, reason: string): void;
   /** Of every result that is under way. */
-  allUndecided(reason: string): void;
+  allUndecided(reason: string, since?: number): void;
 }
 
 export class BlindSpots {
@@ -72,7 +72,9 @@ export class BlindSpots {
   review(): void {
     const { now, starvation } = this.#world;
     for (const outage of this.#outages.values()) this.#doubtAcross(outage);
-    for (const source of this.#missingEverywhere()) this.#doubts.allUndecided(`${observerOf(source)} sent nothing`);
+    // A run may have ended while the source was still being waited for.
+    for (const source of this.#missingEverywhere())
+      this.#doubts.allUndecided(`${observerOf(source)} sent nothing`, this.#expected.get(source));
     for (const { pod, check } of this.#unmet()) {
       const sinces = this.#unmetSince.get(pod) ?? new Map<CrossCheck, number>();
       const since = sinces.get(check) ?? now;

@@ -119,7 +119,7 @@ export class Judge {
     const outcomes: Outcomes = {
       violated: (invariant, finding, classification) => this.#violated(invariant, finding, classification),
       undecided: (subject, reason, weight) => this.#doubt(subject, reason, weight),
-      allUndecided: (reason) => runs.underWay().forEach((run) => run.addDoubt(reason, [])),
+      allUndecided: (reason, since) => runs.underWay(since).forEach((run) => run.addDoubt(reason, [])),
       unchecked: (subject, clause) => void runs.ownerOf(subject).unchecked.add(clause),
       excused: (invariant, excuse) => runs.ownerOf(excuse.subject).proof.addExcuse(invariant, excuse),
       checked: (invariant, subject) => runs.ownerOf(subject).proof.addChecked(invariant, subject),

@@ -35,9 +35,9 @@ export class Runs {
     return [...this.#runs.values()];
   }
 
-  /** Those that have not ended or, if there are none, the one that takes what belongs to no other. */
-  underWay(): Run[] {
-    const runs = this.begun().filter(({ end }) => !end);
+  /** Those that had not ended by then or, if there are none, the one that takes what belongs to no other. */
+  underWay(since = Infinity): Run[] {
+    const runs = this.begun().filter(({ end }) => !end || end.t > since);
     return runs.length > 0 ? runs : [this.ownerOf({})];
   }
 

@@ -269,17 +269,20 @@ test('a source is expected only once something shows that it had news, and only 
 });
 
 test('a source that sent nothing leaves the runs under way undecided, or else the cluster', () => {
-  const undecided = (h) =>
-    judgeEvents(
-      h
-        .emit({ kind: 'listed', of: 'attachment', uids: ['a'] })
-        .wait(10)
-        .end()
-        .emit({ kind: 'close' }).events,
-    )
+  const undecided = (h, meanwhile = () => {}) => {
+    meanwhile(h.emit({ kind: 'listed', of: 'attachment', uids: ['a'] }).wait(1));
+    return judgeEvents(h.wait(10).emit({ kind: 'close' }).events)
       .results.filter(({ verdict }) => verdict === 'inconclusive')
       .map(({ run }) => run);
-  assert.deepEqual(undecided(new History().begin('done').end('done').begin('other')).slice(0, 2), ['main', 'other']);
+  };
+  const ended =
+    (...runs) =>
+    (h) =>
+      runs.forEach((run) => h.end(run));
+  assert.deepEqual(
+    undecided(new History().begin('done').end('done').begin('other'), ended('main', 'other')).slice(0, 2),
+    ['main', 'other'],
+  );
   assert.deepEqual(undecided(new History().end()), ['cluster-1']);
 });
 
