@@ -20,6 +20,10 @@ interface Account {
   madeAt: number;
 }
 
+/** One that a list showed may have been warned about before. */
+const owesNothing = ({ createdAt, subject }: StoredObject): boolean =>
+  createdAt === -Infinity || subject.namespace?.terminatingAt !== undefined;
+
 export class Attempts {
   readonly #accounts = new Map<string, Account>();
 
@@ -49,9 +53,9 @@ export class Attempts {
   }
 
   /** It has given a Warning, as for a quota or a webhook, and made nothing since. Or its next may go unheard. */
-  isExcused({ record, createdAt, subject }: StoredObject): boolean {
-    // One that a list showed may have been warned about before.
-    if (createdAt === -Infinity || subject.namespace?.terminatingAt !== undefined) return true;
+  isExcused(owner: StoredObject): boolean {
+    if (owesNothing(owner)) return true;
+    const { record } = owner;
     const { events, warnedAt, madeAt } = this.#of(record.uid);
     const mayBeUnheard = events >= EVENTS_HEARD;
     // The kinds without replicas spend their Events in ordinary use.
@@ -60,9 +64,8 @@ export class Attempts {
   }
 
   /** What it cannot make is no reason to keep what it should delete. */
-  mayNotDelete({ record, createdAt, subject }: StoredObject): boolean {
-    const { failedToDelete = false } = this.#of(record.uid);
-    return createdAt === -Infinity || subject.namespace?.terminatingAt !== undefined || failedToDelete;
+  mayNotDelete(owner: StoredObject): boolean {
+    return owesNothing(owner) || this.#of(owner.record.uid).failedToDelete === true;
   }
 
   /** A Warning can come after its workload has gone. */
