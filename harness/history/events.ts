@@ -249,7 +249,8 @@ const nodeEvents = [
    * short id for a sandbox or a root file system, the address for an address, the name of a network namespace, and
    * `uid/name` for the folder of an emptyDir, ConfigMap or CSI volume. `pod` is absent where the node does not say whose it is.
    * A shim is reported only once its container's bundle has gone, by that one's short id, and rotated logs only once the
-   * log itself has, as `uid/container/log`.
+   * log itself has, as `uid/container/log`. A `file` is the path of anything else that the node has for a container or
+   * a sandbox, once its pod has no sandbox. A `plugin-folder` is a volume's, by its path below `plugins/kubernetes.io`.
    */
   fromNode('holding', {
     what: z.enum([
@@ -264,6 +265,8 @@ const nodeEvents = [
       'cpus',
       'shim',
       'rotated-logs',
+      'file',
+      'plugin-folder',
     ]),
     id: z.string(),
     pod: z.string().optional(),

@@ -10,6 +10,8 @@ import { namesIn, readText } from './files.ts';
 import { Inventory, type Report } from './inventory.ts';
 import { kubeletRoot } from './kubelet-root.ts';
 import { isWithin, type MountEntry } from './mount-table.ts';
+import { pluginFolders } from './plugin-folders.ts';
+import { filesNamedById, layersAmong } from './runtime-files.ts';
 import { sandboxLister } from './sandboxes.ts';
 import { shimLister } from './shims.ts';
 
@@ -98,6 +100,14 @@ export function observeHoldings({ report, runtime, hierarchy, mountTable, helper
       const pod = ownerOf(id);
       if (pod && !bundles.includes(id)) add('shim', id, pod);
     }
+    // Until its last sandbox is removed, a pod has a use for these.
+    const kept = new Set([...found.values()].flatMap(({ what, pod }) => (what === 'sandbox' ? pod : [])));
+    const layers = layersAmong(owners.keys(), root).map((path) => ({ path, id: ownerOf(path) ?? '' }));
+    for (const { path, id } of [...filesNamedById(runtime, root), ...layers]) {
+      const pod = ownerOf(id);
+      if (pod && !kept.has(pod) && !starting.has(pod)) add('file', path, pod);
+    }
+    for (const path of pluginFolders(root + kubeletRoot())) add('plugin-folder', path, undefined);
 
     inventory.replace(found);
     earlier = asked;
@@ -122,8 +132,9 @@ export function observeHoldings({ report, runtime, hierarchy, mountTable, helper
       owners.set(shortId(id), pod);
       if (netns) owners.set(netns, pod);
     },
-    noteCall({ method, stage, pod }: Extract<NodeReport, { kind: 'call' }>) {
+    noteCall({ method, stage, pod, container }: Extract<NodeReport, { kind: 'call' }>) {
       if (method === 'RunPodSandbox' && pod) starting.set(pod, stage !== 'end');
+      if (method === 'CreateContainer' && pod && container) owners.set(container, pod);
       if (method === 'RemoveContainer' && pod) pruned.add(pod);
     },
   };

@@ -18,6 +18,12 @@ export const containerd: Runtime = {
     podName: `${annotations[`${ANNOTATION}.sandbox-namespace`]}/${annotations[`${ANNOTATION}.sandbox-name`]}`,
   }),
   sandboxes: `${ROOT}/${CRI_PLUGIN}/sandboxes`,
+  records: [
+    `${ROOT}/${CRI_PLUGIN}/containers`,
+    `${STATE}/${CRI_PLUGIN}/containers`,
+    `${STATE}/${CRI_PLUGIN}/sandboxes`,
+    `${STATE}/runc/k8s.io`,
+  ],
   netns: {
     folders: ['/run/netns', `${STATE}/${CRI_PLUGIN}/netns`],
     name: /^cni-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/,

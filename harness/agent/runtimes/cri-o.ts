@@ -18,6 +18,7 @@ export const criO: Runtime = {
   }),
   sandboxes: `/var/lib/${STORAGE}`,
   isSandbox: (annotations) => annotations[TYPE] === 'sandbox',
+  records: [`/var/lib/${STORAGE}`, '/run/runc', '/run/crun'],
   netns: { folders: ['/run/netns'], name: /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/ },
   log: { crash: /level=(fatal|panic)/, error: /level=error/, place: /msg="(\w+)/ },
 };

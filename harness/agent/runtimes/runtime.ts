@@ -19,6 +19,8 @@ export interface Runtime {
   sandboxes: string;
   /** If containers have folders there too, each with its `specFile`: which are sandboxes, by the OCI annotations. */
   isSandbox?(annotations: Record<string, string>): boolean;
+  /** Each holds files or folders that are named by the id of a container or a sandbox, until that is removed. */
+  records: string[];
   /** Where it pins the network namespaces of sandboxes, and how their names differ from anyone else's. */
   netns: { folders: string[]; name: RegExp };
   /** Its journal lines. `place` captures the word that tells one kind of line from another. */

@@ -20,22 +20,32 @@ import type { NodeState, PodState, VolumeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import { ofEarlierRuns } from './earlier-runs.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './invariant.ts';
-import { strayShims } from './stray-shims.ts';
+import { pluginFolders } from './plugin-folders.ts';
+import { strayFiles, strayShims } from './runtime-leaks.ts';
+import { unforgottenPods } from './unforgotten-pods.ts';
 
 const CLEAN_UP = 2 * CONTAINER_COLLECTION + SLICE_REMOVAL;
 
 export const nothingOutlivesPod: Invariant = {
   promise: 'The node cleans up every process, sandbox, mount, folder, cgroup and address of the pod.',
   needs: KUBELETS_PROGRESS,
-  watch: (world) => ({
-    judges: { pod: ({ goneAt, hasHeld }) => goneAt !== undefined && hasHeld },
-    leastNotice: 10 * SECOND,
-    *obligations() {
-      for (const node of world.nodes.values()) yield* [...ofPods(world, node), ...strayShims(world, node)];
-      yield* ofVolumes(world);
-      yield* stillInUse(world);
-    },
-  }),
+  watch(world) {
+    const [folders, unforgotten] = [pluginFolders(world, CLEAN_UP), unforgottenPods(world)];
+    return {
+      judges: { pod: ({ goneAt, hasHeld }) => goneAt !== undefined && hasHeld },
+      leastNotice: 10 * SECOND,
+      on: unforgotten.on,
+      *obligations() {
+        for (const node of world.nodes.values()) {
+          yield* ofPods(world, node);
+          yield* [...strayShims(world, node), ...strayFiles(world, node, CLEAN_UP), ...folders(node)];
+        }
+        yield* ofVolumes(world);
+        yield* stillInUse(world);
+        yield* unforgotten.obligations();
+      },
+    };
+  },
 };
 
 function* ofPods(world: World, node: NodeState): Iterable<Obligation> {

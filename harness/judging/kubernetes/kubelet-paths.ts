@@ -35,6 +35,10 @@ export function parsePodPath(path: string): PodPath | undefined {
 export const globalFoldersOf = (record: VolumeRecord): string[] =>
   pluginFoldersOf(record).map((folder) => `/plugins/kubernetes.io/${folder}/`);
 
+/** `path` is below `plugins/kubernetes.io`. Any but a CSI file system's is named after the PersistentVolume. */
+export const isPluginFolderOf = (record: VolumeRecord, path: string): boolean =>
+  path.endsWith(`/${record.name}`) || pluginFoldersOf(record).includes(path);
+
 function pluginFoldersOf({ name, uniqueName = '' }: VolumeRecord): string[] {
   const [, driver, handle] = CSI_NAME.exec(uniqueName) ?? [];
   if (handle !== undefined) {

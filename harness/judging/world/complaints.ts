@@ -1,5 +1,6 @@
 // What a kubelet logs of a pod's volumes that no other observer can see. Only mechanisms and witnesses go by it.
 import type { EventOf } from '../../history/events.ts';
+import { uidsIn } from './queries.ts';
 import type { Complaint, PodState } from './state.ts';
 import type { World } from './world.ts';
 
@@ -14,7 +15,6 @@ const COMPLAINTS: [Complaint, RegExp][] = [
   ],
 ];
 const ANY = new RegExp(COMPLAINTS.map(([, { source }]) => source).join('|'));
-const UIDS = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
 const CLAIM = /error processing PVC ([\w./-]+)/;
 const POD_NAME = /\bpod="([^"]+)"/;
 
@@ -23,7 +23,7 @@ export function noteComplaint(world: World, { t, node, unit, line }: EventOf<'lo
   const [complaint] = COMPLAINTS.find(([, pattern]) => pattern.test(line))!;
   // A volume's name can hold a uid too.
   const pod = [
-    ...(line.match(UIDS) ?? []).map((uid) => world.pods.get(uid)),
+    ...uidsIn(line).map((uid) => world.pods.get(uid)),
     world.podsByName.get(POD_NAME.exec(line)?.[1] ?? '')?.at(-1),
   ].find((each) => each?.node?.name === node);
   if (!pod) return;

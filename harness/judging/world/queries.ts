@@ -84,16 +84,21 @@ export const ownerOf = (node: NodeState, holding: HoldingState): string | undefi
 export const mountsOf = (pod: PodState) =>
   [...(pod.node?.mounts.values() ?? [])].filter(({ of }) => of?.pod === pod.uid);
 
-/** What a kubelet can have removed. A stray shim is the runtime's alone. */
+/** The runtime's alone, or a volume's. */
+const NEVER_COLLECTED: HoldingState['what'][] = ['shim', 'file', 'plugin-folder'];
+
+/** What a kubelet can have removed for a pod. */
 export const collectable = ({ holdings }: NodeState): HoldingState[] =>
-  [...holdings.values()].filter(({ what }) => what !== 'shim');
+  [...holdings.values()].filter(({ what }) => !NEVER_COLLECTED.includes(what));
 
 export const holdingsOf = ({ node, uid }: PodState): HoldingState[] =>
   node ? collectable(node).filter((holding) => ownerOf(node, holding) === uid) : [];
 
+export const uidsIn = (line: string): string[] => line.match(/[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/g) ?? [];
+
 /** The pod that a kubelet's log line is about, in the structured form or the one before 1.21. */
 export function podInLogLine(world: World, line: string): PodState | undefined {
-  const uid = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/.exec(line)?.[0];
+  const [uid] = uidsIn(line);
   const name = /\bpod="([^"]+)"/.exec(line)?.[1];
   return world.pods.get(uid ?? '') ?? world.podsByName.get(name ?? '')?.findLast((pod) => pod.deletions.length > 0);
 }

@@ -241,4 +241,56 @@ test("exclusive CPUs are read from the CPU manager's checkpoint, if it names pod
   assert.deepEqual([held(), held({ ['f'.repeat(64)]: '1' })], [[], []]);
 });
 
+test("a container's files and its writable layer are reported once its pod has no sandbox", async (context) => {
+  const root = await context.folder();
+  const [sandbox, container, another] = ['a', 'b', 'c'].map((digit) => digit.repeat(64));
+  const files = [
+    `/var/log/containers/web_default_main-${container}.log`,
+    `/var/lib/cni/results/pods-${sandbox}-eth0`,
+    `${containerd.records[0]}/${container}`,
+    '/snapshots/2/fs',
+  ];
+  for (const path of [...files, `${containerd.sandboxes}/${sandbox}`, `${containerd.records[0]}/${another}`])
+    put(root, path);
+  const first = holdingsIn(
+    root,
+    `7 1 0:150 / ${containerd.bundles}/${container}/rootfs rw - overlay x upperdir=${files[3]}`,
+  );
+  first.noteBundle(sandbox, BUNDLE);
+  first.noteCall({
+    kind: 'call',
+    api: 'cri',
+    id: '1',
+    method: 'CreateContainer',
+    stage: 'end',
+    pod: UID,
+    container: shortId(container),
+  });
+  assert.deepEqual(
+    first.held().filter((each) => each.startsWith('file')),
+    [],
+  );
+  rmSync(join(root, containerd.sandboxes), { recursive: true });
+  assert.deepEqual(
+    holdingsIn(root).held(),
+    files.map((path) => `file ${path} ${UID}`),
+  );
+});
+
+test("each volume's folder under the kubelet's plugins is reported, and not those that volumes share", async (context) => {
+  const root = await context.folder();
+  const folders = [
+    'csi/example.test/0a1b',
+    'csi/volumeDevices/pv',
+    'csi/volumeDevices/staging/pv',
+    'local-volume/mounts/pv',
+  ];
+  for (const path of [...folders, 'csi/unused.test', 'csi/volumeDevices/publish'])
+    mkdirSync(join(root, 'var/lib/kubelet/plugins/kubernetes.io', path), { recursive: true });
+  assert.deepEqual(
+    holdingsIn(root).held(),
+    folders.map((path) => `plugin-folder ${path} undefined`),
+  );
+});
+
 test.run();

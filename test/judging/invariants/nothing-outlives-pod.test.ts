@@ -161,4 +161,61 @@ test('a volume leaves volumesInUse within 150 s of its last pod and mount', () =
   });
 });
 
+test("no file of a pod's containers outlasts its last sandbox by 150 s", () => {
+  assertClause(ID, 'file', { holds: [[150], [200, true]], breaks: [[151]] }, (h, [seconds, isRemoved]) => {
+    const pod = h.running().delete().finish();
+    const file = { kind: 'holding', what: 'file', id: '/var/log/containers/main.log', pod: pod.uid };
+    h.worker.report(file);
+    h.wait(100);
+    if (isRemoved) h.worker.report({ ...file, gone: true });
+    h.wait(seconds - 100);
+  });
+});
+
+test("a kubelet removes the folder that it made for a volume within 150 s of the volume's last pod and mount", () => {
+  const folder = { kind: 'holding', what: 'plugin-folder', id: 'csi/pv/lun-0' };
+  const holds = [
+    [150, () => {}],
+    [200, (h) => h.worker.report({ ...folder, gone: true })],
+    [200, (h) => h.worker.restart('kubelet')],
+    [200, (h, volume) => h.pod({ volume, name: 'waiting' })],
+    [200, (h, volume) => volume.mounted(h.worker)],
+  ];
+  const breaks = [
+    [151, () => {}],
+    [151, (_, volume) => volume.update({}, true)],
+  ];
+  assertClause(ID, 'plugin-folder', { holds, breaks }, (h, [seconds, act]) => {
+    const volume = h.volume();
+    h.wait(1).worker.report(folder);
+    const pod = h.running({ volume });
+    h.wait(20);
+    pod.delete().finish();
+    volume.leave(h.worker);
+    act(h, volume);
+    h.wait(seconds);
+  });
+});
+
+test('a kubelet does not go on for minutes with a pod of which nothing is left', () => {
+  const complain = (pod) => pod.node.log(`E0101 00:00:00.0 1 worker.go:1] "Probe errored" podUID="${pod.uid}"`);
+  const holds = [
+    [2, complain],
+    [5, (pod) => pod.node.log(`I0101 00:00:00.0 1 kubelet.go:1] "Volume detached" podUID="${pod.uid}"`)],
+    [5, (pod, h) => (h.worker.restart('kubelet'), complain(pod))],
+    [5, (pod) => complain(pod.holds('folder'))],
+  ];
+  const breaks = [
+    [5, complain],
+    [5, (pod) => pod.node.call('StopPodSandbox', { pod: pod.uid })],
+  ];
+  assertClause(ID, 'unforgotten', { holds, breaks }, (h, [times, act]) => {
+    const pod = h.running({ uid: '01234567-0123-0123-0123-0123456789ab' }).delete().finish();
+    for (let minute = 0; minute < 5; minute++) {
+      if (minute < times) act(pod, h);
+      h.wait(60);
+    }
+  });
+});
+
 test.run();

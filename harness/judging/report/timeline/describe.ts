@@ -10,6 +10,7 @@ const HOLDING_NAMES: Record<string, string> = {
   netns: 'network namespace',
   cpus: 'exclusive CPUs',
   'rotated-logs': 'rotated logs',
+  'plugin-folder': 'plugin folder',
 };
 
 /** An event in words, or nothing for one that is only bookkeeping. */

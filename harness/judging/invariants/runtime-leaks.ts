@@ -1,11 +1,12 @@
-// A runtime's shim exits with the last container that it serves. Part of nothing-outlives-pod.
-// The kubelet knows nothing of shims, so no collection is waited for, and it does not matter whether the pod has gone.
+// What a runtime keeps although it has told the kubelet that all is removed. Part of nothing-outlives-pod.
+// It does not matter whether the pod has gone.
 import { SHIM_EXIT } from '../kubernetes/timers.ts';
 import { podLabel } from '../world/queries.ts';
 import type { NodeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import { seconds, type Obligation } from './invariant.ts';
 
+/** A shim exits with the last container that it serves. The kubelet knows nothing of shims, so no collection is waited for. */
 export function* strayShims(world: World, node: NodeState): Iterable<Obligation> {
   for (const holding of node.holdings.values()) {
     const { what, id } = holding;
@@ -24,6 +25,25 @@ export function* strayShims(world: World, node: NodeState): Iterable<Obligation>
       wait: 'clean-up',
       message: () =>
         `${node.name} still ran the shim of ${id} ${seconds(world.now - since)} after all that it served of ${podLabel(pod)} had ended`,
+    };
+  }
+}
+
+/** RemovePodSandbox removes a sandbox with its containers, so nothing of a pod's outlasts its last. */
+export function* strayFiles(world: World, node: NodeState, allowed: number): Iterable<Obligation> {
+  const files = [...node.holdings.values()].filter(({ what }) => what === 'file');
+  for (const uid of new Set(files.flatMap(({ pod }) => pod ?? []))) {
+    const [pod, left] = [world.pod(uid), files.filter((each) => each.pod === uid)];
+    const { since } = left[0]!;
+    yield {
+      key: `${node.name}/files/${uid}`,
+      clause: 'file',
+      subject: { pods: [pod], nodes: [node], holding: left[0]! },
+      since,
+      allowed,
+      wait: 'clean-up',
+      message: () =>
+        `${seconds(world.now - since)} after the last sandbox of ${podLabel(pod)} was removed, ${node.name} still had ${left.map(({ id }) => id).join(', ')}`,
     };
   }
 }

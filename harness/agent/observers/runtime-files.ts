@@ -1,0 +1,21 @@
+import { existsSync } from 'node:fs';
+import { shortId } from '../../history/short-id.ts';
+import type { Runtime } from '../runtimes/runtime.ts';
+import { namesIn } from './files.ts';
+
+/** The kubelet's links to logs, and libcni's cache of what each sandbox was given. */
+const OF_ANY_RUNTIME = ['/var/log/containers', '/var/lib/cni/results'];
+const CONTAINER_ID = /(?:^|-)([0-9a-f]{64})(?:$|[-.])/;
+
+/** What the node has on disk under the id of a container or a sandbox. */
+export const filesNamedById = (runtime: Runtime, root = ''): { path: string; id: string }[] =>
+  [...OF_ANY_RUNTIME, ...runtime.records].flatMap((folder) =>
+    namesIn(root + folder).flatMap((name) => {
+      const id = CONTAINER_ID.exec(name)?.[1];
+      return id ? { path: `${folder}/${name}`, id: shortId(id) } : [];
+    }),
+  );
+
+/** Those of these paths that are the writable layer of a root file system, and still there. */
+export const layersAmong = (paths: Iterable<string>, root = ''): string[] =>
+  [...paths].filter((path) => path.startsWith('/') && existsSync(root + path));

@@ -1,0 +1,46 @@
+// The folders that a kubelet makes for a volume outside any pod's go with the volume. Part of nothing-outlives-pod.
+// Only the kubelet that made one knows of it: a new one looks in pods' folders alone.
+import { isPluginFolderOf } from '../kubernetes/kubelet-paths.ts';
+import { isTerminal, podsDeclaring, releasable, withSameHandle } from '../world/queries.ts';
+import type { HoldingState, NodeState, VolumeState } from '../world/state.ts';
+import type { World } from '../world/world.ts';
+import { seconds, type Obligation } from './invariant.ts';
+
+export function pluginFolders(world: World, allowed: number): (node: NodeState) => Iterable<Obligation> {
+  /** The world forgets a deleted volume sooner than its folder is due to go. */
+  const owners = new WeakMap<HoldingState, VolumeState>();
+
+  function ownerOf(holding: HoldingState): VolumeState | undefined {
+    const volume =
+      owners.get(holding) ??
+      [...world.volumes.values()].find(({ record }) => record && isPluginFolderOf(record, holding.id));
+    if (volume) owners.set(holding, volume);
+    return volume;
+  }
+
+  return function* (node) {
+    for (const holding of node.holdings.values()) {
+      const volume = holding.what === 'plugin-folder' && holding.since > node.kubeletRestartedAt && ownerOf(holding);
+      if (!volume) continue;
+      const twins = withSameHandle(world, volume);
+      const placements = twins.flatMap(({ placements }) => placements.get(node.name) ?? []);
+      const users = podsDeclaring(world, twins, node);
+      if (users.some(({ goneAt, record }) => goneAt === undefined && !isTerminal(record?.phase))) continue;
+      if (placements.some((each) => releasable(each).length + each.uses.size > 0)) continue;
+      const since = Math.max(
+        ...placements.flatMap(({ unmountedAt, abandonedAt }) => [unmountedAt ?? -Infinity, abandonedAt ?? -Infinity]),
+      );
+      if (since < holding.since) continue;
+      yield {
+        key: `${node.name}/${holding.id}`,
+        clause: 'plugin-folder',
+        subject: { volumes: [volume], nodes: [node], holding },
+        since,
+        allowed,
+        wait: 'clean-up',
+        message: () =>
+          `${node.name} still had plugins/kubernetes.io/${holding.id} ${seconds(world.now - since)} after its last pod and mount of pv/${volume.name}`,
+      };
+    }
+  };
+}
