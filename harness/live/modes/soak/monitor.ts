@@ -1,5 +1,6 @@
 // Watches over a running soak: its findings, its limits and its status line.
 import { messageOf } from '../../../errors.ts';
+import type { Breach } from '../../../judging/judge/judge.ts';
 import { CLASSES, verdictOf, type Violation } from '../../../judging/judge/results.ts';
 import { SECOND } from '../../../judging/kubernetes/timers.ts';
 import { fails } from '../../../judging/report/exit-code.ts';
@@ -12,6 +13,7 @@ import { controlPlaneWatcher } from './control-plane.ts';
 import { bytesIn, forecast, freeBytes, size, whyOutOfRoom } from './disk.ts';
 import { captureEvidence, evidenceFolder } from './evidence.ts';
 import type { SoakSettings } from './folder.ts';
+import { endLeakedShim } from './repair.ts';
 import { RUN } from './running-soak.ts';
 
 const LOOK_EVERY = 5 * SECOND;
@@ -36,20 +38,26 @@ export function monitorSoak(
   let looking: Promise<void> | undefined;
   let hasFailed = false;
 
+  const agent = (node: string) => recording.agent(node);
   const stopListening = recorder.onBreach((breach) => {
-    if (!breach.isFirstOfGroup) return;
+    const capture: Promise<unknown> = Promise.resolve(breach.isFirstOfGroup && announce(breach))
+      .then(() => (hasFailed ? undefined : endLeakedShim(breach.subject, agent)))
+      .catch((error: unknown) => progress.note(`A leaked shim could not be ended: ${messageOf(error)}`))
+      .then(() => capturing.delete(capture));
+    capturing.add(capture);
+  });
+
+  async function announce(breach: Breach) {
     const { violation } = breach;
     progress.note(
       `${violation.class}: ${findingOf(violation)}${violation.mechanism ? ` [${violation.mechanism}]` : ''}`,
     );
-    const capture: Promise<unknown> = captureEvidence(out, breach, { api, agent: (node) => recording.agent(node) })
-      .then(
-        (saved) => progress.note(`  evidence: ${saved}`),
-        (error: unknown) => progress.note(`  Its evidence could not be saved: ${messageOf(error)}`),
-      )
-      .then(() => capturing.delete(capture) && failFast(violation));
-    capturing.add(capture);
-  });
+    await captureEvidence(out, breach, { api, agent }).then(
+      (saved) => progress.note(`  evidence: ${saved}`),
+      (error: unknown) => progress.note(`  Its evidence could not be saved: ${messageOf(error)}`),
+    );
+    failFast(violation);
+  }
 
   const stopWatching = recorder.listen(
     controlPlaneWatcher(

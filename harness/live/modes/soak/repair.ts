@@ -8,6 +8,8 @@ import { RunningScript } from '../../scenario/script/running-script.ts';
 import { isApiAway } from '../../scenario/script/send.ts';
 import { liveContainers } from '../../../judging/world/queries.ts';
 import type { PodState, VolumeState } from '../../../judging/world/state.ts';
+import type { Subject } from '../../../judging/world/subject.ts';
+import type { Sources } from './evidence.ts';
 import { RUN, type RunningSoak } from './running-soak.ts';
 
 const WWN = /^kubernetes\.io\/fc\/\[(\w+)\]/;
@@ -72,6 +74,11 @@ export async function restoreNodes(soak: RunningSoak, pods: PodState[], volumes:
     soak.note(`Restoring ${node.name}`);
     await soak.inTurn(() => asScript(soak, { mayDisturb: true }, restore));
   }
+}
+
+/** Nothing else would end it, and days of them would take the host's memory. Its command line has its container's id. */
+export async function endLeakedShim({ holding, nodes = [] }: Subject, agent: Sources['agent']): Promise<void> {
+  if (holding?.what === 'shim') await agent(nodes[0]!.name).run({ argv: ['pkill', '-KILL', '--full', holding.id] });
 }
 
 /** Removes what an earlier process was working on. It comes before new work, to which that process's disks look free. */

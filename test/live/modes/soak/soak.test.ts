@@ -43,7 +43,7 @@ async function soakOnStandIn(context: Parameters<typeof standIn>[0], changes: Pa
 test('reaches the faults of its plan', async (context) => {
   const plan = { ...SETTINGS, faults: 'safe' } as const;
   const planned = [...faultsBetween(plan, 0, 3_600_000)].find(({ name }) => name === 'restart-kubelet')!;
-  const { soak } = await soakOnStandIn(context, { ...plan, from: planned.at, duration: 10_000 });
+  const { soak } = await soakOnStandIn(context, { ...plan, from: planned.at, duration: 120_000 });
   const first = (await soak('fault')).events.find((event) => event.kind === 'fault');
   assert.equal(first?.name, faultNamed(planned.name).recordedAs);
 });
