@@ -82,6 +82,22 @@ const job = z.object({
 /** Labels are free text, so their keys and values are kept as digests. */
 const requirement = z.object({ key: z.string(), values: strings.optional(), not: flag });
 
+/** A number of pods, or a percentage of them. */
+const share = z.union([z.number(), z.string()]);
+
+export const scaled = (amount: number | string, total: number, round = Math.ceil): number =>
+  typeof amount === 'number' ? amount : round(((parseInt(amount, 10) || 0) * total) / 100);
+
+/** What a rolling update may do to a workload of `size` pods. */
+const rollout = z.object({
+  size: z.number(),
+  maxUnavailable: z.number(),
+  minReadySeconds: z.number(),
+  partition: z.number().optional(),
+  /** It is paused, or its strategy is OnDelete. */
+  halted: flag,
+});
+
 export const objectRecord = z.object({
   uid: z.string(),
   kind: z.string(),
@@ -93,8 +109,13 @@ export const objectRecord = z.object({
   job: job.optional(),
   /** Its concurrencyPolicy, and its history limits by the condition that ends a Job. */
   cronJob: z.object({ concurrency: z.string(), keeps: z.record(z.string(), z.number()) }).optional(),
-  /** `desired` is its desiredNumberScheduled, once the status has caught up with the spec. */
-  daemonSet: z.object({ desired: z.number().optional(), surges: flag }).optional(),
+  /** All but `surges` are from its status, once that has caught up with the spec. */
+  daemonSet: z
+    .object({ desired: z.number().optional(), misscheduled: z.number().optional(), isUpdating: flag, surges: flag })
+    .optional(),
+  rollout: rollout.optional(),
+  /** The digest of the label that an up-to-date pod has: a StatefulSet's revision, or a DaemonSet's generation. */
+  revision: z.string().optional(),
   /** What a ResourceQuota with no scope has charged: `pods`, and requests in the units of a pod's. */
   charged: z.record(z.string(), z.number()).optional(),
   /** Of a Deployment, ReplicaSet, StatefulSet or ReplicationController. */
@@ -118,11 +139,22 @@ export const objectRecord = z.object({
   /** Those of them with each of these conditions, in a slice that has the conditions. */
   podsThatAre: z.object({ serving: strings, terminating: strings }).optional(),
   /** `desiredHealthy` is absent until the status has caught up with the spec. `isEmpty` tells `{}` from no selector. */
-  budget: z.object({ selector: z.array(requirement), isEmpty: flag, desiredHealthy: z.number().optional() }).optional(),
+  budget: z
+    .object({
+      selector: z.array(requirement),
+      isEmpty: flag,
+      desiredHealthy: z.number().optional(),
+      /** `alwaysAllows` is its unhealthyPodEvictionPolicy. */
+      spec: z
+        .object({ minAvailable: share.optional(), maxUnavailable: share.optional(), alwaysAllows: flag })
+        .optional(),
+    })
+    .optional(),
 });
 
 export type ObjectRecord = z.infer<typeof objectRecord>;
 export type OwnerReference = z.infer<typeof ownerReference>;
+export type Rollout = z.infer<typeof rollout>;
 export type JobRecord = z.infer<typeof job>;
 export type FailureRule = z.infer<typeof failureRule>;
 export type Requirement = z.infer<typeof requirement>;

@@ -98,6 +98,8 @@ export const podRecord = z.object({
   grace: z.number(),
   /** deletionGracePeriodSeconds: present exactly when the pod has a deletionTimestamp. */
   deletionGrace: z.number().optional(),
+  /** In seconds since 1970, by the API server's clock. */
+  deletionTimestamp: z.number().optional(),
   finalizers: strings.optional(),
   /** The controlling owner. */
   owner: z.object({ kind: z.string(), name: z.string(), uid: z.string().optional() }).optional(),

@@ -222,4 +222,49 @@ export const CONTROL_PLANE_ISSUES: readonly KnownIssue[] = [
     // Fixed by #93779, which was opened in August 2020. Its release is unconfirmed.
     affects: [{ before: '1.22' }],
   },
+  {
+    mechanism: 'parallel-set-ignores-min-ready',
+    title: "A Parallel StatefulSet's update ends the next pod without waiting for minReadySeconds",
+    upstream: upstream(112307),
+    invariants: ['workloads-retire-pods'],
+    component: 'control-plane',
+    // Fixed by #130909. Its release is unconfirmed.
+    affects: [{ from: '1.22', before: '1.35' }],
+  },
+  {
+    mechanism: 'daemon-set-ignores-old-unavailable',
+    title: "A DaemonSet's update ends an available pod although its old ones already use up maxUnavailable",
+    upstream: upstream(123232),
+    invariants: ['workloads-retire-pods'],
+    component: 'control-plane',
+    // Came with maxSurge. Fixed by #123233, which is placed by date.
+    affects: [{ from: '1.21', before: '1.31' }],
+  },
+  {
+    mechanism: 'surge-waits-on-unfit-node',
+    title: 'A surging DaemonSet keeps its old pod on a node that it no longer tolerates',
+    upstream: upstream(118823),
+    invariants: ['workloads-retire-pods'],
+    component: 'control-plane',
+    // Fixed by #119317. The releases of its picks to 1.25 and later are unconfirmed.
+    affects: [{ from: '1.21', before: '1.29' }],
+  },
+  {
+    mechanism: 'unmanaged-pod-fails-budget',
+    title: 'A disruption budget that selects a pod with no controller refuses every eviction',
+    upstream: upstream(103414),
+    invariants: ['disruptions-are-justified'],
+    component: 'control-plane',
+    // Fixed by that, in July 2021. Its release is unconfirmed.
+    affects: [{ before: '1.23' }],
+  },
+  {
+    mechanism: 'shorter-grace-backdates',
+    title: "A shorter delete, such as the kubelet's last, moves a pod's deletionTimestamp into the past",
+    upstream: upstream(87039),
+    invariants: ['deletion-has-a-cause'],
+    component: 'control-plane',
+    // Fixed by #122646, which is placed by date.
+    affects: [{ before: '1.33' }],
+  },
 ];

@@ -5,6 +5,8 @@ import { ENDING_BUGS } from './history-endings.ts';
 import {
   attachAfter,
   awaitClaim,
+  backdateDeletion,
+  refuseBySpec,
   deletePolicyFirst,
   evictUnderEmptySelector,
   failJobAtOnce,
@@ -26,6 +28,7 @@ import {
   recreate,
   suspendJob,
 } from './history-objects.ts';
+import { dropToleration, updateDaemonSet, updateParallelSet } from './history-rollouts.ts';
 import { WITH_SIDECAR } from './history-pod.ts';
 import { afterRestart, failPublish, inPostStart, LINES, orphan, withPreStop } from './history-volume-bugs.ts';
 import { STATUS_BUGS } from './history-status.ts';
@@ -266,6 +269,11 @@ export const BUGS = {
   'set-ignores-claim-controller': bug('claims-follow-policy', (h) => takeClaim(h, { controls: true })),
   'job-tracking-resets-back-off': bug('job-counts-outcomes', (h) => skipBackOff(h)),
   'claim-made-only-with-pod': bug('workloads-retire-pods', (h) => awaitClaim(h)),
+  'shorter-grace-backdates': bug('deletion-has-a-cause', (h) => backdateDeletion(h)),
+  'unmanaged-pod-fails-budget': bug('disruptions-are-justified', (h) => refuseBySpec(h)),
+  'surge-waits-on-unfit-node': bug('workloads-retire-pods', (h) => dropToleration(h)),
+  'daemon-set-ignores-old-unavailable': bug('workloads-retire-pods', (h) => updateDaemonSet(h)),
+  'parallel-set-ignores-min-ready': bug('workloads-retire-pods', (h) => updateParallelSet(h)),
   'namespace-status-skips-pods': bug('namespace-ends-after-pods', (h) => holdNamespace(h)),
   'recreate-waits-for-finished-pod': bug('workloads-retire-pods', (h) => recreate(h)),
   'deleted-volume-not-reclaimed': bug('storage-outlasts-use', (h) => deleteVolumeFirst(h)),

@@ -145,3 +145,30 @@ export function awaitClaim(h: History, seconds = 26, ordinal = 0): void {
   new ApiObject(h.wait(seconds), 'PersistentVolumeClaim', { name: `data-it-${ordinal}` }).update({});
   h.wait(30);
 }
+
+/** A budget whose status does not follow its spec refuses the eviction of one of a set's two healthy pods. */
+export function refuseBySpec(
+  h: History,
+  { maxUnavailable = 1 as number | string, hasBarePod = true, catchesUp = false } = {},
+): void {
+  const budget = { selector: [{ key: 'app' }], spec: { maxUnavailable } };
+  const object = new ApiObject(watchObjects(h), 'PodDisruptionBudget', { budget });
+  const set = new ApiObject(h, 'ReplicaSet', { replicas: 2 });
+  const healthy = { ready: true, labels: { app: 'web' } };
+  if (hasBarePod) h.running({ name: 'bare', labels: healthy.labels });
+  const [pod] = ['a', 'b'].map((name) => set.pod({ name, ...healthy }));
+  h.wait(6);
+  pod.request({ verb: 'evict', code: 429 });
+  h.wait(6);
+  if (catchesUp) object.update({ budget: { ...budget, desiredHealthy: 1 } });
+  h.wait(CONFIRMED);
+}
+
+/** A delete at second 1000 gives 30 s, and one 20 s later gives 10 s. */
+export function backdateDeletion(h: History, { deletionTimestamp = 1010, deletionGrace = 10, stays = 11 } = {}): void {
+  const pod = h.running().request().update({ deletionGrace: 30, deletionTimestamp: 1030 }).signal();
+  h.wait(20);
+  pod.request({ grace: 10 }).update({ deletionGrace, deletionTimestamp }).stop().cleanUp().showFinished();
+  h.wait(stays);
+  pod.remove();
+}

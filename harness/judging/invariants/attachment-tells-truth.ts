@@ -12,6 +12,7 @@ import type { World } from '../world/world.ts';
 import { CACHE_LAG, REACTION } from './controller-check.ts';
 import { seconds, type Invariant, type Obligation, type Reporter } from './invariant.ts';
 import { hasListed } from './stored-queries.ts';
+import { strandedAttachments } from './stranded-attachments.ts';
 
 interface Word {
   attached: boolean;
@@ -31,6 +32,7 @@ export const attachmentTellsTruth: Invariant = {
   needs: ['node', 'volume', 'pod', 'attachment', 'call'],
   watch(world, report) {
     const words: Words = new WeakMap();
+    const stranded = strandedAttachments(world);
     return {
       judges: {
         volume: ({ placements }) => [...placements.values()].some((each) => words.has(each) && each.wasListed),
@@ -41,6 +43,7 @@ export const attachmentTellsTruth: Invariant = {
         attachment: (event) => hear(world, words, event, report),
       },
       *obligations() {
+        if (hasListed(world, 'PersistentVolumeClaim')) yield* stranded();
         for (const volume of world.volumes.values()) {
           if (volume.goneAt !== undefined) continue;
           for (const placement of volume.placements.values()) {

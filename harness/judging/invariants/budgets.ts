@@ -1,12 +1,12 @@
 // What a PodDisruptionBudget covers, and when it has no reason to refuse an eviction.
 // https://kubernetes.io/docs/tasks/run-application/configure-pdb/#unhealthy-pod-eviction-policy
 import type { EventOf } from '../../history/events.ts';
-import type { Requirement } from '../../history/objects.ts';
+import { scaled, type Requirement } from '../../history/objects.ts';
 import { promises } from '../kubernetes/promises.ts';
 import type { Snapshot, StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
 import { CACHE_LAG, REACTION, type Suspicion } from './controller-check.ts';
-import { about, isServing, isUnfinished, label } from './stored-queries.ts';
+import { about, controllerOf, isServing, isUnfinished, label } from './stored-queries.ts';
 
 const TOO_MANY_REQUESTS = 429;
 
@@ -22,6 +22,33 @@ export const matches = (selector: Requirement[], { record }: StoredObject): bool
 export function covers(world: World, { record: { budget } }: StoredObject, pod: StoredObject): boolean {
   if (budget!.selector.length > 0) return matches(budget!.selector, pod);
   return budget!.isEmpty === true && promises(world.kubernetes, 'emptySelectorCoversAll');
+}
+
+/** How many healthy pods its spec asks for, if that can be told from these pods and their settled workloads. */
+export function neededBy(
+  world: World,
+  { record }: StoredObject,
+  pods: StoredObject[],
+  settledAt: number,
+): number | undefined {
+  const { minAvailable, maxUnavailable } = record.budget!.spec ?? {};
+  if (typeof minAvailable === 'number') return minAvailable;
+  let expected = 0;
+  for (const workload of new Set(pods.filter(isManaged).map((pod) => workloadOf(world, pod)))) {
+    if (workload?.record.replicas === undefined || workload.changedAt > settledAt) return undefined;
+    expected += workload.record.replicas;
+  }
+  // A budget that expects no pods allows nothing.
+  if (expected === 0) return undefined;
+  if (maxUnavailable !== undefined) return Math.max(0, expected - scaled(maxUnavailable, expected));
+  return minAvailable === undefined ? undefined : scaled(minAvailable, expected);
+}
+
+const isManaged = ({ record }: StoredObject): boolean => record.owners?.some(({ controls }) => controls) ?? false;
+
+function workloadOf(world: World, pod: StoredObject): StoredObject | undefined {
+  const owner = controllerOf(world, pod);
+  return owner?.record.kind === 'ReplicaSet' && isManaged(owner) ? controllerOf(world, owner) : owner;
 }
 
 /** While the controller is away the eviction API goes by its last count. */
@@ -49,11 +76,29 @@ export function* refusedWrongly(world: World, request: EventOf<'audit'>): Iterab
   if (pod.record.terminating ?? phase === 'Pending')
     return yield refusal('refused-not-running', `that was ${pod.record.terminating ? 'terminating' : phase}`);
 
+  const { selector, spec, desiredHealthy } = budget.record.budget!;
+  if (spec?.alwaysAllows && !isHealthy(pod.record) && budget.changedAt <= askedAt - CACHE_LAG)
+    return yield refusal('refused', 'that was not Ready and its policy is AlwaysAllow');
+
+  const selected = pods.filter((each) => matches(selector, each));
+  const others = selected.filter((each) => each !== pod && isHealthy(each.record));
+  const room = (needed: number) => `it needs ${needed} healthy pods and had ${others.length} others`;
+  const isSettled = (objects: StoredObject[], ms: number) =>
+    objects.every(({ changedAt }) => changedAt <= askedAt - ms);
+  // An integer minAvailable needs no controllers.
+  const isUnmanaged = spec && typeof spec.minAvailable !== 'number' && !selected.every(isManaged);
+  const needed = neededBy(world, budget, selected, askedAt - CACHE_LAG);
+  if (needed !== undefined && needed < (desiredHealthy ?? Infinity)) {
+    if (!isHealthy(pod.record) || others.length < needed || !isSettled([budget, ...selected], CACHE_LAG)) return;
+    // A status that was only late is put right before the suspicion is confirmed.
+    const isProved = () => budget.record.budget!.desiredHealthy === desiredHealthy;
+    return yield { ...refusal(isUnmanaged ? 'refused-for-unmanaged' : 'refused-miscounted', room(needed)), isProved };
+  }
+
   // A budget that cannot count its pods asks for none, and refuses all.
-  const { selector, desiredHealthy = 0 } = budget.record.budget!;
-  const others = pods.filter((each) => each !== pod && matches(selector, each) && isHealthy(each.record));
-  const isSettled = [budget, pod, ...others].every(({ changedAt }) => changedAt <= askedAt - REACTION);
-  if (!isSettled || desiredHealthy === 0 || others.length < desiredHealthy) return;
-  const reason = `it needs ${desiredHealthy} healthy pods and had ${others.length} others`;
-  yield refusal(isHealthy(pod.record) ? 'refused' : 'refused-unready', reason);
+  const isCounted = desiredHealthy !== 0 || (needed === 0 && isHealthy(pod.record));
+  if (desiredHealthy === undefined || !isCounted || others.length < desiredHealthy) return;
+  if (!isSettled([budget, pod, ...others], REACTION)) return;
+  if (!isHealthy(pod.record)) return yield refusal('refused-unready', room(desiredHealthy));
+  yield refusal(isUnmanaged && needed !== undefined ? 'refused-for-unmanaged' : 'refused', room(desiredHealthy));
 }

@@ -8,6 +8,7 @@ import { owedByPods } from '../world/owing-pods.ts';
 import { deletedAt, podLabel, podName, wasSeenDeleted } from '../world/queries.ts';
 import type { Deletion, DeleteRequest, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
+import { wrongTimestamp } from './deletion-timestamp.ts';
 import { doubtIfLate, seconds, type Invariant, type Obligation } from './invariant.ts';
 
 export const deletionHasACause: Invariant = {
@@ -38,6 +39,7 @@ export const deletionHasACause: Invariant = {
       }
       yield* removedWhileRunning(pod);
       yield* graceIgnored(pod);
+      yield* wrongTimestamp(pod);
       for (const deletion of pod.deletions) {
         const requests = deletion === first ? causes : pod.requests;
         if (deletion.exempt || requests.some((each) => accountsFor(each, deletion, pod))) continue;

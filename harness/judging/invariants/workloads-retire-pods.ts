@@ -10,6 +10,7 @@ import { owedByCronJob, wrongJob } from './cron-jobs.ts';
 import type { Invariant } from './invariant.ts';
 import { isItsTurn } from './ordered-turns.ts';
 import { replacementsOwed } from './replacements.ts';
+import { Rollouts } from './rollouts.ts';
 import {
   about,
   beginsDeletion,
@@ -34,6 +35,7 @@ export const workloadsRetirePods: Invariant = {
   watch(world) {
     const finishes = new WeakMap<StoredObject, number>();
     const attempts = new Attempts();
+    const rollouts = new Rollouts(world);
     /** When each CronJob lost its last two Jobs. */
     const jobLosses = new WeakMap<StoredObject, { t: number; job: StoredObject }[]>();
     return controllerCheck(world, {
@@ -45,6 +47,7 @@ export const workloadsRetirePods: Invariant = {
       note(change) {
         const { t, object, gone } = change;
         attempts.note(world, change);
+        rollouts.note(change);
         const owner = gone && controllerOf(world, object);
         if (!owner) return;
         if (object.record.job) jobLosses.set(owner, [{ t, job: object }, ...(jobLosses.get(owner) ?? []).slice(0, 1)]);
@@ -57,12 +60,16 @@ export const workloadsRetirePods: Invariant = {
           return wrongJob(world, change, owner, jobLosses.get(owner)?.find(({ job }) => job !== object)?.t);
         if (!owner || !object.record.pod) return [];
         if (!change.before) return recreatedEarly(world, change, owner);
-        if (!beginsDeletion(change) || !owner.record.statefulSet?.ordered) return [];
-        return ifDeleted(change, byController('statefulset-controller'), () => outOfOrder(world, change, owner));
+        if (!beginsDeletion(change)) return [];
+        return [
+          ...rollouts.suspect(change, owner),
+          ...ifDeleted(change, byController('statefulset-controller'), () => outOfOrder(world, change, owner)),
+        ];
       },
       *owed() {
         if (!hasListed(world, 'Pod')) return;
         yield* replacementsOwed(world, attempts);
+        yield* rollouts.owed(attempts);
         for (const owner of world.stored.ofKind('CronJob'))
           if (!owner.record.terminating && !attempts.mayNotDelete(owner)) yield* owedByCronJob(world, owner);
         for (const owner of KINDS.flatMap((kind) => world.stored.ofKind(kind))) {
@@ -86,7 +93,7 @@ export const workloadsRetirePods: Invariant = {
 };
 
 function outOfOrder(world: World, { t, object: pod }: Change, owner: StoredObject): Suspicion | undefined {
-  if (!isCondemned(pod, owner)) return undefined;
+  if (!owner.record.statefulSet?.ordered || !isCondemned(pod, owner)) return undefined;
   const successor = podsOf(world, owner).find(
     (each) =>
       ordinalOf(each) > ordinalOf(pod) &&

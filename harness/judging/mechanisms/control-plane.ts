@@ -151,4 +151,34 @@ export const CONTROL_PLANE: Mechanism[] = [
       return later.length > 0 && later.every(({ uncertainBefore }) => uncertainBefore.includes(first!.uid));
     },
   },
+  {
+    // A Parallel StatefulSet waits only for an updated pod to be Ready.
+    id: 'parallel-set-ignores-min-ready',
+    shownBy: ['workloads-retire-pods'],
+    sees: ({ clause }) => clause === 'not-yet-available',
+  },
+  {
+    // The controller replaces an old pod that is not available, and does not count it against maxUnavailable.
+    id: 'daemon-set-ignores-old-unavailable',
+    shownBy: ['workloads-retire-pods'],
+    sees: ({ clause }) => clause === 'old-pods-uncounted',
+  },
+  {
+    // The controller surges onto every node that has an old pod, whether or not the new one may run there.
+    id: 'surge-waits-on-unfit-node',
+    shownBy: ['workloads-retire-pods'],
+    sees: ({ clause }) => clause === 'misplaced-kept',
+  },
+  {
+    // A pod with no controller fails the whole count, and a budget that cannot count allows nothing.
+    id: 'unmanaged-pod-fails-budget',
+    shownBy: ['disruptions-are-justified'],
+    sees: ({ clause }) => clause === 'refused-for-unmanaged',
+  },
+  {
+    // A shorter grace is counted from the first delete, even if it has passed.
+    id: 'shorter-grace-backdates',
+    shownBy: ['deletion-has-a-cause'],
+    sees: ({ clause }) => clause === 'timestamp-backdated',
+  },
 ];

@@ -40,7 +40,7 @@ export function applyPod(world: World, { t, pod: record, gone, unseen }: EventOf
     if (!isLate)
       pod.requests = pod.requests.filter((each) => each.verb !== 'deletecollection' || tookEffect(each, pod, t));
     const exempt = isTerminal(record.phase) || record.node === undefined;
-    pod.deletions.push({ t, graceMs: grace * SECOND, exempt, isLate });
+    pod.deletions.push({ t, graceMs: grace * SECOND, timestamp: record.deletionTimestamp, exempt, isLate });
     // A step to no grace is the kubelet's last word, or a force delete, of which the audit log tells.
     if (grace > 0) pod.timeline.add(t, 'api', `pod ${record.name} is Terminating, with ${grace} s of grace`);
   }

@@ -72,6 +72,8 @@ export interface KubeletProcess {
 export interface Deletion {
   t: number;
   graceMs: number;
+  /** The deletionTimestamp that came with it. */
+  timestamp?: number;
   /** The API server gives no grace to a pod that has finished or has no node, whatever is asked. */
   exempt: boolean;
   /** It was learnt of during a gap in the watch. */

@@ -85,4 +85,25 @@ test('it is detached once no pod needs it', () => {
   });
 });
 
+test('a VolumeAttachment is deleted once its volume or its node has gone', () => {
+  const volumeGoes = (h, volume) => volume.update({}, true);
+  const nodeGoes = (h) => h.emit({ kind: 'node', record: h.worker.record, gone: true });
+  const holds = [
+    [volumeGoes, 98],
+    [nodeGoes, 458],
+    [volumeGoes, 110, true],
+    [() => {}, 470],
+  ];
+  const breaks = [
+    [volumeGoes, 106],
+    [nodeGoes, 466],
+  ];
+  assertClause(ID, 'attachment-left', { holds, breaks }, (h, [lose, seconds, terminating = false]) => {
+    const volume = watchObjects(h).volume({ plugin: 'csi' });
+    volume.attachment(h.worker, undefined, { terminating });
+    lose(h.wait(3), volume);
+    h.wait(seconds);
+  });
+});
+
 test.run();

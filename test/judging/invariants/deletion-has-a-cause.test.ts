@@ -1,3 +1,4 @@
+import { backdateDeletion } from '../../support/history-controller-bugs.ts';
 import {
   assertClause,
   assertHolds,
@@ -269,6 +270,22 @@ test('a request for less grace is not ignored, unless it may have been for other
     h.running().delete().signal().request(request);
     h.wait(11);
   });
+});
+
+test('a deletionTimestamp follows the grace, and is neither put off nor left in the past', () => {
+  const now = { deletionTimestamp: 1020, deletionGrace: 1 };
+  const later = [
+    { deletionTimestamp: 1050, deletionGrace: 30 },
+    { deletionTimestamp: 1030, deletionGrace: 60 },
+  ];
+  assertClause(ID, 'deletion-put-off', { holds: [now], breaks: later }, backdateDeletion);
+  assertClause(
+    ID,
+    'timestamp-off-grace',
+    { holds: [now, {}], breaks: [{ deletionTimestamp: 1030 }] },
+    backdateDeletion,
+  );
+  assertClause(ID, 'timestamp-backdated', { holds: [now, { stays: 9 }], breaks: [{}] }, backdateDeletion);
 });
 
 test.run();

@@ -1,4 +1,4 @@
-import { evictUnderEmptySelector, refuseEviction } from '../../support/history-controller-bugs.ts';
+import { evictUnderEmptySelector, refuseBySpec, refuseEviction } from '../../support/history-controller-bugs.ts';
 import { ApiObject, CONFIRMED, deleteAs, watchObjects } from '../../support/history-objects.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
@@ -86,6 +86,49 @@ test('nor does a full one refuse that of a pod that is not running', () => {
 
 test('an empty selector covers every pod, and a missing one none', () => {
   assertClause(ID, 'empty-selector-ignored', { holds: [false], breaks: [true] }, evictUnderEmptySelector);
+});
+
+test('and only for a pod that waits for a node', () => {
+  assertClause(ID, 'preempted-wrongly', { holds: [50], breaks: [61] }, (h, seconds) => {
+    const victim = watchObjects(h).running();
+    h.running({ name: 'high', priority: 10 });
+    h.wait(seconds);
+    deleteAs(victim, 'system:kube-scheduler');
+    h.wait(CONFIRMED);
+  });
+});
+
+test("a refusal is held against the budget's spec, whatever its status says", () => {
+  const holds = [{ maxUnavailable: 0 }, { catchesUp: true }];
+  assertClause(ID, 'refused-for-unmanaged', { holds, breaks: [{}, { maxUnavailable: '10%' }] }, refuseBySpec);
+  assertClause(ID, 'refused-miscounted', { holds: [{}], breaks: [{ hasBarePod: false }] }, refuseBySpec);
+});
+
+test('so is an eviction, and that of a pod that is not Ready against its policy', () => {
+  const holds = [[{ maxUnavailable: 1 }, true], [{ minAvailable: 1 }], [{ minAvailable: 2, alwaysAllows: true }], []];
+  const breaks = [[{ maxUnavailable: 0 }, true], [{ minAvailable: '100%' }]];
+  assertClause(ID, 'budget-exceeded', { holds, breaks }, (h, [spec, ready = false]) => {
+    new ApiObject(watchObjects(h), 'PodDisruptionBudget', {
+      budget: { selector: [{ key: 'app' }], desiredHealthy: 1, spec },
+    });
+    const set = new ApiObject(h, 'ReplicaSet', { replicas: 2 });
+    set.pod({ name: 'other', ready: true, labels: { app: 'web' } });
+    const pod = set.pod({ ready, labels: { app: 'web' } });
+    h.wait(21);
+    deleteAs(pod, 'a:user', { verb: 'evict' });
+    h.wait(CONFIRMED);
+  });
+});
+
+test('under AlwaysAllow a pod that is not Ready is never refused', () => {
+  assertClause(ID, 'refused', { holds: [undefined], breaks: [true] }, (h, alwaysAllows) => {
+    const budget = { selector: [{ key: 'app' }], desiredHealthy: 1, spec: { minAvailable: 1, alwaysAllows } };
+    new ApiObject(watchObjects(h), 'PodDisruptionBudget', { budget }).update({});
+    const pod = h.running({ labels: { app: 'web' } });
+    h.wait(6);
+    pod.request({ verb: 'evict', code: 429 });
+    h.wait(CONFIRMED);
+  });
 });
 
 test.run();

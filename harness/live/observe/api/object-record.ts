@@ -18,16 +18,22 @@ import { labelDigest as digest } from '../../../history/label-digest.ts';
 import type { FailureRule, ObjectKind, ObjectRecord, OwnerReference, Requirement } from '../../../history/objects.ts';
 import { toLabels, unlessEmpty } from './records.ts';
 import { toAmounts } from './requests.ts';
+import { daemonSetRollout, deploymentRollout, statefulSetRollout } from './rollout-record.ts';
 
 const OWN_GROUPS = ['', 'apps', 'batch', 'extensions', 'policy', 'networking.k8s.io'];
 const JOB_CONTROLLER = 'kubernetes.io/job-controller';
 const MADE_BY_HAND = 'cronjob.kubernetes.io/instantiate';
 /** The older way to say publishNotReadyAddresses. */
 const TOLERATES_UNREADY = 'service.alpha.kubernetes.io/tolerate-unready-endpoints';
+const TEMPLATE_GENERATION = 'deprecated.daemonset.template.generation';
 const SLICE_MANAGER = 'endpointslice.kubernetes.io/managed-by';
 const SLICE_CONTROLLER = 'endpointslice-controller.k8s.io';
 
 const replicas = ({ spec }: V1Deployment) => ({ replicas: spec?.replicas });
+
+/** The status, if it has caught up with the spec. */
+const observed = <Status extends { observedGeneration?: number }>(metadata?: V1ObjectMeta, status?: Status) =>
+  status?.observedGeneration === metadata?.generation ? status : undefined;
 
 const DETAILS: Partial<Record<ObjectKind, (object: never) => Partial<ObjectRecord>>> = {
   Job: ({ metadata, spec, status }: V1Job) => ({
@@ -62,12 +68,24 @@ const DETAILS: Partial<Record<ObjectKind, (object: never) => Partial<ObjectRecor
     );
     return { cronJob: { concurrency: spec?.concurrencyPolicy ?? 'Allow', keeps: Object.fromEntries(keeps) } };
   },
-  DaemonSet: ({ metadata, spec, status }: V1DaemonSet) => ({
-    daemonSet: {
-      desired: status?.observedGeneration === metadata?.generation ? status?.desiredNumberScheduled : undefined,
-      surges: flag(parseInt(`${spec?.updateStrategy?.rollingUpdate?.maxSurge ?? 0}`, 10)),
-    },
-  }),
+  DaemonSet: ({ metadata, spec, status }: V1DaemonSet) => {
+    const {
+      desiredNumberScheduled: desired,
+      updatedNumberScheduled = 0,
+      numberMisscheduled,
+    } = observed(metadata, status) ?? {};
+    const generation = metadata?.annotations?.[TEMPLATE_GENERATION];
+    return {
+      daemonSet: {
+        desired,
+        misscheduled: numberMisscheduled || undefined,
+        isUpdating: flag(updatedNumberScheduled < (desired ?? 0)),
+        surges: flag(parseInt(`${spec?.updateStrategy?.rollingUpdate?.maxSurge ?? 0}`, 10)),
+      },
+      rollout: daemonSetRollout({ spec, status }),
+      revision: generation && digest(generation),
+    };
+  },
   ResourceQuota: ({ spec, status }: V1ResourceQuota) => {
     if (spec?.scopes?.length || spec?.scopeSelector) return {};
     const used = Object.entries(status?.used ?? {}).map(
@@ -78,11 +96,14 @@ const DETAILS: Partial<Record<ObjectKind, (object: never) => Partial<ObjectRecor
   Deployment: (each: V1Deployment) => ({
     ...replicas(each),
     recreates: flag(each.spec?.strategy?.type === 'Recreate'),
+    rollout: deploymentRollout(each),
   }),
   ReplicaSet: replicas,
   ReplicationController: replicas,
-  StatefulSet: ({ spec }: V1StatefulSet) => ({
+  StatefulSet: ({ metadata, spec, status }: V1StatefulSet) => ({
     replicas: spec?.replicas,
+    rollout: statefulSetRollout({ spec }),
+    revision: observed(metadata, status)?.updateRevision && digest(status!.updateRevision!),
     statefulSet: {
       firstOrdinal: spec?.ordinals?.start ?? 0,
       ordered: flag(spec?.podManagementPolicy !== 'Parallel'),
@@ -125,7 +146,12 @@ const DETAILS: Partial<Record<ObjectKind, (object: never) => Partial<ObjectRecor
     budget: {
       selector: toRequirements(spec?.selector),
       isEmpty: flag(spec?.selector && toRequirements(spec.selector).length === 0),
-      desiredHealthy: status?.observedGeneration === metadata?.generation ? status?.desiredHealthy : undefined,
+      desiredHealthy: observed(metadata, status)?.desiredHealthy,
+      spec: {
+        minAvailable: spec?.minAvailable,
+        maxUnavailable: spec?.maxUnavailable,
+        alwaysAllows: flag(spec?.unhealthyPodEvictionPolicy === 'AlwaysAllow'),
+      },
     },
   }),
 };

@@ -55,6 +55,7 @@ export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRec
     tolerations: noExecuteTolerations(spec),
     grace: spec?.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS,
     deletionGrace: metadata.deletionTimestamp ? (metadata.deletionGracePeriodSeconds ?? 0) : undefined,
+    deletionTimestamp: secondsOf(metadata.deletionTimestamp),
     finalizers: unlessEmpty(metadata.finalizers),
     owner: owner && { kind: owner.kind, name: owner.name, uid: owner.uid },
     owners: toOwners(metadata),

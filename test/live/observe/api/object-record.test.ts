@@ -49,8 +49,22 @@ test("a budget's selector meets a pod's labels by their digests, and a stale sta
     status,
   });
   const [[key, value]] = Object.entries(toLabels({ labels }));
-  assert.deepEqual(budget, { selector: [{ key, values: [value] }] });
+  assert.deepEqual(budget, { selector: [{ key, values: [value] }], spec: {} });
   assert.doesNotMatch(key + value, /application|storefront/);
+});
+
+test("a Deployment's maxUnavailable is rounded down, but not to where it could do nothing", () => {
+  const allowed = (maxSurge) =>
+    recorded('Deployment', { spec: { replicas: 3, strategy: { rollingUpdate: { maxSurge, maxUnavailable: '25%' } } } })
+      .rollout.maxUnavailable;
+  assert.deepEqual(['25%', 0].map(allowed), [0, 1]);
+});
+
+test("a StatefulSet's revision meets its pods' label, once its status has caught up", () => {
+  const revision = (generation) =>
+    recorded('StatefulSet', { metadata: { generation }, status: { observedGeneration: 1, updateRevision: 'it-5d' } })
+      .revision;
+  assert.deepEqual([1, 2].map(revision), [...Object.values(toLabels({ labels: { hash: 'it-5d' } })), undefined]);
 });
 
 test.run();

@@ -1,0 +1,53 @@
+// A VolumeAttachment does not outlast its node or its volume. Part of attachment-tells-truth.
+// https://kubernetes.io/docs/concepts/cluster-administration/node-shutdown/#storage-force-detach-on-timeout
+import { ATTACH_RESYNC, FORCE_DETACH } from '../kubernetes/timers.ts';
+import { handleOf, isTerminal, podsDeclaring, withSameHandle } from '../world/queries.ts';
+import type { AttachmentState, VolumeState } from '../world/state.ts';
+import type { World } from '../world/world.ts';
+import { REACTION } from './controller-check.ts';
+import type { Obligation } from './invariant.ts';
+import { mayHaveRestartedSince } from './stored-queries.ts';
+
+export function strandedAttachments(world: World): () => Iterable<Obligation> {
+  /** By uid. The world forgets a volume soon after it has gone. */
+  const known = new Map<string, { volume: VolumeState; strandedAt?: number }>();
+  return function* () {
+    for (const uid of known.keys()) if (!world.attachments.has(uid)) known.delete(uid);
+    // Another's controller manager may have been told never to force a detach.
+    if (world.existing) return;
+    for (const attachment of world.attachments.values()) {
+      const { uid, node } = attachment;
+      const volume = known.get(uid)?.volume ?? world.volumes.get(attachment.volume);
+      if (!volume?.record) continue;
+      const loss = lossOf(world, attachment, volume);
+      const strandedAt = loss && (known.get(uid)?.strandedAt ?? world.now);
+      known.set(uid, { volume, strandedAt });
+      if (strandedAt === undefined) continue;
+      // A node that has gone never says that it has unmounted, and a new controller counts its six minutes afresh.
+      const wait = REACTION + (loss === 'node' ? FORCE_DETACH : 0);
+      const since = Math.max(strandedAt, world.conditions.until('controllers-down')) + wait;
+      if (world.now < since) continue;
+      yield {
+        key: `${uid}/stranded`,
+        clause: 'attachment-left',
+        subject: { volumes: [volume], nodes: [] },
+        since,
+        allowed: ATTACH_RESYNC + REACTION,
+        wait: 'move',
+        message: () => `the VolumeAttachment of pv/${volume.name} to ${node} was not deleted, though its ${loss} was`,
+      };
+    }
+  };
+}
+
+function lossOf(world: World, attachment: AttachmentState, volume: VolumeState): 'node' | 'volume' | undefined {
+  const node = world.nodes.get(attachment.node);
+  if (attachment.terminating || !node || (!node.isGone && volume.goneAt === undefined)) return undefined;
+  // A new controller cannot tell what an attachment is of without its PersistentVolume.
+  if (volume.goneAt !== undefined && mayHaveRestartedSince(world, volume.goneAt)) return undefined;
+  const isWanted = podsDeclaring(world, [volume, ...withSameHandle(world, volume)], node).some(
+    ({ goneAt, record }) => goneAt === undefined && !isTerminal(record!.phase),
+  );
+  if (isWanted || node.record?.inUse.includes(handleOf(volume))) return undefined;
+  return node.isGone ? 'node' : 'volume';
+}
