@@ -165,6 +165,8 @@ const apiEvents = [
     evictionSoft: strings,
     evictionMaxPodGracePeriod: z.number(),
     localStorageCapacityIsolation: z.boolean().optional(),
+    /** No setting or feature gate shortens the back-off before a container's restart. */
+    usualBackOff: z.boolean().optional(),
     /** The seconds that graceful node shutdown gives to pods of at least each priority, lowest first. */
     shutdownGracePeriods: z.array(z.object({ priority: z.number(), seconds: z.number() })),
   }),

@@ -37,6 +37,8 @@ const container = z.object({
   /** Its own restart policy, if it is no sidecar and has one. With `restartRules` its exit code can overrule that. */
   restartPolicy: z.string().optional(),
   restartRules: flag,
+  /** Those rules. Each restarts it after one of its exit codes or, with `except`, after any other. */
+  restartsOn: z.array(z.object({ exitCodes: z.array(z.number()), except: flag })).optional(),
   /** One of those rules restarts all of the pod's containers. */
   restartsAll: flag,
   /** A digest of the fields whose change restarts it: its image, and the resources whose resize policy says so. */
@@ -56,7 +58,14 @@ const container = z.object({
   startedAt: z.number().optional(),
   finishedAt: z.number().optional(),
   /** How its previous run ended. */
-  lastState: z.object({ id: z.string().optional(), exitCode: z.number(), reason: z.string().optional() }).optional(),
+  lastState: z
+    .object({
+      id: z.string().optional(),
+      exitCode: z.number(),
+      reason: z.string().optional(),
+      finishedAt: z.number().optional(),
+    })
+    .optional(),
 });
 
 export const podRecord = z.object({
@@ -80,6 +89,13 @@ export const podRecord = z.object({
   hostNetwork: flag,
   /** Its status has a podIP. */
   hasAddress: flag,
+  /** And a hostIP. */
+  hasHostAddress: flag,
+  qosClass: z.string().optional(),
+  /** From 1.33: it rises with each change of the spec. */
+  generation: z.number().optional(),
+  /** The kubelet has put off or refused a resize. */
+  resizePending: z.boolean().optional(),
   /** At least what it requests: cores of `cpu`, and bytes of `memory` and `ephemeral-storage`. */
   requests: amounts,
   /** The reason of its DisruptionTarget condition, while that is True. */

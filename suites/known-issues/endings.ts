@@ -123,6 +123,22 @@ export const ENDING_ISSUES: KnownIssue[] = [
     affects: EVERY_RELEASE,
   },
   {
+    mechanism: 'fixed-uid-keeps-mirror',
+    title: 'An edited static pod whose manifest gives its uid keeps its old mirror',
+    upstream: upstream(103374),
+    invariants: ['static-pod-follows-manifest'],
+    // No fix found: applyDefaults in pkg/kubelet/config still takes the uid for the hash.
+    affects: EVERY_RELEASE,
+  },
+  {
+    mechanism: 'sidecar-change-ignored',
+    title: 'A sidecar is not restarted when its image changes',
+    upstream: upstream(121333),
+    invariants: ['ending-comes-when-due'],
+    // Came with sidecars. Fixed by #126525, whose message the kubelet of 1.33.4 has and that of 1.31.4 lacks. 1.32 is unconfirmed.
+    affects: [{ from: '1.28', before: '1.33' }],
+  },
+  {
     mechanism: 'removed-pod-started-again',
     title: 'A removed static pod is started once more, and then killed with no grace',
     upstream: upstream(102344),

@@ -154,6 +154,14 @@ export const STATUS_ISSUES: KnownIssue[] = [
     affects: [{ before: '1.29.8' }, { from: '1.30', before: '1.30.4' }],
   },
   {
+    mechanism: 'refusal-drops-qos-class',
+    title: 'A pod that the kubelet refuses loses its qosClass',
+    upstream: upstream(128083),
+    invariants: ['status-tells-truth'],
+    // Fixed by #128083: release notes of 1.32.0. No backport found. Start unconfirmed.
+    affects: [{ before: '1.32' }],
+  },
+  {
     mechanism: 'created-container-skips-init',
     title: 'A new sandbox skips init containers if the last was lost between the creation and the start of a main one',
     upstream: upstream(140309),

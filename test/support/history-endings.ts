@@ -175,7 +175,29 @@ export function keepCpus(h: History, meanwhile: (pod: Pod) => unknown = () => {}
   h.wait(181);
 }
 
+/** Its manifest is edited, its container is stopped, and its mirror stays. */
+export function keepMirror(h: History, { uid = 'fixed-uid', seconds = 81, stops = true, revisions = ['second'] } = {}) {
+  declare(h, 'first');
+  const pod = running(h, { name: 'web-worker', mirrorOf: uid });
+  h.wait(5);
+  for (const revision of revisions) declare(h, revision);
+  if (stops) pod.stop().show({ state: 'waiting', id: undefined, reason: 'ErrImagePull' });
+  h.wait(seconds);
+}
+
+export function changeImage(h: History, spec: Partial<ContainerRecord> = {}, options: PodOptions = {}): Pod {
+  const containers = [container({ started: true, ready: true, ...spec }), container({ name: 'other', ready: true })];
+  const pod = running(h, { containers, ready: true, resizePending: false, ...options });
+  h.wait(5);
+  return pod.show({ revision: 'b' });
+}
+
 export const ENDING_BUGS = {
+  'fixed-uid-keeps-mirror': { invariant: 'static-pod-follows-manifest', act: (h: History) => keepMirror(h) },
+  'sidecar-change-ignored': {
+    invariant: 'ending-comes-when-due',
+    act: (h: History) => changeImage(h, { role: 'sidecar' }) && h.wait(29),
+  },
   'last-admitted-pod-keeps-cpus': { invariant: 'nothing-outlives-pod', act: (h: History) => keepCpus(h) },
   'succeeded-pod-gets-sandbox': { invariant: 'ended-stays-ended', act: (h: History) => makeSandboxAfterExit(h) },
   'probes-outlast-delete': { invariant: 'clean-delete-is-quiet', act: (h: History) => probeWhileStopping(h) },

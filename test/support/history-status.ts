@@ -103,6 +103,9 @@ export function dropAddress(h: History, meanwhile = (pod: Pod) => pod.call('Stop
 const bug = (invariant: InvariantId, act: (h: History) => unknown) => ({ invariant, act });
 
 export const STATUS_BUGS = {
+  'refusal-drops-qos-class': bug('status-tells-truth', (h) =>
+    pending(h, { qosClass: 'Burstable' }).update({ phase: 'Failed', reason: 'NodeAffinity', qosClass: undefined }),
+  ),
   'created-container-skips-init': bug('pod-runs-or-ends', (h) => startAgain(loseSandbox(h, 'init', true), 'main')),
   'phase-ignores-init-rerun': bug('status-tells-truth', (h) => startAgain(loseSandbox(h, 'init'), 'first')),
   'phase-ignores-sidecar-rerun': bug('status-tells-truth', (h) => startAgain(loseSandbox(h, 'sidecar'), 'first')),

@@ -1,15 +1,16 @@
-// No container starts for a pod that has ended or whose grace has passed, nor again where its restart policy says not.
+// No container starts for a pod that has ended or whose grace has passed, nor again against its restart policy or back-off.
 // https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#restart-policy
 // https://kubernetes.io/docs/concepts/workloads/pods/init-containers/#pod-restart-reasons
 import type { ContainerRecord } from '../../history/records.ts';
 import { HOUSEKEEPING, SECOND, WATCH_RECOVERY } from '../kubernetes/timers.ts';
 import { CAUSES, isKubeletsDecision } from '../world/endings.ts';
-import { apiLostUntil, deletedAt, hasRun, isFull, podLabel } from '../world/queries.ts';
+import { apiLostUntil, deletedAt, hasRun, isFull, podLabel, restartsAfter } from '../world/queries.ts';
 import type { ContainerState, NodeState, PodState } from '../world/state.ts';
 import { API_LAG, LONGEST_OBSERVER_DELAY } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant } from './invariant.ts';
 import { needlessSandbox } from './needless-sandbox.ts';
+import { followBackOffs } from './restart-back-off.ts';
 
 /** For the kubelet to hear of an end, and for a start that was all but asked for. */
 const NOTICE = API_LAG + HOUSEKEEPING;
@@ -33,6 +34,7 @@ export const endedStaysEnded: Invariant = {
   needs: KUBELETS_PROGRESS,
   watch(world, report) {
     const runs = new WeakMap<PodState, Map<string, Run>>();
+    const earlyRestarts = followBackOffs();
 
     function noteRun(pod: PodState, spec: ContainerRecord, id: string, exitCode?: number): void {
       if (policyOf(pod, spec) === 'Always') return;
@@ -54,6 +56,7 @@ export const endedStaysEnded: Invariant = {
       on: {
         pod(event) {
           const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
+          for (const finding of earlyRestarts(pod, event.pod)) report.violated(finding);
           for (const spec of event.pod.containers) {
             const { id, exitCode, reason, lastState } = spec;
             const last = runs.get(pod)?.get(spec.name);
@@ -125,9 +128,9 @@ function ephemeralSpec({ pod, name }: ContainerState): ContainerRecord | undefin
   return isEphemeral ? { name, role: 'main', restartPolicy: 'Never' } : undefined;
 }
 
-function policyOf({ record }: PodState, { role, restartPolicy, restartRules }: ContainerRecord): string {
+function policyOf({ record }: PodState, { role, restartPolicy, restartRules, restartsOn }: ContainerRecord): string {
   // The same static pod may be declared again.
-  const isFree = role === 'sidecar' || restartRules || record!.mirrorOf || !isFull(record!);
+  const isFree = role === 'sidecar' || (restartRules && !restartsOn) || record!.mirrorOf || !isFull(record!);
   if (isFree || record!.containers.some(({ restartsAll }) => restartsAll)) return 'Always';
   const policy = restartPolicy ?? record!.restartPolicy;
   return role === 'init' && policy === 'Always' ? 'OnFailure' : policy;
@@ -138,8 +141,10 @@ function whyFinal(pod: PodState, spec: ContainerRecord, { id, seenAt, exitCode }
   const wasChanged = pod.endings.some(({ cause, container }) => cause === 'changed' && container === spec.name);
   const isNewSandbox = spec.role === 'init' && pod.containers.filter(({ name }) => name === undefined).length !== 1;
   if (wasChanged || isNewSandbox || since(pod.misinformedAt) || since(pod.node?.misinformedAt)) return undefined;
-  if (policyOf(pod, spec) === 'Never') return 'its restart policy is Never';
+  if (policyOf(pod, spec) === 'Never' && !spec.restartRules) return 'its restart policy is Never';
   // One that is stopped for a probe is restarted, however it exits.
   if (pod.containers.some((each) => each.id === id && each.firstStop)) return undefined;
-  return (pod.progress.runs.get(id)?.exits.at(-1)?.exitCode ?? exitCode) === 0 ? 'it had succeeded' : undefined;
+  const code = pod.progress.runs.get(id)?.exits.at(-1)?.exitCode ?? exitCode;
+  if (code === undefined || restartsAfter(pod.record!, spec, code)) return undefined;
+  return spec.restartRules ? `none of its rules is for exit code ${code}` : 'it had succeeded';
 }

@@ -10,6 +10,7 @@ import { lastDeath, liveContainers, podLabel } from '../world/queries.ts';
 import type { Call, ContainerState, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
+import { dueStop } from './due-stops.ts';
 import { workerBusyUntil } from './failed-probe.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './invariant.ts';
 import { REACTION } from './stops.ts';
@@ -28,7 +29,8 @@ type Outcome = 'passed' | 'unknown' | 'not-stopped' | 'timeout-ignored' | 'error
 const CANNOT_RUN = /exec: .*(executable file not found|no such file or directory|permission denied)/;
 
 export const endingComesWhenDue: Invariant = {
-  promise: 'A container whose probe keeps failing is stopped, and a pod over its storage limit is evicted.',
+  promise:
+    'A container is stopped when a probe, a hook, its spec or its sandbox calls for that, and a pod over its storage limit is evicted.',
   needs: KUBELETS_PROGRESS,
   watch(world) {
     const probed = new WeakMap<ContainerState, Partial<Record<Kind, Streak & { outcome: Outcome }>>>();
@@ -99,7 +101,8 @@ export const endingComesWhenDue: Invariant = {
     return {
       judges: {
         pod: ({ containers, endings }) =>
-          containers.some((each) => probed.has(each)) || endings.some(({ cause }) => cause === 'storage-limit'),
+          containers.some((each) => probed.has(each)) ||
+          endings.some(({ cause }) => cause === 'storage-limit' || cause === 'changed'),
       },
       leastNotice: API_LAG,
       on: {
@@ -118,7 +121,11 @@ export const endingComesWhenDue: Invariant = {
       },
       *obligations() {
         for (const { containers } of world.nodes.values())
-          for (const container of containers.values()) if (container.spec?.probes) yield* ofProbes(container);
+          for (const container of containers.values()) {
+            if (container.spec?.probes) yield* ofProbes(container);
+            const stop = dueStop(world, container);
+            if (stop) yield stop;
+          }
         yield* ofStorage();
       },
     };

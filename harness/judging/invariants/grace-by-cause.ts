@@ -5,7 +5,7 @@
 import type { PodRecord } from '../../history/records.ts';
 import { FILE_CHECK, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { isCritical, type Ending } from '../world/endings.ts';
-import { manifestsOf } from '../world/manifests.ts';
+import { hasFixedUid, manifestsOf } from '../world/manifests.ts';
 import { isFull } from '../world/queries.ts';
 import type { ContainerState } from '../world/state.ts';
 import { API_LAG, NODE_LAG } from '../world/tolerances.ts';
@@ -70,12 +70,8 @@ const RULES: Record<Ending['cause'], Rule> = {
     const isRemoved = declared.length === 0 && ending === pod.endings.findLast((each) => each.revision !== undefined);
     if (startedAt > t + STATUS_PERIOD && !isRemoved) return undefined;
     const own = pod.endings.find((each) => each.revision !== undefined && each.t >= startedAt)?.revision;
-    // A pod whose manifest fixes its uid is changed in place, container by container.
     const isReplaced =
-      revision !== undefined &&
-      startedAt <= t &&
-      !pod.uid.includes('-') &&
-      declared.every((each) => each.revision !== own);
+      revision !== undefined && startedAt <= t && !hasFixedUid(pod) && declared.every((each) => each.revision !== own);
     const dueAt = isRemoved || isReplaced ? t + FILE_CHECK : undefined;
     // A kubelet that never read the manifest knows nothing of its grace.
     return kubelet === kubeletOver(container) ? exactly(grace, dueAt) : { ...upTo(grace), dueAt };

@@ -10,7 +10,9 @@ import type { World } from '../world/world.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './invariant.ts';
 import { hasRunItsCourse, isActive, isInFlight, isWorkerBusy, willRestart } from './pod-status.ts';
 import { wrongRefusal } from './refusals.ts';
+import { followShutdowns } from './shutdown-admission.ts';
 import { startedUninitialized } from './start-order.ts';
+import { Suspicions } from './suspicions.ts';
 
 /** Whatever it missed, a pod's worker looks at everything again at its next periodic sync. */
 const NEXT_SYNC = POD_RESYNC + RELIST + API_LAG;
@@ -22,6 +24,8 @@ export const podRunsOrEnds: Invariant = {
   needs: KUBELETS_PROGRESS,
   watch(world, report) {
     const owed = owedByPods(world, (pod) => (isFull(pod.record) && isActive(pod) ? due(world, pod, pod.record) : []));
+    const suspicions = new Suspicions(world);
+    const shutdowns = followShutdowns(world, suspicions);
     function checkStart(node: string, id = ''): void {
       const finding = startedUninitialized(world.node(node).containers.get(id));
       if (finding) report.violated(finding);
@@ -29,6 +33,7 @@ export const podRunsOrEnds: Invariant = {
     return {
       judges: { pod: ({ record, node }) => isFull(record) && node?.record !== undefined },
       on: {
+        ...shutdowns,
         pod(event) {
           if (event.unseen) return;
           const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
@@ -37,16 +42,20 @@ export const podRunsOrEnds: Invariant = {
         },
         container: ({ node, id }) => checkStart(node, id),
         // CRI-O's container has a process before it is started.
-        call({ node, container, method, stage }) {
+        call(event) {
+          const { node, container, method, stage } = event;
+          shutdowns.call(event);
           if (method === 'StartContainer' && stage === 'begin') checkStart(node, container);
         },
       },
       // Starting and backing off are the ordinary state of many pods, for which the end of a run must not wait.
-      obligations: () =>
-        owed().filter(
+      obligations: () => [
+        ...owed().filter(
           ({ since, allowed, subject }) =>
             world.now > since + allowed - NEXT_SYNC + STATUS_PERIOD && !hasReasonToWait(world, subject.pods![0]!),
         ),
+        ...suspicions.obligations(),
+      ],
     };
   },
 };

@@ -2,7 +2,7 @@
 import type { ContainerRecord, PodRecord } from '../../history/records.ts';
 import { POD_WORKER_RETRY, RELIST, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { isKubeletsDecision, type Ending } from '../world/endings.ts';
-import { hasNoMainToRun, isTerminal, liveContainers } from '../world/queries.ts';
+import { hasNoMainToRun, isTerminal, liveContainers, restartsAfter } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 
@@ -32,13 +32,10 @@ export const isFailedUnseen = ({ record, node, progress }: PodState): boolean =>
 
 export const canRestartAll = ({ containers }: PodRecord): boolean => containers.some(({ restartsAll }) => restartsAll);
 
-/** Whether its restart policy runs it again, as its status stands. Nothing is known if it has not ended, or has rules. */
+/** Whether it is to run again, as its status stands. Nothing is known if it has not ended. */
 export function willRestart(record: PodRecord, container: ContainerRecord): boolean | undefined {
-  const { role, state, lastState, restartRules, restartPolicy = record.restartPolicy } = container;
-  const exitCode = state === 'waiting' ? lastState?.exitCode : container.exitCode;
-  if (exitCode === undefined || restartRules || canRestartAll(record)) return undefined;
-  if (role === 'sidecar') return true;
-  return restartPolicy !== 'Never' && (exitCode !== 0 || (restartPolicy === 'Always' && role === 'main'));
+  const exitCode = container.state === 'waiting' ? container.lastState?.exitCode : container.exitCode;
+  return exitCode === undefined || canRestartAll(record) ? undefined : restartsAfter(record, container, exitCode);
 }
 
 /** By its status, none of its main containers will run again. */

@@ -4,7 +4,7 @@
 // Only the kubelet can say that a manifest is valid, so a replacement is owed from when it has logged taking one in.
 import { FILE_CHECK } from '../kubernetes/timers.ts';
 import { podsIn } from '../world/endings.ts';
-import { manifestsOf } from '../world/manifests.ts';
+import { hasFixedUid, manifestsOf } from '../world/manifests.ts';
 import { lastDeath, liveContainers, podLabel } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
@@ -22,6 +22,7 @@ export const staticPodFollowsManifest: Invariant = {
     const removed = new WeakSet<PodState>();
     /** By name: those whose mirror has gone, and since when. */
     const unmirrored = new Map<string, { pod: PodState; since: number }>();
+    const mirroredAt = new WeakMap<PodState, number>();
 
     function* replacements(): Iterable<Obligation> {
       for (const [label, { old, since }] of awaited) {
@@ -48,18 +49,19 @@ export const staticPodFollowsManifest: Invariant = {
     function* mirrors(): Iterable<Obligation> {
       for (const pod of world.pods.values()) {
         const ending = pod.endings.length > 0 && pod.endings.findLast(({ revision }) => revision !== undefined);
-        if (!ending || pod.goneAt !== undefined || manifestsOf(pod).length > 0 || liveContainers(pod).length > 0)
-          continue;
+        if (!ending || pod.goneAt !== undefined) continue;
+        const isEdited = manifestsOf(pod).length > 0;
+        if (isEdited ? !isOutdated(pod, mirroredAt.get(pod)!) : liveContainers(pod).length > 0) continue;
         const since = Math.max(ending.t, lastDeath(pod));
         yield {
           key: pod.uid,
-          clause: 'mirror-left',
+          clause: isEdited ? 'mirror-outdated' : 'mirror-left',
           subject: { pods: [pod] },
           since,
           allowed: FILE_CHECK + removalTime(world, pod),
           wait: 'removal',
           message: () =>
-            `the mirror ${podLabel(pod)} was still there ${seconds(world.now - since)} after its static pod had ended`,
+            `the mirror ${podLabel(pod)} was still there ${seconds(world.now - since)} after ${isEdited ? 'the version that it shows' : 'its static pod'} had ended`,
         };
       }
     }
@@ -92,7 +94,9 @@ export const staticPodFollowsManifest: Invariant = {
           if (event.gone) unmirrored.set(podLabel(pod), { pod, since: event.t });
           else unmirrored.delete(podLabel(pod));
           // The kubelet makes a mirror when it sets about starting the pod.
-          if (!event.gone && !pod.previous) awaited.delete(podLabel(pod));
+          if (event.gone || pod.previous) return;
+          awaited.delete(podLabel(pod));
+          mirroredAt.set(pod, event.t);
         },
         log(event) {
           const change = CHANGE.exec(event.line)?.[1];
@@ -113,3 +117,14 @@ export const staticPodFollowsManifest: Invariant = {
     };
   },
 };
+
+/**
+ * Its mirror is from before an edit, which the kubelet has acted on and nobody has undone. Admission may change a mirror,
+ * so its own spec is no evidence.
+ */
+function isOutdated(pod: PodState, mirroredAt: number): boolean {
+  const edits = pod.endings.filter(({ revision }) => revision !== undefined);
+  const edit = edits.find(({ t }) => t > mirroredAt + API_LAG);
+  if (!edit || manifestsOf(pod).some((each) => edits.some(({ revision }) => revision === each.revision))) return false;
+  return liveContainers(pod).length === 0 || (hasFixedUid(pod) && lastDeath(pod) > edit.t - API_LAG);
+}

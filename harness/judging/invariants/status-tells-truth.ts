@@ -7,6 +7,7 @@ import type { PodState } from '../world/state.ts';
 import { KUBELETS_PROGRESS, type Invariant } from './invariant.ts';
 import { followAddresses } from './shown-address.ts';
 import { untrueExits } from './shown-exits.ts';
+import { erasures } from './shown-losses.ts';
 import { runningUninitialized, untruePhase } from './shown-phase.ts';
 import { onceStopped } from './shown-remains.ts';
 import { againstKernel, suspectWaiting } from './shown-state.ts';
@@ -40,6 +41,7 @@ export const statusTellsTruth: Invariant = {
             ...untrueAddress(pod, event.pod),
             ...untrueExits(world, pod, event.pod),
             ...untrueTimes(pod, event.pod),
+            ...erasures(world, pod, event.pod),
           ];
           for (const { clause, text, needs, container } of untruths)
             report.violated({

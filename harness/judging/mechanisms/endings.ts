@@ -2,6 +2,7 @@
 import { allowedBy, exitOf } from '../invariants/stops.ts';
 import { killTimeout, MINIMUM_GRACE, SECOND } from '../kubernetes/timers.ts';
 import { isKubeletsDecision, type Ending } from '../world/endings.ts';
+import { hasFixedUid } from '../world/manifests.ts';
 import { deletedAt, isTerminal, liveContainers, mountsOf } from '../world/queries.ts';
 import type { ContainerState, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
@@ -187,6 +188,18 @@ export const ENDINGS: Mechanism[] = [
     id: 'finished-static-pod-not-mirrored',
     shownBy: ['static-pod-follows-manifest'],
     sees: ({ clause, subject: { pods: [pod] = [] } }) => clause === 'mirror-missing' && isTerminal(pod!.record!.phase),
+  },
+  {
+    // The kubelet tells an outdated mirror by its hash, which is the pod's uid.
+    id: 'fixed-uid-keeps-mirror',
+    shownBy: ['static-pod-follows-manifest'],
+    sees: ({ clause, subject: { pods: [pod] = [] } }) => clause === 'mirror-outdated' && hasFixedUid(pod!),
+  },
+  {
+    // The kubelet compares only the main containers with their specs.
+    id: 'sidecar-change-ignored',
+    shownBy: ['ending-comes-when-due'],
+    sees: ({ clause, subject: { container } }) => clause === 'change-ignored' && container!.spec?.role === 'sidecar',
   },
   {
     // A sync that was already queued runs the removed pod again, and housekeeping kills it along with its cgroup.

@@ -1,5 +1,6 @@
 // Why Kubernetes said something untrue of a pod, or could not finish with a namespace.
 import type { ContainerRecord } from '../../history/records.ts';
+import { isRefused } from '../invariants/pod-status.ts';
 import { WATCH_RECOVERY } from '../kubernetes/timers.ts';
 import { liveContainers } from '../world/queries.ts';
 import type { Mechanism } from './mechanism.ts';
@@ -41,6 +42,12 @@ export const REPORTING: Mechanism[] = [
           [record, previous].some((each) => each?.phase === 'Failed' && REJECTED.test(each.reason ?? '')) &&
           (node?.kubeletRestartedAt ?? -Infinity) > Math.max(firstSeenAt, now - WATCH_RECOVERY),
       ),
+  },
+  {
+    // The status that the kubelet writes for a refusal has only a phase, a reason and a message.
+    id: 'refusal-drops-qos-class',
+    shownBy: ['status-tells-truth'],
+    sees: ({ clause, subject: { pods = [] } }) => clause === 'erased' && pods.some(({ record }) => isRefused(record!)),
   },
   {
     // The controller cannot prove a namespace empty while it cannot list every kind of object.

@@ -4,7 +4,7 @@ import type { EventOf } from '../../history/events.ts';
 import type { ContainerRecord, PodRecord } from '../../history/records.ts';
 import { CRITICAL_PRIORITY } from '../kubernetes/priority.ts';
 import { SECOND } from '../kubernetes/timers.ts';
-import { hasNoMainToRun, hasRun, isFull, isTerminal, liveContainers, podName } from './queries.ts';
+import { hasNoMainToRun, hasRun, isFull, isTerminal, liveContainers, podName, restartsAfter } from './queries.ts';
 import type { KubeletProcess, NodeState, PodState } from './state.ts';
 import type { World } from './world.ts';
 
@@ -166,9 +166,9 @@ function noteFinished(world: World, pod: PodState): void {
  * Unlike `hasRunItsCourse`, this holds even if another container's rule could yet restart them all.
  */
 function mayStopSidecars(record: PodRecord): boolean {
-  const { containers, restartPolicy, deletionGrace } = record;
+  const { containers, deletionGrace } = record;
   if (deletionGrace !== undefined || !containers.some(({ role }) => role === 'sidecar')) return false;
-  const isFinal = ({ state, exitCode, restartRules, restartPolicy: policy = restartPolicy }: ContainerRecord) =>
-    state === 'terminated' && !restartRules && (policy === 'Never' || (policy === 'OnFailure' && exitCode === 0));
+  const isFinal = (each: ContainerRecord) =>
+    each.exitCode !== undefined && !each.restartsAll && restartsAfter(record, each, each.exitCode) === false;
   return hasNoMainToRun(record, isFinal);
 }

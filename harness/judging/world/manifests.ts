@@ -21,6 +21,9 @@ export function applyManifest(world: World, event: EventOf<'manifest'>): void {
 /** As `namespace/name`. */
 export const staticPodName = ({ namespace, name, node }: Manifest): string => `${namespace}/${name}-${node}`;
 
+/** Its manifest gives its uid, so it is changed in place, container by container. The kubelet's own have no dashes. */
+export const hasFixedUid = ({ uid }: PodState): boolean => uid.includes('-');
+
 /** The static pods of its name that are still remembered, oldest first. */
 export const instancesOf = (world: World, manifest: Manifest): PodState[] =>
   (world.podsByName.get(staticPodName(manifest)) ?? []).filter(({ record }) => record?.mirrorOf !== undefined);

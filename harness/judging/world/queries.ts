@@ -15,6 +15,16 @@ export const isTerminal = (phase: string | undefined): boolean => phase === 'Suc
 export const isFull = (record: PodRecord | undefined): record is PodRecord =>
   record?.containers[0]?.revision !== undefined;
 
+/** Whether its rules, or else its restart policy, run it again after that exit. An older history lacks the rules. */
+export function restartsAfter(record: PodRecord, container: ContainerRecord, exitCode: number): boolean | undefined {
+  const { role, restartRules, restartsOn, restartPolicy = record.restartPolicy } = container;
+  if (restartRules && !restartsOn) return undefined;
+  if (role === 'sidecar') return true;
+  if (role === 'init' && exitCode === 0) return false;
+  if (restartsOn?.some(({ exitCodes, except = false }) => exitCodes.includes(exitCode) !== except)) return true;
+  return restartPolicy === 'Always' || (restartPolicy !== 'Never' && exitCode !== 0);
+}
+
 /** Every main container has ended for good, or an init container has failed for good. */
 export const hasNoMainToRun = ({ containers }: PodRecord, isFinal: (container: ContainerRecord) => boolean): boolean =>
   containers.every((each) => each.role !== 'main' || isFinal(each)) ||

@@ -3,6 +3,7 @@ import pRetry from 'p-retry';
 import { z } from 'zod';
 import type { Event, Untimed } from '../../history/events.ts';
 import { CRITICAL_PRIORITY } from '../../judging/kubernetes/priority.ts';
+import { LONGEST_RESTART_DELAY, SECOND } from '../../judging/kubernetes/timers.ts';
 import type { ApiConnection } from '../cluster/api.ts';
 
 const ATTEMPT_MS = 10_000;
@@ -25,6 +26,8 @@ const configz = z.object({
     evictionSoftGracePeriod: z.record(z.string(), duration).default({}),
     evictionMaxPodGracePeriod: z.number().default(0),
     localStorageCapacityIsolation: z.boolean().optional(),
+    crashLoopBackOff: z.object({ maxContainerRestartPeriod: duration.optional() }).optional(),
+    featureGates: z.record(z.string(), z.boolean()).default({}),
     shutdownGracePeriod: duration.default(0),
     shutdownGracePeriodCriticalPods: duration.default(0),
     shutdownGracePeriodByPodPriority: z
@@ -69,11 +72,14 @@ export function toKubeletRecord(answer: unknown) {
     { priority: 0, seconds: Math.floor(total - critical) },
     { priority: CRITICAL_PRIORITY, seconds: Math.floor(critical) },
   ];
+  const { ReduceDefaultCrashLoopBackOffDecay, AllAlpha } = config.featureGates;
+  const longestDelayMs = (config.crashLoopBackOff?.maxContainerRestartPeriod ?? Infinity) * SECOND;
   return {
     evictionHard: [...signalsOf(config.evictionHard), ...soft.filter((signal) => !waitedOut.includes(signal))],
     evictionSoft: waitedOut,
     evictionMaxPodGracePeriod: config.evictionMaxPodGracePeriod,
     localStorageCapacityIsolation: config.localStorageCapacityIsolation,
+    usualBackOff: !(ReduceDefaultCrashLoopBackOffDecay ?? AllAlpha) && longestDelayMs >= LONGEST_RESTART_DELAY,
     shutdownGracePeriods: total > 0 ? byCriticality : byPriority,
   };
 }

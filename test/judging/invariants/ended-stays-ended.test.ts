@@ -1,4 +1,4 @@
-import { container, hardEvicted, running } from '../../support/history-endings.ts';
+import { configure, container, hardEvicted, running } from '../../support/history-endings.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
 
@@ -51,17 +51,24 @@ test('only a sidecar starts again once the pod is being stopped', () => {
   });
 });
 
-test('a container runs again only as its policy allows', () => {
+test('a container runs again only as its policy and its rules allow', () => {
+  const rule = (exitCodes, except) => ({ restartRules: true, restartsOn: [{ exitCodes, except }] });
   const cases = {
     holds: [
       ['Always', 0],
       ['OnFailure', 1],
       ['Never', 1, { restartPolicy: 'OnFailure' }],
       ['Never', 1, { restartRules: true }],
+      ['Never', 42, rule([42])],
+      ['Never', 1, rule([42], true)],
+      ['OnFailure', 0, rule([0])],
+      ['OnFailure', 1, rule([42])],
     ],
     breaks: [
       ['OnFailure', 0],
       ['Never', 1],
+      ['Never', 1, rule([42])],
+      ['Never', 42, rule([42], true)],
       ['Always', 0, { role: 'init' }],
     ],
   };
@@ -88,6 +95,37 @@ test('init containers run again in a new sandbox, and any container after a chan
     act(pod.exit().show({ state: 'terminated', exitCode: 0 }));
     pod.node.report({ kind: 'container', id: 'second', name: 'main', pod: pod.uid, pid: 3 });
   });
+});
+
+test('each restart but the first waits out a back-off, which some changes begin anew', () => {
+  const cases = {
+    holds: [
+      { waits: [0, 9, 19, 39] },
+      { waits: [0, 0, 20, 40] },
+      { ranFor: 600 },
+      { config: {} },
+      { act: (pod) => pod.call('RunPodSandbox') },
+      { act: (pod, id) => pod.signal({ container: id }) },
+      { act: (pod) => pod.update({ generation: pod.record.generation + 1 }) },
+    ],
+    breaks: [{}, { waits: [0, 10, 18, 38] }],
+  };
+  assertClause(
+    ID,
+    'back-off-cut',
+    cases,
+    (h, { waits = [0, 0, 0, 0], ranFor = 1, config = { usualBackOff: true }, act }) => {
+      configure(h, config);
+      const pod = running(h, { generation: 1 });
+      let startedAt = 1000;
+      for (const [index, wait] of waits.entries()) {
+        const lastState = { id: pod.record.containers[0].id, exitCode: 1, finishedAt: startedAt + ranFor };
+        act?.(pod, lastState.id);
+        startedAt = lastState.finishedAt + wait;
+        pod.show({ id: `run-${index}`, startedAt, lastState });
+      }
+    },
+  );
 });
 
 test.run();

@@ -1,6 +1,7 @@
 import { watchObjects } from '../../support/history-objects.ts';
 import {
   CANNOT_RUN,
+  changeImage,
   container,
   exitAsOom,
   failProbe,
@@ -10,6 +11,7 @@ import {
   probeErrs,
   running,
 } from '../../support/history-endings.ts';
+import { warn } from '../../support/history-status.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
 
@@ -92,6 +94,47 @@ test('an attach that failed is undone, and one that is under way is waited for',
     h.emit({ kind: 'attachment', attachment: { ...asked, attached: false, failed } });
     pod.delete().remove();
     h.wait(93);
+  });
+});
+
+test('a container is stopped for a change of its spec, unless that is undone, put off or behind other work', () => {
+  const cases = {
+    holds: [
+      { seconds: 28 },
+      { act: (pod) => pod.signal() },
+      { act: (pod) => pod.show({ revision: 'a' }) },
+      { act: (pod) => pod.signal({}, 'other') },
+      { act: (pod, h) => warn(h, pod, 'FailedMount') },
+      { options: { resizePending: true } },
+      { options: { resizePending: undefined } },
+      { spec: { role: 'init' } },
+      { spec: { role: 'sidecar', started: undefined } },
+      { spec: { preStop: true }, seconds: 58 },
+    ],
+    breaks: [{}, { spec: { role: 'sidecar' } }, { spec: { preStop: true }, seconds: 59 }],
+  };
+  assertClause(ID, 'change-ignored', cases, (h, { seconds = 29, act, spec, options }) => {
+    const pod = changeImage(h, spec, options);
+    act?.(pod, h);
+    h.wait(seconds);
+  });
+});
+
+test('a container is stopped when its postStart hook fails, which may have been in an earlier run', () => {
+  const holds = [{ seconds: 28 }, { act: (pod) => pod.signal() }, { act: (pod) => pod.show({ restartCount: 1 }) }];
+  assertClause(ID, 'hook-failure-ignored', { holds, breaks: [{}] }, (h, { seconds = 29, act }) => {
+    const pod = warn(h, running(h, { containers: [container({ postStart: true })] }), 'FailedPostStartHook');
+    act?.(pod);
+    h.wait(seconds);
+  });
+});
+
+test('a container is stopped when its sandbox dies', () => {
+  assertClause(ID, 'sandbox-loss-ignored', { holds: [28], breaks: [29] }, (h, seconds) => {
+    const pod = running(h);
+    h.wait(5);
+    pod.sandbox(false);
+    h.wait(seconds);
   });
 });
 

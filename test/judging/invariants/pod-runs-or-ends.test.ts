@@ -1,3 +1,4 @@
+import { configure } from '../../support/history-endings.ts';
 import { pending, ready, refuse, showEnded, specs, warn } from '../../support/history-status.ts';
 import { assertClause, assertHolds, assertInconclusive } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
@@ -87,6 +88,18 @@ test('a pod is refused only for what the API showed taken at some time since it 
     h.wait(1);
     after?.(first);
     refuse(twin);
+  });
+});
+
+test('a node that is shutting down admits no pod, unless that is called off', () => {
+  const holds = [{ after: 2 }, { after: 31 }, { isCalledOff: true }];
+  assertClause('pod-runs-or-ends', 'admitted-in-shutdown', { holds, breaks: [{}] }, (h, { after = 3, isCalledOff }) => {
+    configure(h, { shutdownGracePeriods: [{ priority: 0, seconds: 30 }] });
+    h.worker.log('"Shutdown manager processing shutdown event"');
+    h.worker.update({ ready: false });
+    h.wait(after).pod().sandbox();
+    if (isCalledOff) h.wait(10).worker.update({ ready: true });
+    h.wait(13);
   });
 });
 

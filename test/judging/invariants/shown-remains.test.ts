@@ -87,4 +87,37 @@ test('an ephemeral container is not shown running after its death', () => {
   });
 });
 
+test('a pod that ends keeps what its status had, but for what a refusal or an old kubelet replaces', () => {
+  const had = {
+    qosClass: 'Burstable',
+    hasHostAddress: true,
+    ready: false,
+    containersReady: false,
+    sandboxReady: false,
+  };
+  const cases = {
+    holds: [
+      {},
+      { ready: undefined, reason: 'NodeAffinity' },
+      { ready: undefined, phase: 'Pending' },
+      { ready: undefined, kubelet: 'v1.21.2' },
+    ],
+    breaks: [
+      ...Object.keys(had).map((field) => ({ [field]: undefined })),
+      { qosClass: undefined, reason: 'NodeAffinity' },
+    ],
+  };
+  assertClause(ID, 'erased', cases, (h, { kubelet = h.kubernetes, ...change }) => {
+    h.worker.update({ kubelet });
+    pending(h, had).update({ phase: 'Failed', ...change });
+  });
+  const holds = [{}, { state: 'terminated', exitCode: 1, lastState: undefined }];
+  assertClause(ID, 'erased', { holds, breaks: [{ lastState: undefined }, { state: undefined }] }, (h, status) =>
+    pending(h)
+      .show({ state: 'waiting', lastState: { exitCode: 1 } })
+      .delete()
+      .show(status),
+  );
+});
+
 test.run();

@@ -1,4 +1,4 @@
-import { declare, deleteMirror, running, staticPod } from '../../support/history-endings.ts';
+import { declare, deleteMirror, keepMirror, running, staticPod } from '../../support/history-endings.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
 
@@ -63,6 +63,11 @@ test('a container has one live run', () => {
 
 test('a deleted mirror is made again while its manifest stands', () => {
   assertClause(ID, 'mirror-missing', { holds: [{ seconds: 59 }, { isRemoved: true }], breaks: [{}] }, deleteMirror);
+});
+
+test('a mirror goes once the kubelet has acted on an edit that stands', () => {
+  const holds = [{ seconds: 80 }, { stops: false }, { revisions: ['second', 'first'] }];
+  assertClause(ID, 'mirror-outdated', { holds, breaks: [{}, { uid: 'hash' }] }, keepMirror);
 });
 
 test.run();

@@ -1,11 +1,13 @@
 import assert from 'node:assert/strict';
 import {
+  changeImage,
   configure,
   container,
   declare,
   evict,
   hardEvicted,
   ignoreProbeGrace,
+  keepMirror,
   running,
   shutDownWithVolume,
   staticPod,
@@ -17,6 +19,8 @@ import { suite } from '../../support/test.ts';
 const test = suite('mechanisms/endings');
 
 const NEAR_MISSES = {
+  'an outdated mirror of a pod whose uid is its hash': (h) => keepMirror(h, { uid: 'hash' }),
+  "a main container's change that is ignored": (h) => changeImage(h) && h.wait(29),
   'an eviction that is ignored by a stop which came after it'(h) {
     const pod = hardEvicted(h, { grace: 300 });
     h.wait(3);

@@ -49,6 +49,7 @@ const runningAtFirst = (role) => (h) =>
   startAgain(pending(h, specs({ name: 'first', role }, {})).sandbox(), 'first').update({ phase: 'Running' });
 
 const NEAR_MISSES = {
+  'refusal-drops-qos-class': [(h) => pending(h, { qosClass: 'Burstable' }).delete().update({ qosClass: undefined })],
   'created-container-skips-init': [(h) => startAgain(loseSandbox(h, 'init'), 'main')],
   'phase-ignores-init-rerun': [runningAtFirst('init')],
   'phase-ignores-sidecar-rerun': [runningAtFirst('sidecar')],

@@ -44,4 +44,13 @@ test('it is asked for until it answers, and once for each process', async ({ sig
   assert.deepEqual([event.node, event.pid, event.evictionMaxPodGracePeriod], ['w', 5, 7]);
 });
 
+test('a setting or a gate can shorten the back-off', () => {
+  const capped = (maxContainerRestartPeriod) => ({ crashLoopBackOff: { maxContainerRestartPeriod } });
+  const configs = [{}, capped('5m0s'), capped('30s'), { featureGates: { ReduceDefaultCrashLoopBackOffDecay: true } }];
+  assert.deepEqual(
+    configs.map((kubeletconfig) => toKubeletRecord({ kubeletconfig }).usualBackOff),
+    [true, true, false, false],
+  );
+});
+
 test.run();

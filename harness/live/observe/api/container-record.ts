@@ -3,6 +3,7 @@ import type { V1Container, V1ContainerStatus, V1Probe } from '@kubernetes/client
 import { commandDigest } from '../../../history/command-digest.ts';
 import type { ContainerRecord } from '../../../history/records.ts';
 import { shortId } from '../../../history/short-id.ts';
+import { unlessEmpty } from './records.ts';
 import { amountOf } from './requests.ts';
 
 const HOOKS = ['exec', 'httpGet', 'tcpSocket'] as const;
@@ -30,6 +31,12 @@ export function toContainer(
     probes: Object.values(probes).some(Boolean) ? probes : undefined,
     restartPolicy: role === 'sidecar' ? undefined : restartPolicy,
     restartRules: restartPolicyRules?.length ? true : undefined,
+    restartsOn: unlessEmpty(
+      restartPolicyRules?.map(({ exitCodes }) => ({
+        exitCodes: exitCodes?.values ?? [],
+        except: exitCodes?.operator === 'NotIn' || undefined,
+      })),
+    ),
     restartsAll: restartPolicyRules?.some(({ action }) => action === 'RestartAllContainers') || undefined,
     revision: revisionOf(container),
     ...(status && toStatus(status)),
@@ -43,7 +50,12 @@ function toStatus({ state = {}, lastState = {}, containerID, ready, restartCount
     ready,
     restartCount,
     started: started || undefined,
-    lastState: last && { id: idOf(last.containerID), exitCode: last.exitCode, reason: last.reason },
+    lastState: last && {
+      id: idOf(last.containerID),
+      exitCode: last.exitCode,
+      reason: last.reason,
+      finishedAt: secondsOf(last.finishedAt),
+    },
   };
   // A waiting container's containerID is that of its previous run.
   if (!running && !terminated) return { state: 'waiting', reason: waiting?.reason, ...always } as const;

@@ -84,4 +84,13 @@ test("a node's heartbeat and the order of its volumes are no change", () => {
   assert.deepEqual(node(new Date(0), ['a', 'b']), node(new Date(1), ['b', 'a']));
 });
 
+test("a container's restart rules are kept", () => {
+  const restartPolicyRules = ['In', 'NotIn'].map((operator) => ({
+    action: 'Restart',
+    exitCodes: { operator, values: [4] },
+  }));
+  const { containers } = toPodRecord({ spec: { containers: [{ name: 'main', restartPolicyRules }] } });
+  assert.deepEqual(plain(containers[0].restartsOn), [{ exitCodes: [4] }, { exitCodes: [4], except: true }]);
+});
+
 test.run();
