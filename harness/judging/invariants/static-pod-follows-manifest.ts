@@ -10,6 +10,7 @@ import type { PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './invariant.ts';
 import { removalTime } from './pod-leaves-terminating.ts';
+import { STATUS_DEADLINE } from './pod-status.ts';
 
 const CHANGE = /SyncLoop \(?(ADD|REMOVE)(?:" source=|, )"file"/;
 
@@ -53,12 +54,14 @@ export const staticPodFollowsManifest: Invariant = {
         const isEdited = manifestsOf(pod).length > 0;
         if (isEdited ? !isOutdated(pod, mirroredAt.get(pod)!) : liveContainers(pod).length > 0) continue;
         const since = Math.max(ending.t, lastDeath(pod));
+        // A sync replaces the mirror before it starts anything.
+        const isSynced = isEdited && liveContainers(pod).some(({ startedAt }) => startedAt >= since);
         yield {
           key: pod.uid,
           clause: isEdited ? 'mirror-outdated' : 'mirror-left',
           subject: { pods: [pod] },
           since,
-          allowed: FILE_CHECK + removalTime(world, pod),
+          allowed: isSynced && hasFixedUid(pod) ? STATUS_DEADLINE : FILE_CHECK + removalTime(world, pod),
           wait: 'removal',
           message: () =>
             `the mirror ${podLabel(pod)} was still there ${seconds(world.now - since)} after ${isEdited ? 'the version that it shows' : 'its static pod'} had ended`,

@@ -68,6 +68,11 @@ test('a deleted mirror is made again while its manifest stands', () => {
 test('a mirror goes once the kubelet has acted on an edit that stands', () => {
   const holds = [{ seconds: 80 }, { stops: false }, { revisions: ['second', 'first'] }];
   assertClause(ID, 'mirror-outdated', { holds, breaks: [{}, { uid: 'hash' }] }, keepMirror);
+  assertClause(ID, 'mirror-outdated', { holds: [28], breaks: [29] }, (h, seconds) => {
+    keepMirror(h, { seconds: 0 });
+    h.worker.report({ kind: 'container', id: 'second', name: 'main', pod: 'fixed-uid', pid: 3 });
+    h.wait(seconds);
+  });
 });
 
 test.run();
