@@ -374,6 +374,8 @@ const nodeEvents = [
   }),
   /** The runtime's own answer to a ContainerStatus, when it first says that the container has exited, or says it anew. */
   fromNode('exit', { pod: z.string(), container: z.string(), exitCode: z.number(), reason: z.string().optional() }),
+  /** The kernel killed a process of the container. It has `limitBytes` if the limit that was met is its own or its pod's. */
+  fromNode('oom', { pod: z.string(), container: z.string(), limitBytes: z.number().optional() }),
   /** The outcome of a probe that runs a command, which is named by `commandDigest`. One that errs is a failed `call`. */
   fromNode('probe', { pod: z.string(), container: z.string(), command: z.string(), passed: z.boolean() }),
   /** Every ten seconds, for each daemon and for the agent itself. */

@@ -31,8 +31,9 @@ const container = z.object({
   /** Its scheme is HTTPS. */
   preStopEncrypted: flag,
   postStart: flag,
-  /** Its limit on ephemeral storage, in bytes. */
+  /** Its limits on ephemeral storage and memory, in bytes. */
   storageLimit: z.number().optional(),
+  memoryLimit: z.number().optional(),
   probes: z.object({ startup: probe, liveness: probe, readiness: probe }).optional(),
   /** Its own restart policy, if it is no sidecar and has one. With `restartRules` its exit code can overrule that. */
   restartPolicy: z.string().optional(),

@@ -20,9 +20,19 @@ export const RUNTIME_ISSUES: readonly KnownIssue[] = [
     upstream: 'https://github.com/containerd/containerd/issues/10421',
     invariants: ['nothing-outlives-pod'],
     affects: EVERY_RELEASE,
-    // Since the delete of a container in a sandbox leaves the shim's shutdown to the sandbox. The issue is open. Start unconfirmed.
+    // Since the delete of a container in a sandbox leaves the shim's shutdown to the sandbox. Start unconfirmed.
+    // containerd#13958 fixes it, in no release that was read.
     runtime: { name: 'containerd', affects: [{ from: '2.0' }] },
     proofs: [{ scenario: 'runtime/sandbox-killed', red: '1.34.3', green: '1.23.5' }],
+  },
+  {
+    mechanism: 'runtime-misses-oom-kill',
+    title: 'A container that the OOM killer ends is sometimes shown with the reason Error',
+    upstream: 'https://github.com/containerd/containerd/issues/8180',
+    invariants: ['status-tells-truth'],
+    affects: EVERY_RELEASE,
+    // It is a race, which no scenario forces. Later releases listen sooner. End unconfirmed.
+    runtime: { name: 'containerd' },
   },
   {
     mechanism: 'failed-cni-del-not-retried',

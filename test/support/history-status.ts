@@ -44,6 +44,11 @@ export function runtimeSays(pod: Pod, exitCode: number, reason?: string): Pod {
   return pod;
 }
 
+export function oomKill(pod: Pod, limitBytes?: number): Pod {
+  pod.node.report({ kind: 'oom', pod: pod.uid, container: pod.idOf('main'), limitBytes });
+  return pod;
+}
+
 export const showEnded = (pod: Pod, exitCode: number, name = 'main'): Pod =>
   pod.update({ ready: false }).show({ state: 'terminated', exitCode, ready: false, started: undefined }, name);
 
@@ -103,6 +108,10 @@ export function dropAddress(h: History, meanwhile = (pod: Pod) => pod.call('Stop
 const bug = (invariant: InvariantId, act: (h: History) => unknown) => ({ invariant, act });
 
 export const STATUS_BUGS = {
+  'runtime-misses-oom-kill': {
+    invariant: 'status-tells-truth',
+    act: (h: History) => showEnded(runtimeSays(oomKill(ready(h)).exit(), 137, 'Error'), 137),
+  },
   'refusal-drops-qos-class': bug('status-tells-truth', (h) =>
     pending(h, { qosClass: 'Burstable' }).update({ phase: 'Failed', reason: 'NodeAffinity', qosClass: undefined }),
   ),

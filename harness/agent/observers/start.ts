@@ -16,11 +16,13 @@ import { observeDaemons } from './daemons.ts';
 import { daemonFinder, SERVICES, STATIC_PODS } from './find-daemon.ts';
 import { observeHoldings } from './holdings.ts';
 import { observeJournal } from './journal.ts';
+import { kubeletRoot } from './kubelet-root.ts';
 import { observeLedgers } from './ledger.ts';
 import { observeManifests } from './manifests.ts';
 import { watchMounts } from './mount-changes.ts';
 import { isWithin } from './mount-table.ts';
 import { observeMounts } from './mounts.ts';
+import { kernelLog, observeOomKills } from './oom-kills.ts';
 import { OpenFiles } from './open-files.ts';
 import { observeReachability } from './reachability.ts';
 import { hiddenMounts, missingAuditLog, missingHoldings, unknownContainer } from './sources.ts';
@@ -37,7 +39,7 @@ const AUDIT_DELAY_MS = 30;
 const API_SERVER_MANIFEST = `${STATIC_POD_FOLDER}/kube-apiserver.yaml`;
 
 /**
- * An agent in a `pod` keeps its state there. It reads no audit log, opens no file in a volume, and leaves the API server
+ * An agent in a `pod` keeps its state there. It reads no audit log or kernel's log, opens no file in a volume, and leaves the API server
  * alone, as the harness knows when it cannot be reached.
  */
 export function startObservers(spool: Spool, pod?: { state: <Value>(name: string) => State<Value> }) {
@@ -83,6 +85,8 @@ export function startObservers(spool: Spool, pod?: { state: <Value>(name: string
     volumesOf: uses.volumesOf,
     onBundle: (id, bundle) => holdings.noteBundle(id, bundle),
   });
+  const isOwnPod = (uid: string) => existsSync(`${kubeletRoot()}/pods/${uid}`);
+  const pollOomKills = observeOomKills(append, isOwnPod, pod ? () => [] : kernelLog());
   const findDaemon = daemonFinder(runtime, containers.live);
   const daemons = observeDaemons(append, findDaemon);
   const manifests = observeManifests(append, STATIC_POD_FOLDER);
@@ -111,6 +115,7 @@ export function startObservers(spool: Spool, pod?: { state: <Value>(name: string
     if (event.kind === 'call') holdings.noteCall(event);
     if (event.kind === 'call' && event.api === 'csi') mountChanges.look();
     if (event.kind === 'call' && event.method === 'StopContainer') manifests.poll();
+    if (event.kind === 'exit') pollOomKills();
     if (monotonicMs() > processesSeenAt + 1) pollProcesses();
     append(event);
   }
@@ -188,6 +193,7 @@ export function startObservers(spool: Spool, pod?: { state: <Value>(name: string
     if (!pod) reachability.tick();
     if (due('holdings')) holdings.poll();
     if (due('uses')) {
+      pollOomKills();
       uses.poll();
       manifests.poll();
       noticeRole();

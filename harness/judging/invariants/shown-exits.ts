@@ -4,6 +4,7 @@ import { promises } from '../kubernetes/promises.ts';
 import { isFull } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
+import { diedOfOom } from './oom-kills.ts';
 import { canRestartAll, isRefused, MADE_UP } from './pod-status.ts';
 import { hasLostSandbox, type Untruth } from './shown-phase.ts';
 import { SIGKILLED } from './stops.ts';
@@ -71,6 +72,8 @@ function* againstRuntime(pod: PodState, before: ContainerRecord, now: ContainerR
         yield { clause: 'made-up-exit', text: `${text}, ${truth}`, container };
     } else if (said && !exits.some((each) => agree(each, shown))) {
       yield { clause: 'wrong-exit', text: `${text}, ${truth}`, container };
+    } else if (shown.reason !== 'OOMKilled' && shown.exitCode === SIGKILLED && diedOfOom(pod, id)) {
+      yield { clause: 'oom-unreported', text: `${text}, which the OOM killer ended`, container };
     } else if (shown.reason === 'OOMKilled' && shown.exitCode === 0) {
       yield { clause: 'false-oom', text: `${text}, which cannot both have succeeded and have been killed`, container };
     } else if (shown.reason === 'OOMKilled' && shown.exitCode !== SIGKILLED && container?.firstStop) {

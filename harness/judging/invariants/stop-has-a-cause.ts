@@ -1,7 +1,7 @@
 // The kubelet stops a running container only for a reason that Kubernetes documents. Its own restart is none.
 // https://kubernetes.io/docs/concepts/workloads/pods/disruptions/#voluntary-and-involuntary-disruptions
 //
-// A signal that does not come through the runtime's API, such as a person's or the OOM killer's, has no sender to see.
+// A signal that does not come through the runtime's API, such as a person's, has no sender to see.
 import { POD_RESYNC, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { isPodWide, type Ending } from '../world/endings.ts';
 import { owedByPods } from '../world/owing-pods.ts';
@@ -10,6 +10,7 @@ import type { Call, ContainerState, PodState } from '../world/state.ts';
 import { API_LAG, LONGEST_OBSERVER_DELAY, NODE_LAG } from '../world/tolerances.ts';
 import { gracesOf, sandboxOf } from './grace-by-cause.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant } from './invariant.ts';
+import { prematureOomKills } from './oom-kills.ts';
 
 /** If its Event is lost, an eviction is logged only once the kubelet has waited ten seconds for it. */
 const WORD_OF_CAUSE = STATUS_PERIOD + API_LAG;
@@ -21,34 +22,35 @@ export const stopHasACause: Invariant = {
   watch(world) {
     // A cause may be forgotten while the container is still remembered.
     const explained = new WeakSet<ContainerState>();
+    const oomKills = prematureOomKills(world);
+    const stops = owedByPods(world, function* (pod) {
+      if (!isJudged(pod)) return;
+      for (const container of pod.containers) {
+        const stop = explained.has(container) ? undefined : stopOf(container);
+        if (!stop) continue;
+        if (hasCause(container, stop.t)) {
+          explained.add(container);
+          continue;
+        }
+        const sinceRestart = stop.t - container.node.kubeletRestartedAt;
+        const when =
+          sinceRestart > 0 && sinceRestart < 6 * STATUS_PERIOD ? `, ${seconds(sinceRestart)} after it restarted,` : '';
+        const said = () => (pod.record!.reason ? ` (it says ${pod.record!.reason})` : '');
+        yield {
+          key: container.id,
+          clause: 'no-cause',
+          subject: { pods: [pod], container },
+          since: stop.t,
+          allowed: WORD_OF_CAUSE,
+          message: () =>
+            `the kubelet${when} stopped container ${container.name} of ${podLabel(pod)} with no cause that Kubernetes documents${said()}`,
+        };
+      }
+    });
     return {
       judges: { pod: (pod) => isJudged(pod) && pod.containers.some(({ firstStop }) => firstStop) },
-      obligations: owedByPods(world, function* (pod) {
-        if (!isJudged(pod)) return;
-        for (const container of pod.containers) {
-          const stop = explained.has(container) ? undefined : stopOf(container);
-          if (!stop) continue;
-          if (hasCause(container, stop.t)) {
-            explained.add(container);
-            continue;
-          }
-          const sinceRestart = stop.t - container.node.kubeletRestartedAt;
-          const when =
-            sinceRestart > 0 && sinceRestart < 6 * STATUS_PERIOD
-              ? `, ${seconds(sinceRestart)} after it restarted,`
-              : '';
-          const said = () => (pod.record!.reason ? ` (it says ${pod.record!.reason})` : '');
-          yield {
-            key: container.id,
-            clause: 'no-cause',
-            subject: { pods: [pod], container },
-            since: stop.t,
-            allowed: WORD_OF_CAUSE,
-            message: () =>
-              `the kubelet${when} stopped container ${container.name} of ${podLabel(pod)} with no cause that Kubernetes documents${said()}`,
-          };
-        }
-      }),
+      on: oomKills.on,
+      obligations: () => [...stops(), ...oomKills.obligations()],
     };
   },
 };

@@ -19,6 +19,16 @@ const awaitsOnlyCollection = (pod: PodState): boolean =>
 
 export const RUNTIME_ANSWERS: Mechanism[] = [
   {
+    // The shim hears of an OOM kill apart from the exit, and only once the container has started. The kubelet was never told.
+    id: 'runtime-misses-oom-kill',
+    shownBy: ['status-tells-truth'],
+    sees: ({ clause, subject: { pods: [pod] = [] } }) =>
+      clause === 'oom-unreported' &&
+      [...pod!.progress.runs.values()].some(
+        ({ oomKilledAt, exits }) => oomKilledAt !== undefined && exits.some(({ reason }) => reason !== 'OOMKilled'),
+      ),
+  },
+  {
     // The pod's worker also goes on believing that it has yet to stop the pod, which keeps the sandbox from collection.
     id: 'stop-not-found-taken-as-failure',
     shownBy: ['clean-delete-is-quiet', 'nothing-outlives-pod'],

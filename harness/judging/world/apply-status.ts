@@ -5,7 +5,7 @@ import type { Call, ContainerState, PodState } from './state.ts';
 import type { World } from './world.ts';
 
 const KEPT_RUNS = 32;
-const KEPT_STARTS = 32;
+const KEPT_STARTS_IN_SANDBOX = 32;
 const STARTING = ['RunPodSandbox', 'PullImage', 'CreateContainer', 'StartContainer'];
 /** These Warnings come beside a pod's start, and do not say why it waits. */
 const BESIDE_THE_POINT =
@@ -15,6 +15,8 @@ const BESIDE_THE_POINT =
 export interface RunState {
   /** More than one if the runtime learnt late of an OOM kill. */
   exits: EventOf<'exit'>[];
+  /** When the kernel last killed one of its processes for lack of memory. */
+  oomKilledAt?: number;
   /** When the kubelet had it removed. */
   removedAt?: number;
 }
@@ -82,7 +84,7 @@ export function noteCall(world: World, call: Call): void {
   if (!pod) return;
   if (STARTING.includes(method)) pod.progress.attemptedAt = t;
   const { startedInSandbox: starts } = pod.progress;
-  if (method === 'StartContainer' && stage === 'begin' && starts && starts.length < KEPT_STARTS)
+  if (method === 'StartContainer' && stage === 'begin' && starts && starts.length < KEPT_STARTS_IN_SANDBOX)
     starts.push(container ?? '');
   if (method === 'RunPodSandbox' && stage === 'end' && (call.effect ?? code === 'OK')) noteSandbox(pod);
   if (stage !== 'end' || container === undefined) return;
@@ -105,6 +107,10 @@ export function applyExit(world: World, exit: EventOf<'exit'>): void {
   const run = runOf(pod, exit.container);
   run.exits = [...run.exits.slice(-1), exit];
   pod.changedAt = exit.t;
+}
+
+export function applyOomKill(world: World, { t, pod, container }: EventOf<'oom'>): void {
+  runOf(world.pod(pod), container).oomKilledAt = t;
 }
 
 export function applyProbe(world: World, { t, node, container: id, command, passed }: EventOf<'probe'>): void {

@@ -14,7 +14,7 @@ import {
 import { applyAudit, applyNamespace, applyPod } from './apply-pods.ts';
 import { applyLog } from './apply-logs.ts';
 import { applyBusy, applyDisk, applyLedger, applyMount, applyUse } from './apply-mounts.ts';
-import { applyExit, applyProbe, noteCall, noteStatus, noteWarning } from './apply-status.ts';
+import { applyExit, applyOomKill, applyProbe, noteCall, noteStatus, noteWarning } from './apply-status.ts';
 import { applyStored } from './apply-stored.ts';
 import { applyAttachment, applyNodeRecord, applyVolume } from './apply-volumes.ts';
 import { applyPlugin, reviewDrivers } from './drivers.ts';
@@ -35,6 +35,8 @@ export function apply(world: World, event: Event): void {
       return noteCall(world, event);
     case 'exit':
       return applyExit(world, event);
+    case 'oom':
+      return applyOomKill(world, event);
     case 'probe':
       return applyProbe(world, event);
     case 'holding':

@@ -6,13 +6,14 @@ import type { Untimed } from '../../history/events.ts';
 import { getJson, type ApiConnection } from '../cluster/api.ts';
 import { refuseOtherRuntimes } from '../cluster/other-runtimes.ts';
 
-/** They come from the audit log, the proxies, a ledger, the kubelets' own API, or the harness's own deeds. */
+/** They come from the audit log, the kernel's log, the proxies, a ledger, the kubelets' own API, or the harness's own deeds. */
 export const NOT_IN_EXISTING = [
   'audit',
   'write',
   'call',
   'plugin',
   'exit',
+  'oom',
   'probe',
   'ledger',
   'kubelet',

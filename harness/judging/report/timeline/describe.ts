@@ -98,6 +98,8 @@ export function describe(event: Event, about: About): string | undefined {
       return `${volumeOr(event)} is written by [${event.writers.join(' ')}]`;
     case 'exit':
       return list(`the runtime says that ${pod}/${event.container} exited with ${event.exitCode}`, event.reason);
+    case 'oom':
+      return `the OOM killer killed a process of ${pod}/${event.container}`;
     case 'probe':
       return event.passed ? undefined : `a probe of ${pod}/${event.container} failed`;
     case 'call':

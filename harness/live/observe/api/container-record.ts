@@ -28,6 +28,7 @@ export function toContainer(
     preStopEncrypted: lifecycle?.preStop?.httpGet?.scheme === 'HTTPS' || undefined,
     postStart: lifecycle?.postStart ? true : undefined,
     storageLimit: amountOf(container.resources?.limits, 'ephemeral-storage') || undefined,
+    memoryLimit: amountOf(container.resources?.limits, 'memory') || undefined,
     probes: Object.values(probes).some(Boolean) ? probes : undefined,
     restartPolicy: role === 'sidecar' ? undefined : restartPolicy,
     restartRules: restartPolicyRules?.length ? true : undefined,
