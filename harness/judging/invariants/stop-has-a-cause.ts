@@ -11,6 +11,7 @@ import { API_LAG, LONGEST_OBSERVER_DELAY, NODE_LAG } from '../world/tolerances.t
 import { gracesOf, sandboxOf } from './grace-by-cause.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant } from './invariant.ts';
 import { prematureOomKills } from './oom-kills.ts';
+import { killsOnRecovery } from './runtime-restarts.ts';
 
 /** If its Event is lost, an eviction is logged only once the kubelet has waited ten seconds for it. */
 const WORD_OF_CAUSE = STATUS_PERIOD + API_LAG;
@@ -22,7 +23,7 @@ export const stopHasACause: Invariant = {
   watch(world) {
     // A cause may be forgotten while the container is still remembered.
     const explained = new WeakSet<ContainerState>();
-    const oomKills = prematureOomKills(world);
+    const [oomKills, recovery] = [prematureOomKills(world), killsOnRecovery(world)];
     const stops = owedByPods(world, function* (pod) {
       if (!isJudged(pod)) return;
       for (const container of pod.containers) {
@@ -49,8 +50,8 @@ export const stopHasACause: Invariant = {
     });
     return {
       judges: { pod: (pod) => isJudged(pod) && pod.containers.some(({ firstStop }) => firstStop) },
-      on: oomKills.on,
-      obligations: () => [...stops(), ...oomKills.obligations()],
+      on: { ...oomKills.on, ...recovery.on },
+      obligations: () => [...stops(), ...oomKills.obligations(), ...recovery.obligations()],
     };
   },
 };
