@@ -32,6 +32,14 @@ const backing = {
 /** How many mounts are at or below a path or, with none, whether it is there and holds anything. */
 const pathState = z.union([z.number(), z.enum(['absent', 'empty', 'filled'])]);
 
+/** `value` and `minimumReclaim` are quantities or percentages. A hard one has no wait. */
+const threshold = z.object({
+  signal: z.string(),
+  value: z.string(),
+  minimumReclaim: z.string().optional(),
+  waitSeconds: z.number(),
+});
+
 const harnessEvents = [
   /** A cluster is under observation from here on. Nothing known about an earlier one carries over. */
   event('cluster', {
@@ -163,6 +171,8 @@ const apiEvents = [
     /** The signals, such as `memory.available`, that have a threshold which can be met. */
     evictionHard: strings,
     evictionSoft: strings,
+    /** The same in full, if there are any. */
+    thresholds: z.array(threshold).optional(),
     evictionMaxPodGracePeriod: z.number(),
     localStorageCapacityIsolation: z.boolean().optional(),
     /** No setting or feature gate shortens the back-off before a container's restart. */
@@ -178,6 +188,18 @@ const apiEvents = [
     volume: z.string().optional(),
     usedBytes: z.number(),
     limitBytes: z.number(),
+    /** Those show no excess, and the node's disk does: in the logs and the hosts file alone, or with layers and emptyDirs. */
+    onDisk: z.enum(['logs-and-hosts', 'all']).optional(),
+  }),
+  /** By this kubelet process's own statistics a signal is short of `goal`, which is a threshold plus its minimum reclaim. */
+  event('pressure', {
+    node: z.string(),
+    pid: z.number(),
+    signal: z.string(),
+    waitSeconds: z.number(),
+    available: z.number(),
+    threshold: z.number(),
+    goal: z.number(),
   }),
   /** A Kubernetes Event of type Warning. `object` is `kind/namespace/name` or `kind/name`, with the kind in lower case. */
   event('warning', {
@@ -391,6 +413,7 @@ export const eventSchema = z.discriminatedUnion('kind', [...harnessEvents, ...ap
 export type Event = z.infer<typeof eventSchema>;
 export type EventOf<Kind extends Event['kind']> = Extract<Event, { kind: Kind }>;
 export type PathState = z.infer<typeof pathState>;
+export type Threshold = z.infer<typeof threshold>;
 export type Daemon = z.infer<typeof daemon>;
 
 type Without<Union, Key extends PropertyKey> = Union extends unknown ? Omit<Union, Key> : never;

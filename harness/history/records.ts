@@ -99,6 +99,10 @@ export const podRecord = z.object({
   resizePending: z.boolean().optional(),
   /** At least what it requests: cores of `cpu`, and bytes of `memory` and `ephemeral-storage`. */
   requests: amounts,
+  /** And at most what it requests. */
+  leastRequests: amounts,
+  /** It also requests what those leave out, such as huge pages or a device. */
+  requestsOthers: flag,
   /** The reason of its DisruptionTarget condition, while that is True. */
   disruption: z.string().optional(),
   priority: z.number().optional(),

@@ -22,6 +22,22 @@ export const ENDING_ISSUES: KnownIssue[] = [
     proofs: [{ scenario: 'endings/preemption-stop-fails', red: '1.34.3' }],
   },
   {
+    mechanism: 'pod-without-statistics-evicted-first',
+    title: 'Under memory pressure a pod with no statistics is evicted first, whatever its priority and use',
+    upstream: upstream(123591),
+    invariants: ['stop-has-a-cause'],
+    // No fix: the issue is open. Seen on 1.34.0. Start unconfirmed.
+    affects: EVERY_RELEASE,
+  },
+  {
+    mechanism: 'resize-preempts',
+    title: 'Resizing a critical pod makes the kubelet preempt others, in place of deferring the resize',
+    upstream: upstream(139996),
+    invariants: ['stop-has-a-cause'],
+    // Seen on 1.34.0. Resizing came in 1.27, and the change in #140000 is behind a new gate.
+    affects: [{ from: '1.27' }],
+  },
+  {
     mechanism: 'eviction-keeps-pod-grace',
     title: 'A pod that is evicted with no grace gets its whole grace period',
     upstream: upstream(124405),

@@ -132,6 +132,7 @@ export function failHttpHook(h: History, error: string, options: PodOptions = {}
 /** Its container stops, its sandbox's stop gets this answer, and the kubelet does no more. */
 export function preempt(h: History, { code = 'Unavailable', reason = 'Preempting', grace = 60 } = {}): Pod {
   const pod = running(h, { grace, ready: true });
+  h.pod({ name: 'critical', priority: 2e9 });
   h.emit({ kind: 'warning', object: `pod/ns/${pod.record.name}`, uid: pod.uid, reason, message: '' });
   return pod.stop().call('StopPodSandbox', { code });
 }
@@ -192,7 +193,33 @@ export function changeImage(h: History, spec: Partial<ContainerRecord> = {}, opt
   return pod.show({ revision: 'b' });
 }
 
+/** The kubelet evicts `app`, when `other` has run for that long. */
+export function evictAhead(
+  h: History,
+  { victim = {}, other = {}, runs = true, seconds = 31, resource = 'memory' } = {},
+) {
+  running(h, { name: 'other', ...other });
+  if (runs) running(h, victim);
+  else h.pod({ containers: [container()], ...victim });
+  h.wait(seconds).worker.log(`"Eviction manager: must evict pod(s) to reclaim" resourceName="${resource}"`);
+  h.worker.log('"Eviction manager: pods ranked for eviction" pods=["ns/app","ns/other"]');
+}
+
+export function preemptForResize(h: History, cpu = 2): void {
+  const victim = running(h);
+  const critical = running(h, { name: 'critical', priority: 2e9, started: true, requests: { cpu: 1 } });
+  h.wait(6);
+  critical.update({ requests: { cpu } });
+  h.emit({ kind: 'warning', object: 'pod/ns/app', uid: victim.uid, reason: 'Preempting', message: '' });
+  h.wait(7);
+}
+
 export const ENDING_BUGS = {
+  'pod-without-statistics-evicted-first': {
+    invariant: 'stop-has-a-cause',
+    act: (h: History) => evictAhead(h, { runs: false, other: { priority: -1 }, seconds: 6 }),
+  },
+  'resize-preempts': { invariant: 'stop-has-a-cause', act: (h: History) => preemptForResize(h) },
   'fixed-uid-keeps-mirror': { invariant: 'static-pod-follows-manifest', act: (h: History) => keepMirror(h) },
   'sidecar-change-ignored': {
     invariant: 'ending-comes-when-due',

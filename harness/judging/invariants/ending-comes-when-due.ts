@@ -4,15 +4,16 @@
 //
 // Only a probe that runs a command has its results recorded.
 import { PROBE_REPEAT_MS, type EventOf } from '../../history/events.ts';
-import { EVICTION_CHECK, EVICTION_CLEAN_UP, POD_RESYNC, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
+import { DISK_STATISTICS, EVICTION_CHECK, POD_RESYNC, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { isCritical, isKubeletsDecision } from '../world/endings.ts';
-import { lastDeath, liveContainers, podLabel } from '../world/queries.ts';
+import { liveContainers, podLabel } from '../world/queries.ts';
 import type { Call, ContainerState, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { dueStop } from './due-stops.ts';
 import { workerBusyUntil } from './failed-probe.ts';
 import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './invariant.ts';
+import { evictsUntil, lastingPressure, LOOK_LASTS } from './lasting-pressure.ts';
 import { REACTION } from './stops.ts';
 
 /** Since when something has been so at every look, and the latest look. */
@@ -30,11 +31,12 @@ const CANNOT_RUN = /exec: .*(executable file not found|no such file or directory
 
 export const endingComesWhenDue: Invariant = {
   promise:
-    'A container is stopped when a probe, a hook, its spec or its sandbox calls for that, and a pod over its storage limit is evicted.',
+    'A container is stopped when a probe, a hook, its spec or its sandbox calls for that, and a pod is evicted when its storage limit or a threshold of its node does.',
   needs: KUBELETS_PROGRESS,
   watch(world) {
     const probed = new WeakMap<ContainerState, Partial<Record<Kind, Streak & { outcome: Outcome }>>>();
-    const excesses = new Map<PodState, Streak & { excess: EventOf<'over-limit'> }>();
+    const excesses = new Map<string, Streak & { pod: PodState; excess: EventOf<'over-limit'> }>();
+    const pressure = lastingPressure(world);
 
     function noteProbe(container: ContainerState | undefined, outcome: Outcome, command?: string): void {
       for (const kind of ['startup', 'liveness'] as const) {
@@ -74,26 +76,24 @@ export const endingComesWhenDue: Invariant = {
     }
 
     function* ofStorage(): Iterable<Obligation> {
-      for (const [pod, { since, at, excess }] of excesses) {
+      for (const [key, { pod, since, at, excess }] of excesses) {
         const isOwed =
-          world.now - at <= 2 * EVICTION_CHECK + API_LAG &&
-          !pod.endings.some(isKubeletsDecision) &&
-          liveContainers(pod).length > 0;
-        if (!isOwed) excesses.delete(pod);
-        const freeAt = evictsUntil(world, pod);
+          world.now - at <= LOOK_LASTS && !pod.endings.some(isKubeletsDecision) && liveContainers(pod).length > 0;
+        if (!isOwed) excesses.delete(key);
+        const freeAt = evictsUntil(world, pod.node);
         if (!isOwed || freeAt === Infinity) continue;
-        const { container: name, volume, usedBytes, limitBytes } = excess;
+        const { container: name, volume, usedBytes, limitBytes, onDisk } = excess;
         const what = name ? `container ${name} of ` : volume ? `volume ${volume} of ` : '';
         yield {
-          key: pod.uid,
-          clause: 'not-evicted',
+          key,
+          clause: onDisk ? 'undercounted' : 'not-evicted',
           subject: { pods: [pod], container: liveContainers(pod).find((each) => each.name === name) },
           since: Math.max(since, freeAt),
           // The last look may be two checks old.
-          allowed: 3 * EVICTION_CHECK + REACTION,
+          allowed: 3 * EVICTION_CHECK + REACTION + (onDisk === 'all' ? DISK_STATISTICS : 0),
           wait: 'stop',
           message: () =>
-            `${what}${podLabel(pod)} used ${usedBytes} bytes, over its limit of ${limitBytes}, and was not evicted in ${seconds(world.now - since)}`,
+            `${what}${podLabel(pod)} used ${usedBytes} bytes${onDisk ? ' on disk that the kubelet did not count' : ''}, over its limit of ${limitBytes}, and was not evicted in ${seconds(world.now - since)}`,
         };
       }
     }
@@ -102,10 +102,11 @@ export const endingComesWhenDue: Invariant = {
       judges: {
         pod: ({ containers, endings }) =>
           containers.some((each) => probed.has(each)) ||
-          endings.some(({ cause }) => cause === 'storage-limit' || cause === 'changed'),
+          endings.some(({ cause }) => cause === 'storage-limit' || cause === 'eviction' || cause === 'changed'),
       },
       leastNotice: API_LAG,
       on: {
+        ...pressure.listeners,
         probe: (event) => noteProbe(containerOf(world, event), event.passed ? 'passed' : 'not-stopped', event.command),
         call(event) {
           if (event.method !== 'ExecSync' || event.stage !== 'end') return;
@@ -116,7 +117,8 @@ export const endingComesWhenDue: Invariant = {
           const pod = world.pods.get(event.pod);
           if (!pod?.record || isCritical(pod.record)) return;
           if (pod.node?.kubelet.config?.localStorageCapacityIsolation === false) return;
-          excesses.set(pod, { since: excesses.get(pod)?.since ?? event.t, at: event.t, excess: event });
+          const key = `${pod.uid}/${event.onDisk ?? 'reported'}`;
+          excesses.set(key, { pod, since: excesses.get(key)?.since ?? event.t, at: event.t, excess: event });
         },
       },
       *obligations() {
@@ -127,6 +129,7 @@ export const endingComesWhenDue: Invariant = {
             if (stop) yield stop;
           }
         yield* ofStorage();
+        yield* pressure.obligations();
       },
     };
   },
@@ -153,13 +156,3 @@ const isEnding = ({ pod, name, firstStop, startedAt }: ContainerState): boolean 
     ({ t, cause, container }) =>
       t >= startedAt && (container ?? name) === name && (cause !== 'startup' || container !== undefined),
   );
-
-/** A kubelet evicts one pod at a time, and then waits for it to be cleaned up. */
-function evictsUntil(world: World, { node }: PodState): number {
-  const evicted = [...world.pods.values()].filter(
-    (pod) => pod.node === node && pod.endings.some(({ cause }) => cause === 'eviction' || cause === 'storage-limit'),
-  );
-  return Math.max(
-    ...evicted.map((pod) => (liveContainers(pod).length > 0 ? Infinity : lastDeath(pod) + EVICTION_CLEAN_UP)),
-  );
-}

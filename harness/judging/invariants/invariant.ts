@@ -66,6 +66,17 @@ export interface Reporter {
 /** By the kind of event. `any` hears every event, and does so first. */
 export type Listeners = { [Kind in Source]?: (event: EventOf<Kind>) => void } & { any?: (event: Event) => void };
 
+/** Each hears its events, even those that another listens to. */
+export function together(...all: Listeners[]): Listeners {
+  const entries = all.flatMap((each) => Object.entries(each)) as [string, (event: Event) => void][];
+  return Object.fromEntries(
+    entries.map(([kind]) => {
+      const hearers = entries.filter(([other]) => other === kind);
+      return [kind, (event: Event) => hearers.forEach(([, hear]) => hear(event))];
+    }),
+  );
+}
+
 export interface Check {
   /** Called after the world has taken the event in. */
   on?: Listeners;

@@ -9,9 +9,10 @@ import { isFull, podLabel } from '../world/queries.ts';
 import type { Call, ContainerState, PodState } from '../world/state.ts';
 import { API_LAG, LONGEST_OBSERVER_DELAY, NODE_LAG } from '../world/tolerances.ts';
 import { gracesOf, sandboxOf } from './grace-by-cause.ts';
-import { KUBELETS_PROGRESS, seconds, type Invariant } from './invariant.ts';
+import { KUBELETS_PROGRESS, seconds, together, type Invariant } from './invariant.ts';
 import { prematureOomKills } from './oom-kills.ts';
 import { killsOnRecovery } from './runtime-restarts.ts';
+import { victimListeners } from './victims.ts';
 
 /** If its Event is lost, an eviction is logged only once the kubelet has waited ten seconds for it. */
 const WORD_OF_CAUSE = STATUS_PERIOD + API_LAG;
@@ -20,7 +21,7 @@ export const stopHasACause: Invariant = {
   promise: 'A running container is stopped only for a cause that Kubernetes documents.',
   needs: [...KUBELETS_PROGRESS, 'log'],
   needsSince: (pod) => pod.firstSeenAt,
-  watch(world) {
+  watch(world, report) {
     // A cause may be forgotten while the container is still remembered.
     const explained = new WeakSet<ContainerState>();
     const [oomKills, recovery] = [prematureOomKills(world), killsOnRecovery(world)];
@@ -50,7 +51,7 @@ export const stopHasACause: Invariant = {
     });
     return {
       judges: { pod: (pod) => isJudged(pod) && pod.containers.some(({ firstStop }) => firstStop) },
-      on: { ...oomKills.on, ...recovery.on },
+      on: together(oomKills.on, recovery.on, victimListeners(world, report)),
       obligations: () => [...stops(), ...oomKills.obligations(), ...recovery.obligations()],
     };
   },

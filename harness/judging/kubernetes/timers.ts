@@ -16,6 +16,10 @@ export const FILE_CHECK = 20 * SECOND;
 export const EVICTION_CHECK = 10 * SECOND;
 /** podCleanupTimeout in pkg/kubelet/eviction: after an eviction, the next check waits this long for the pod to be gone. */
 export const EVICTION_CLEAN_UP = 30 * SECOND;
+/** volumeStatsAggPeriod is a minute, with as much again in jitter. cAdvisor measures a writable layer no less often. */
+export const DISK_STATISTICS = 120 * SECOND;
+/** Twice maxHousekeepingInterval in pkg/kubelet/cadvisor: by then a new container is in the kubelet's statistics. */
+export const FIRST_STATISTICS = 30 * SECOND;
 /** killPodNow in pkg/kubelet/pod_workers.go waits this long for a pod that it evicts or preempts. */
 export const killTimeout = (graceMs: number): number => Math.max(1.5 * graceMs, 10 * SECOND);
 /** csiTimeout in pkg/volume/csi, which is also how long the controller waits for an attach. */

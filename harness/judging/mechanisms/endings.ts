@@ -1,9 +1,9 @@
 // Why an ending other than a plain delete went wrong.
 import { allowedBy, exitOf } from '../invariants/stops.ts';
-import { killTimeout, MINIMUM_GRACE, SECOND } from '../kubernetes/timers.ts';
+import { FIRST_STATISTICS, killTimeout, MINIMUM_GRACE, SECOND } from '../kubernetes/timers.ts';
 import { isKubeletsDecision, type Ending } from '../world/endings.ts';
 import { hasFixedUid } from '../world/manifests.ts';
-import { deletedAt, isTerminal, liveContainers, mountsOf } from '../world/queries.ts';
+import { deletedAt, isTerminal, liveContainers, mountsOf, runsSince } from '../world/queries.ts';
 import type { ContainerState, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
@@ -69,6 +69,21 @@ export const ENDINGS: Mechanism[] = [
     shownBy: ['ending-is-reported', 'status-tells-truth', 'readiness-tells-truth'],
     sees: ({ clause, subject: { pods: [pod] = [] } }, { now }) =>
       UNHEARD.includes(clause) && pod !== undefined && awaitsRetryOfPreemption(pod, now),
+  },
+  {
+    // The ranking for memory puts a pod that is missing from the statistics ahead of all others.
+    id: 'pod-without-statistics-evicted-first',
+    shownBy: ['stop-has-a-cause'],
+    sees: ({ clause, subject: { pods: [pod] = [], ending } }) =>
+      clause === 'evicted-out-of-turn' &&
+      ending!.resource === 'memory' &&
+      ending!.t - Math.max(runsSince(pod!), pod!.node!.kubeletRestartedAt) <= FIRST_STATISTICS,
+  },
+  {
+    // A resize goes through the handlers of admission, and one of them makes room for a critical pod.
+    id: 'resize-preempts',
+    shownBy: ['stop-has-a-cause'],
+    sees: ({ clause }) => clause === 'preempted-for-resize',
   },
   {
     // The prober throws away a result that is an error, and the runtime gives one for a command that it cannot run.

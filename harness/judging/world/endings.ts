@@ -56,6 +56,14 @@ export const isKubeletsDecision = ({ cause }: Ending): boolean => FINAL.includes
 export const isCritical = ({ priority = 0, mirrorOf }: PodRecord): boolean =>
   mirrorOf !== undefined || priority >= CRITICAL_PRIORITY;
 
+/** It runs, and nothing has begun to end it. */
+export function isUndisturbed(pod: PodState): boolean {
+  const { record, deletions, endings } = pod;
+  const live = liveContainers(pod);
+  const isEnding = deletions.length > 0 || endings.some(isPodWide) || live.some(({ firstStop }) => firstStop);
+  return isFull(record) && !isTerminal(record.phase) && live.length > 0 && !isEnding;
+}
+
 export function addEnding(world: World, pod: PodState, news: Omit<Ending, 't'> & { t?: number }): void {
   const ending: Ending = { t: world.now, kubelet: pod.node?.kubelet, ...news };
   const { cause, isLate, kubelet } = ending;

@@ -39,6 +39,13 @@ export const podName = (pod: PodState): string => pod.record?.name ?? pod.uid;
 export const liveContainers = (pod: PodState): ContainerState[] =>
   pod.containers.filter(({ name, diedAt }) => name !== undefined && diedAt === undefined);
 
+/** When the oldest of them started. */
+export const runsSince = (pod: PodState): number => Math.min(...liveContainers(pod).map(({ startedAt }) => startedAt));
+
+/** Those that the API has shown on it. */
+export const podsOn = (world: World, node: NodeState | undefined): PodState[] =>
+  [...world.pods.values()].filter((pod) => pod.record && pod.node === node);
+
 export function lastDeath(pod: PodState): number {
   let last = -Infinity;
   for (const { name, diedAt } of pod.containers)

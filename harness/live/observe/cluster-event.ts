@@ -18,6 +18,7 @@ export const NOT_IN_EXISTING = [
   'ledger',
   'kubelet',
   'over-limit',
+  'pressure',
   'fault',
   'disk',
 ];

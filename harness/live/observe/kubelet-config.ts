@@ -5,6 +5,7 @@ import type { Event, Untimed } from '../../history/events.ts';
 import { CRITICAL_PRIORITY } from '../../judging/kubernetes/priority.ts';
 import { LONGEST_RESTART_DELAY, SECOND } from '../../judging/kubernetes/timers.ts';
 import type { ApiConnection } from '../cluster/api.ts';
+import { unlessEmpty } from './api/records.ts';
 
 const ATTEMPT_MS = 10_000;
 const BACK_OFF = { retries: Infinity, minTimeout: 500, maxTimeout: 10_000 };
@@ -23,6 +24,7 @@ const configz = z.object({
   kubeletconfig: z.object({
     evictionHard: thresholds,
     evictionSoft: thresholds,
+    evictionMinimumReclaim: thresholds,
     evictionSoftGracePeriod: z.record(z.string(), duration).default({}),
     evictionMaxPodGracePeriod: z.number().default(0),
     localStorageCapacityIsolation: z.boolean().optional(),
@@ -64,6 +66,13 @@ export function toKubeletRecord(answer: unknown) {
   const soft = signalsOf(config.evictionSoft);
   // The kubelet takes any threshold that it need not wait out for a hard one.
   const waitedOut = soft.filter((signal) => config.evictionSoftGracePeriod[signal]);
+  const inFull = (all: Record<string, string>, waits: Record<string, number> = {}) =>
+    signalsOf(all).map((signal) => ({
+      signal,
+      value: all[signal]!,
+      minimumReclaim: config.evictionMinimumReclaim[signal],
+      waitSeconds: waits[signal] ?? 0,
+    }));
   const { shutdownGracePeriod: total, shutdownGracePeriodCriticalPods: critical } = config;
   const byPriority = config.shutdownGracePeriodByPodPriority
     .map(({ priority, shutdownGracePeriodSeconds: seconds }) => ({ priority, seconds }))
@@ -77,6 +86,10 @@ export function toKubeletRecord(answer: unknown) {
   return {
     evictionHard: [...signalsOf(config.evictionHard), ...soft.filter((signal) => !waitedOut.includes(signal))],
     evictionSoft: waitedOut,
+    thresholds: unlessEmpty([
+      ...inFull(config.evictionHard),
+      ...inFull(config.evictionSoft, config.evictionSoftGracePeriod),
+    ]),
     evictionMaxPodGracePeriod: config.evictionMaxPodGracePeriod,
     localStorageCapacityIsolation: config.localStorageCapacityIsolation,
     usualBackOff: !(ReduceDefaultCrashLoopBackOffDecay ?? AllAlpha) && longestDelayMs >= LONGEST_RESTART_DELAY,

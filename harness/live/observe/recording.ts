@@ -18,6 +18,7 @@ import { loadMeter } from './load.ts';
 import { lossDetector } from './losses.ts';
 import { Merge } from './merge.ts';
 import { NodeFeed } from './node-feed.ts';
+import { pressureReader } from './pressure.ts';
 import { RemoteNodes } from './remote-nodes.ts';
 import { storageUsageReader } from './storage-usage.ts';
 
@@ -89,8 +90,8 @@ export async function startRecording({
   const load = loadMeter();
   const ending = new AbortController();
   // Asking a kubelet takes the right to run anything on its node.
-  const kubeletReaders = (existing ? [] : [kubeletConfigReader, storageUsageReader]).map((reader) =>
-    reader(api, emit, ending.signal),
+  const kubeletReaders = (existing ? [] : [kubeletConfigReader, pressureReader, storageUsageReader]).map((reader) =>
+    reader(api, emit, ending.signal, agent),
   );
   const waiting = new Set<{ resolve: () => void; reject: (error: unknown) => void }>();
   let failure: { error: unknown } | undefined;

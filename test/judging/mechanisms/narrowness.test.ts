@@ -6,6 +6,7 @@ import { attachAfter } from '../../support/history-controller-bugs.ts';
 import {
   deleteMirror,
   ENCRYPTED_HOOK,
+  evictAhead,
   failHttpHook,
   keepCpus,
   killRemovedPod,
@@ -1092,6 +1093,15 @@ test('a stop that was not retried explains no leftover once the container has en
       h.wait(170);
     },
     'nothing-outlives-pod',
+  );
+});
+
+test('missing statistics do not explain the eviction of a pod that has long been running', () => {
+  assertNamed(
+    'pod-without-statistics-evicted-first',
+    { named: [false], nameless: [true] },
+    (h, runs) => evictAhead(h, { runs, other: { priority: -1 } }),
+    'stop-has-a-cause',
   );
 });
 

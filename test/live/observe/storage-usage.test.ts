@@ -1,7 +1,12 @@
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { toPodRecord } from '../../../harness/live/observe/api/pod-record.ts';
-import { excessesIn, storageUsageReader } from '../../../harness/live/observe/storage-usage.ts';
+import { MEASURE } from '../../../harness/live/observe/storage-on-node.ts';
+import { excessesIn, excessOnDisk, storageUsageReader } from '../../../harness/live/observe/storage-usage.ts';
 import { suite } from '../../support/test.ts';
 
 const test = suite("pods' storage");
@@ -60,6 +65,32 @@ test('a kubelet is asked once a period, and only while it has such a pod', async
     usedBytes: 101,
     limitBytes: 100,
   });
+});
+
+test('on disk an excess must be more than two ways of counting can differ by', () => {
+  const over = (what, name, bytes) => {
+    const excess = excessOnDisk(pod, [{ what, name, bytes: 128 * 1024 + bytes }]);
+    return excess && `${excess.container ?? excess.volume ?? 'pod'} ${excess.onDisk}`;
+  };
+  assert.deepEqual([over('hosts', '-', 1024), over('volume', 'scratch', 100)], [undefined, undefined]);
+  assert.deepEqual(
+    [over('hosts', '-', 1025), over('logs', 'main', 1025), over('layer', 'main', 1025), over('volume', 'scratch', 101)],
+    ['pod logs-and-hosts', 'main logs-and-hosts', 'main all', 'scratch all'],
+  );
+});
+
+test('the hosts file, the emptyDirs and the logs are measured, and what is missing is passed over', () => {
+  const root = mkdtempSync(join(tmpdir(), 'storage-'));
+  try {
+    for (const file of ['etc-hosts', 'volumes/kubernetes.io~empty-dir/scratch/a', 'logs/main/0.log']) {
+      mkdirSync(dirname(join(root, file)), { recursive: true });
+      writeFileSync(join(root, file), 'a');
+    }
+    const { stdout } = spawnSync('sh', ['-c', MEASURE, 'sh', root, join(root, 'logs'), 'main', '0', 'gone', '0']);
+    assert.match(String(stdout), /^hosts - \d+\nvolume scratch \d+\nlogs main \d+\n$/);
+  } finally {
+    rmSync(root, { recursive: true });
+  }
 });
 
 test.run();

@@ -86,6 +86,8 @@ export function describe(event: Event, about: About): string | undefined {
       return `${holdingOf(event)}${pod ? ` of ${pod}` : ''} ${event.gone ? 'is gone' : 'exists'}`;
     case 'over-limit':
       return `${event.container ?? event.volume ?? 'all'} of ${pod} uses ${event.usedBytes} of ${event.limitBytes} bytes`;
+    case 'pressure':
+      return `${event.signal} is ${event.available}, short of ${event.goal}`;
     case 'manifest':
       return `static pod manifest ${event.file} ${event.gone ? 'is gone' : `has digest ${event.digest}`}`;
     case 'daemon':

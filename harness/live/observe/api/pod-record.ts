@@ -4,7 +4,7 @@ import { secrets } from '../../cluster/secrets.ts';
 import { secondsOf, toContainer, toEphemeralContainer } from './container-record.ts';
 import { toOwners } from './object-record.ts';
 import { shortened, toLabels, unlessEmpty } from './records.ts';
-import { amountOf, toRequests } from './requests.ts';
+import { amountOf, requestsOthers, toLeastRequests, toRequests } from './requests.ts';
 
 /** The API server fills it in, so this is only for the types' sake. */
 const DEFAULT_GRACE_SECONDS = 30;
@@ -51,6 +51,8 @@ export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRec
     generation: metadata.generation,
     resizePending: isTrue('PodResizePending') ?? (status.resize === 'Deferred' || status.resize === 'Infeasible'),
     requests: toRequests({ spec, status }),
+    leastRequests: toLeastRequests({ spec, status }),
+    requestsOthers: requestsOthers({ spec }) || undefined,
     disruption: disruption?.status === 'True' ? (disruption.reason ?? '') : undefined,
     priority: spec?.priority || undefined,
     activeDeadlineSeconds: spec?.activeDeadlineSeconds,

@@ -22,6 +22,24 @@ export function toRequests({ spec, status }: V1Pod) {
   );
 }
 
+/** Never more than the kubelet counts: only main containers, and a resize counts as its smaller side. */
+export function toLeastRequests({ spec, status }: V1Pod) {
+  const containers = (spec?.containers ?? []).map(({ name, resources }) => {
+    const shown = status?.containerStatuses?.find((each) => each.name === name);
+    return [resources?.requests ?? {}, shown?.allocatedResources, shown?.resources?.requests].filter(Boolean);
+  });
+  return amountsBy((resource) =>
+    containers.reduce((sum, sides) => sum + Math.min(...sides.map((side) => amountOf(side, resource))), 0),
+  );
+}
+
+export function requestsOthers({ spec }: V1Pod): boolean {
+  const parts = [...(spec?.initContainers ?? []), ...(spec?.containers ?? []), spec];
+  return [spec?.overhead, ...parts.map((part) => part?.resources?.requests)].some((requests) =>
+    Object.keys(requests ?? {}).some((resource) => !COUNTED.includes(resource)),
+  );
+}
+
 function amountsBy(amount: (resource: string) => number): Record<string, number> | undefined {
   const entries = COUNTED.map((resource) => [resource, amount(resource)] as const).filter(([, each]) => each > 0);
   return entries.length > 0 ? Object.fromEntries(entries) : undefined;

@@ -1,0 +1,61 @@
+// Asks each kubelet that has an eviction threshold how much is left of what it guards.
+import { z } from 'zod';
+import type { Event, Threshold, Untimed } from '../../history/events.ts';
+import { EVICTION_CHECK } from '../../judging/kubernetes/timers.ts';
+import type { ApiConnection } from '../cluster/api.ts';
+import { amountOf } from './api/requests.ts';
+import { summaryOf } from './summary.ts';
+
+// What is not reported is never short.
+const amount = z.number().default(NaN);
+const disk = z.object({ availableBytes: amount, capacityBytes: amount, inodesFree: amount, inodes: amount });
+const summary = z.object({
+  node: z.object({
+    memory: z.object({ availableBytes: amount, workingSetBytes: amount }).prefault({}),
+    fs: disk.prefault({}),
+    runtime: z.object({ imageFs: disk.prefault({}) }).prefault({}),
+    rlimit: z.object({ maxpid: amount, curproc: amount }).prefault({}),
+  }),
+});
+
+/** Gives a listener for the history's events. */
+export function pressureReader(api: ApiConnection, emit: (event: Untimed) => void, ending: AbortSignal) {
+  const guarded = new Map<string, { pid: number; thresholds: Threshold[] }>();
+  let askedAt = -Infinity;
+
+  async function ask(node: string, pid: number, thresholds: Threshold[]) {
+    for (const shortage of shortagesIn(await summaryOf(api, node, ending), thresholds))
+      emit({ kind: 'pressure', node, pid, ...shortage });
+  }
+
+  return (event: Event): void => {
+    if (event.kind === 'kubelet' && event.thresholds)
+      guarded.set(event.node, { ...event, thresholds: event.thresholds });
+    if (event.kind === 'daemon' && event.daemon === 'kubelet' && event.pid !== guarded.get(event.node)?.pid)
+      guarded.delete(event.node);
+    if (event.kind !== 'tick' || guarded.size === 0 || event.t - askedAt < EVICTION_CHECK) return;
+    askedAt = event.t;
+    // Only a shortage that is seen again and again is judged.
+    for (const [node, { pid, thresholds }] of guarded) ask(node, pid, thresholds).catch(() => {});
+  };
+}
+
+export function shortagesIn(answer: unknown, thresholds: Threshold[]) {
+  const { memory, fs, runtime, rlimit } = summary.parse(answer).node;
+  const signals: Record<string, [available: number, capacity: number]> = {
+    'memory.available': [memory.availableBytes, memory.availableBytes + memory.workingSetBytes],
+    'nodefs.available': [fs.availableBytes, fs.capacityBytes],
+    'nodefs.inodesFree': [fs.inodesFree, fs.inodes],
+    'imagefs.available': [runtime.imageFs.availableBytes, runtime.imageFs.capacityBytes],
+    'imagefs.inodesFree': [runtime.imageFs.inodesFree, runtime.imageFs.inodes],
+    'pid.available': [rlimit.maxpid - rlimit.curproc, rlimit.maxpid],
+  };
+  return thresholds.flatMap(({ signal, value, minimumReclaim = '0', waitSeconds }) => {
+    const [available, capacity] = signals[signal] ?? [NaN, NaN];
+    const levelOf = (text: string) =>
+      Math.floor(text.endsWith('%') ? (capacity * parseFloat(text)) / 100 : amountOf({ text }, 'text'));
+    const threshold = levelOf(value);
+    const goal = threshold + levelOf(minimumReclaim);
+    return available < goal ? { signal, waitSeconds, available, threshold, goal } : [];
+  });
+}
