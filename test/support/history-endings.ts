@@ -198,9 +198,9 @@ export function evictAhead(
   h: History,
   { victim = {}, other = {}, runs = true, seconds = 31, resource = 'memory' } = {},
 ) {
-  running(h, { name: 'other', ...other });
-  if (runs) running(h, victim);
-  else h.pod({ containers: [container()], ...victim });
+  h.pod({ name: 'other', containers: [container()], ...other }).run();
+  const pod = h.pod({ containers: [container()], ...victim });
+  if (runs) pod.run();
   h.wait(seconds).worker.log(`"Eviction manager: must evict pod(s) to reclaim" resourceName="${resource}"`);
   h.worker.log('"Eviction manager: pods ranked for eviction" pods=["ns/app","ns/other"]');
 }
