@@ -25,7 +25,9 @@ export function blockerOf(world: World, pod: PodState): string {
   ].filter(Boolean);
   if (reasons.length > 0) return reasons.join('; ');
   if (holdingsOf(pod).some(({ what }) => what === 'cgroup')) return `its cgroup is still on ${node?.name}`;
-  return finalizers ?? 'its containers, mounts and cgroup are gone, and the kubelet has not deleted it';
+  const { lastError, deletions } = pod;
+  const logged = lastError && lastError.t >= (deletions[0]?.t ?? 0) ? `. It last logged: ${lastError.line}` : '';
+  return finalizers ?? `its containers, mounts and cgroup are gone, and the kubelet has not deleted it${logged}`;
 }
 
 export function volumeBlockerOf(world: World, volume: VolumeState, wanted: NodeState): string {

@@ -47,6 +47,8 @@ export interface Violation {
   timeline: Step[];
   /** How many findings this one stands for, itself included. */
   count: number;
+  /** With no mechanism those may have other causes, so this has the messages of the first few about other objects. */
+  others?: string[];
   /** In a soak, the command that replays the stretch of the plan around it. */
   again?: string;
 }

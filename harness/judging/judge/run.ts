@@ -5,6 +5,7 @@ import { VERDICTS, verdictOf, type Result, type Verdict, type Violation } from '
 
 const KEPT_DOUBTS = 20;
 const KEPT_OBJECTS = 10;
+const KEPT_OTHERS = 4;
 
 export interface Release {
   kubernetes: string;
@@ -43,6 +44,13 @@ export class Run {
     if (!amends) first.count += 1;
     else if (violation.objects[0] === first.objects[0])
       Object.assign(first, { message: violation.message, timeline: violation.timeline });
+    const { others = [] } = first;
+    if (
+      !first.mechanism &&
+      others.length < KEPT_OTHERS &&
+      violation.objects.some((each) => !first.objects.includes(each))
+    )
+      first.others = [...others, violation.message];
     first.objects = [...new Set([...first.objects, ...violation.objects])].slice(0, KEPT_OBJECTS);
   }
 

@@ -104,6 +104,7 @@ function formatViolation(violation: Violation, { verdict }: Result, paint: Paint
   return [
     ...paragraph(findingOf(violation) + aside),
     ...formatSteps(violation.timeline, paint),
+    ...(violation.others ?? []).map((other) => `  ${paint('faint', 'also:')}     ${plainLine(other)}`),
     ...(violation.blame ? [`  ${paint('faint', 'at fault:')} ${plainLine(blameLine(violation)!)}`] : []),
     ...(violation.reason ? [`  ${paint('faint', 'waived:')}   ${plainLine(violation.reason)}`] : []),
     ...(violation.upstream ? [`  ${paint('faint', 'upstream:')} ${plainLine(violation.upstream)}`] : []),

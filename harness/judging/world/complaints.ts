@@ -1,4 +1,4 @@
-// What a kubelet logs of a pod's volumes that no other observer can see. Only mechanisms and witnesses go by it.
+// What a kubelet logs of a pod that no other observer can see. Only mechanisms, witnesses and messages go by it.
 import type { EventOf } from '../../history/events.ts';
 import { uidsIn } from './queries.ts';
 import type { Complaint, PodState } from './state.ts';
@@ -15,18 +15,22 @@ const COMPLAINTS: [Complaint, RegExp][] = [
   ],
 ];
 const ANY = new RegExp(COMPLAINTS.map(([, { source }]) => source).join('|'));
+const ERROR = /^E\d{4} /;
 const CLAIM = /error processing PVC ([\w./-]+)/;
 const POD_NAME = /\bpod="([^"]+)"/;
 
-export function noteComplaint(world: World, { t, node, unit, line }: EventOf<'log'>): void {
-  if (unit !== 'kubelet' || !ANY.test(line)) return;
-  const [complaint] = COMPLAINTS.find(([, pattern]) => pattern.test(line))!;
+export function noteComplaint(world: World, event: EventOf<'log'>): void {
+  const { t, node, unit, line } = event;
+  if (unit !== 'kubelet' || !(ERROR.test(line) || ANY.test(line))) return;
   // A volume's name can hold a uid too.
   const pod = [
     ...uidsIn(line).map((uid) => world.pods.get(uid)),
     world.podsByName.get(POD_NAME.exec(line)?.[1] ?? '')?.at(-1),
   ].find((each) => each?.node?.name === node);
   if (!pod) return;
+  if (ERROR.test(line)) pod.lastError = event;
+  const [complaint] = COMPLAINTS.find(([, pattern]) => pattern.test(line)) ?? [];
+  if (!complaint) return;
   if (complainedAt(pod, complaint) === undefined) pod.complaints.set(complaint, { t, claims: new Set() });
   const claim = CLAIM.exec(line)?.[1];
   if (claim) pod.complaints.get(complaint)!.claims.add(claim);

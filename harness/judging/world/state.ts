@@ -126,6 +126,8 @@ export interface PodState extends Tracked {
   warnings: Set<string>;
   /** The volumes whose mount for this pod was removed, and when. */
   unmounted: Map<string, number>;
+  /** The latest error that its kubelet logged about it. */
+  lastError?: EventOf<'log'>;
   /** What its kubelet has logged of its volumes: when it first did, and of which claims. */
   complaints: Map<Complaint, { t: number; claims: Set<string> }>;
 }

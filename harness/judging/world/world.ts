@@ -174,6 +174,7 @@ const newPod = (uid: string, now: number, preexisting: boolean): PodState => ({
   progress: noProgress(),
   warnings: new Set(),
   unmounted: new Map(),
+  lastError: undefined,
   complaints: new Map(),
 });
 

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { blockerOf, volumeBlockerOf } from '../../../harness/judging/invariants/blockers.ts';
-import { worldOf } from '../../support/history-verdicts.ts';
+import { judged, worldOf } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 
@@ -62,5 +62,18 @@ for (const [blocker, act] of OF_A_VOLUME) {
     assert.match(volumeBlockerOf(world, world.volume('lun-0'), world.node('worker2')), blocker);
   });
 }
+
+test("with nothing left to see, it has the kubelet's last error, and a second stuck pod keeps its own message", () => {
+  const h = new History();
+  for (const name of ['first', 'second']) {
+    h.running({ name }).delete().stop().cleanUp();
+    h.worker.log(`E0101 00:00:00.0 1 volume.go:1] "TearDown of ${name} failed" pod="ns/${name}"`);
+  }
+  const { message, others } = judged(h.wait(100)).main.violations.find(
+    ({ invariant }) => invariant === 'pod-leaves-terminating',
+  );
+  assert.match(message, /^pod\/ns\/first .* It last logged: .*TearDown of first failed/);
+  assert.match(others.join(), /^pod\/ns\/second .* It last logged: .*TearDown of second failed/);
+});
 
 test.run();

@@ -9,7 +9,8 @@ export const command = (text: string): Markup => markup`<code class="command">${
 
 /** One cause often breaks several promises, so steps that the finding above has told start folded. */
 export function finding(violation: Violation, above: Violation | undefined): Markup {
-  const { invariant, clause, message, mechanism, upstream, objects, count, timeline, reason, again } = violation;
+  const { invariant, clause, message, mechanism, upstream, objects, count, timeline, reason, again, others } =
+    violation;
   const link = webLink(upstream);
   const steps = timeline
     .slice(-MAX_STEPS)
@@ -27,6 +28,7 @@ export function finding(violation: Violation, above: Violation | undefined): Mar
     Mechanism: mechanism && markup`<code>${mechanism}</code>`,
     Upstream: link ? markup`<a href="${link}" rel="noreferrer">${upstream}</a>` : upstream,
     Objects: objects.join(', '),
+    Also: others?.map((other) => markup`<div>${other}</div>`),
     Replay: again && command(again),
   });
   return markup`<li class="finding ${violation.class}">
