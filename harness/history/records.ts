@@ -158,6 +158,8 @@ export const nodeRecord = z.object({
   ready: z.boolean(),
   kubelet: z.string(),
   unschedulable: z.boolean().optional(),
+  /** By its label, the node lifecycle controller does not count it in its zone's health. */
+  excludedFromDisruption: flag,
   /** In the units of a pod's `requests`, and `pods`. */
   allocatable: amounts,
   /** Taint keys. */

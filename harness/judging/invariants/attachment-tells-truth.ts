@@ -11,7 +11,7 @@ import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { CACHE_LAG, REACTION } from './controller-check.ts';
 import { seconds, type Invariant, type Obligation, type Reporter } from './invariant.ts';
-import { hasListed } from './stored-queries.ts';
+import { hasListed, mayHaveRestartedSince } from './stored-queries.ts';
 import { strandedAttachments } from './stranded-attachments.ts';
 
 interface Word {
@@ -143,8 +143,10 @@ function* owedFor(
 
   // A mount that stays is for `nothing-outlives-pod`.
   if (abandonedAt === undefined || mounts.size + uses.size > 0 || !mayBeAttached) return;
-  const since = Math.max(abandonedAt, unmountedAt, attachedAt ?? uncertainAt ?? -Infinity, word?.since ?? -Infinity);
-  if (world.now - since < USUAL_DETACH || pods().length > 0 || isDetaching(world, volume, placement)) return;
+  const unusedAt = Math.max(abandonedAt, unmountedAt, attachedAt ?? -Infinity, word?.since ?? -Infinity);
+  // While the controller may still be waiting for the attach, the deadline is open, though it has yet to run.
+  const since = Math.max(unusedAt, uncertainAt ?? -Infinity);
+  if (world.now - unusedAt < USUAL_DETACH || pods().length > 0 || isDetaching(world, volume, placement)) return;
   const inUse = node.record?.inUse.includes(volume.record?.uniqueName ?? '')
     ? ', which still listed it in volumesInUse,'
     : '';
@@ -155,7 +157,7 @@ function* owedFor(
     wait: 'move',
     needs: ['node', 'volume', 'pod', 'attachment', 'call', 'mount'],
     message: () =>
-      `pv/${volume.name} ${uncertainAt === undefined ? 'was' : 'was perhaps'} still attached to ${node.name}${inUse} ${seconds(world.now - since)} after its last use there`,
+      `pv/${volume.name} ${uncertainAt === undefined ? 'was' : 'was perhaps'} still attached to ${node.name}${inUse} ${seconds(world.now - unusedAt)} after its last use there`,
   };
 }
 
@@ -163,10 +165,13 @@ function* owedFor(
 const isDetaching = ({ attachments }: World, { name }: VolumeState, { node }: Placement): boolean =>
   [...attachments.values()].some((each) => each.terminating && each.volume === name && each.node === node.name);
 
-/** When the controller's wait for a VolumeAttachment that is still not attached was over. */
-function attachEndedAt({ attachments }: World, { name }: VolumeState, { node }: Placement): number | undefined {
-  const asked = [...attachments.values()].find(
+/** When the controller's last wait for a VolumeAttachment that is still not attached is over. */
+function attachEndedAt(world: World, { name }: VolumeState, { node, abandonedAt }: Placement): number | undefined {
+  const asked = [...world.attachments.values()].find(
     (each) => !each.attached && each.volume === name && each.node === node.name,
   );
-  return asked && asked.since + (asked.failed ? 0 : CSI_TIMEOUT);
+  if (!asked || asked.failed) return asked?.since;
+  // For as long as a pod wants the volume, one wait follows another.
+  const isFirstWait = abandonedAt! < asked.since + CSI_TIMEOUT && !mayHaveRestartedSince(world, asked.since);
+  return (isFirstWait ? asked.since : Math.max(asked.since, abandonedAt!)) + CSI_TIMEOUT;
 }

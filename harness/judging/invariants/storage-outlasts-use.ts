@@ -5,6 +5,7 @@ import type { Change, StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
 import { CACHE_LAG, controllerCheck, type Debt, type Suspicion } from './controller-check.ts';
 import type { Invariant } from './invariant.ts';
+import { failedScrubs } from './recycling.ts';
 import { about, hasListed, holds, label, losesFinalizer, writeBy } from './stored-queries.ts';
 
 const CLAIM = 'PersistentVolumeClaim';
@@ -12,6 +13,8 @@ const CLAIM_PROTECTION = 'kubernetes.io/pvc-protection';
 const VOLUME_PROTECTION = 'kubernetes.io/pv-protection';
 /** Those by which a provisioner keeps a volume until it has deleted the storage. */
 const DELETERS = ['kubernetes.io/pv-controller', 'external-provisioner.volume.kubernetes.io/finalizer'];
+/** The phases of a volume that has not been released. */
+const UNRELEASED: (string | undefined)[] = ['Pending', 'Available', 'Bound'];
 const UPDATES = ['patch', 'update'];
 
 export const storageOutlastsUse: Invariant = {
@@ -23,6 +26,7 @@ export const storageOutlastsUse: Invariant = {
     const wasBoundBy = (object: StoredObject, t: number) => (boundAt.get(object) ?? Infinity) < t;
     /** Volumes that were deleted before their claims, which no provisioner acts on without a finalizer of its own. */
     const unguarded = new WeakSet<StoredObject>();
+    const scrubs = failedScrubs(world);
 
     function* suspect(change: Change): Iterable<Suspicion> {
       const { t, object, before } = change;
@@ -54,6 +58,9 @@ export const storageOutlastsUse: Invariant = {
         yield { clause: 'reclaim-failed', subject: about(world, object), message };
       }
 
+      yield* scrubs(change);
+      yield* releasedEarly(world, change);
+
       const claim = before?.volume?.phase === 'Bound' && world.stored.get(before.volume.claimUid);
       if (!claim) return;
       const subject = about(world, claim, object);
@@ -61,13 +68,6 @@ export const storageOutlastsUse: Invariant = {
         const message = `${label(object)} lost its protection while it was bound to ${label(claim)}`;
         yield { clause: 'volume-removed', subject, by: writeBy('pv-protection-controller', UPDATES, object), message };
       }
-      const { phase, claimUid } = object.record.volume!;
-      if (phase === 'Released' && claimUid === claim.record.uid && wasBoundBy(object, t - CACHE_LAG))
-        yield {
-          clause: 'released-early',
-          subject,
-          message: `${label(object)} was Released while ${label(claim)} existed`,
-        };
     }
 
     return controllerCheck(world, {
@@ -93,6 +93,18 @@ export const storageOutlastsUse: Invariant = {
   },
 };
 
+/** The controller asks the API server before it takes a claim to be gone, so its cache is no excuse. */
+function* releasedEarly(world: World, { object, before }: Change): Iterable<Suspicion> {
+  const { phase, claimUid, deletesStorage } = object.record.volume ?? {};
+  const claim = world.stored.get(claimUid);
+  if (!claim || phase !== 'Released' || !UNRELEASED.includes(before?.volume?.phase)) return;
+  // It does release a provisioned volume whose claim was bound to another meanwhile.
+  const isRival = (other: StoredObject) => other !== object && other.record.volume!.claimUid === claimUid;
+  if (deletesStorage && world.stored.ofKind('PersistentVolume').some(isRival)) return;
+  const message = `${label(object)} was Released while ${label(claim)} existed`;
+  yield { clause: 'released-early', subject: about(world, claim, object), message };
+}
+
 const usersOf = ({ stored }: World, { record: { namespace, name } }: StoredObject): StoredObject[] =>
   stored.ofKind('Pod', namespace).filter(({ record }) => record.pod!.claims?.includes(name));
 
@@ -108,8 +120,8 @@ function* owed(world: World): Iterable<Debt> {
   }
   for (const volume of world.stored.ofKind('PersistentVolume')) {
     const { phase, claimUid } = volume.record.volume!;
-    if (phase === 'Bound' && claimUid !== undefined && !world.stored.get(claimUid))
-      yield debt('not-released', volume, 'stayed Bound, though its claim had gone', CLAIM_RESYNC);
+    if (UNRELEASED.includes(phase) && claimUid !== undefined && !world.stored.get(claimUid))
+      yield debt('not-released', volume, `stayed ${phase}, though its claim had gone`, CLAIM_RESYNC);
     if (phase !== 'Bound' && volume.record.terminating && holds(volume.record, VOLUME_PROTECTION))
       yield debt('volume-kept', volume, 'stayed protected after its deletion, though it was not bound');
   }

@@ -1,12 +1,14 @@
 // A NoExecute taint evicts a pod once its toleration has run out: no sooner, and never if it has no limit.
 // https://kubernetes.io/docs/concepts/scheduling-eviction/taint-and-toleration/#taint-based-evictions
 import type { NodeRecord, PodRecord } from '../../history/records.ts';
+import { UNREADY_TAINTS } from '../kubernetes/taints.ts';
 import { SECOND } from '../kubernetes/timers.ts';
 import type { Change, StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
 import { CACHE_LAG, controllerCheck, type Debt, type Suspicion } from './controller-check.ts';
 import { seconds, type Invariant } from './invariant.ts';
 import { about, beginsDeletion, byController, ifDeleted, label } from './stored-queries.ts';
+import { unreadyTaints } from './unready-taints.ts';
 
 interface Timer {
   /** How long the pod tolerates its node's present taints. */
@@ -19,13 +21,17 @@ interface Timer {
   formerDue: number;
 }
 
+const WHEN_UNREADY = { noExecute: UNREADY_TAINTS.map((key) => ({ key, value: '' })) };
+
 export const taintsEvictOnTime: Invariant = {
-  promise: 'A NoExecute taint evicts a pod when its toleration runs out, and no sooner.',
+  promise:
+    'A node that is not Ready gets a NoExecute taint, which evicts a pod when its toleration runs out, and no sooner.',
   needs: ['pod', 'node', 'audit'],
   watch(world) {
     const nodes = new Map<string | undefined, NodeRecord>();
     const timers = new Map<StoredObject, Timer>();
     const judged = new WeakSet<object>();
+    const unready = unreadyTaints(world, ({ record }) => limitOf(record.pod!, WHEN_UNREADY) < Infinity);
 
     function reconsider(pod: StoredObject, { t, isInOrder }: Change): void {
       const known = timers.get(pod);
@@ -41,6 +47,7 @@ export const taintsEvictOnTime: Invariant = {
     return controllerCheck(world, {
       judges: { pod: (pod) => judged.has(pod) },
       note(change) {
+        unready.note(change);
         const { object, before, gone } = change;
         const { pod, node } = object.record;
         if (pod && !gone) reconsider(object, change);
@@ -58,6 +65,7 @@ export const taintsEvictOnTime: Invariant = {
         return ifDeleted(change, byController('node-controller'), () => early(world, change, timers.get(object)));
       },
       *owed() {
+        yield* unready.owed();
         for (const [pod, timer] of timers) {
           if (pod.deletedAt === undefined) yield* late(world, pod, timer);
           else timers.delete(pod);
@@ -68,7 +76,7 @@ export const taintsEvictOnTime: Invariant = {
 };
 
 /** As in the controller, the first toleration that matches a taint counts. */
-function limitOf({ tolerations }: PodRecord, node: NodeRecord | undefined): number {
+function limitOf({ tolerations }: PodRecord, node: Pick<NodeRecord, 'noExecute'> | undefined): number {
   const limits = (node?.noExecute ?? []).map((taint) => {
     const match = tolerations?.find(
       ({ key = taint.key, value = taint.value }) => key === taint.key && value === taint.value,

@@ -13,7 +13,7 @@ import { FROM_API, type Coverage } from './coverage.ts';
 import { CROSS_CHECKS, hasAgent, isAuditSilent, type CrossCheck } from './cross-checks.ts';
 
 const SHOW_VOLUMES: string[] = ['mount', 'use', 'container'];
-/** Whatever rests on one of these comes with events of it. */
+/** A census comes with events of these, but for the mounts of a node that has none. */
 const NEVER_SILENT: Source[] = ['log', 'daemon', 'mount'];
 /** How long a source has for its first event, once there must be one. */
 const FIRST_EVENT = 10 * SECOND;
@@ -47,6 +47,8 @@ export class BlindSpots {
   readonly #unmetSince = new WeakMap<PodState, Map<CrossCheck, number>>();
   /** By `node/source`: when the last pod came that it missed. */
   readonly #missedAt = new Map<string, number>();
+  /** By node: whether anything has shown that it had a mount. Absent until its mounts have been looked for. */
+  readonly #hadMount = new Map<string, boolean>();
 
   constructor(world: World, coverage: Coverage, doubts: Doubts) {
     this.#world = world;
@@ -57,6 +59,7 @@ export class BlindSpots {
 
   take(event: Event): void {
     const { kind } = event;
+    this.#noteMounts(event);
     if (kind === 'gap' || kind === 'observer') this.#noteOutage(event);
     else if (kind === 'cluster') this.#expect('tick', 'listed');
     else if (kind === 'listed' && event.uids.length > 0) this.#expect(event.of);
@@ -122,7 +125,15 @@ export class BlindSpots {
     if (node.daemons.size === 0 && source === 'daemon') return true;
     if (this.#outages.has(key)) return true;
     if (!hasAgent(node)) return false;
-    return heardAt < (this.#missedAt.get(key) ?? -Infinity) || (NEVER_SILENT.includes(source) && heardAt === -Infinity);
+    if (heardAt < (this.#missedAt.get(key) ?? -Infinity)) return true;
+    if (source === 'mount' && this.#hadMount.get(node.name) === false) return false;
+    return NEVER_SILENT.includes(source) && heardAt === -Infinity;
+  }
+
+  #noteMounts(event: Event): void {
+    const { kind } = event;
+    if (kind === 'census') this.#hadMount.set(event.node, this.#hadMount.get(event.node) || event.mounts.length > 0);
+    else if (kind === 'busy' || (kind === 'call' && hasMounted(event))) this.#hadMount.set(event.node, true);
   }
 
   #unmetBy(pod: PodState): CrossCheck[] {
@@ -182,6 +193,10 @@ export class BlindSpots {
     }
   }
 }
+
+/** A stage need not mount anything, but then its silence cannot be told from the observer's. */
+const hasMounted = ({ method, code, effect }: EventOf<'call'>): boolean =>
+  (method === 'NodeStageVolume' || method === 'NodePublishVolume') && (effect ?? code === 'OK');
 
 const observerOf = (source: string, node?: NodeState): string =>
   `the ${source} observer${node ? ` of ${node.name}` : ''}`;

@@ -54,6 +54,10 @@ export const WATCH_RECOVERY = 105 * SECOND;
 export const REQUEST_TIMEOUT = 60 * SECOND;
 /** quarantineTime in pkg/controller/podgc: how long a node must be missing before its pods are collected. */
 export const NODE_QUARANTINE = 40 * SECOND;
+/** --node-monitor-period. */
+export const NODE_MONITOR_PERIOD = 5 * SECOND;
+/** --node-eviction-rate is 0.1: a zone's nodes get their NoExecute taints this far apart. */
+export const NODE_TAINT_PERIOD = 10 * SECOND;
 /** --pvclaimbinder-sync-period. */
 export const CLAIM_RESYNC = 15 * SECOND;
 /** The attach-detach controller's --attach-detach-reconcile-sync-period, and the period of its search for gone pods. */

@@ -1,5 +1,5 @@
 import { watchObjects } from '../../support/history-objects.ts';
-import { assertClause, assertHolds } from '../../support/history-verdicts.ts';
+import { assertClause, assertHolds, assertInconclusive } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 
@@ -83,6 +83,55 @@ test('it is detached once no pod needs it', () => {
     act?.(h, volume);
     h.wait(seconds);
   });
+});
+
+/** Its pod goes after so many seconds, without having run. */
+function neverMounted(h, { attached: isAttached, after = 1 }) {
+  const volume = watchObjects(h).volume({ plugin: 'csi' });
+  const pod = h.pod({ volume });
+  volume.attachment(h.worker, undefined, { attached: isAttached });
+  h.wait(after);
+  pod.delete().remove();
+  return volume;
+}
+
+const census = (h, mounts: string[] = []) => h.worker.report({ kind: 'census', mounts, containers: [], holdings: [] });
+
+test('a node that never had a mount is not blind to them, unless something shows that it had one', () => {
+  const holds = [
+    () => {},
+    (h) => census(h, ['unreported']),
+    (h) => [census(h), h.worker.call('NodePublishVolume')],
+    (h) => [census(h), h.worker.report({ kind: 'observer', source: 'mount', sees: false })],
+  ];
+  assertClause(ID, 'left-attached', { holds, breaks: [(h) => census(h)] }, (h, look) => {
+    h.worker.report({ kind: 'log', unit: 'kubelet', line: 'alive', seq: 1 });
+    look(h);
+    neverMounted(h, { attached: true });
+    h.wait(92);
+  });
+});
+
+test('an attach that never ends is undone after the wait that was under way when its pod went', () => {
+  const holds = [
+    [10, 200],
+    [130, 210],
+  ];
+  const breaks = [
+    [10, 202],
+    [130, 212],
+  ];
+  assertClause(ID, 'left-attached', { holds, breaks }, (h, [after, seconds]) => {
+    census(h);
+    neverMounted(h, { attached: false, after });
+    h.wait(seconds);
+  });
+});
+
+test('a run does not end as passed during that wait', () => {
+  const h = new History();
+  neverMounted(h, { attached: false });
+  assertInconclusive(h.wait(40), /perhaps still attached/);
 });
 
 test('a VolumeAttachment is deleted once its volume or its node has gone', () => {

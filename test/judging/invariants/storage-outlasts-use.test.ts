@@ -60,6 +60,36 @@ test('a volume is neither removed nor released while its claim exists', () => {
   }
 });
 
+test('nor is one that was never Bound, unless it was provisioned for a claim that took another', () => {
+  const holds = [{ deletesStorage: true, hasRival: true }, { phase: 'Failed' }];
+  const breaks = [{}, { deletesStorage: true }, { hasRival: true }];
+  assertClause(ID, 'released-early', { holds, breaks }, (h, { hasRival, ...options }) => {
+    const claimUid = newClaim(h).record.uid;
+    if (hasRival) h.volume({ name: 'rival', phase: 'Bound', claimUid });
+    h.volume({ phase: 'Pending', claimUid, ...options }).update({ phase: 'Released' });
+    h.wait(CONFIRMED);
+  });
+});
+
+test('a volume that names a claim which has gone is released from any phase', () => {
+  assertClause(ID, 'not-released', { holds: ['Failed'], breaks: ['Pending', 'Available'] }, (h, phase) => {
+    watchObjects(h).volume({ phase, claimUid: 'gone' });
+    h.wait(41);
+  });
+});
+
+test('a recycler that runs scrubs its hostPath volume', () => {
+  const holds = [{ exitCode: 128 }, { reason: 'DeadlineExceeded' }, { plugin: 'nfs' }, { phase: 'Available' }];
+  assertClause(ID, 'not-recycled', { holds, breaks: [{}] }, (h, options) => {
+    const { exitCode = 1, reason, plugin = 'hostPath', phase = 'Failed' } = options;
+    const volume = watchObjects(h).volume({ plugin, reclaimPolicy: 'Recycle', phase: 'Released' });
+    const recycler = h.running({ namespace: 'default', name: `recycler-for-${volume.name}`, restartPolicy: 'Never' });
+    recycler.update({ reason }).stop().showFinished(exitCode);
+    volume.update({ phase });
+    h.wait(CONFIRMED);
+  });
+});
+
 test('it is released once its claim has gone', () => {
   assertClause(ID, 'not-released', { holds: [35], breaks: [41] }, (h, seconds) => {
     bound(h).claim.vanish();

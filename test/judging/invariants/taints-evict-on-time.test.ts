@@ -67,4 +67,41 @@ test('the eviction does come, and a new controller manager starts the timer agai
   });
 });
 
+const UNREACHABLE = [{ key: 'node.kubernetes.io/unreachable', value: '' }];
+const addNode = (h, name, rest) => h.emit({ kind: 'node', record: { ...h.worker.record, uid: name, name, ...rest } });
+
+/** Its nodes are there before the first list, so each is announced once more. */
+function withNodes(h, options = {}) {
+  const pod = watchObjects(h).running({ tolerations: [{ seconds: 300 }], ...options });
+  for (const node of [h.controlPlane, h.worker, h.worker2]) node.update({});
+  return pod;
+}
+
+test('a node that is not Ready is tainted, unless the controller may be holding back', () => {
+  const holds = [
+    { seconds: 50 },
+    { act: (h) => h.worker.update({ noExecute: UNREACHABLE }) },
+    { act: (h) => ['a', 'b'].map((name) => addNode(h, name, { ready: false })) },
+    { act: (h) => [h.controlPlane, h.worker2].map((node) => node.update({ excludedFromDisruption: true })) },
+    { act: (h) => h.wait(20).controlPlane.restart('kube-controller-manager'), seconds: 40 },
+    { tolerations: [{}] },
+  ];
+  const breaks = [{}, { act: (h) => addNode(h, 'a', { ready: false }) }];
+  assertClause(ID, 'not-tainted', { holds, breaks }, (h, { seconds = 56, act, ...options }) => {
+    withNodes(h, options);
+    h.worker.stop('kubelet');
+    h.worker.update({ ready: false });
+    act?.(h);
+    h.wait(seconds);
+  });
+});
+
+test('it loses that taint once it is Ready', () => {
+  assertClause(ID, 'taint-left', { holds: [30], breaks: [36] }, (h, seconds) => {
+    withNodes(h);
+    h.worker.update({ noExecute: UNREACHABLE });
+    h.wait(seconds);
+  });
+});
+
 test.run();

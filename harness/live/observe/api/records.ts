@@ -16,6 +16,7 @@ import { toAmounts } from './requests.ts';
 
 const MOST_LABELS = 200;
 const PROVISIONED_BY = 'pv.kubernetes.io/provisioned-by';
+const EXCLUDE_DISRUPTION = 'node.kubernetes.io/exclude-disruption';
 const MESSAGE_CHARACTERS = 500;
 /** The fields of a PersistentVolume's spec that are objects without being its source. */
 const NOT_SOURCES = new Set(['accessModes', 'capacity', 'claimRef', 'mountOptions', 'nodeAffinity']);
@@ -39,6 +40,7 @@ export function toNodeRecord({ metadata, spec, status }: V1Node): NodeRecord {
     ready: status?.conditions?.find(({ type }) => type === 'Ready')?.status === 'True',
     kubelet: status?.nodeInfo?.kubeletVersion ?? '',
     unschedulable: spec?.unschedulable || undefined,
+    excludedFromDisruption: metadata?.labels?.[EXCLUDE_DISRUPTION] === undefined ? undefined : true,
     allocatable: toAmounts(status?.allocatable),
     // Sorted, as a new order is no change.
     taints: [...new Set(spec?.taints?.map(({ key }) => key))].sort(),

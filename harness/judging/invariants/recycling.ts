@@ -1,0 +1,29 @@
+// A volume with reclaim policy Recycle is scrubbed and offered again. Part of storage-outlasts-use.
+// https://kubernetes.io/docs/concepts/storage/persistent-volumes/#recycle
+import type { Change } from '../world/stored-objects.ts';
+import type { World } from '../world/world.ts';
+import type { Suspicion } from './controller-check.ts';
+import { about, label } from './stored-queries.ts';
+
+const RECYCLER = 'recycler-for-';
+/** How the script of the stock recycler ends if it left something. */
+const NOT_SCRUBBED = 1;
+
+/** A recycler that could not start, ran out of time or was refused by a file server is not Kubernetes' failure. */
+export function failedScrubs(world: World): (change: Change) => Iterable<Suspicion> {
+  /** The names of the volumes whose last recycler ran and failed. */
+  const failed = new Set<string>();
+  return function* ({ object, before, gone }) {
+    const { pod, volume, name, namespace } = object.record;
+    if (pod && namespace === 'default' && name.startsWith(RECYCLER)) {
+      const target = name.slice(RECYCLER.length);
+      if (!before) failed.delete(target);
+      else if (!before.terminating && !pod.reason && pod.containers[0]?.exitCode === NOT_SCRUBBED) failed.add(target);
+    }
+    if (!volume || (volume.phase === 'Released' && !gone) || !failed.delete(name)) return;
+    // Another's controller manager may have a recycler of its own.
+    if (world.existing || volume.phase !== 'Failed' || volume.plugin !== 'hostPath') return;
+    const message = `${label(object)} was made Failed, as its recycler ran and did not scrub it`;
+    yield { clause: 'not-recycled', subject: about(world, object), message };
+  };
+}
