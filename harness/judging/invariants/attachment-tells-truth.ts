@@ -33,6 +33,8 @@ export const attachmentTellsTruth: Invariant = {
   watch(world, report) {
     const words: Words = new WeakMap();
     const stranded = strandedAttachments(world);
+    /** When the controller manager last exited. In another's cluster that need not have been the leader. */
+    let exitedAt = -Infinity;
     return {
       judges: {
         volume: ({ placements }) => [...placements.values()].some((each) => words.has(each) && each.wasListed),
@@ -41,6 +43,9 @@ export const attachmentTellsTruth: Invariant = {
       on: {
         call: (event) => hear(world, words, event, report),
         attachment: (event) => hear(world, words, event, report),
+        daemon({ t, daemon, state }) {
+          if (daemon === 'kube-controller-manager' && state === 'down' && !world.existing) exitedAt = t;
+        },
       },
       *obligations() {
         if (hasListed(world, 'PersistentVolumeClaim')) yield* stranded();
@@ -48,7 +53,7 @@ export const attachmentTellsTruth: Invariant = {
           if (volume.goneAt !== undefined) continue;
           for (const placement of volume.placements.values()) {
             if (!placement.node.isGone)
-              yield* owedFor(world, volume, placement, wordOn(world, words, volume, placement));
+              yield* owedFor(world, volume, placement, wordOn(world, words, volume, placement), exitedAt);
           }
         }
       },
@@ -99,11 +104,14 @@ function* owedFor(
   volume: VolumeState,
   placement: Placement,
   word: Word | undefined,
+  exitedAt: number,
 ): Iterable<Obligation> {
   const { node, attachedAt, abandonedAt, detached, mounts, uses, unmountedAt = -Infinity } = placement;
   // An attach that failed may have happened, so it must be undone too.
   const uncertainAt =
-    word && attachedAt === undefined && abandonedAt !== undefined ? attachEndedAt(world, volume, placement) : undefined;
+    word && attachedAt === undefined && abandonedAt !== undefined
+      ? attachEndedAt(world, volume, placement, exitedAt)
+      : undefined;
   const mayBeAttached = attachedAt !== undefined || word?.attached === true || uncertainAt !== undefined;
   if (!mayBeAttached && mounts.size === 0) return;
   const subject = { volumes: [volume], nodes: [node] };
@@ -166,12 +174,19 @@ const isDetaching = ({ attachments }: World, { name }: VolumeState, { node }: Pl
   [...attachments.values()].some((each) => each.terminating && each.volume === name && each.node === node.name);
 
 /** When the controller's last wait for a VolumeAttachment that is still not attached is over. */
-function attachEndedAt(world: World, { name }: VolumeState, { node, abandonedAt }: Placement): number | undefined {
+function attachEndedAt(
+  world: World,
+  { name }: VolumeState,
+  { node, abandonedAt }: Placement,
+  exitedAt: number,
+): number | undefined {
   const asked = [...world.attachments.values()].find(
     (each) => !each.attached && each.volume === name && each.node === node.name,
   );
   if (!asked || asked.failed) return asked?.since;
   // For as long as a pod wants the volume, one wait follows another.
   const isFirstWait = abandonedAt! < asked.since + CSI_TIMEOUT && !mayHaveRestartedSince(world, asked.since);
-  return (isFirstWait ? asked.since : Math.max(asked.since, abandonedAt!)) + CSI_TIMEOUT;
+  const lastWantedAt = Math.max(asked.since, abandonedAt!);
+  const timeoutAt = (isFirstWait ? asked.since : lastWantedAt) + CSI_TIMEOUT;
+  return exitedAt >= lastWantedAt ? Math.min(exitedAt, timeoutAt) : timeoutAt;
 }

@@ -128,6 +128,14 @@ test('an attach that never ends is undone after the wait that was under way when
   });
 });
 
+test('that wait ends with the controller manager', () => {
+  assertClause(ID, 'left-attached', { holds: [105], breaks: [106] }, (h, seconds) => {
+    neverMounted(h, { attached: false });
+    h.wait(1).controlPlane.restart('kube-controller-manager');
+    h.wait(seconds);
+  });
+});
+
 test('a run does not end as passed during that wait', () => {
   const h = new History();
   neverMounted(h, { attached: false });
