@@ -21,6 +21,8 @@ export function failedScrubs(world: World): (change: Change) => Iterable<Suspici
       else if (!before.terminating && !pod.reason && pod.containers[0]?.exitCode === NOT_SCRUBBED) failed.add(target);
     }
     if (!volume || (volume.phase === 'Released' && !gone) || !failed.delete(name)) return;
+    // It stays Failed while the controller tries again.
+    if (before?.volume?.phase === 'Failed') return;
     // Another's controller manager may have a recycler of its own.
     if (world.existing || volume.phase !== 'Failed' || volume.plugin !== 'hostPath') return;
     const message = `${label(object)} was made Failed, as its recycler ran and did not scrub it`;

@@ -79,10 +79,16 @@ test('a volume that names a claim which has gone is released from any phase', ()
 });
 
 test('a recycler that runs scrubs its hostPath volume', () => {
-  const holds = [{ exitCode: 128 }, { reason: 'DeadlineExceeded' }, { plugin: 'nfs' }, { phase: 'Available' }];
+  const holds = [
+    { exitCode: 128 },
+    { reason: 'DeadlineExceeded' },
+    { plugin: 'nfs' },
+    { phase: 'Available' },
+    { from: 'Failed' },
+  ];
   assertClause(ID, 'not-recycled', { holds, breaks: [{}] }, (h, options) => {
-    const { exitCode = 1, reason, plugin = 'hostPath', phase = 'Failed' } = options;
-    const volume = watchObjects(h).volume({ plugin, reclaimPolicy: 'Recycle', phase: 'Released' });
+    const { exitCode = 1, reason, plugin = 'hostPath', from = 'Released', phase = 'Failed' } = options;
+    const volume = watchObjects(h).volume({ plugin, reclaimPolicy: 'Recycle', phase: from });
     const recycler = h.running({ namespace: 'default', name: `recycler-for-${volume.name}`, restartPolicy: 'Never' });
     recycler.update({ reason }).stop().showFinished(exitCode);
     volume.update({ phase });
