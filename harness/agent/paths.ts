@@ -21,6 +21,8 @@ export const directSocket = (socket: string): string => socket.replace(/(\.sock)
 /** Short paths to the folders of other drivers' sockets. */
 export const SOCKET_LINKS = '/run/kube-teardown/csi';
 export const KUBELET_ROOT = '/var/lib/kubelet';
+export const POD_LOGS = '/var/log/pods';
+export const LOG_LINKS = '/var/log/containers';
 export const KUBELET_KUBECONFIG = '/etc/kubernetes/kubelet.conf';
 export const STATIC_POD_FOLDER = '/etc/kubernetes/manifests';
 /** On the control plane. The API server rotates it. */

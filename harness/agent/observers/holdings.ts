@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import type { NodeReport } from '../../history/events.ts';
 import { shortId } from '../../history/short-id.ts';
 import { parseJson } from '../json.ts';
+import { LOG_LINKS, POD_LOGS } from '../paths.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
 import type { State } from '../state.ts';
 import type { Bundle } from './bundle.ts';
@@ -17,7 +18,6 @@ import { shimLister } from './shims.ts';
 
 type Holding = Extract<NodeReport, { kind: 'holding' }>;
 
-const POD_LOGS = '/var/log/pods';
 /** Their volumes are plain folders, or may be, which the mount table does not show. */
 const UNMOUNTED_PLUGINS = ['empty-dir', 'configmap', 'csi'];
 /** host-local's default, and where kindnet points it. */
@@ -105,7 +105,9 @@ export function observeHoldings({ report, runtime, hierarchy, mountTable, helper
     const layers = layersAmong(owners.keys(), root).map((path) => ({ path, id: ownerOf(path) ?? '' }));
     for (const { path, id } of [...filesNamedById(runtime, root), ...layers]) {
       const pod = ownerOf(id);
-      if (pod && !kept.has(pod) && !starting.has(pod)) add('file', path, pod);
+      // The kubelet removes only links that dangle, and CRI-O leaves the logs of the sandboxes that it removes at boot.
+      const leadsToLogs = isWithin(path, LOG_LINKS) && found.has(`logs/${pod}`);
+      if (pod && !kept.has(pod) && !starting.has(pod) && !leadsToLogs) add('file', path, pod);
     }
     for (const path of pluginFolders(root + kubeletRoot())) add('plugin-folder', path, undefined);
 

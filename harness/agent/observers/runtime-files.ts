@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
 import { shortId } from '../../history/short-id.ts';
+import { LOG_LINKS } from '../paths.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
 import { namesIn } from './files.ts';
 
 /** The kubelet's links to logs, and libcni's cache of what each sandbox was given. */
-const OF_ANY_RUNTIME = ['/var/log/containers', '/var/lib/cni/results'];
+const OF_ANY_RUNTIME = [LOG_LINKS, '/var/lib/cni/results'];
 const CONTAINER_ID = /(?:^|-)([0-9a-f]{64})(?:$|[-.])/;
 
 /** What the node has on disk under the id of a container or a sandbox. */
@@ -15,6 +17,9 @@ export const filesNamedById = (runtime: Runtime, root = ''): { path: string; id:
       return id ? { path: `${folder}/${name}`, id: shortId(id) } : [];
     }),
   );
+
+/** A writable layer is not: its folder is `fs` or `diff`. */
+export const isNamedById = (path: string): boolean => CONTAINER_ID.test(basename(path));
 
 /** Those of these paths that are the writable layer of a root file system, and still there. */
 export const layersAmong = (paths: Iterable<string>, root = ''): string[] =>

@@ -1,4 +1,5 @@
 // What a pod's files take up on its node, whatever its kubelet makes of them. It never counts more than a kubelet should.
+import { KUBELET_ROOT, POD_LOGS } from '../../agent/paths.ts';
 import type { AgentClient } from '../../agent/protocol.ts';
 import type { PodRecord } from '../../history/records.ts';
 import { EVICTION_CHECK } from '../../judging/kubernetes/timers.ts';
@@ -28,7 +29,7 @@ export async function partsOnNode(
   { uid, namespace, name }: PodRecord,
   containers: { name: string; pid: number }[],
 ): Promise<Part[]> {
-  const folders = [`/var/lib/kubelet/pods/${uid}`, `/var/log/pods/${namespace}_${name}_${uid}`];
+  const folders = [`${KUBELET_ROOT}/pods/${uid}`, `${POD_LOGS}/${namespace}_${name}_${uid}`];
   const argv = ['sh', '-c', MEASURE, 'sh', ...folders, ...containers.flatMap((each) => [each.name, `${each.pid}`])];
   const { stdout } = await agent.run({ argv, timeoutMs: EVICTION_CHECK });
   return [...stdout.matchAll(/^(\w+) (\S+) (\d+)$/gm)].map(([, what, part, bytes]) => ({

@@ -2,6 +2,7 @@
 // They are read from the node, as the API has none for a pod that was force-deleted or whose kubelet is down.
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { POD_LOGS } from '../../agent/paths.ts';
 import { messageOf } from '../../errors.ts';
 import type { PodState } from '../../judging/world/state.ts';
 import { secrets } from '../cluster/secrets.ts';
@@ -52,7 +53,7 @@ export function readPodLogs(recording: ObservedCluster['recording'], pod: PodSta
     return stdout;
   };
   const read = async () => {
-    const found = await run('find', `/var/log/pods/${folderOf(pod)}`, '-name', '*.log');
+    const found = await run('find', `${POD_LOGS}/${folderOf(pod)}`, '-name', '*.log');
     const parts: string[] = [];
     for (const file of found.split('\n').filter(Boolean).sort().slice(0, MOST_FILES))
       parts.push(`==> ${file} <==\n${joined(await run('tail', '-c', String(MOST_BYTES), file))}`);

@@ -277,6 +277,18 @@ test("a container's files and its writable layer are reported once its pod has n
   );
 });
 
+test("a link to a log is reported only once its pod's log folder has gone", async (context) => {
+  const root = await context.folder();
+  const container = 'b'.repeat(64);
+  const [link, logs] = [`/var/log/containers/web_default_main-${container}.log`, `/var/log/pods/default_web_${UID}`];
+  for (const path of [link, `${logs}/main/0.log`]) put(root, path);
+  const holdings = holdingsIn(root);
+  holdings.noteBundle(container, BUNDLE);
+  assert.deepEqual(holdings.held(), [`logs ${UID} ${UID}`]);
+  rmSync(join(root, logs), { recursive: true });
+  assert.deepEqual(holdingsIn(root).held(), [`file ${link} ${UID}`]);
+});
+
 test("each volume's folder under the kubelet's plugins is reported, and not those that volumes share", async (context) => {
   const root = await context.folder();
   const folders = [
