@@ -191,7 +191,10 @@ const apiEvents = [
     /** Those show no excess, and the node's disk does: in the logs and the hosts file alone, or with layers and emptyDirs. */
     onDisk: z.enum(['logs-and-hosts', 'all']).optional(),
   }),
-  /** By this kubelet process's own statistics a signal is short of `goal`, which is a threshold plus its minimum reclaim. */
+  /**
+   * By this kubelet process's own statistics a signal is short of `goal`, which is a threshold plus its minimum reclaim,
+   * or has just ceased to be.
+   */
   event('pressure', {
     node: z.string(),
     pid: z.number(),

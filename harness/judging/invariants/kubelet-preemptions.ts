@@ -37,7 +37,10 @@ export function kubeletPreemptions(world: World, report: Reporter) {
     const stops = victim.containers.flatMap(({ firstStop, diedAt = t }) =>
       firstStop && diedAt > t - STATUS_PERIOD ? firstStop.t : [],
     );
-    const at = Math.min(t, ...stops);
+    // A stop that has another cause does not date the preemption.
+    const hasOtherCause =
+      victim.deletions.length > 0 || victim.endings.some((each) => each.cause !== 'preemption' && each.t <= t);
+    const at = hasOtherCause ? t : Math.min(t, ...stops);
     const last = latest.get(node);
     const isNext = last && at <= last.at + killTimeout(last.victim.record!.grace * SECOND) + STATUS_PERIOD;
     const follows = isNext ? last : undefined;

@@ -18,29 +18,42 @@ const summary = z.object({
   }),
 });
 
+interface Guarded {
+  pid: number;
+  thresholds: Threshold[];
+  /** Which of them were short at the last look. */
+  wasShort: boolean[];
+}
+
 /** Gives a listener for the history's events. */
 export function pressureReader(api: ApiConnection, emit: (event: Untimed) => void, ending: AbortSignal) {
-  const guarded = new Map<string, { pid: number; thresholds: Threshold[] }>();
+  const guarded = new Map<string, Guarded>();
   let askedAt = -Infinity;
 
-  async function ask(node: string, pid: number, thresholds: Threshold[]) {
-    for (const shortage of shortagesIn(await summaryOf(api, node, ending), thresholds))
-      emit({ kind: 'pressure', node, pid, ...shortage });
+  async function ask(node: string, { pid, thresholds, wasShort }: Guarded) {
+    for (const [index, level] of levelsIn(await summaryOf(api, node, ending), thresholds).entries()) {
+      const isShort = level.available < level.goal;
+      // Silence about a recovery would be taken for a missed look.
+      const hasRecovered = wasShort[index] === true && level.available >= level.goal;
+      if (!isShort && !hasRecovered) continue;
+      wasShort[index] = isShort;
+      emit({ kind: 'pressure', node, pid, ...level });
+    }
   }
 
   return (event: Event): void => {
     if (event.kind === 'kubelet' && event.thresholds)
-      guarded.set(event.node, { ...event, thresholds: event.thresholds });
+      guarded.set(event.node, { pid: event.pid, thresholds: event.thresholds, wasShort: [] });
     if (event.kind === 'daemon' && event.daemon === 'kubelet' && event.pid !== guarded.get(event.node)?.pid)
       guarded.delete(event.node);
     if (event.kind !== 'tick' || guarded.size === 0 || event.t - askedAt < EVICTION_CHECK) return;
     askedAt = event.t;
     // Only a shortage that is seen again and again is judged.
-    for (const [node, { pid, thresholds }] of guarded) ask(node, pid, thresholds).catch(() => {});
+    for (const [node, kubelet] of guarded) ask(node, kubelet).catch(() => {});
   };
 }
 
-export function shortagesIn(answer: unknown, thresholds: Threshold[]) {
+function levelsIn(answer: unknown, thresholds: Threshold[]) {
   const { memory, fs, runtime, rlimit } = summary.parse(answer).node;
   const signals: Record<string, [available: number, capacity: number]> = {
     'memory.available': [memory.availableBytes, memory.availableBytes + memory.workingSetBytes],
@@ -50,12 +63,12 @@ export function shortagesIn(answer: unknown, thresholds: Threshold[]) {
     'imagefs.inodesFree': [runtime.imageFs.inodesFree, runtime.imageFs.inodes],
     'pid.available': [rlimit.maxpid - rlimit.curproc, rlimit.maxpid],
   };
-  return thresholds.flatMap(({ signal, value, minimumReclaim = '0', waitSeconds }) => {
+  return thresholds.map(({ signal, value, minimumReclaim = '0', waitSeconds }) => {
     const [available, capacity] = signals[signal] ?? [NaN, NaN];
     const levelOf = (text: string) =>
       Math.floor(text.endsWith('%') ? (capacity * parseFloat(text)) / 100 : amountOf({ text }, 'text'));
     const threshold = levelOf(value);
     const goal = threshold + levelOf(minimumReclaim);
-    return available < goal ? { signal, waitSeconds, available, threshold, goal } : [];
+    return { signal, waitSeconds, available, threshold, goal };
   });
 }

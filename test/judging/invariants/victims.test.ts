@@ -4,7 +4,9 @@ import {
   declare,
   evict,
   evictAhead,
+  failProbe,
   preemptForResize,
+  probe,
   running,
 } from '../../support/history-endings.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
@@ -36,6 +38,7 @@ test('a threshold that stays met evicts, and so does a minimum reclaim that the 
     holds: [
       { seconds: 40 },
       { available: 99 },
+      { seconds: 90, recoversAt: 4 },
       { waitSeconds: 10 },
       { options: { priority: 2e9 } },
       { act: (h) => evict(running(h)) },
@@ -52,14 +55,16 @@ test('a threshold that stays met evicts, and so does a minimum reclaim that the 
     ],
   };
   assertClause(DUE, 'pressure-unrelieved', cases, (h, given) => {
-    const { seconds = 50, available = 50, waitSeconds = 0, others = [], options, act, says } = given;
+    const { seconds = 50, available = 50, waitSeconds = 0, others = [], options, act, says, recoversAt } = given;
     const signal = 'nodefs.available';
     configure(h, { thresholds: [signal, ...others].map((each) => ({ signal: each, value: '100', waitSeconds })) });
     const { pid } = h.events.findLast(({ kind }) => kind === 'kubelet');
     running(h, { name: 'next', ...options });
     act?.(h);
+    const look = { kind: 'pressure', node: 'worker', pid, signal, waitSeconds, threshold: 100, goal: 200 };
+    let looks = 0;
     h.repeat({ seconds, every: 10 }, () => {
-      h.emit({ kind: 'pressure', node: 'worker', pid, signal, waitSeconds, available, threshold: 100, goal: 200 });
+      h.emit({ ...look, available: looks++ === recoversAt ? 200 : available });
       const message = 'Attempting to reclaim ephemeral-storage';
       if (says) h.emit({ kind: 'warning', object: 'node/worker', reason: 'EvictionThresholdMet', message });
     });
@@ -94,7 +99,7 @@ function preempt(h, { victim = cores(3), critical = cores(2), other = cores(0.5)
   h.worker.update({ allocatable: { cpu: 4, pods: 110 } });
   const pod = running(h, victim);
   running(h, { name: 'other', ...other });
-  before?.(h);
+  before?.(h, pod);
   h.wait(6);
   const waiting = h.pod({ name: 'critical', priority: 2e9, containers: [container()], ...critical });
   h.emit({ kind: 'warning', object: 'pod/ns/app', uid: pod.uid, reason: 'Preempting', message: '' });
@@ -112,6 +117,16 @@ test('a preemption is for a critical pod, which may be static or admitted anew',
   ];
   assertClause(CAUSE, 'preempted-for-nobody', { holds, breaks: [{ critical }] }, preempt);
   assertClause(CAUSE, 'preempted-for-resize', { holds: [1], breaks: [2] }, preemptForResize);
+});
+
+test('a victim that was already stopping is preempted when the kubelet says so', () => {
+  const stopping = (cause) => ({
+    victim: { ...cores(3), grace: 120, containers: [container({ probes: { liveness: probe() } })] },
+    before: (h, pod) => (h.wait(60), cause(pod).signal(), h.wait(20)),
+  });
+  const holds = [stopping((pod) => pod.delete()), stopping(failProbe)];
+  const breaks = holds.map((each) => ({ ...each, critical: { priority: 1 } }));
+  assertClause(CAUSE, 'preempted-for-nobody', { holds, breaks }, preempt);
 });
 
 test('a critical victim has a lower priority', () => {

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { Readable } from 'node:stream';
+import { setTimeout } from 'node:timers/promises';
 import { toPodRecord } from '../../../harness/live/observe/api/pod-record.ts';
 import { toKubeletRecord } from '../../../harness/live/observe/kubelet-config.ts';
-import { pressureReader, shortagesIn } from '../../../harness/live/observe/pressure.ts';
+import { pressureReader } from '../../../harness/live/observe/pressure.ts';
 import { suite } from '../../support/test.ts';
 
 const test = suite("nodes' pressure");
@@ -14,11 +15,22 @@ const config = toKubeletRecord({
 });
 const summary = (availableBytes) => ({ node: { fs: { availableBytes, capacityBytes: 10_000 } } });
 
-test('a signal is short below its threshold plus its minimum reclaim, and never if it is not reported', () => {
-  assert.deepEqual(shortagesIn(summary(2000), config.thresholds), []);
-  assert.deepEqual(shortagesIn(summary(1999), config.thresholds), [
-    { signal: 'nodefs.available', waitSeconds: 0, available: 1999, threshold: 1000, goal: 2000 },
-  ]);
+test('a reported signal is recorded below its threshold plus its minimum reclaim, and once on recovering', async ({
+  signal,
+}) => {
+  const [answers, events] = [[2000, 1999, undefined, 2000, 2001, 5], []];
+  const get = async () => Readable.from([JSON.stringify(summary(answers.shift()))]);
+  const hear = pressureReader({ get }, (event) => events.push(event), signal);
+  hear({ kind: 'kubelet', node: 'w', pid: 1, ...config });
+  for (let t = 0; answers.length > 0; t += 10_000) {
+    hear({ kind: 'tick', t });
+    await setTimeout(10);
+  }
+  const look = { kind: 'pressure', node: 'w', pid: 1, signal: 'nodefs.available', waitSeconds: 0 };
+  assert.deepEqual(
+    events,
+    [1999, 2000, 5].map((available) => ({ ...look, available, threshold: 1000, goal: 2000 })),
+  );
 });
 
 test('only a kubelet that has a threshold is asked, and not its successor', async ({ signal }) => {

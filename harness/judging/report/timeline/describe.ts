@@ -87,7 +87,7 @@ export function describe(event: Event, about: About): string | undefined {
     case 'over-limit':
       return `${event.container ?? event.volume ?? 'all'} of ${pod} uses ${event.usedBytes} of ${event.limitBytes} bytes`;
     case 'pressure':
-      return `${event.signal} is ${event.available}, short of ${event.goal}`;
+      return `${event.signal} is ${event.available}, ${event.available < event.goal ? '' : 'no longer '}short of ${event.goal}`;
     case 'manifest':
       return `static pod manifest ${event.file} ${event.gone ? 'is gone' : `has digest ${event.digest}`}`;
     case 'daemon':
