@@ -13,7 +13,7 @@ export const MADE_UP = 'ContainerStatusUnknown';
 
 const WAITED_FOR = ['RunPodSandbox', 'PullImage', 'CreateContainer', 'StartContainer', 'ExecSync'];
 const REFUSAL_REASON =
-  /^(OutOf.+|NodeAffinity|MatchNodeSelector|NodePorts|PodFitsHostPorts|UnexpectedAdmissionError|TopologyAffinityError)$/;
+  /^(OutOf.+|NodeAffinity|MatchNodeSelector|NodePorts|PodFitsHostPorts|UnexpectedAdmissionError|TopologyAffinityError|NodeShutdown|SysctlForbidden)$/;
 const REFUSAL_MESSAGE = /^Pod (was rejected|The node had condition|Predicate )/;
 
 /** The kubelet's admission turned it down. */

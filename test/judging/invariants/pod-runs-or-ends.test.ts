@@ -76,6 +76,17 @@ test('admission is only for a pod that has not run', () => {
   );
 });
 
+test("a shutdown's reason for refusing a pod does not pass for the ending of one that has run", () => {
+  const cases = {
+    holds: [
+      [pending, 'NodeShutdown'],
+      [ready, 'Terminated'],
+    ],
+    breaks: [[ready, 'NodeShutdown']],
+  };
+  assertClause(ID, 'refused-running', cases, (h, [make, reason]) => make(h).update({ phase: 'Failed', reason }));
+});
+
 test('a pod is refused only for what the API showed taken at some time since it was bound', () => {
   const finish = (pod) => pod.update({ phase: 'Succeeded' });
   const holds = [[1.5], [1.5, undefined, finish]];

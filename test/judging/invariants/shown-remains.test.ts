@@ -98,7 +98,7 @@ test('a pod that ends keeps what its status had, but for what a refusal or an ol
   const cases = {
     holds: [
       {},
-      { ready: undefined, reason: 'NodeAffinity' },
+      ...['NodeAffinity', 'NodeShutdown', 'SysctlForbidden'].map((reason) => ({ ready: undefined, reason })),
       { ready: undefined, phase: 'Pending' },
       { ready: undefined, kubelet: 'v1.21.2' },
     ],
