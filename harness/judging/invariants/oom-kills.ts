@@ -4,11 +4,12 @@
 import type { EventOf } from '../../history/events.ts';
 import type { PodRecord } from '../../history/records.ts';
 import { podLabel } from '../world/queries.ts';
-import type { PodState } from '../world/state.ts';
+import type { ContainerState, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
+import { workerBusyUntil } from './failed-probe.ts';
 import type { Check, Obligation } from './invariant.ts';
-import { STATUS_DEADLINE } from './pod-status.ts';
+import { isWorkerBusy, STATUS_DEADLINE } from './pod-status.ts';
 
 const MIB = 2 ** 20;
 
@@ -22,6 +23,11 @@ export function diedOfOom({ progress, containers }: PodState, id: string | undef
 const limitsOf = ({ containers, resizePending }: PodRecord): string =>
   [resizePending === true, ...containers.map(({ memoryLimit }) => memoryLimit)].join();
 
+/** It is to be replaced, and keeps its limit while it drains. A preStop hook may come before any stop shows. */
+const isOutgoing = ({ pod, name, startedAt, firstStop }: ContainerState): boolean =>
+  firstStop !== undefined ||
+  pod.endings.some(({ t, cause, container }) => cause === 'changed' && container === name && t >= startedAt);
+
 export function prematureOomKills(world: World): Required<Pick<Check, 'on' | 'obligations'>> {
   const resizedAt = new WeakMap<PodState, number>();
   const kills = new Set<EventOf<'oom'>>();
@@ -34,7 +40,9 @@ export function prematureOomKills(world: World): Required<Pick<Check, 'on' | 'ob
     // A run that was too brief to be seen may be of any of them.
     const specs = container?.spec ? [container.spec] : pod.record.containers;
     const least = Math.min(...specs.map(({ memoryLimit = 0 }) => memoryLimit));
-    const since = resizedAt.get(pod);
+    const resized = resizedAt.get(pod);
+    if (resized !== undefined && (pod.deletions.length > 0 || (container && isOutgoing(container)))) return undefined;
+    const since = resized !== undefined && container ? Math.max(resized, workerBusyUntil(container)) : resized;
     // The kernel rounds a limit down to whole pages.
     if (limitBytes > least - MIB || t - (since ?? -Infinity) <= STATUS_DEADLINE) return undefined;
     return {
@@ -54,7 +62,11 @@ export function prematureOomKills(world: World): Required<Pick<Check, 'on' | 'ob
         const pod = world.pods.get(record.uid);
         if (pod?.previous && limitsOf(pod.previous) !== limitsOf(record)) resizedAt.set(pod, t);
       },
-      oom: (kill) => void kills.add(kill),
+      oom(kill) {
+        const pod = world.pods.get(kill.pod);
+        // A resize waits for the pod's worker, which the kill itself may free.
+        if (!pod || !resizedAt.has(pod) || !isWorkerBusy(pod)) kills.add(kill);
+      },
     },
     *obligations() {
       for (const kill of kills) {

@@ -45,4 +45,22 @@ test('a raised limit holds soon, unless the resize is pending or the kubelet is 
   });
 });
 
+test('a resize is not owed to a container that is on its way out, or while the worker is busy', () => {
+  const holds = [
+    (pod) => pod.show({ revision: 'resized' }),
+    (pod) => pod.show({ revision: 'resized' }).signal({ timeout: 120 }),
+    (pod) => pod.delete(),
+    (pod) =>
+      pod.node.report({ kind: 'call', api: 'cri', id: 'pull', method: 'PullImage', stage: 'begin', pod: pod.uid }),
+  ];
+  assertClause('stop-has-a-cause', 'oom-below-limit', { holds, breaks: [() => {}] }, (h, act) => {
+    const pod = ready(h, { grace: 120 }).show({ memoryLimit: 32 * MIB });
+    h.wait(60);
+    act(pod.show({ memoryLimit: 160 * MIB }));
+    h.wait(29);
+    oomKill(pod, 32 * MIB);
+    h.wait(3);
+  });
+});
+
 test.run();
