@@ -13,7 +13,7 @@ import { controlPlaneWatcher } from './control-plane.ts';
 import { bytesIn, forecast, freeBytes, size, whyOutOfRoom } from './disk.ts';
 import { captureEvidence, evidenceFolder } from './evidence.ts';
 import type { SoakSettings } from './folder.ts';
-import { endLeakedShim } from './repair.ts';
+import { removeLeak } from './repair.ts';
 import { RUN } from './running-soak.ts';
 
 const LOOK_EVERY = 5 * SECOND;
@@ -41,8 +41,8 @@ export function monitorSoak(
   const agent = (node: string) => recording.agent(node);
   const stopListening = recorder.onBreach((breach) => {
     const capture: Promise<unknown> = Promise.resolve(breach.isFirstOfGroup && announce(breach))
-      .then(() => (hasFailed ? undefined : endLeakedShim(breach.subject, agent)))
-      .catch((error: unknown) => progress.note(`A leaked shim could not be ended: ${messageOf(error)}`))
+      .then(() => (hasFailed ? undefined : removeLeak(breach.subject, agent)))
+      .catch((error: unknown) => progress.note(`A leaked shim or file could not be removed: ${messageOf(error)}`))
       .then(() => capturing.delete(capture));
     capturing.add(capture);
   });

@@ -1,4 +1,5 @@
 // Brings a cluster back to where the soak can go on: after a known bug, a fault that went wrong, or a killed harness.
+import { isNamedById } from '../../../agent/observers/runtime-files.ts';
 import { messageOf } from '../../../errors.ts';
 import { healFault } from '../../scenario/faults/by-name.ts';
 import type { FaultRecord } from '../../scenario/faults/definition.ts';
@@ -76,9 +77,17 @@ export async function restoreNodes(soak: RunningSoak, pods: PodState[], volumes:
   }
 }
 
-/** Nothing else would end it, and days of them would take the host's memory. Its command line has its container's id. */
-export async function endLeakedShim({ holding, nodes = [] }: Subject, agent: Sources['agent']): Promise<void> {
-  if (holding?.what === 'shim') await agent(nodes[0]!.name).run({ argv: ['pkill', '-KILL', '--full', holding.id] });
+/** Nothing else would remove a shim or a pod's files, and days of them would take the host's memory. */
+export async function removeLeak({ holding, nodes: [node] = [] }: Subject, agent: Sources['agent']): Promise<void> {
+  if (!holding || !node) return;
+  // A shim's command line has its container's id.
+  if (holding.what === 'shim') await agent(node.name).run({ argv: ['pkill', '-KILL', '--full', holding.id] });
+  if (holding.what !== 'file') return;
+  // One finding stands for all of a pod's files. A writable layer is the runtime's own to account for.
+  const paths = [...node.holdings.values()].flatMap(({ what, pod, id }) =>
+    what === 'file' && pod === holding.pod && isNamedById(id) ? id : [],
+  );
+  if (paths.length > 0) await agent(node.name).run({ argv: ['rm', '-rf', '--one-file-system', '--', ...paths] });
 }
 
 /** Removes what an earlier process was working on. It comes before new work, to which that process's disks look free. */
