@@ -100,9 +100,15 @@ export const endingComesWhenDue: Invariant = {
 
     return {
       judges: {
-        pod: ({ containers, endings }) =>
+        pod: ({ containers, endings, record }) =>
           containers.some((each) => probed.has(each)) ||
-          endings.some(({ cause }) => cause === 'storage-limit' || cause === 'eviction' || cause === 'changed'),
+          // An older history lacks what an eviction or a change is judged by.
+          endings.some(
+            ({ cause, kubelet }) =>
+              cause === 'storage-limit' ||
+              (cause === 'eviction' && kubelet?.config?.thresholds !== undefined) ||
+              (cause === 'changed' && record?.resizePending !== undefined),
+          ),
       },
       leastNotice: API_LAG,
       on: {
