@@ -14,6 +14,7 @@ import {
   podLabel,
   podsDeclaring,
   releasable,
+  releasedAt,
   withSameHandle,
 } from '../world/queries.ts';
 import type { NodeState, PodState, VolumeState } from '../world/state.ts';
@@ -148,14 +149,10 @@ function* stillInUse(world: World): Iterable<Obligation> {
     for (const { node, mounts } of volume.placements.values()) {
       if (mounts.size > 0 || !node.record?.inUse.includes(handleOf(volume))) continue;
       const twins = withSameHandle(world, volume);
-      const placements = twins.flatMap(({ placements }) => placements.get(node.name) ?? []);
-      if (placements.some((each) => releasable(each).length + each.uses.size > 0)) continue;
+      const since = Math.max(volume.firstSeenAt, releasedAt(twins, node));
+      if (since === Infinity) continue;
       const claims = twins.map(({ record }) => record?.claim);
       if ([...world.pods.values()].some((pod) => pod.node === node && mayNeed(pod, claims))) continue;
-      const since = Math.max(
-        volume.firstSeenAt,
-        ...placements.flatMap(({ unmountedAt, abandonedAt }) => [unmountedAt ?? -Infinity, abandonedAt ?? -Infinity]),
-      );
       yield {
         key: `${node.name}/${volume.name}/in-use`,
         clause: 'in-use',

@@ -76,6 +76,15 @@ export const podsDeclaring = (world: World, volumes: VolumeState[], node: NodeSt
 /** The mounts that releasing the volume should remove. */
 export const releasable = ({ mounts }: Placement): MountState[] => [...mounts].filter(({ isSource }) => !isSource);
 
+/** When the node last let go of these: Infinity while it has a mount or a use of one, and -Infinity if it never had. */
+export function releasedAt(volumes: VolumeState[], node: NodeState): number {
+  const placements = volumes.flatMap((volume) => volume.placements.get(node.name) ?? []);
+  if (placements.some((each) => releasable(each).length + each.uses.size > 0)) return Infinity;
+  return Math.max(
+    ...placements.flatMap(({ unmountedAt, abandonedAt }) => [unmountedAt ?? -Infinity, abandonedAt ?? -Infinity]),
+  );
+}
+
 /** A sidecar waits for the main containers and for the sidecars that were declared after it. */
 export function awaitedBy({ spec, pod }: ContainerState): string[] {
   if (spec?.role !== 'sidecar') return [];
