@@ -6,6 +6,7 @@ const POD_VOLUME = /\/pods\/([^/]+)\/volumes\/([^/]+)\/([^/]+)/;
 const POD_SUBPATH = /\/pods\/([^/]+)\/volume-subpaths\/([^/]+)/;
 const BLOCK_PUBLISH = /\/volumeDevices\/publish\/([^/]+)\/([^/]+)$/;
 const BLOCK_MAP = /\/volumeDevices\/([^/]+)\/dev\/([^/]+)$/;
+const LOCAL_BLOCK_MAP = /local-volume\/volumeDevices\/([^/]+)\/([^/]+)$/;
 const NEVER_PERSISTENT = /~(projected|secret|configmap|empty-dir|downward-api)$/;
 const CSI_NAME = /^kubernetes\.io\/csi\/([^^]+)\^(.*)$/s;
 const FC_NAME = /^kubernetes\.io\/fc\/\[(.*)\](?::(\d+))?$/;
@@ -27,7 +28,7 @@ export function parsePodPath(path: string): PodPath | undefined {
   const subPath = POD_SUBPATH.exec(path);
   if (subPath) return { pod: subPath[1]!, volume: subPath[2]!, primary: false, inline: false };
   const published = BLOCK_PUBLISH.exec(path);
-  const block = published ?? BLOCK_MAP.exec(path);
+  const block = published ?? BLOCK_MAP.exec(path) ?? LOCAL_BLOCK_MAP.exec(path);
   return block ? { pod: block[2]!, volume: block[1]!, primary: published !== null, inline: false } : undefined;
 }
 

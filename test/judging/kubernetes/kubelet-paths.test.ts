@@ -13,6 +13,7 @@ const PATHS: [string, object?][] = [
   ['pods/uid/volume-subpaths/data/main/0', { primary: false, inline: false }],
   [`${CSI}/publish/data/uid`, { primary: true, inline: false }],
   [`${CSI}/data/dev/uid`, { primary: false, inline: false }],
+  ['plugins/kubernetes.io~local-volume/volumeDevices/data/uid', { primary: false, inline: false }],
   [`${CSI}/publish/data/uid/below`],
   [`${CSI}/data/dev/uid/below`],
   [`${CSI}/staging/data`],
