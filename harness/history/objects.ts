@@ -122,7 +122,8 @@ export const objectRecord = z.object({
   replicas: z.number().optional(),
   /** A Deployment's strategy is Recreate. */
   recreates: flag,
-  statefulSet: z.object({ firstOrdinal: z.number(), ordered: flag, minReadySeconds: z.number() }).optional(),
+  /** Only an older history has `minReadySeconds` here, and may have no `rollout`. */
+  statefulSet: z.object({ firstOrdinal: z.number(), ordered: flag, minReadySeconds: z.number().optional() }).optional(),
   /** The names of a StatefulSet's claim templates, and when its retention policy is Delete. */
   claims: z.object({ templates: strings, whenDeleted: flag, whenScaled: flag }).optional(),
   /** A Service has a selector, is no ExternalName, and does not set publishNotReadyAddresses. */

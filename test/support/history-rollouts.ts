@@ -15,7 +15,7 @@ export const readyAt = (revision: string) => ({
 export function settledSet(h: History, rollout: Partial<Rollout> = {}, revision = 'new') {
   const set = new ApiObject(watchObjects(h), 'StatefulSet', {
     replicas: 2,
-    statefulSet: { firstOrdinal: 0, minReadySeconds: rollout.minReadySeconds ?? 0 },
+    statefulSet: { firstOrdinal: 0 },
     rollout: { ...TWO_PODS, ...rollout },
     revision: 'old',
   });
@@ -51,12 +51,20 @@ export function updateDaemonSet(
   h.wait(CONFIRMED);
 }
 
-export function dropToleration(h: History, { seconds = 27, misscheduled = 1, revision = 'old' } = {}): void {
+export function dropToleration(
+  h: History,
+  { seconds = 27, misscheduled = 1, revision = 'old', ready = true, hasLeaver = false } = {},
+): void {
   const daemonSet = { desired: 1, surges: true as const };
   const set = new ApiObject(watchObjects(h), 'DaemonSet', { daemonSet, rollout: { ...TWO_PODS, size: 1 } });
   h.worker.update({ taints: ['dedicated'] });
   set.pod(readyAt(revision));
-  set.pod({ name: 'other', on: h.worker2, ...readyAt('new') });
+  set.pod({ name: 'other', on: h.worker2, ...readyAt('new'), ready });
+  if (hasLeaver)
+    set
+      .pod({ name: 'leaver', on: h.worker2, ...readyAt('old') })
+      .delete()
+      .signal();
   set.update({ daemonSet: { ...daemonSet, misscheduled }, revision: 'new' });
   h.wait(seconds);
 }

@@ -3,16 +3,17 @@
 //
 // The driver's word is the effect of its calls or, where those are not seen, the VolumeAttachment that its attacher writes.
 import type { Event } from '../../history/events.ts';
-import { ATTACH_RESYNC, CSI_TIMEOUT, STATUS_PERIOD } from '../kubernetes/timers.ts';
+import { ATTACH_RESYNC, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { callsMissedUntil } from '../world/drivers.ts';
-import { isSingleNode, isTerminal, liveContainers, podLabel, podsDeclaring, withSameHandle } from '../world/queries.ts';
+import { isSingleNode, liveContainers, podLabel, podsNeeding } from '../world/queries.ts';
 import type { Placement, VolumeState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { CACHE_LAG, REACTION } from './controller-check.ts';
 import { seconds, type Invariant, type Obligation, type Reporter } from './invariant.ts';
-import { hasListed, mayHaveRestartedSince } from './stored-queries.ts';
+import { hasListed } from './stored-queries.ts';
 import { strandedAttachments } from './stranded-attachments.ts';
+import { UncertainAttaches } from './uncertain-attaches.ts';
 
 interface Word {
   attached: boolean;
@@ -33,8 +34,7 @@ export const attachmentTellsTruth: Invariant = {
   watch(world, report) {
     const words: Words = new WeakMap();
     const stranded = strandedAttachments(world);
-    /** When the controller manager last exited. In another's cluster that need not have been the leader. */
-    let exitedAt = -Infinity;
+    const attaches = new UncertainAttaches(world);
     return {
       judges: {
         volume: ({ placements }) => [...placements.values()].some((each) => words.has(each) && each.wasListed),
@@ -43,9 +43,8 @@ export const attachmentTellsTruth: Invariant = {
       on: {
         call: (event) => hear(world, words, event, report),
         attachment: (event) => hear(world, words, event, report),
-        daemon({ t, daemon, state }) {
-          if (daemon === 'kube-controller-manager' && state === 'down' && !world.existing) exitedAt = t;
-        },
+        daemon: (event) => attaches.noteDaemon(event),
+        node: (event) => attaches.noteNode(event),
       },
       *obligations() {
         if (hasListed(world, 'PersistentVolumeClaim')) yield* stranded();
@@ -53,7 +52,7 @@ export const attachmentTellsTruth: Invariant = {
           if (volume.goneAt !== undefined) continue;
           for (const placement of volume.placements.values()) {
             if (!placement.node.isGone)
-              yield* owedFor(world, volume, placement, wordOn(world, words, volume, placement), exitedAt);
+              yield* owedFor(world, volume, placement, wordOn(world, words, volume, placement), attaches);
           }
         }
       },
@@ -104,22 +103,17 @@ function* owedFor(
   volume: VolumeState,
   placement: Placement,
   word: Word | undefined,
-  exitedAt: number,
+  attaches: UncertainAttaches,
 ): Iterable<Obligation> {
   const { node, attachedAt, abandonedAt, detached, mounts, uses, unmountedAt = -Infinity } = placement;
   // An attach that failed may have happened, so it must be undone too.
-  const uncertainAt =
-    word && attachedAt === undefined && abandonedAt !== undefined
-      ? attachEndedAt(world, volume, placement, exitedAt)
-      : undefined;
-  const mayBeAttached = attachedAt !== undefined || word?.attached === true || uncertainAt !== undefined;
+  const uncertain =
+    word && attachedAt === undefined && abandonedAt !== undefined ? attaches.of(volume, placement) : undefined;
+  const mayBeAttached = attachedAt !== undefined || word?.attached === true || uncertain !== undefined;
   if (!mayBeAttached && mounts.size === 0) return;
   const subject = { volumes: [volume], nodes: [node] };
   const clause = (name: string) => ({ key: `${volume.name}/${node.name}/${name}`, clause: name, subject });
-  const pods = () =>
-    podsDeclaring(world, withSameHandle(world, volume), node).filter(
-      ({ goneAt, record }) => goneAt === undefined && !isTerminal(record!.phase),
-    );
+  const pods = () => podsNeeding(world, volume, node);
 
   if (attachedAt !== undefined && word?.attached === false) {
     // The controller takes a volume off the list before it detaches it, and finds another's detach only by looking.
@@ -153,8 +147,11 @@ function* owedFor(
   if (abandonedAt === undefined || mounts.size + uses.size > 0 || !mayBeAttached) return;
   const unusedAt = Math.max(abandonedAt, unmountedAt, attachedAt ?? -Infinity, word?.since ?? -Infinity);
   // While the controller may still be waiting for the attach, the deadline is open, though it has yet to run.
-  const since = Math.max(unusedAt, uncertainAt ?? -Infinity);
-  if (world.now - unusedAt < USUAL_DETACH || pods().length > 0 || isDetaching(world, volume, placement)) return;
+  const since = Math.max(unusedAt, uncertain?.detachableAt ?? -Infinity);
+  // The harness that recorded no quotas did not stay for that wait.
+  const opensAt =
+    uncertain && !hasListed(world, 'ResourceQuota') ? Math.max(unusedAt, uncertain.firstEndsAt) : unusedAt;
+  if (world.now - opensAt < USUAL_DETACH || pods().length > 0 || isDetaching(world, volume, placement)) return;
   const inUse = node.record?.inUse.includes(volume.record?.uniqueName ?? '')
     ? ', which still listed it in volumesInUse,'
     : '';
@@ -165,28 +162,10 @@ function* owedFor(
     wait: 'move',
     needs: ['node', 'volume', 'pod', 'attachment', 'call', 'mount'],
     message: () =>
-      `pv/${volume.name} ${uncertainAt === undefined ? 'was' : 'was perhaps'} still attached to ${node.name}${inUse} ${seconds(world.now - unusedAt)} after its last use there`,
+      `pv/${volume.name} ${uncertain ? 'was perhaps' : 'was'} still attached to ${node.name}${inUse} ${seconds(world.now - unusedAt)} after its last use there`,
   };
 }
 
 /** From there on it is up to the driver. */
 const isDetaching = ({ attachments }: World, { name }: VolumeState, { node }: Placement): boolean =>
   [...attachments.values()].some((each) => each.terminating && each.volume === name && each.node === node.name);
-
-/** When the controller's last wait for a VolumeAttachment that is still not attached is over. */
-function attachEndedAt(
-  world: World,
-  { name }: VolumeState,
-  { node, abandonedAt }: Placement,
-  exitedAt: number,
-): number | undefined {
-  const asked = [...world.attachments.values()].find(
-    (each) => !each.attached && each.volume === name && each.node === node.name,
-  );
-  if (!asked || asked.failed) return asked?.since;
-  // For as long as a pod wants the volume, one wait follows another.
-  const isFirstWait = abandonedAt! < asked.since + CSI_TIMEOUT && !mayHaveRestartedSince(world, asked.since);
-  const lastWantedAt = Math.max(asked.since, abandonedAt!);
-  const timeoutAt = (isFirstWait ? asked.since : lastWantedAt) + CSI_TIMEOUT;
-  return exitedAt >= lastWantedAt ? Math.min(exitedAt, timeoutAt) : timeoutAt;
-}

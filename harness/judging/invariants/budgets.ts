@@ -44,6 +44,21 @@ export function neededBy(
   return minAvailable === undefined ? undefined : scaled(minAvailable, expected);
 }
 
+/** A controller with no scale fails the count. The budget then allows nothing, and keeps the numbers that it had. */
+export const mayFailToCount = (
+  world: World,
+  { record: { budget, namespace } }: StoredObject,
+  departed: StoredObject[],
+): boolean =>
+  typeof budget!.spec?.minAvailable !== 'number' &&
+  [...world.stored.ofKind('Pod', namespace), ...departed].some(
+    (pod) =>
+      pod.record.namespace === namespace &&
+      matches(budget!.selector, pod) &&
+      isManaged(pod) &&
+      workloadOf(world, pod)?.record.replicas === undefined,
+  );
+
 const isManaged = ({ record }: StoredObject): boolean => record.owners?.some(({ controls }) => controls) ?? false;
 
 function workloadOf(world: World, pod: StoredObject): StoredObject | undefined {
@@ -55,7 +70,11 @@ function workloadOf(world: World, pod: StoredObject): StoredObject | undefined {
 export const isCountStale = ({ conditions }: World, t: number): boolean =>
   t - conditions.until('controllers-down') <= REACTION;
 
-export function* refusedWrongly(world: World, request: EventOf<'audit'>): Iterable<Suspicion> {
+export function* refusedWrongly(
+  world: World,
+  request: EventOf<'audit'>,
+  departed: StoredObject[],
+): Iterable<Suspicion> {
   if (request.verb !== 'evict' || request.code !== TOO_MANY_REQUESTS || isCountStale(world, request.t)) return;
   const pods = world.stored.ofKind('Pod', request.namespace);
   const pod = pods.find(({ record }) => record.name === request.name);
@@ -80,6 +99,7 @@ export function* refusedWrongly(world: World, request: EventOf<'audit'>): Iterab
   if (spec?.alwaysAllows && !isHealthy(pod.record) && budget.changedAt <= askedAt - CACHE_LAG)
     return yield refusal('refused', 'that was not Ready and its policy is AlwaysAllow');
 
+  if (mayFailToCount(world, budget, departed)) return;
   const selected = pods.filter((each) => matches(selector, each));
   const others = selected.filter((each) => each !== pod && isHealthy(each.record));
   const room = (needed: number) => `it needs ${needed} healthy pods and had ${others.length} others`;

@@ -6,10 +6,10 @@ import { promises } from '../kubernetes/promises.ts';
 import { OUT_OF_SERVICE } from '../kubernetes/taints.ts';
 import { NODE_QUARANTINE, POD_COLLECTION, REQUEST_TIMEOUT } from '../kubernetes/timers.ts';
 import { isTerminal } from '../world/queries.ts';
-import type { DeleteRequest, PodState } from '../world/state.ts';
+import type { DeleteRequest } from '../world/state.ts';
 import type { Change, StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
-import { covers, isCountStale, isHealthy, matches, neededBy, refusedWrongly } from './budgets.ts';
+import { covers, isCountStale, isHealthy, matches, mayFailToCount, neededBy, refusedWrongly } from './budgets.ts';
 import { CACHE_LAG, controllerCheck, REACTION, type Debt, type Suspicion } from './controller-check.ts';
 import type { Invariant } from './invariant.ts';
 import { about, beginsDeletion, byController, hasListed, ifDeleted, label } from './stored-queries.ts';
@@ -26,8 +26,7 @@ export const disruptionsAreJustified: Invariant = {
     const changedAt = new WeakMap<StoredObject, number>();
     const isRecent = (object: StoredObject, t: number) => t - (changedAt.get(object) ?? -Infinity) <= CACHE_LAG;
     let departed: StoredObject[] = [];
-    /** When a pod was first seen to have a node. */
-    const boundAt = new WeakMap<PodState, number>();
+    const departedBy = (t: number) => departed.filter((pod) => t - pod.changedAt <= REACTION);
 
     function collected({ t, object, before }: Change): Suspicion | undefined {
       const pod = before!.pod!;
@@ -49,7 +48,11 @@ export const disruptionsAreJustified: Invariant = {
         if (shown === undefined || !covers(world, budget, object) || isRecent(budget, t)) continue;
         // By default a pod that is not Ready may go only while the budget is met.
         const guardsUnready = spec && !spec.alwaysAllows && t - budget.changedAt > CACHE_LAG;
-        if (!isHealthy(before) && (!guardsUnready || isRecent(object, t))) continue;
+        if (
+          !isHealthy(before) &&
+          (!guardsUnready || isRecent(object, t) || mayFailToCount(world, budget, departedBy(t)))
+        )
+          continue;
         const counted = world.stored
           .ofKind('Pod', namespace)
           .filter((pod) => matches(selector, pod) && t - pod.createdAt > REACTION);
@@ -85,9 +88,8 @@ export const disruptionsAreJustified: Invariant = {
           : pod
             ? isHealthy(before) && (gone || !isHealthy(object.record))
             : before?.budget?.desiredHealthy !== undefined && before.budget.desiredHealthy !== budget?.desiredHealthy;
-        if (pod?.node && !before?.pod?.node) boundAt.set(object.subject.pods![0]!, t);
         if (hasChanged) changedAt.set(object, t);
-        if (pod && gone) departed = [...departed, object].filter((each) => isRecent(each, t));
+        if (pod && gone) departed = [...departedBy(t), object];
       },
       *suspect(change) {
         const { before, object, gone } = change;
@@ -95,10 +97,10 @@ export const disruptionsAreJustified: Invariant = {
         if (before.pod.deletionGrace !== 0 && (gone || object.record.pod!.deletionGrace === 0))
           yield* ifDeleted(change, isCollection, () => collected(change));
         if (!beginsDeletion(change)) return;
-        yield* ifDeleted(change, isPreemption, () => preempted(world, change, boundAt));
+        yield* ifDeleted(change, isPreemption, () => preempted(world, change));
         yield* ifDeleted(change, isEviction, () => overBudget(change));
       },
-      suspectRefusal: (request) => refusedWrongly(world, request),
+      suspectRefusal: (request) => refusedWrongly(world, request, departedBy(request.t)),
       *owed() {
         if (!hasListed(world, 'Pod', 'Node', 'ConfigMap')) return;
         const nodes = new Map(world.stored.ofKind('Node').map(({ record }) => [record.name, record.node!]));
@@ -115,15 +117,11 @@ const nodeOf = ({ stored }: World, { node }: PodRecord) =>
   stored.ofKind('Node').find(({ record }) => record.name === node);
 
 /** The world still has a preemptor that was deleted meanwhile. */
-function preempted(
-  world: World,
-  { t, object: victim }: Change,
-  boundAt: WeakMap<PodState, number>,
-): Suspicion | undefined {
+function preempted(world: World, { t, object: victim }: Change): Suspicion | undefined {
   const { priority = 0, mirrorOf } = victim.record.pod!;
   for (const pod of world.pods.values()) {
     const { record } = pod;
-    const wasWaiting = t - (boundAt.get(pod) ?? Infinity) <= REQUEST_TIMEOUT;
+    const wasWaiting = t - pod.progress.boundAt <= REQUEST_TIMEOUT;
     if (wasWaiting && record && !record.mirrorOf && (record.priority ?? 0) > priority) return undefined;
   }
   const message = `the scheduler preempted ${label(victim)}, though no pod of a higher priority waited for a node`;

@@ -12,7 +12,7 @@ import {
   mountsOf,
   ownerOf,
   podLabel,
-  podsDeclaring,
+  podsNeeding,
   releasable,
   releasedAt,
   withSameHandle,
@@ -123,8 +123,7 @@ function* ofVolumes(world: World): Iterable<Obligation> {
       // What a pod's own processes hold is the pod's to answer for.
       const [use] = [...placement.uses].filter(({ pod }) => pod === undefined);
       if ((mounts.length === 0 && !use) || mounts.some(({ of }) => of)) continue;
-      const users = podsDeclaring(world, withSameHandle(world, volume), node);
-      if (users.some(({ goneAt, record }) => goneAt === undefined && !isTerminal(record?.phase))) continue;
+      if (podsNeeding(world, volume, node).length > 0) continue;
       const since = Math.max(
         mounts.length > 0 ? mountedAt : use!.since,
         unpublishedAt ?? -Infinity,

@@ -1,7 +1,7 @@
 // The folders that a kubelet makes for a volume outside any pod's go with the volume. Part of nothing-outlives-pod.
 // Only the kubelet that made one knows of it: a new one looks in pods' folders alone.
 import { isPluginFolderOf } from '../kubernetes/kubelet-paths.ts';
-import { isTerminal, podsDeclaring, releasedAt, withSameHandle } from '../world/queries.ts';
+import { podsNeeding, releasedAt, withSameHandle } from '../world/queries.ts';
 import type { HoldingState, NodeState, VolumeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import { seconds, type Obligation } from './invariant.ts';
@@ -22,10 +22,8 @@ export function pluginFolders(world: World, allowed: number): (node: NodeState) 
     for (const holding of node.holdings.values()) {
       const volume = holding.what === 'plugin-folder' && holding.since > node.kubeletRestartedAt && ownerOf(holding);
       if (!volume) continue;
-      const twins = withSameHandle(world, volume);
-      const users = podsDeclaring(world, twins, node);
-      if (users.some(({ goneAt, record }) => goneAt === undefined && !isTerminal(record?.phase))) continue;
-      const since = releasedAt(twins, node);
+      if (podsNeeding(world, volume, node).length > 0) continue;
+      const since = releasedAt(withSameHandle(world, volume), node);
       if (since === Infinity || since < holding.since) continue;
       yield {
         key: `${node.name}/${holding.id}`,

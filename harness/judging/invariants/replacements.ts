@@ -1,13 +1,13 @@
 // A workload makes another pod for one that has ended. Part of workloads-retire-pods.
 // https://kubernetes.io/docs/concepts/workloads/controllers/replicaset/#how-a-replicaset-works
-import { REQUEST_TIMEOUT, SECOND } from '../kubernetes/timers.ts';
+import { REQUEST_TIMEOUT } from '../kubernetes/timers.ts';
 import type { StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
 import type { Attempts } from './attempts.ts';
 import type { Debt } from './controller-check.ts';
 import { backOff, outcomeOf, podBackOff } from './job-queries.ts';
 import { allServeBefore, firstMissing, isItsTurn } from './ordered-turns.ts';
-import { about, isActive, isCondemned, isUnfinished, label, podsOf } from './stored-queries.ts';
+import { about, isActive, isCondemned, isUnfinished, label, minReadyOfSet, podsOf } from './stored-queries.ts';
 
 const LACKS: Record<string, (world: World, owner: StoredObject) => string | undefined> = {
   ReplicaSet: lacksReplicas,
@@ -36,7 +36,7 @@ export function* replacementsOwed(world: World, attempts: Attempts): Iterable<De
         message: `${label(owner)} ${lack}`,
         // Admission may hold a request for as long as that lasts, and the Warning comes only afterwards.
         pause: backOffs,
-        timers: REQUEST_TIMEOUT + backOffs + (statefulSet?.minReadySeconds ?? 0) * SECOND,
+        timers: REQUEST_TIMEOUT + backOffs + minReadyOfSet(owner),
       };
     }
 }
@@ -54,7 +54,7 @@ function* claimsOwed(world: World, set: StoredObject): Iterable<Debt> {
     const missing = names?.find((name) => !existing.has(name));
     if (missing === undefined) continue;
     const message = `${label(set)} did not make the claim ${missing}, for which ${label(pod)} waited`;
-    const timers = statefulSet!.minReadySeconds * SECOND;
+    const timers = minReadyOfSet(set);
     yield { clause: 'claim-not-replaced', uid: pod.record.uid, subject: about(world, set, pod), message, timers };
   }
 }

@@ -184,10 +184,13 @@ function hasOldPods(workload: StoredObject, sets: StoredObject[], pods: StoredOb
 
 /** No new pod can take the place of an old one whose node's taint is no longer tolerated, so a surge must not wait. */
 function* misplaced(world: World, set: StoredObject): Iterable<Debt> {
-  const { surges, misscheduled } = set.record.daemonSet ?? {};
-  if (!surges || !misscheduled) return;
+  const { surges, desired, misscheduled } = set.record.daemonSet ?? {};
+  if (!surges || !misscheduled || desired === undefined) return;
   const nodes = world.stored.ofKind('Node').filter(({ record }) => record.node!.taints.length > 0);
   const pods = podsOf(world, set);
+  // It deletes only as many as are available beyond those desired, and a terminating pod may be the one that it counted.
+  const served = new Set(pods.filter(({ record }) => isServing(record)).map(({ record }) => record.pod!.node));
+  if (pods.some(({ record }) => record.terminating) || served.size < desired + misscheduled) return;
   const tainted = pods.filter((pod) => nodes.some(({ record }) => record.name === pod.record.pod!.node));
   const latest = pods.find((pod) => isUpToDate(pod, set));
   // The status does not say which nodes it means.

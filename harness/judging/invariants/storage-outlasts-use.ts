@@ -21,9 +21,8 @@ export const storageOutlastsUse: Invariant = {
   promise: 'A claim stays while a pod uses it and a volume while it is bound, and each goes once that is over.',
   needs: ['pod', 'volume', 'object', 'audit'],
   watch(world) {
-    /** When a pod was given its node, or a volume its claim. */
-    const boundAt = new WeakMap<StoredObject, number>();
-    const wasBoundBy = (object: StoredObject, t: number) => (boundAt.get(object) ?? Infinity) < t;
+    /** When a volume was given its claim. */
+    const claimedAt = new WeakMap<StoredObject, number>();
     /** Volumes that were deleted before their claims, which no provisioner acts on without a finalizer of its own. */
     const unguarded = new WeakSet<StoredObject>();
     const scrubs = failedScrubs(world);
@@ -33,7 +32,7 @@ export const storageOutlastsUse: Invariant = {
       if (object.record.kind === CLAIM && losesFinalizer(change, CLAIM_PROTECTION)) {
         // No kubelet starts a pod whose claim is being deleted, and one is done with a pod that has no grace left.
         const user = usersOf(world, object).find(
-          (pod) => wasBoundBy(pod, object.deletedAt!) && pod.record.pod!.deletionGrace !== 0,
+          (pod) => pod.subject.pods![0]!.progress.boundAt < object.deletedAt! && pod.record.pod!.deletionGrace !== 0,
         );
         if (!user) return;
         const message = `${label(object)} lost its protection while ${label(user)} used it`;
@@ -64,7 +63,7 @@ export const storageOutlastsUse: Invariant = {
       const claim = before?.volume?.phase === 'Bound' && world.stored.get(before.volume.claimUid);
       if (!claim) return;
       const subject = about(world, claim, object);
-      if (losesFinalizer(change, VOLUME_PROTECTION) && wasBoundBy(object, t - CACHE_LAG)) {
+      if (losesFinalizer(change, VOLUME_PROTECTION) && (claimedAt.get(object) ?? Infinity) < t - CACHE_LAG) {
         const message = `${label(object)} lost its protection while it was bound to ${label(claim)}`;
         yield { clause: 'volume-removed', subject, by: writeBy('pv-protection-controller', UPDATES, object), message };
       }
@@ -73,7 +72,7 @@ export const storageOutlastsUse: Invariant = {
     return controllerCheck(world, {
       judges: { volume: ({ record }) => record?.terminating === true || record?.phase === 'Released' },
       note({ t, object, before, isInOrder }) {
-        const { pod, volume } = object.record;
+        const { volume } = object.record;
         if (
           volume?.terminating &&
           !before?.terminating &&
@@ -82,10 +81,8 @@ export const storageOutlastsUse: Invariant = {
         )
           unguarded.add(object);
         if (volume && DELETERS.some((finalizer) => holds(volume, finalizer))) unguarded.delete(object);
-        const isNew = pod
-          ? pod.node !== before?.pod?.node
-          : volume?.phase === 'Bound' && before?.volume?.phase !== 'Bound';
-        if (isNew) boundAt.set(object, isInOrder || before ? t : -Infinity);
+        if (volume?.phase === 'Bound' && before?.volume?.phase !== 'Bound')
+          claimedAt.set(object, isInOrder || before ? t : -Infinity);
       },
       suspect,
       owed: () => (hasListed(world, 'Pod', CLAIM) ? owed(world) : []),
@@ -99,7 +96,7 @@ function* releasedEarly(world: World, { object, before }: Change): Iterable<Susp
   const claim = world.stored.get(claimUid);
   if (!claim || phase !== 'Released' || !UNRELEASED.includes(before?.volume?.phase)) return;
   // It does release a provisioned volume whose claim was bound to another meanwhile.
-  const isRival = (other: StoredObject) => other !== object && other.record.volume!.claimUid === claimUid;
+  const isRival = ({ record: { volume } }: StoredObject) => volume!.phase === 'Bound' && volume!.claimUid === claimUid;
   if (deletesStorage && world.stored.ofKind('PersistentVolume').some(isRival)) return;
   const message = `${label(object)} was Released while ${label(claim)} existed`;
   yield { clause: 'released-early', subject: about(world, claim, object), message };

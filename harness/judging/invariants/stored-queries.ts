@@ -1,5 +1,6 @@
 // Questions that the controllers' invariants ask of the stored objects.
 import { CONTROLLER_PREFIX, OBJECT_KINDS } from '../../history/objects.ts';
+import { SECOND } from '../kubernetes/timers.ts';
 import { objectLabel } from '../world/apply-stored.ts';
 import { isTerminal } from '../world/queries.ts';
 import type { DeleteRequest } from '../world/state.ts';
@@ -51,6 +52,10 @@ export const isServing = ({ pod, terminating }: Snapshot): boolean =>
   pod?.ready === true && !isTerminal(pod.phase) && !terminating;
 
 export const ordinalOf = ({ record }: StoredObject): number => Number(/\d+$/.exec(record.name)?.[0]);
+
+/** A StatefulSet's minReadySeconds, in milliseconds, and 0 for any other kind. */
+export const minReadyOfSet = ({ record: { statefulSet, rollout } }: StoredObject): number =>
+  statefulSet ? (rollout?.minReadySeconds ?? statefulSet.minReadySeconds ?? 0) * SECOND : 0;
 
 /** It is outside its StatefulSet's ordinals. */
 export function isCondemned(pod: StoredObject, { record: { statefulSet, replicas = 1 } }: StoredObject): boolean {

@@ -1,7 +1,7 @@
 // A VolumeAttachment does not outlast its node or its volume. Part of attachment-tells-truth.
 // https://kubernetes.io/docs/concepts/cluster-administration/node-shutdown/#storage-force-detach-on-timeout
 import { ATTACH_RESYNC, FORCE_DETACH } from '../kubernetes/timers.ts';
-import { handleOf, isTerminal, podsDeclaring, withSameHandle } from '../world/queries.ts';
+import { handleOf, podsNeeding } from '../world/queries.ts';
 import type { AttachmentState, VolumeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import { REACTION } from './controller-check.ts';
@@ -13,8 +13,6 @@ export function strandedAttachments(world: World): () => Iterable<Obligation> {
   const known = new Map<string, { volume: VolumeState; strandedAt?: number }>();
   return function* () {
     for (const uid of known.keys()) if (!world.attachments.has(uid)) known.delete(uid);
-    // Another's controller manager may have been told never to force a detach.
-    if (world.existing) return;
     for (const attachment of world.attachments.values()) {
       const { uid, node } = attachment;
       const volume = known.get(uid)?.volume ?? world.volumes.get(attachment.volume);
@@ -45,9 +43,6 @@ function lossOf(world: World, attachment: AttachmentState, volume: VolumeState):
   if (attachment.terminating || !node || (!node.isGone && volume.goneAt === undefined)) return undefined;
   // A new controller cannot tell what an attachment is of without its PersistentVolume.
   if (volume.goneAt !== undefined && mayHaveRestartedSince(world, volume.goneAt)) return undefined;
-  const isWanted = podsDeclaring(world, [volume, ...withSameHandle(world, volume)], node).some(
-    ({ goneAt, record }) => goneAt === undefined && !isTerminal(record!.phase),
-  );
-  if (isWanted || node.record?.inUse.includes(handleOf(volume))) return undefined;
+  if (podsNeeding(world, volume, node).length > 0 || node.record?.inUse.includes(handleOf(volume))) return undefined;
   return node.isGone ? 'node' : 'volume';
 }

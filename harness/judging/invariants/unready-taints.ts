@@ -45,8 +45,8 @@ export function unreadyTaints(world: World, minds: (pod: StoredObject) => boolea
   }
 
   function* owed(): Iterable<Debt> {
-    // Another's controller manager may have other rates, and an older history does not give a taint's effect.
-    if (world.existing || !hasListed(world, 'PersistentVolumeClaim')) return;
+    // An older history does not give a taint's effect.
+    if (!hasListed(world, 'PersistentVolumeClaim')) return;
     for (const { record, owed: debt } of nodes.values()) {
       if (!debt) continue;
       const pods = world.stored

@@ -22,6 +22,7 @@ import {
   isCondemned,
   isUnfinished,
   label,
+  minReadyOfSet,
   ordinalOf,
   podsOf,
 } from './stored-queries.ts';
@@ -150,8 +151,8 @@ function* surplusDaemons(world: World, owner: StoredObject, pods: StoredObject[]
 }
 
 function* owedByStatefulSet(world: World, owner: StoredObject, pods: StoredObject[]): Iterable<Debt> {
-  const { ordered, minReadySeconds } = owner.record.statefulSet!;
-  const timers = ordered ? minReadySeconds * SECOND : 0;
+  const { ordered } = owner.record.statefulSet!;
+  const timers = ordered ? minReadyOfSet(owner) : 0;
   for (const pod of pods.filter(({ record }) => !record.terminating)) {
     const isSurplus = isCondemned(pod, owner);
     if (!isSurplus && isUnfinished(pod)) continue;

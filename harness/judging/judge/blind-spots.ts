@@ -47,8 +47,8 @@ export class BlindSpots {
   readonly #unmetSince = new WeakMap<PodState, Map<CrossCheck, number>>();
   /** By `node/source`: when the last pod came that it missed. */
   readonly #missedAt = new Map<string, number>();
-  /** By node: whether anything has shown that it had a mount. Absent until its mounts have been looked for. */
-  readonly #hadMount = new Map<string, boolean>();
+  /** Whether anything has shown that a node had a mount. Absent until its mounts have been looked for. */
+  readonly #hadMount = new WeakMap<NodeState, boolean>();
 
   constructor(world: World, coverage: Coverage, doubts: Doubts) {
     this.#world = world;
@@ -126,14 +126,15 @@ export class BlindSpots {
     if (this.#outages.has(key)) return true;
     if (!hasAgent(node)) return false;
     if (heardAt < (this.#missedAt.get(key) ?? -Infinity)) return true;
-    if (source === 'mount' && this.#hadMount.get(node.name) === false) return false;
+    if (source === 'mount' && this.#hadMount.get(node) === false) return false;
     return NEVER_SILENT.includes(source) && heardAt === -Infinity;
   }
 
   #noteMounts(event: Event): void {
     const { kind } = event;
-    if (kind === 'census') this.#hadMount.set(event.node, this.#hadMount.get(event.node) || event.mounts.length > 0);
-    else if (kind === 'busy' || (kind === 'call' && hasMounted(event))) this.#hadMount.set(event.node, true);
+    if (kind !== 'census' && kind !== 'busy' && !(kind === 'call' && hasMounted(event))) return;
+    const node = this.#world.node(event.node);
+    this.#hadMount.set(node, this.#hadMount.get(node) || kind !== 'census' || event.mounts.length > 0);
   }
 
   #unmetBy(pod: PodState): CrossCheck[] {

@@ -10,6 +10,8 @@ export const POD_WORKER_RETRY = 15 * SECOND;
 export const POD_RESYNC = 90 * SECOND;
 /** syncPeriod in pkg/kubelet/status, and NodeStatusUpdateFrequency. */
 export const STATUS_PERIOD = 10 * SECOND;
+/** nodeStatusReportFrequency, for a status that has not changed, is 5 minutes, and calculateDelay adds up to half as much. */
+export const NODE_STATUS_REPORT = 450 * SECOND;
 /** FileCheckFrequency: the kubelet reads its static pods' folder this often, besides watching it. */
 export const FILE_CHECK = 20 * SECOND;
 /** evictionMonitoringPeriod in pkg/kubelet/kubelet.go. */

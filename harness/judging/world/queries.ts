@@ -73,6 +73,12 @@ export const podsDeclaring = (world: World, volumes: VolumeState[], node: NodeSt
     (pod) => pod.node === node && volumesOf(world, pod).some((each) => volumes.includes(each)),
   );
 
+/** Those that have neither finished nor gone, by any PersistentVolume with its handle. The world may have forgotten this one. */
+export const podsNeeding = (world: World, volume: VolumeState, node: NodeState): PodState[] =>
+  podsDeclaring(world, [volume, ...withSameHandle(world, volume)], node).filter(
+    ({ goneAt, record }) => goneAt === undefined && !isTerminal(record?.phase),
+  );
+
 /** The mounts that releasing the volume should remove. */
 export const releasable = ({ mounts }: Placement): MountState[] => [...mounts].filter(({ isSource }) => !isSource);
 

@@ -112,14 +112,16 @@ test('a node that never had a mount is not blind to them, unless something shows
   });
 });
 
-test('an attach that never ends is undone after the wait that was under way when its pod went', () => {
+const changeNode = (h) => h.worker.update({ unschedulable: !h.worker.record.unschedulable });
+
+test("an attach that never ends is undone after the wait that was under way when its pod went, and a quiet node's report", () => {
   const holds = [
-    [10, 200],
-    [130, 210],
+    [10, 650],
+    [130, 660],
   ];
   const breaks = [
-    [10, 202],
-    [130, 212],
+    [10, 652],
+    [130, 662],
   ];
   assertClause(ID, 'left-attached', { holds, breaks }, (h, [after, seconds]) => {
     census(h);
@@ -128,10 +130,29 @@ test('an attach that never ends is undone after the wait that was under way when
   });
 });
 
-test('that wait ends with the controller manager', () => {
-  assertClause(ID, 'left-attached', { holds: [105], breaks: [106] }, (h, seconds) => {
+test('or the first change of its Node after that wait', () => {
+  const holds = [
+    [130, 90],
+    [100, 200],
+  ];
+  assertClause(ID, 'left-attached', { holds, breaks: [[130, 92]] }, (h, [changesAfter, seconds]) => {
+    census(h);
+    neverMounted(h, { attached: false });
+    changeNode(h.wait(changesAfter));
+    changeNode(h.wait(10));
+    h.wait(seconds - 10);
+  });
+});
+
+test('that wait ends with the controller manager, whose successor must see the change', () => {
+  const holds = [
+    [30, 90],
+    [10, 200],
+  ];
+  assertClause(ID, 'left-attached', { holds, breaks: [[30, 92]] }, (h, [changesAfter, seconds]) => {
     neverMounted(h, { attached: false });
     h.wait(1).controlPlane.restart('kube-controller-manager');
+    changeNode(h.wait(changesAfter));
     h.wait(seconds);
   });
 });
@@ -140,6 +161,18 @@ test('a run does not end as passed during that wait', () => {
   const h = new History();
   neverMounted(h, { attached: false });
   assertInconclusive(h.wait(40), /perhaps still attached/);
+});
+
+test('unless its harness is from before quotas were recorded, and did not stay for it', () => {
+  const older = (seconds) => {
+    const h = new History();
+    const emit = h.emit.bind(h);
+    h.emit = (event) => (event.kind === 'listed' && event.only === 'ResourceQuota' ? h : emit(event));
+    neverMounted(h, { attached: false });
+    return h.wait(seconds);
+  };
+  assertHolds(older(148));
+  assertInconclusive(older(150), /perhaps still attached/);
 });
 
 test('a VolumeAttachment is deleted once its volume or its node has gone', () => {

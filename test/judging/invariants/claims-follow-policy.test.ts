@@ -7,7 +7,7 @@ const ID = 'claims-follow-policy';
 const test = suite(ID);
 
 function setWithClaim(h, policy) {
-  const statefulSet = { firstOrdinal: 0, minReadySeconds: 0 };
+  const statefulSet = { firstOrdinal: 0 };
   const set = new ApiObject(watchObjects(h), 'StatefulSet', {
     replicas: 1,
     statefulSet,

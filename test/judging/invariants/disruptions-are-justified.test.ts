@@ -1,5 +1,5 @@
 import { evictUnderEmptySelector, refuseBySpec, refuseEviction } from '../../support/history-controller-bugs.ts';
-import { ApiObject, CONFIRMED, deleteAs, watchObjects } from '../../support/history-objects.ts';
+import { ApiObject, CONFIRMED, deleteAs, newJob, watchObjects } from '../../support/history-objects.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
 
@@ -129,6 +129,32 @@ test('under AlwaysAllow a pod that is not Ready is never refused', () => {
     pod.request({ verb: 'evict', code: 429 });
     h.wait(CONFIRMED);
   });
+});
+
+test("a budget that must count a Job's pod fails, and is not held to its last numbers", () => {
+  const holds = [
+    { spec: { maxUnavailable: 1 } },
+    { spec: { minAvailable: '50%' } },
+    { spec: { maxUnavailable: 1 }, goes: true },
+  ];
+  const breaks = [{ spec: { minAvailable: 1 } }, { spec: { maxUnavailable: 1 }, labels: {} }];
+  for (const [clause, ready] of [
+    ['refused', true],
+    ['budget-exceeded', false],
+  ]) {
+    assertClause(ID, clause, { holds, breaks }, (h, { spec, goes, labels = { app: 'web' } }) => {
+      const budget = { selector: [{ key: 'app' }], desiredHealthy: 1, spec };
+      new ApiObject(watchObjects(h), 'PodDisruptionBudget', { budget }).update({});
+      const set = new ApiObject(h, 'ReplicaSet', { replicas: 2 });
+      const [, pod] = ['a', 'b'].map((name) => set.pod({ name, ready, labels: { app: 'web' } }));
+      const batch = newJob(h).pod({ name: 'batch', ready: false, labels });
+      h.wait(21);
+      if (goes) batch.delete().finish();
+      if (ready) pod.request({ verb: 'evict', code: 429 });
+      else deleteAs(pod, 'a:user', { verb: 'evict' });
+      h.wait(CONFIRMED);
+    });
+  }
 });
 
 test.run();

@@ -23,6 +23,33 @@ test('a StatefulSet waits for the pod that it has updated to be available', () =
   assertClause(ID, 'too-many-unavailable', { holds: [{ after: 30 }], breaks: [{ ready: false }] }, updateParallelSet);
 });
 
+test('a pod that is Ready again just after its node is back may be available at once', () => {
+  const unready = (h, isBack) => h.worker.update({ ready: isBack });
+  const cutOff = (h, reachable) => h.worker.report({ kind: 'reachability', reachable });
+  const holds = [
+    [unready, 114],
+    [cutOff, 1],
+  ];
+  const breaks = [
+    [unready, 116],
+    [() => {}, 1],
+  ];
+  assertClause(ID, 'not-yet-available', { holds, breaks }, (h, [setBack, seconds]) => {
+    const { set, pods } = settledSet(h, { minReadySeconds: 30 });
+    deleteAs(pods[1], 'statefulset-controller').finish();
+    const next = set.pod({ name: 'it-1', ...readyAt('new') });
+    setBack(h, false);
+    next.update({ ready: false });
+    setBack(h.wait(40), true);
+    h.wait(seconds);
+    next.update({ ready: true });
+    h.wait(1);
+    deleteAs(pods[0], 'statefulset-controller').finish();
+    set.pod({ name: 'it-0', ...readyAt('new') });
+    h.wait(CONFIRMED);
+  });
+});
+
 test('a DaemonSet counts every node that has no available pod, unless it is leaving one', () => {
   assertClause(
     ID,
@@ -89,7 +116,7 @@ test('an update goes on while all pods are Ready', () => {
 });
 
 test('a surge does not keep an old pod where no new one may run', () => {
-  const holds = [{ seconds: 19 }, { misscheduled: 0 }, { revision: 'new' }];
+  const holds = [{ seconds: 19 }, { misscheduled: 0 }, { revision: 'new' }, { ready: false }, { hasLeaver: true }];
   assertClause(ID, 'misplaced-kept', { holds, breaks: [{}] }, dropToleration);
 });
 

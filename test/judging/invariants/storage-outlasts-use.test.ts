@@ -61,11 +61,11 @@ test('a volume is neither removed nor released while its claim exists', () => {
 });
 
 test('nor is one that was never Bound, unless it was provisioned for a claim that took another', () => {
-  const holds = [{ deletesStorage: true, hasRival: true }, { phase: 'Failed' }];
-  const breaks = [{}, { deletesStorage: true }, { hasRival: true }];
-  assertClause(ID, 'released-early', { holds, breaks }, (h, { hasRival, ...options }) => {
+  const holds = [{ deletesStorage: true, rival: 'Bound' }, { phase: 'Failed' }];
+  const breaks = [{}, { deletesStorage: true }, { rival: 'Bound' }, { deletesStorage: true, rival: 'Pending' }];
+  assertClause(ID, 'released-early', { holds, breaks }, (h, { rival, ...options }) => {
     const claimUid = newClaim(h).record.uid;
-    if (hasRival) h.volume({ name: 'rival', phase: 'Bound', claimUid });
+    if (rival) h.volume({ name: 'rival', phase: rival, claimUid });
     h.volume({ phase: 'Pending', claimUid, ...options }).update({ phase: 'Released' });
     h.wait(CONFIRMED);
   });

@@ -107,7 +107,6 @@ const DETAILS: Partial<Record<ObjectKind, (object: never) => Partial<ObjectRecor
     statefulSet: {
       firstOrdinal: spec?.ordinals?.start ?? 0,
       ordered: flag(spec?.podManagementPolicy !== 'Parallel'),
-      minReadySeconds: spec?.minReadySeconds ?? 0,
     },
     claims: spec?.volumeClaimTemplates && {
       templates: spec.volumeClaimTemplates.map(({ metadata }) => metadata?.name ?? ''),
