@@ -4,6 +4,7 @@ export default scenario({
   id: 'runtime/daemons-paused-and-killed',
   title: 'Terminations finish after the kubelet and the runtime are each paused, stopped and killed',
   references: ['https://kubernetes.io/docs/concepts/workloads/pods/pod-lifecycle/#pod-termination'],
+  tags: ['slow'],
   workers: 1,
   usualSeconds: 55,
   async run({ workers: [node], pods, faults }) {

@@ -5,6 +5,7 @@ export default scenario({
   title: 'A restarted controller manager still waits for the unmount before it detaches',
   references: ['https://bugzilla.redhat.com/show_bug.cgi?id=1954509'],
   needs: ['attach', 'move', 'stage'],
+  tags: ['slow'],
   workers: 2,
   disturbs: 'cluster',
   usualSeconds: 60,
