@@ -9,15 +9,17 @@ const MOST_HOLDERS = 20;
 const BUSY = /(?:target|device) is busy|resource busy/i;
 /** Removing a folder gives EBUSY too, so an unmount must be named. */
 const REFUSAL = /(?:target|device) is busy|^(?=.*(?:un?mount|teardown|unpublish|unstage)).*resource busy/is;
+/** The kubelet's own, of a folder that it took to be unmounted. */
+const REMOVAL = /^(?!.*rpc error).*\b(?:remove|unlinkat|rmdir) \/\S*: device or resource busy/;
 const NAMED_BY_UMOUNT =
   /umount: (?:can't unmount )?(\/.*?): (?:(?:target|device) is busy|(?:device or )?resource busy)/i;
-const REST_OF_PATH = /^[^\s"'‘’\\]*[^\s"'‘’\\:,.]/;
+const REST_OF_PATH = /^[^\s"'‘’\\]*[^\s"'‘’\\:,.\]]/;
 
 export const saysBusy = (error: string): boolean => BUSY.test(error);
 
 /** The mount that a line of the kubelet's says could not be unmounted. */
 export function busyPathIn(line: string): string | undefined {
-  if (!REFUSAL.test(line)) return undefined;
+  if (!REFUSAL.test(line) || REMOVAL.test(line)) return undefined;
   const at = line.indexOf(`${kubeletRoot()}/`);
   return NAMED_BY_UMOUNT.exec(line)?.[1] ?? (at < 0 ? undefined : REST_OF_PATH.exec(line.slice(at))?.[0]);
 }

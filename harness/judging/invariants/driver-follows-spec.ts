@@ -5,8 +5,8 @@
 import type { PathState } from '../../history/events.ts';
 import { isFinalError } from '../kubernetes/csi-codes.ts';
 import { CSI_CALL_TIMEOUT, STATUS_PERIOD } from '../kubernetes/timers.ts';
-import { apiLostUntil, releasable } from '../world/queries.ts';
-import type { Call, Placement, VolumeState } from '../world/state.ts';
+import { apiLostUntil, mountsOf, podLabel, releasable } from '../world/queries.ts';
+import type { Call, Placement, PodState, VolumeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import { provisioningCheck } from './driver-provisioning.ts';
 import { advance, DriverSteps, type StepState, undoes } from './driver-steps.ts';
@@ -18,7 +18,8 @@ const NOT_OF_THE_STATE = ['PermissionDenied', 'Unauthenticated', 'Unimplemented'
 /** The end of a call that the driver answered. */
 interface Answer {
   call: Call;
-  placement: Placement;
+  /** Some pod on the node has the volume mounted. */
+  isPublished: boolean;
   /** As it stood before. */
   step: StepState;
   /** A final error that nothing around the driver accounts for. */
@@ -42,10 +43,10 @@ const CLAUSES: Record<string, Clause> = {
   // "This RPC MUST undo the work by the corresponding NodeStageVolume." It may come only after the last unpublish.
   'unstage-left-mount': {
     leaves: 'a mount',
-    problem: ({ call, placement }) =>
+    problem: ({ call, isPublished }) =>
       succeeded(call, 'NodeUnstageVolume') &&
       isMounted(call.after) &&
-      ![...placement.mounts].some(({ of }) => of) &&
+      !isPublished &&
       'answered OK and left the staging path mounted',
   },
   'unpublish-left-mount': {
@@ -118,21 +119,37 @@ export const driverFollowsSpec: Invariant = {
     /** By the call's id. The end of a call is lost with its agent, so old ones are dropped. */
     const begunAt = new Map<string, number>();
 
-    function violated(clause: string, call: Call, volume: VolumeState, problem: string, leaves: Clause['leaves']) {
+    /** With no `volume`, it is an inline one of the call's pod. */
+    function violated(clause: string, call: Call, problem: string, leaves: Clause['leaves'], volume?: VolumeState) {
       const node = world.node(call.node);
       const pod = world.pods.get(call.pod ?? '');
       const words = call.message && call.code === call.answered && call.code !== 'OK' ? ` (${call.message})` : '';
-      volume.timeline.add(call.t, node.name, `the driver's ${call.method} ${problem}`);
+      const label = volume ? `pv/${volume.name}` : `an inline volume of ${podLabel(pod!)}`;
+      (volume ?? pod!).timeline.add(call.t, node.name, `the driver's ${call.method} ${problem}`);
       report.violated({
         clause,
-        subject: { volumes: [volume], nodes: [node], ...(pod && { pods: [pod] }) },
-        message: `${call.method} for pv/${volume.name} on ${node.name} ${problem}${words}`,
+        subject: { volumes: volume ? [volume] : [], nodes: [node], ...(pod && { pods: [pod] }) },
+        message: `${call.method} for ${label} on ${node.name} ${problem}${words}`,
         driverFault: {
           driver: call.driver!,
           leaves,
-          stands: () => stands(leaves, call, world.placement(volume, node)),
+          stands: () => (volume ? stands(leaves, call, world.placement(volume, node)) : standsInline(leaves, pod!)),
         },
       });
+    }
+
+    function judge(answer: Answer, volume?: VolumeState): void {
+      for (const [clause, { problem, leaves }] of answer.call.answered ? Object.entries(CLAUSES) : []) {
+        const found = problem(answer);
+        if (found) violated(clause, answer.call, found, leaves, volume);
+      }
+    }
+
+    /** Such a volume goes with its unpublish, and so may well be NotFound. */
+    function onInlineEnd(call: Call, pod: PodState, isOwnError: boolean): void {
+      const step = steps.ofInline(pod, call.handle);
+      judge({ call, step, isPublished: true, isRefusal: isOwnError && call.answered !== 'NotFound' });
+      advance(step, call);
     }
 
     function onEnd(call: Call, volume: VolumeState, isOwnError: boolean): void {
@@ -141,22 +158,19 @@ export const driverFollowsSpec: Invariant = {
       if (!step) return;
       const mayBeGone = !served.has(volume) || placement.node.isGone || volume.record?.phase !== 'Bound';
       const isRefusal = isOwnError && !(call.answered === 'NotFound' && mayBeGone);
-      for (const [clause, { problem, leaves }] of call.answered ? Object.entries(CLAUSES) : []) {
-        const found = problem({ call, placement, step, isRefusal });
-        if (found) violated(clause, call, volume, found, leaves);
-      }
+      judge({ call, step, isRefusal, isPublished: [...placement.mounts].some(({ of }) => of) }, volume);
       // A stage need not mount anything. But one that did not, and whose bare folder is then published, has failed.
       const stage = steps.of(volume, placement, 'NodeStageVolume')!.settledBy;
       if (stage && succeeded(call, 'NodePublishVolume') && publishesBareFolder(stage, call, placement)) {
         const problem = "answered OK with nothing mounted, so that a pod was given the node's own disk";
-        violated('stage-mounted-nothing', stage, volume, problem, 'no volume');
+        violated('stage-mounted-nothing', stage, problem, 'no volume', volume);
       }
       advance(step, call);
       if (call.answered === 'OK') served.add(volume);
     }
 
     return {
-      judges: { volume: (volume) => served.has(volume) },
+      judges: { volume: (volume) => served.has(volume), pod: (pod) => steps.hasInline(pod) },
       on: {
         call(call) {
           if (call.stage === 'caught' || call.driver === undefined) return;
@@ -165,6 +179,8 @@ export const driverFollowsSpec: Invariant = {
           const isOwnError = refuses(world, call, begunAt.get(call.id) ?? call.t - CSI_CALL_TIMEOUT);
           begunAt.delete(call.id);
           if (call.volume !== undefined) return onEnd(call, world.volume(call.volume), isOwnError);
+          const pod = world.pods.get(call.pod ?? '');
+          if (pod && /^Node(Unp|P)ublishVolume$/.test(call.method)) return onInlineEnd(call, pod, isOwnError);
           if (call.method !== 'CreateVolume' && call.method !== 'DeleteVolume') return;
           const problem = provisioningProblem(call, isOwnError);
           if (!problem) return;
@@ -205,3 +221,8 @@ function stands(leaves: Clause['leaves'], call: Call, placement: Placement): boo
   if (again && again.t > call.t && again.code === 'OK' && again.pod === call.pod) return false;
   return releasable(placement).some(({ of, since }) => since <= call.t && of?.pod === call.pod);
 }
+
+const standsInline = (leaves: Clause['leaves'], pod: PodState): boolean =>
+  leaves === 'a mount'
+    ? mountsOf(pod).some(({ path }) => path.includes('~csi/'))
+    : leaves === 'a failing call' && isFinalError(pod.calls.get('NodeUnpublishVolume')?.ended?.answered);

@@ -1,7 +1,7 @@
 // What another's driver has done to each volume on each node, by its own answers. Part of driver-follows-spec.
 import { callsMissedUntil } from '../world/drivers.ts';
 import { withSameHandle } from '../world/queries.ts';
-import type { Call, Placement, VolumeState } from '../world/state.ts';
+import type { Call, Placement, PodState, VolumeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 
 /** Each step of a volume's set-up, by the call that takes it and the one that undoes it. */
@@ -25,6 +25,7 @@ export const undoes = (method: string): boolean => STEPS.some(({ undo }) => undo
 export class DriverSteps {
   readonly #world: World;
   readonly #states = new WeakMap<Placement, Map<string, StepState & { pod?: string }>>();
+  readonly #inline = new WeakMap<PodState, Map<string | undefined, StepState>>();
 
   constructor(world: World) {
     this.#world = world;
@@ -48,6 +49,18 @@ export class DriverSteps {
     if ((hasTwin || step.role === 'controller') && missedUntil >= (state.settledBy?.t ?? Infinity))
       state.settledBy = undefined;
     return state;
+  }
+
+  /** An inline volume has no PersistentVolume, and its publish is its only step. That may have been missed. */
+  ofInline(pod: PodState, handle: string | undefined): StepState {
+    const states = this.#inline.get(pod) ?? new Map<string | undefined, StepState>();
+    const state = states.get(handle) ?? { isUntouched: false };
+    this.#inline.set(pod, states.set(handle, state));
+    return state;
+  }
+
+  hasInline(pod: PodState): boolean {
+    return this.#inline.has(pod);
   }
 }
 

@@ -8,7 +8,7 @@ import { STATUS_PERIOD, VOLUME_BACKOFF } from '../kubernetes/timers.ts';
 import type { Sighting } from '../mechanisms/mechanism.ts';
 import { callsMissedUntil, driverOf } from '../world/drivers.ts';
 import { releasable, volumesOf } from '../world/queries.ts';
-import type { Placement, VolumeState } from '../world/state.ts';
+import type { Placement, PodState, VolumeState } from '../world/state.ts';
 import { nodesOf, type Subject } from '../world/subject.ts';
 import type { World } from '../world/world.ts';
 import type { Blame } from './results.ts';
@@ -32,7 +32,8 @@ const KEPT_FAULTS = 8;
 
 export class Blamer {
   readonly #world: World;
-  readonly #faults = new WeakMap<Placement, DriverFault[]>();
+  /** Those at an inline volume are kept with its pod. */
+  readonly #faults = new WeakMap<Placement | PodState, DriverFault[]>();
 
   constructor(world: World) {
     this.#world = world;
@@ -40,18 +41,19 @@ export class Blamer {
 
   /** The driver, if it broke the specification here, or earlier in a way that leads to this. */
   provenDriver(invariant: InvariantId, finding: Sighting): Blame | undefined {
-    const placed = this.#placementsIn(invariant, finding);
-    const { driverFault } = finding;
+    const placements = this.#placementsIn(invariant, finding).map(({ placement }) => placement);
+    const { driverFault, subject } = finding;
+    const pods = isOfStopping(invariant, finding) ? [] : (subject.pods ?? []);
     if (driverFault) {
-      for (const { placement } of placed) {
-        const earlier = this.#faults.get(placement)?.filter(({ stands }) => stands()) ?? [];
-        this.#faults.set(placement, [...earlier, driverFault].slice(-KEPT_FAULTS));
+      for (const owner of subject.volumes?.length ? placements : pods) {
+        const earlier = this.#faults.get(owner)?.filter(({ stands }) => stands()) ?? [];
+        this.#faults.set(owner, [...earlier, driverFault].slice(-KEPT_FAULTS));
       }
     }
     const fault =
       driverFault ??
-      placed
-        .flatMap(({ placement }) => this.#faults.get(placement) ?? [])
+      [...placements, ...pods]
+        .flatMap((owner) => this.#faults.get(owner) ?? [])
         .find(({ leaves, stands }) => FOLLOWS_FROM[leaves].includes(invariant) && stands());
     return fault && { side: 'driver', driver: fault.driver };
   }
@@ -75,9 +77,9 @@ export class Blamer {
     return undefined;
   }
 
-  #placementsIn(invariant: InvariantId, { clause, subject }: Sighting) {
-    // Stopping a container is nothing to do with a driver.
-    if (invariant === 'pod-leaves-terminating' && clause === 'stopping') return [];
+  #placementsIn(invariant: InvariantId, finding: Sighting) {
+    if (isOfStopping(invariant, finding)) return [];
+    const { subject } = finding;
     const { pods = [], volumes = [] } = subject;
     const all = volumes.length > 0 ? volumes : pods.flatMap((pod) => volumesOf(this.#world, pod));
     return nodesOf(subject).flatMap(({ name }) =>
@@ -88,6 +90,10 @@ export class Blamer {
     );
   }
 }
+
+/** Stopping a container is nothing to do with a driver. */
+const isOfStopping = (invariant: InvariantId, { clause }: Sighting): boolean =>
+  invariant === 'pod-leaves-terminating' && clause === 'stopping';
 
 /** Kubernetes goes on asking, and the driver has gone on failing past its excuse, though nothing holds the mount. */
 function failsToUndo({ now }: World, { calls, busy }: Placement, subject: Subject): boolean {

@@ -46,6 +46,8 @@ test("EBUSY is a refused unmount in any driver's words, but not when a folder is
   assert.equal(busyPathIn(`UnmountDevice: rmdir: failed to remove '${path}': Device or resource busy`), path);
   assert.equal(busyPathIn(`umount: can't unmount ${path}: Resource busy`), path);
   assert.equal(busyPathIn(`unlinkat ${path}: device or resource busy`), undefined);
+  assert.equal(busyPathIn(`TearDown failed to clean [${path}]: remove ${path}: device or resource busy`), undefined);
+  assert.equal(busyPathIn(`TearDown [${path}]: rpc error: remove ${path}: device or resource busy`), path);
 });
 
 function following() {

@@ -320,4 +320,23 @@ test('a controller that is away excuses a move, until an election and a back-off
   assertViolates(h.wait(20), 'volume-moves', 'waiting');
 });
 
+test("an inline volume's calls are judged too, and the pod that they leave stuck is the driver's fault", () => {
+  function unpublish(h: History, details: CallDetails) {
+    install(h);
+    const pod = h.running();
+    const path = `/var/lib/kubelet/pods/${pod.uid}/volumes/kubernetes.io~csi/inline/mount`;
+    const usual = { driver, handle: 'csi-0a', answered: 'OK', effect: true };
+    pod.call(PUBLISH, { ...usual, ...PATHS[PUBLISH] });
+    h.worker.report({ kind: 'mount', id: 'inline', path, device: '0:9', fs: 'tmpfs' });
+    pod
+      .delete()
+      .stop()
+      .call(UNPUBLISH, { ...usual, ...PATHS[UNPUBLISH], ...details });
+    return h;
+  }
+  assertClause(ID, 'unpublish-left-mount', { holds: [{}], breaks: [{ after: 1 }] }, unpublish);
+  const { violations } = judged(unpublish(new History(), { after: 1 }).wait(100)).main;
+  assert.equal(violations.find(({ invariant }) => invariant === 'pod-leaves-terminating')?.blame?.side, 'driver');
+});
+
 test.run();
