@@ -12,7 +12,7 @@ import { Inventory, type Report } from './inventory.ts';
 import { kubeletRoot } from './kubelet-root.ts';
 import { isWithin, type MountEntry } from './mount-table.ts';
 import { pluginFolders } from './plugin-folders.ts';
-import { filesNamedById, layersAmong } from './runtime-files.ts';
+import { filesNamedById, isNamedById, layerCollection, layersAmong } from './runtime-files.ts';
 import { sandboxLister } from './sandboxes.ts';
 import { shimLister } from './shims.ts';
 
@@ -41,15 +41,17 @@ interface Options {
    */
   state: State<[string, string][]>;
   root?: string;
+  now?: () => number;
 }
 
-export function observeHoldings({ report, runtime, hierarchy, mountTable, helpers, state, root = '' }: Options) {
+export function observeHoldings({ report, runtime, hierarchy, mountTable, helpers, state, root = '', now }: Options) {
   const inventory = new Inventory<Holding>(report);
   const owners = new Map(state.load());
   /** The pods that have had a RunPodSandbox under way since the last look, and whether they still do. */
   const starting = new Map<string, boolean>();
   const sandboxes = sandboxLister(runtime, root);
   const shims = shimLister(root);
+  const collection = layerCollection(now);
   /** The pods that have had a container removed, and still have a log folder. */
   const pruned = new Set<string>();
   let earlier: Set<string> | undefined;
@@ -100,19 +102,24 @@ export function observeHoldings({ report, runtime, hierarchy, mountTable, helper
       const pod = ownerOf(id);
       if (pod && !bundles.includes(id)) add('shim', id, pod);
     }
+    // A sandbox's files come before its address, which is then still new.
+    earlier = new Set(asked);
     // Until its last sandbox is removed, a pod has a use for these.
     const kept = new Set([...found.values()].flatMap(({ what, pod }) => (what === 'sandbox' ? pod : [])));
     const layers = layersAmong(owners.keys(), root).map((path) => ({ path, id: ownerOf(path) ?? '' }));
+    const unused: string[] = [];
     for (const { path, id } of [...filesNamedById(runtime, root), ...layers]) {
       const pod = ownerOf(id);
       // The kubelet removes only links that dangle, and CRI-O leaves the logs of the sandboxes that it removes at boot.
       const leadsToLogs = isWithin(path, LOG_LINKS) && found.has(`logs/${pod}`);
-      if (pod && !kept.has(pod) && !starting.has(pod) && !leadsToLogs) add('file', path, pod);
+      if (!pod || kept.has(pod) || starting.has(pod) || leadsToLogs) continue;
+      if (isNamedById(path) || collection.hasMissed(path)) add('file', path, pod);
+      unused.push(path);
     }
+    collection.noteUnused(unused);
     for (const path of pluginFolders(root + kubeletRoot())) add('plugin-folder', path, undefined);
 
     inventory.replace(found);
-    earlier = asked;
     for (const id of owners.keys()) if (!asked.has(id)) owners.delete(id);
     for (const [pod, isUnderWay] of starting) if (!isUnderWay) starting.delete(pod);
     state.save([...owners]);
@@ -137,6 +144,7 @@ export function observeHoldings({ report, runtime, hierarchy, mountTable, helper
     noteCall({ method, stage, pod, container }: Extract<NodeReport, { kind: 'call' }>) {
       if (method === 'RunPodSandbox' && pod) starting.set(pod, stage !== 'end');
       if (method === 'CreateContainer' && pod && container) owners.set(container, pod);
+      if (method.startsWith('Remove') && stage === 'end') collection.noteRemoval();
       if (method === 'RemoveContainer' && pod) pruned.add(pod);
     },
   };

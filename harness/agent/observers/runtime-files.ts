@@ -7,6 +7,8 @@ import { namesIn } from './files.ts';
 
 /** The kubelet's links to logs, and libcni's cache of what each sandbox was given. */
 const OF_ANY_RUNTIME = [LOG_LINKS, '/var/lib/cni/results'];
+/** Far longer than one collection takes. */
+const COLLECTION_MS = 30_000;
 const CONTAINER_ID = /(?:^|-)([0-9a-f]{64})(?:$|[-.])/;
 
 /** What the node has on disk under the id of a container or a sandbox. */
@@ -24,3 +26,19 @@ export const isNamedById = (path: string): boolean => CONTAINER_ID.test(basename
 /** Those of these paths that are the writable layer of a root file system, and still there. */
 export const layersAmong = (paths: Iterable<string>, root = ''): string[] =>
   [...paths].filter((path) => path.startsWith('/') && existsSync(root + path));
+
+/**
+ * containerd's scheduler of collections drops a removal that comes during one (plugins/gc/scheduler.go), so a layer is
+ * due to go only once a later removal has set off another.
+ */
+export function layerCollection(now = () => performance.now()) {
+  let unusedSince = new Map<string, number>();
+  let removedAt = -Infinity;
+  return {
+    noteRemoval: () => void (removedAt = now()),
+    noteUnused(paths: string[]) {
+      unusedSince = new Map(paths.map((path) => [path, unusedSince.get(path) ?? now()]));
+    },
+    hasMissed: (path: string): boolean => removedAt - (unusedSince.get(path) ?? Infinity) > COLLECTION_MS,
+  };
+}

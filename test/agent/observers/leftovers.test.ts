@@ -136,7 +136,7 @@ test('a stray mount is reported with its folder, and stays stray after a restart
   assert.deepEqual([mounts.hasVolumes(), mounts.storage().isOwnDisk('8:16')], [true, false]);
 });
 
-function holdingsIn(root: string, table = '') {
+function holdingsIn(root: string, table = '', now?: () => number) {
   const state = stateIn<[string, string][]>(join(root, 'state'));
   const mountTable = () => parseMountTable(table);
   const holdings = observeHoldings({
@@ -146,6 +146,7 @@ function holdingsIn(root: string, table = '') {
     hierarchy: root,
     mountTable,
     helpers: () => [7],
+    now,
     state,
   });
   const held = () => (holdings.poll(), holdings.inventory.items.map(({ what, id, pod }) => `${what} ${id} ${pod}`));
@@ -241,7 +242,7 @@ test("exclusive CPUs are read from the CPU manager's checkpoint, if it names pod
   assert.deepEqual([held(), held({ ['f'.repeat(64)]: '1' })], [[], []]);
 });
 
-test("a container's files and its writable layer are reported once its pod has no sandbox", async (context) => {
+test("a container's files and its writable layer are reported once its pod has no sandbox, the layer after a later removal", async (context) => {
   const root = await context.folder();
   const [sandbox, container, another] = ['a', 'b', 'c'].map((digit) => digit.repeat(64));
   const files = [
@@ -271,10 +272,15 @@ test("a container's files and its writable layer are reported once its pod has n
     [],
   );
   rmSync(join(root, containerd.sandboxes), { recursive: true });
-  assert.deepEqual(
-    holdingsIn(root).held(),
-    files.map((path) => `file ${path} ${UID}`),
-  );
+  let now = 0;
+  const later = holdingsIn(root, '', () => now);
+  const afterRemoval = (seconds: number) => {
+    now = seconds * 1000;
+    later.noteCall({ kind: 'call', api: 'cri', id: '2', method: 'RemovePodSandbox', stage: 'end' });
+    return later.held();
+  };
+  const all = files.map((path) => `file ${path} ${UID}`);
+  assert.deepEqual([0, 30, 31].map(afterRemoval), [all.slice(0, -1), all.slice(0, -1), all]);
 });
 
 test("a link to a log is reported only once its pod's log folder has gone", async (context) => {
@@ -303,6 +309,18 @@ test("each volume's folder under the kubelet's plugins is reported, and not thos
     holdingsIn(root).held(),
     folders.map((path) => `plugin-folder ${path} undefined`),
   );
+});
+
+test('an address belongs to the pod that is being started, although its sandbox had a file first', async (context) => {
+  const root = await context.folder();
+  const id = 'f'.repeat(64);
+  const holdings = holdingsIn(root);
+  holdings.poll();
+  holdings.noteCall({ kind: 'call', api: 'cri', id: '1', method: 'RunPodSandbox', pod: UID, stage: 'begin' });
+  put(root, `/var/lib/cni/results/pods-${id}-lo`);
+  holdings.poll();
+  put(root, 'var/lib/cni/networks/pods/10.244.1.2', id);
+  assert.deepEqual(holdings.held(), [`address 10.244.1.2 ${UID}`]);
 });
 
 test.run();
