@@ -8,9 +8,10 @@ import { CSI_CALL_TIMEOUT, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { apiLostUntil, mountsOf, podLabel, releasable } from '../world/queries.ts';
 import type { Call, Placement, PodState, VolumeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
+import { crashOf, leakedVolumes } from './driver-pods.ts';
 import { provisioningCheck } from './driver-provisioning.ts';
 import { advance, DriverSteps, type StepState, undoes } from './driver-steps.ts';
-import type { DriverFault, Invariant } from './invariant.ts';
+import { together, type DriverFault, type Invariant } from './invariant.ts';
 
 /** These would be the answer whatever the volume's state. */
 const NOT_OF_THE_STATE = ['PermissionDenied', 'Unauthenticated', 'Unimplemented'];
@@ -112,6 +113,7 @@ export const driverFollowsSpec: Invariant = {
   needs: ['call'],
   watch(world, report) {
     const steps = new DriverSteps(world);
+    const leaks = leakedVolumes(world);
     const provisioningProblem = provisioningCheck();
     /** The driver has succeeded with these, so it cannot say that they do not exist. */
     const served = new WeakSet<VolumeState>();
@@ -171,7 +173,12 @@ export const driverFollowsSpec: Invariant = {
 
     return {
       judges: { volume: (volume) => served.has(volume), pod: (pod) => steps.hasInline(pod) },
-      on: {
+      obligations: leaks.obligations,
+      on: together(leaks.on, {
+        exit(event) {
+          const crash = crashOf(world, event);
+          if (crash) report.violated(crash);
+        },
         call(call) {
           if (call.stage === 'caught' || call.driver === undefined) return;
           for (const [id, t] of begunAt) if (call.t - t > CSI_CALL_TIMEOUT) begunAt.delete(id);
@@ -193,7 +200,7 @@ export const driverFollowsSpec: Invariant = {
             driverFault: { driver: call.driver, leaves: 'nothing', stands: () => false },
           });
         },
-      },
+      }),
     };
   },
 };

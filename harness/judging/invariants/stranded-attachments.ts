@@ -1,12 +1,13 @@
-// A VolumeAttachment does not outlast its node or its volume. Part of attachment-tells-truth.
+// A VolumeAttachment does not outlast its node or its volume, nor its deletion by long. Part of attachment-tells-truth.
 // https://kubernetes.io/docs/concepts/cluster-administration/node-shutdown/#storage-force-detach-on-timeout
 import { ATTACH_RESYNC, FORCE_DETACH } from '../kubernetes/timers.ts';
 import { handleOf, podsNeeding } from '../world/queries.ts';
 import type { AttachmentState, VolumeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import { REACTION } from './controller-check.ts';
-import type { Obligation } from './invariant.ts';
+import { seconds, type Obligation } from './invariant.ts';
 import { mayHaveRestartedSince } from './stored-queries.ts';
+import { LONGEST_VOLUME_FAILURE } from './suspensions.ts';
 
 export function strandedAttachments(world: World): () => Iterable<Obligation> {
   /** By uid. The world forgets a volume soon after it has gone. */
@@ -17,6 +18,7 @@ export function strandedAttachments(world: World): () => Iterable<Obligation> {
       const { uid, node } = attachment;
       const volume = known.get(uid)?.volume ?? world.volumes.get(attachment.volume);
       if (!volume?.record) continue;
+      if (attachment.terminating && attachment.detachFailed) yield stuckDetach(world, attachment, volume);
       const loss = lossOf(world, attachment, volume);
       const strandedAt = loss && (known.get(uid)?.strandedAt ?? world.now);
       known.set(uid, { volume, strandedAt });
@@ -37,6 +39,19 @@ export function strandedAttachments(world: World): () => Iterable<Obligation> {
     }
   };
 }
+
+/** Its attacher is there, as it has reported an error. The driver's absence from that node holds up no detach. */
+const stuckDetach = (world: World, attachment: AttachmentState, volume: VolumeState): Obligation => ({
+  key: `${attachment.uid}/stuck`,
+  clause: 'detach-stuck',
+  subject: { volumes: [volume], nodes: [] },
+  since: attachment.terminatingAt ?? attachment.since,
+  allowed: LONGEST_VOLUME_FAILURE,
+  wait: 'move',
+  needs: ['attachment', 'call'],
+  message: () =>
+    `the VolumeAttachment of pv/${volume.name} to ${attachment.node} still had a detachError ${seconds(world.now - (attachment.terminatingAt ?? attachment.since))} after its deletion`,
+});
 
 function lossOf(world: World, attachment: AttachmentState, volume: VolumeState): 'node' | 'volume' | undefined {
   const node = world.nodes.get(attachment.node);

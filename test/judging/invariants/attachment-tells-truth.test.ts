@@ -196,4 +196,14 @@ test('a VolumeAttachment is deleted once its volume or its node has gone', () =>
   });
 });
 
+test('a VolumeAttachment whose detach fails for no cause that is seen goes within 244 s of its deletion', () => {
+  const values = { holds: [[244], [300, false]], breaks: [[245]] };
+  assertClause(ID, 'detach-stuck', values, (h, [seconds, detachFailed = true]) => {
+    const volume = watchObjects(h).volume({ plugin: 'csi' });
+    volume.attachment(h.worker);
+    volume.attachment(h.wait(5).worker, undefined, { terminating: true, detachFailed: detachFailed || undefined });
+    h.wait(seconds);
+  });
+});
+
 test.run();

@@ -339,4 +339,42 @@ test("an inline volume's calls are judged too, and the pod that they leave stuck
   assert.equal(violations.find(({ invariant }) => invariant === 'pod-leaves-terminating')?.blame?.side, 'driver');
 });
 
+test("a container of the driver's does not panic", () => {
+  const holds = [{ exitCode: 255 }, { isStopped: true }, { isDrivers: false }];
+  assertClause(ID, 'crashed', { holds, breaks: [{}] }, (h, { exitCode = 2, isStopped, isDrivers = true }) => {
+    const pod = h.running();
+    plugin(h.worker, 'controller', { pods: isDrivers ? [pod.uid] : [] });
+    (isStopped ? pod.delete().signal() : pod).exit();
+    h.worker.report({ kind: 'exit', pod: pod.uid, container: pod.idOf('main'), exitCode });
+  });
+});
+
+test('a volume that may have been made is asked for again, gets a PersistentVolume or is deleted', () => {
+  const create = (h, more) => h.controlPlane.call('CreateVolume', { driver, requested: 'new', handle: 'h', ...more });
+  const timedOut = { code: 'Canceled', handle: undefined };
+  const holds = [
+    [320, timedOut],
+    [330, timedOut, (h) => create(h, fails('InvalidArgument'))],
+    [330, timedOut, (h) => plugin(h.controlPlane, 'controller', { serving: false })],
+    [330, {}, (h) => h.volume({ name: 'new' })],
+    [330, {}, (h) => h.controlPlane.call('DeleteVolume', { driver, handle: 'h' })],
+  ];
+  assertClause(
+    ID,
+    'volume-leaked',
+    {
+      holds,
+      breaks: [
+        [321, timedOut],
+        [321, {}],
+      ],
+    },
+    (h, [seconds, how, act]) => {
+      create(install(h).h.wait(20), how);
+      act?.(h);
+      h.wait(seconds);
+    },
+  );
+});
+
 test.run();
