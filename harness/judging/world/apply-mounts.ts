@@ -75,8 +75,10 @@ export function applyBusy(world: World, event: EventOf<'busy'>): void {
   const mount = [...node.mounts.values()].find((each) => each.path === path);
   const volume = mount?.volume ?? world.volumesByDisk.get(device ?? '');
   const pod = world.pods.get(parsePodPath(path)?.pod ?? '');
-  pod?.conditions.touch('unpublish-failing', t);
-  volume?.conditions.touch('unstage-failing', t);
+  // With no process in it, what holds it may be Kubernetes' own, such as the loop device that locks a raw volume.
+  const isProvoked = event.holders.length > 0 || [...world.faults.values()].some((fault) => fault.node === node.name);
+  pod?.conditions.touch('unpublish-failing', t, isProvoked);
+  volume?.conditions.touch('unstage-failing', t, isProvoked);
   if (volume) world.placement(volume, node).busy = event;
   (volume ?? pod)?.timeline.add(t, node.name, `unmount refused: ${describeBusy(event)}`);
 }

@@ -137,4 +137,12 @@ test("a finalizer's minute starts with the kubelet's last request", () => {
   assertMissedAfter(h, 60, ID, 'stopped');
 });
 
+test('a busy mount stops being an excuse if no process holds it', () => {
+  const values = { holds: [[{ pid: 812, command: 'sleep' }]], breaks: [[]] };
+  assertClause('pod-leaves-terminating', 'stopped', values, (h, holders) => {
+    const pod = h.running({ volume: h.volume() }).delete().stop();
+    h.repeat({ seconds: 360, every: 60 }, () => h.worker.report({ kind: 'busy', path: pod.mountPath, holders }));
+  });
+});
+
 test.run();
