@@ -109,8 +109,11 @@ export class Pod {
   /** It runs in a newer sandbox than the one that died. */
   restarted(): Promise<void> {
     const { containers } = this.state;
+    // A sandbox of CRI-O has no process, but does not outlast a reboot.
+    const rebootedAt = ({ node, firstSeenAt } = this.state) =>
+      node && node.bootedAt > firstSeenAt ? node.bootedAt : undefined;
     const sandboxDiedAt = () =>
-      containers.findLast(({ name, diedAt }) => name === undefined && diedAt !== undefined)?.diedAt;
+      containers.findLast(({ name, diedAt }) => name === undefined && diedAt !== undefined)?.diedAt ?? rebootedAt();
     const again = () => liveContainers(this.state).some(({ startedAt }) => startedAt > (sandboxDiedAt() ?? Infinity));
     return this.#witness('runs in a new sandbox', () => again() && isRunning(this.state));
   }
