@@ -31,7 +31,7 @@ export const RUNTIME_ISSUES: readonly KnownIssue[] = [
     upstream: 'https://github.com/containerd/containerd/issues/8180',
     invariants: ['status-tells-truth'],
     affects: EVERY_RELEASE,
-    // It is a race, which no scenario forces. Later releases listen sooner. End unconfirmed.
+    // It is a race, which no scenario forces and no run has met. Later releases listen sooner. End unconfirmed.
     runtime: { name: 'containerd' },
   },
   {

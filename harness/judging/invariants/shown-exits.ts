@@ -73,7 +73,9 @@ function* againstRuntime(pod: PodState, before: ContainerRecord, now: ContainerR
     } else if (said && !exits.some((each) => agree(each, shown))) {
       yield { clause: 'wrong-exit', text: `${text}, ${truth}`, container };
     } else if (shown.reason !== 'OOMKilled' && shown.exitCode === SIGKILLED && diedOfOom(pod, id)) {
-      yield { clause: 'oom-unreported', text: `${text}, which the OOM killer ended`, container };
+      yield pod.node?.missesOomKills
+        ? { clause: 'oom-unreported', text: 'OOMKilled, as the runtime could not watch cgroups', isUnchecked: true }
+        : { clause: 'oom-unreported', text: `${text}, which the OOM killer ended`, container };
     } else if (shown.reason === 'OOMKilled' && shown.exitCode === 0) {
       yield { clause: 'false-oom', text: `${text}, which cannot both have succeeded and have been killed`, container };
     } else if (shown.reason === 'OOMKilled' && shown.exitCode !== SIGKILLED && container?.firstStop) {

@@ -15,6 +15,8 @@ export interface Untruth {
   text: string;
   needs?: Source[];
   container?: ContainerState;
+  /** It is no fault of Kubernetes' or the runtime's, and `text` says what could not be checked. */
+  isUnchecked?: true;
 }
 
 export function* untruePhase(world: World, pod: PodState, now: PodRecord): Iterable<Untruth> {

@@ -43,13 +43,11 @@ export const statusTellsTruth: Invariant = {
             ...untrueTimes(pod, event.pod),
             ...erasures(world, pod, event.pod),
           ];
-          for (const { clause, text, needs, container } of untruths)
-            report.violated({
-              clause,
-              needs,
-              subject: { pods: [pod], container },
-              message: `${podLabel(pod)} ${text}`,
-            });
+          for (const { clause, text, needs, container, isUnchecked } of untruths) {
+            const subject = { pods: [pod], container };
+            if (isUnchecked) report.unchecked(subject, text);
+            else report.violated({ clause, needs, subject, message: `${podLabel(pod)} ${text}` });
+          }
           suspectWaiting(pod, event.pod, suspicions);
         },
       },

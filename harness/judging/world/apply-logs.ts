@@ -6,6 +6,9 @@ import { noteFailedTeardown } from './failed-teardowns.ts';
 import { handleOf, podInLogLine, volumesOf } from './queries.ts';
 import type { World } from './world.ts';
 
+/** On cgroup v1 containerd watches a container only if every controller that the kernel has in use is mounted. */
+const NO_CGROUP_MOUNT = 'cannot find cgroup mount destination';
+
 const RECONSTRUCTION_FAILED = /Could not construct volume information/;
 const [SPEC_NAME, POD_NAME] = [/volume\.?SpecName[= ]"?([\w.-]+)/, /(?:podName="|pod\.UID )([\w-]+)/];
 const CSI_OPERATION_FAILED = /Operation for "\{volumeName:(kubernetes\.io\/csi\/\S+) podName:(\S*) .*?" failed/;
@@ -18,6 +21,7 @@ export function applyLog(world: World, event: EventOf<'log'>): void {
   noteComplaint(world, event);
   noteUnstaged(world, event);
   noteFailedTeardown(world, event);
+  if (event.unit === 'containerd' && event.line.includes(NO_CGROUP_MOUNT)) world.node(event.node).missesOomKills = true;
   if (RECONSTRUCTION_FAILED.test(event.line)) noteFailedReconstruction(world, event);
   else noteFailedOperation(world, event);
 }

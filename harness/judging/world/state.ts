@@ -185,6 +185,8 @@ export interface NodeState extends Tracked {
   watchRecoveredAt: number;
   /** How far its times may be out, either way, if it has a clock of its own. */
   uncertaintyMs: number;
+  /** Its runtime has said that it cannot watch its containers' cgroups. */
+  missesOomKills?: true;
   /** Its object has been deleted. */
   isGone?: boolean;
   /** When it last left a cluster that exists. */

@@ -3,12 +3,14 @@ import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
 
 const test = suite('OOM kills');
+const NO_MOUNT = 'level=error msg="loading cgroup for 260" error="cgroups: cannot find cgroup mount destination"';
 const MIB = 2 ** 20;
 
 test('a container that the kernel killed is shown as OOMKilled, unless it lived on or was being stopped', () => {
-  const holds = [{ reason: 'OOMKilled' }, { livesOn: 3 }, { exitCode: 1 }, { isStopped: true }];
+  const holds = [{ reason: 'OOMKilled' }, { livesOn: 3 }, { exitCode: 1 }, { isStopped: true }, { logs: NO_MOUNT }];
   assertClause('status-tells-truth', 'oom-unreported', { holds, breaks: [{}, { livesOn: 2 }] }, (h, given) => {
-    const { reason = 'Error', livesOn = 0, exitCode = 137, isStopped } = given;
+    const { reason = 'Error', livesOn = 0, exitCode = 137, isStopped, logs = '' } = given;
+    h.worker.log(logs, 'containerd');
     const pod = oomKill(isStopped ? ready(h).delete().signal() : ready(h));
     h.wait(livesOn);
     runtimeSays(pod.exit(), exitCode, reason).show({ state: 'terminated', exitCode, reason });
