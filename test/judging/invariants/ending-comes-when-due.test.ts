@@ -86,13 +86,14 @@ test('a container that succeeds, or exits when it is asked to, was not OOMKilled
   );
 });
 
-test('an attach that failed is undone, and one that is under way is waited for', () => {
+test("an attach that failed is undone after its Node's next change, and one that is under way is waited for", () => {
   assertClause('attachment-tells-truth', 'left-attached', { holds: [undefined], breaks: [true] }, (h, failed) => {
     const volume = watchObjects(h).volume({ plugin: 'csi' });
     const asked = { uid: 'a', name: 'a', attacher: 'other', volume: volume.name, node: 'worker', terminating: false };
     const pod = h.pod({ volume });
     h.emit({ kind: 'attachment', attachment: { ...asked, attached: false, failed } });
     pod.delete().remove();
+    h.wait(10).worker.update({ taints: ['changed'] });
     h.wait(93);
   });
 });

@@ -15,7 +15,7 @@ import {
   preempt,
 } from '../../support/history-endings.ts';
 import { recreate } from '../../support/history-objects.ts';
-import { oomKill, ready, runtimeSays, showEnded } from '../../support/history-status.ts';
+import { ready, runtimeSays } from '../../support/history-status.ts';
 import { failPublish } from '../../support/history-volume-bugs.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
@@ -55,10 +55,6 @@ const NEAR_MISSES = {
   'a new sandbox for a pod that is never restarted': [
     'ended-stays-ended',
     (h) => makeSandboxAfterExit(h, { restartPolicy: 'Never' }),
-  ],
-  'an OOM kill that the runtime knew of and the status hides': [
-    'status-tells-truth',
-    (h) => showEnded(runtimeSays(oomKill(ready(h)).exit(), 137, 'OOMKilled'), 137),
   ],
   'a shim that stays after an orderly stop': ['nothing-outlives-pod', (h) => leakShim(h, { isStopped: true })],
   'an HTTPS hook that is never sent': [

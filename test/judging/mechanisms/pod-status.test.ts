@@ -10,6 +10,7 @@ import {
   lose,
   loseSandbox,
   MADE_UP,
+  oomKill,
   pending,
   probe,
   probed,
@@ -49,6 +50,7 @@ const runningAtFirst = (role) => (h) =>
   startAgain(pending(h, specs({ name: 'first', role }, {})).sandbox(), 'first').update({ phase: 'Running' });
 
 const NEAR_MISSES = {
+  'runtime-misses-oom-kill': [(h) => showEnded(runtimeSays(oomKill(ready(h)).exit(), 137, 'OOMKilled'), 137)],
   'refusal-drops-qos-class': [(h) => pending(h, { qosClass: 'Burstable' }).delete().update({ qosClass: undefined })],
   'created-container-skips-init': [(h) => startAgain(loseSandbox(h, 'init'), 'main')],
   'phase-ignores-init-rerun': [runningAtFirst('init')],
