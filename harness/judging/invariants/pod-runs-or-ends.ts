@@ -7,7 +7,7 @@ import { isFull, lastDeath, liveContainers, mountsOf, podLabel, volumesOf } from
 import type { PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
-import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './invariant.ts';
+import { KUBELETS_PROGRESS, seconds, together, type Invariant, type Obligation } from './invariant.ts';
 import { hasRunItsCourse, isActive, isInFlight, isWorkerBusy, willRestart } from './pod-status.ts';
 import { wrongRefusal } from './refusals.ts';
 import { followShutdowns } from './shutdown-admission.ts';
@@ -25,15 +25,13 @@ export const podRunsOrEnds: Invariant = {
   watch(world, report) {
     const owed = owedByPods(world, (pod) => (isFull(pod.record) && isActive(pod) ? due(world, pod, pod.record) : []));
     const suspicions = new Suspicions(world);
-    const shutdowns = followShutdowns(world, suspicions);
     function checkStart(node: string, id = ''): void {
       const finding = startedUninitialized(world.node(node).containers.get(id));
       if (finding) report.violated(finding);
     }
     return {
       judges: { pod: ({ record, node }) => isFull(record) && node?.record !== undefined },
-      on: {
-        ...shutdowns,
+      on: together(followShutdowns(world, suspicions), {
         pod(event) {
           if (event.unseen) return;
           const pod = world.pod(event.pod.mirrorOf ?? event.pod.uid);
@@ -42,12 +40,10 @@ export const podRunsOrEnds: Invariant = {
         },
         container: ({ node, id }) => checkStart(node, id),
         // CRI-O's container has a process before it is started.
-        call(event) {
-          const { node, container, method, stage } = event;
-          shutdowns.call(event);
+        call({ node, container, method, stage }) {
           if (method === 'StartContainer' && stage === 'begin') checkStart(node, container);
         },
-      },
+      }),
       // Starting and backing off are the ordinary state of many pods, for which the end of a run must not wait.
       obligations: () => [
         ...owed().filter(

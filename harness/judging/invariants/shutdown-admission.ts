@@ -11,10 +11,7 @@ import type { Suspicions } from './suspicions.ts';
 /** A shutdown that is called off shows only in the node's becoming Ready again. */
 const WORD_OF_REPRIEVE = STATUS_PERIOD + API_LAG;
 
-export function followShutdowns(
-  world: World,
-  suspicions: Suspicions,
-): Required<Pick<Listeners, 'log' | 'node' | 'call'>> {
+export function followShutdowns(world: World, suspicions: Suspicions): Listeners {
   const shutdowns = new WeakMap<KubeletProcess, { t: number; isShown: boolean }>();
   return {
     log({ t, node: name, line }) {

@@ -41,16 +41,20 @@ export function strandedAttachments(world: World): () => Iterable<Obligation> {
 }
 
 /** Its attacher is there, as it has reported an error. The driver's absence from that node holds up no detach. */
-const stuckDetach = (world: World, attachment: AttachmentState, volume: VolumeState): Obligation => ({
-  key: `${attachment.uid}/stuck`,
+const stuckDetach = (
+  world: World,
+  { uid, node, since, terminatingAt = since }: AttachmentState,
+  volume: VolumeState,
+): Obligation => ({
+  key: `${uid}/stuck`,
   clause: 'detach-stuck',
   subject: { volumes: [volume], nodes: [] },
-  since: attachment.terminatingAt ?? attachment.since,
+  since: terminatingAt,
   allowed: LONGEST_VOLUME_FAILURE,
   wait: 'move',
   needs: ['attachment', 'call'],
   message: () =>
-    `the VolumeAttachment of pv/${volume.name} to ${attachment.node} still had a detachError ${seconds(world.now - (attachment.terminatingAt ?? attachment.since))} after its deletion`,
+    `the VolumeAttachment of pv/${volume.name} to ${node} still had a detachError ${seconds(world.now - terminatingAt)} after its deletion`,
 });
 
 function lossOf(world: World, attachment: AttachmentState, volume: VolumeState): 'node' | 'volume' | undefined {
