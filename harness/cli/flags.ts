@@ -75,7 +75,7 @@ export const withClusterFlags = (command: Command): Command =>
         'for nodes built from packages (default: containerd-2 from Kubernetes 1.30)',
       ).choices(['containerd-1', 'containerd-2']),
     )
-    .option('--binaries <dir>', 'a folder with your own kubelet or other Kubernetes programs')
+    .option('--binaries <dir>', 'a folder with your own kubelet, runtime or other programs')
     .option('--feature-gates <gates>', 'such as First=true,Second=false')
     .option('--load-image <image>', 'load an image from the engine into the nodes; may be repeated', collect)
     .option('--allow-egress', "let nodes reach beyond the cluster's own network")

@@ -47,7 +47,7 @@ export async function planCluster(request: ClusterRequest): Promise<Plan> {
     ensureKind(request, kindFor(release)),
     image === undefined ? sourceOfRelease(engine, release, request, runtime) : sourceOfImage(engine, image, request),
   ]);
-  const source = binaries ? await withBinaries(stock, binaries, request) : stock;
+  const source = binaries ? await withBinaries(engine, stock, binaries, request) : stock;
   const kind = await ensureKind(request, kindFor(source.version));
   const kubelet = binaries?.versions.kubelet ?? stock.version;
   const kubernetes = binaries?.versions['kube-apiserver'] ?? stock.version;
@@ -60,7 +60,7 @@ export async function planCluster(request: ClusterRequest): Promise<Plan> {
   const choices = { source, kubelet, featureGates, loadImages, allowEgress, services, userConfig };
   const settings = [
     ...settingsOf(choices),
-    ...Object.entries(binaries?.versions ?? {}).map(([name, version]) => `own build: ${name} ${version}`),
+    ...(source.ownBuilds ?? []).map((build) => `own build: ${build}`),
     ...(driver ? [`CSI driver, as the default StorageClass: ${driver.name}`] : []),
     ...(request.kindConfig === undefined ? [] : [`kind configuration: ${request.kindConfig}`]),
   ];

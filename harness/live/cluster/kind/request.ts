@@ -18,7 +18,7 @@ export interface ClusterChoices {
   image?: string;
   /** For nodes built from packages. Without it the release decides. */
   runtime?: BuiltRuntime;
-  /** A folder of Kubernetes programs that replace the release's own. */
+  /** A folder of programs, Kubernetes' or the runtime's, that replace the nodes' own. */
   binaries?: string;
   featureGates?: Record<string, boolean>;
   loadImages?: string[];

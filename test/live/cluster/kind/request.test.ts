@@ -1,12 +1,13 @@
 import assert from 'node:assert/strict';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { writeTree } from '../../../../harness/live/cluster/kind/host/files.ts';
-import { readBinaries } from '../../../../harness/live/cluster/kind/image/binaries.ts';
+import { readBinaries, withBinaries } from '../../../../harness/live/cluster/kind/image/binaries.ts';
 import { checkRuntime, usualRuntime } from '../../../../harness/live/cluster/kind/image/containerd.ts';
 import { checkRequest, type ClusterRequest } from '../../../../harness/live/cluster/kind/request.ts';
 import { UsageError } from '../../../../harness/errors.ts';
 import { suite } from '../../../support/test.ts';
-import { failureOf } from './fake-host.ts';
+import { failureOf, fakeHost, quiet } from './fake-host.ts';
 
 const test = suite('a request for a cluster');
 
@@ -50,6 +51,30 @@ test('a build that was not stamped with a version is refused', async ({ folder }
   const binaries = await folder();
   await writeTree(binaries, { kubelet: '#!/bin/sh\necho Kubernetes v0.0.0-master\n' });
   assert.ok((await failureOf(() => readBinaries(binaries))).message.includes('reports "Kubernetes v0.0.0-master"'));
+});
+
+const stock = { image: 'node', version: 'v1.34.3', programs: { '/usr/bin/containerd': '/cache/containerd' } };
+
+test("a runtime's program goes where the image has its own, and one that it lacks is named", async (context) => {
+  const { home } = await fakeHost(context, { podman: 'echo /usr/bin/containerd; echo /usr/sbin/runc' });
+  const own = (name) => `#!/bin/sh\n# ${name}\n`;
+  await writeTree(home, { 'own/containerd': own('containerd'), 'own/runc': own('runc'), 'own/crio': own('crio') });
+  const said = [];
+  const monitor = { ...quiet, progress: (line) => said.push(line) };
+  const { programs, ownBuilds } = await withBinaries('podman', stock, await readBinaries(join(home, 'own')), monitor);
+  assert.deepEqual(Object.keys(programs), ['/usr/bin/containerd', '/usr/sbin/runc']);
+  assert.equal(await readFile(programs['/usr/bin/containerd'], 'utf8'), own('containerd'));
+  assert.deepEqual(ownBuilds, ['containerd', 'runc']);
+  assert.match(said.join('\n'), /Warning: .* no crio to replace/);
+});
+
+test('a folder that would replace nothing is refused', async (context) => {
+  const { home } = await fakeHost(context, { podman: 'true' });
+  await writeTree(home, { 'own/crio': '#!/bin/sh\n' });
+  const error = await failureOf(async () =>
+    withBinaries('podman', stock, await readBinaries(join(home, 'own')), quiet),
+  );
+  assert.ok(error instanceof UsageError && error.message.includes('no crio to replace'), error.message);
 });
 
 test.run();

@@ -1,16 +1,19 @@
-// The user's own build of Kubernetes.
+// The user's own build of Kubernetes or of a container runtime.
 import { readdirSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { messageOf, UsageError } from '../../../../errors.ts';
 import { cached, sha256Of } from '../host/cache.ts';
 import { command } from '../host/command.ts';
+import { type Engine, runOnce } from '../host/engine.ts';
 import { isExecutable } from '../../../host/path.ts';
 import { copyInto } from '../host/files.ts';
 import type { ProgressMonitor } from '../../types.ts';
-import { CONTROL_PLANE_PROGRAMS, NODE_PROGRAMS, packProgram } from './programs.ts';
+import { CONTAINERD_PROGRAMS } from './containerd.ts';
+import { CONTROL_PLANE_PROGRAMS, NODE_PROGRAMS, onNode, packProgram } from './programs.ts';
 import type { NodeSource } from './source.ts';
 
-const REPLACEABLE = [...CONTROL_PLANE_PROGRAMS, ...NODE_PROGRAMS];
+const RUNTIME_PROGRAMS = [...CONTAINERD_PROGRAMS, 'crio', 'pinns', 'conmon', 'runc', 'crun'];
+const REPLACEABLE = [...CONTROL_PLANE_PROGRAMS, ...NODE_PROGRAMS, ...RUNTIME_PROGRAMS];
 const VERSION_ARGUMENTS: Record<string, string[]> = {
   kubeadm: ['version', '-o', 'short'],
   kubectl: ['version', '--client'],
@@ -18,8 +21,10 @@ const VERSION_ARGUMENTS: Record<string, string[]> = {
 
 export interface Binaries {
   folder: string;
-  /** By program, what it reports. The API server comes first. */
+  /** By program of Kubernetes', what it reports. The API server comes first. */
   versions: Record<string, string>;
+  /** The runtime's programs, which need not run on the host. */
+  runtime: string[];
 }
 
 export function programsIn(folder: string): string[] {
@@ -39,31 +44,51 @@ export function programsIn(folder: string): string[] {
 
 export async function readBinaries(typed: string): Promise<Binaries> {
   const folder = resolve(typed);
-  const versions = programsIn(folder).map(async (name) => [name, await versionOf(folder, name)] as const);
-  return { folder, versions: Object.fromEntries(await Promise.all(versions)) };
+  const names = programsIn(folder);
+  const runtime = names.filter((name) => RUNTIME_PROGRAMS.includes(name));
+  const versions = names
+    .filter((name) => !runtime.includes(name))
+    .map(async (name) => [name, await versionOf(folder, name)] as const);
+  return { folder, versions: Object.fromEntries(await Promise.all(versions)), runtime };
 }
 
 /** Works from copies, so that the user may rebuild while the cluster lives. */
 export async function withBinaries(
+  engine: Engine,
   source: NodeSource,
   binaries: Binaries,
   monitor: ProgressMonitor,
 ): Promise<NodeSource> {
   const programs = { ...source.programs };
   const controlPlaneArchives = { ...source.controlPlaneArchives };
-  for (const name of Object.keys(binaries.versions)) {
+  const places = await placesOfRuntime(engine, source, binaries, monitor);
+  for (const name of [...Object.keys(binaries.versions), ...places.keys()]) {
     const path = join(binaries.folder, name);
-    const runsOnNode = NODE_PROGRAMS.includes(name);
+    const runsOnNode = !CONTROL_PLANE_PROGRAMS.includes(name);
     const copy = await cached(`own-${name}`, await sha256Of(path), monitor, (folder) =>
       runsOnNode ? copyInto(path, join(folder, name)) : packProgram(binaries.folder, name, folder),
     );
-    if (runsOnNode) programs[name] = join(copy, name);
+    if (runsOnNode) programs[places.get(name) ?? onNode(name)] = join(copy, name);
     else controlPlaneArchives[name] = join(copy, `${name}.tar`);
   }
   // kubeadm refuses a version far from its own, and an official image has control-plane images for its own version only.
   const complete = CONTROL_PLANE_PROGRAMS.every((name) => name in controlPlaneArchives);
   const version = (complete && binaries.versions.kubeadm) || source.version;
-  return { ...source, version, programs, controlPlaneArchives };
+  const ownBuilds = [...Object.entries(binaries.versions).map((each) => each.join(' ')), ...places.keys()];
+  return { ...source, version, programs, controlPlaneArchives, ownBuilds };
+}
+
+/** By name, where the image has each. Images differ in that, and a unit may name the path. */
+async function placesOfRuntime(engine: Engine, { image }: NodeSource, binaries: Binaries, monitor: ProgressMonitor) {
+  if (binaries.runtime.length === 0) return new Map<string, string>();
+  const look = 'for name; do command -v "$name"; done; true';
+  const found = await runOnce(engine, image, ['sh', '-c', look, 'sh', ...binaries.runtime]);
+  const places = new Map(found.match(/^\/.+/gm)?.map((path) => [basename(path), path]));
+  const unused = binaries.runtime.filter((name) => !places.has(name));
+  const problem = `--binaries: the nodes have no ${unused.join(' or ')} to replace. --image chooses another runtime.`;
+  if (places.size + Object.keys(binaries.versions).length === 0) throw new UsageError(problem);
+  if (unused.length > 0) monitor.progress(`Warning: ${problem}`);
+  return places;
 }
 
 async function versionOf(folder: string, name: string) {

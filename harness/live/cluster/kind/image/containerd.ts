@@ -15,7 +15,7 @@ export type BuiltRuntime = (typeof BUILT_RUNTIMES)[number];
 const FIRST_WITH_CONTAINERD_2 = '1.30';
 /** An older kubelet speaks only CRI v1alpha2, which containerd 2 has dropped. */
 const FIRST_WITH_CRI_V1 = '1.23';
-const PROGRAMS = ['containerd', 'containerd-shim-runc-v2', 'ctr'];
+export const CONTAINERD_PROGRAMS = ['containerd', 'containerd-shim-runc-v2', 'ctr'];
 
 export const usualRuntime = (kubelet: string): BuiltRuntime =>
   atLeast(kubelet, FIRST_WITH_CONTAINERD_2) ? 'containerd-2' : 'containerd-1';
@@ -38,13 +38,13 @@ export async function ensureContainerd(
   if (runtime === 'containerd-1') return {};
   const folder = await cached(runtime, goArchitecture(), monitor, async (folder) => {
     monitor.progress('Fetching containerd 2 from Debian (once)');
-    const wanted = { suite: NEXT_DEBIAN, name: 'containerd', programs: PROGRAMS };
+    const wanted = { suite: NEXT_DEBIAN, name: 'containerd', programs: CONTAINERD_PROGRAMS };
     await extractFromDebian(wanted, folder, monitor.signal).catch((error: unknown) => {
       monitor.signal.throwIfAborted();
       throw new EnvironmentError(`${messageOf(error)}\nTo do without containerd 2, pass --runtime containerd-1.`);
     });
   });
-  return Object.fromEntries(PROGRAMS.map((name) => [name, join(folder, name)]));
+  return Object.fromEntries(CONTAINERD_PROGRAMS.map((name) => [name, join(folder, name)]));
 }
 
 /**

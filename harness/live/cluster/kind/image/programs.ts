@@ -21,6 +21,8 @@ export const ETCD_TAG = '3.5.16-0';
 const FORMAT = 2;
 const BUSYBOX = '/bin/busybox';
 
+export const onNode = (program: string): string => `/usr/bin/${program}`;
+
 /** The node gives it the name that its kubeadm expects. */
 export const programImage = (program: string): string => `localhost/kube-teardown/${program}:local`;
 

@@ -19,6 +19,7 @@ import {
   ensureEtcdArchive,
   ensurePrograms,
   NODE_PROGRAMS,
+  onNode,
 } from './programs.ts';
 import { ensureImageStore, type ImageStore } from './store.ts';
 
@@ -32,8 +33,10 @@ export interface NodeSource {
   runtime: string;
   /** Such as `v1.34.3`. */
   version: string;
-  /** By name, the programs to mount in /usr/bin. */
+  /** By their paths on a node, the programs to mount there. */
   programs: Record<string, string>;
+  /** Those of them and of the control plane's that are the user's, with any version. */
+  ownBuilds?: string[];
   /** By program, the image archives of the control plane. */
   controlPlaneArchives: Record<string, string>;
   /** Image archives for every node. */
@@ -60,6 +63,7 @@ export async function sourceOfRelease(
   const files = (names: string[], ending = '') => Object.fromEntries(names.map((n) => [n, join(folder, n + ending)]));
   const controlPlaneArchives = { ...files(CONTROL_PLANE_PROGRAMS, '.tar'), etcd };
   const archives = [pause, busybox];
+  const programs = Object.entries({ ...files(NODE_PROGRAMS), ...runtime });
   const stored = { image, runtime, everyNode: archives, controlPlane: Object.values(controlPlaneArchives) };
   return {
     image,
@@ -67,7 +71,7 @@ export async function sourceOfRelease(
     builtRuntime,
     runtime: containerd.name,
     version: `v${release}`,
-    programs: { ...files(NODE_PROGRAMS), ...runtime },
+    programs: Object.fromEntries(programs.map(([name, path]) => [onNode(name), path])),
     controlPlaneArchives,
     archives,
     store: await ensureImageStore(engine, stored, monitor),

@@ -36,13 +36,13 @@ export async function writeNodeHome(folder: string, plan: Plan, signal: AbortSig
     ...(source.built && { 'containerd.toml': containerdConfig(source.version) }),
   });
   await copyInto(plan.agent, join(home, 'agent.cjs'));
-  for (const [name, path] of Object.entries(source.programs)) await linkInto(path, join(root, 'usr/bin', name));
+  for (const [place, path] of Object.entries(source.programs)) await linkInto(path, join(root, place));
   await gatherImages(join(home, 'images'), plan, signal);
   for (const [role, path] of Object.entries(source.store?.folders ?? {})) {
     await linkInto(path, join(home, 'store', `${role}.tar`));
   }
   const borrowed = await copyNode(home);
-  const paths = [...Object.keys(files), ...Object.keys(source.programs).map((name) => `/usr/bin/${name}`)];
+  const paths = [...Object.keys(files), ...Object.keys(source.programs)];
   const readOnly = [
     { hostPath: home, containerPath: AGENT_HOME },
     ...paths.map((path) => ({ hostPath: join(root, path), containerPath: path })),
