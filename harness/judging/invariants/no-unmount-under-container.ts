@@ -34,7 +34,10 @@ export const noUnmountUnderContainer: Invariant = {
       const teardown = teardownIn(world, event);
       if (!teardown) return;
       const key = `${teardown.pod.uid}/${teardown.name ?? ''}`;
-      if (!stands(teardowns.get(key))) teardowns.set(key, teardown);
+      const known = teardowns.get(key);
+      if (!known || !stands(known)) teardowns.set(key, teardown);
+      // When a repeated publish fails, a driver may unmount, and the kubelet then removes the folder.
+      else known.byKubelet ||= teardown.byKubelet;
     }
 
     return {

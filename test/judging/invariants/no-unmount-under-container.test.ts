@@ -94,6 +94,29 @@ test('a CSI driver may mend its own mount at once, but the kubelet may not even 
   });
 });
 
+test("a driver's quick remount does not undo what the kubelet did meanwhile", () => {
+  const folder = (pod, name) => {
+    for (const gone of [true, undefined])
+      pod.node.report({ kind: 'holding', what: 'volume', id: `${pod.uid}/${name}`, pod: pod.uid, gone });
+  };
+  const holds = [(pod) => pod.call('NodePublishVolume', { volume: 'certs', code: 'Internal' })];
+  const breaks = [
+    (pod) => folder(pod, 'certs'),
+    (pod) => pod.call('NodeUnpublishVolume', { volume: 'certs', code: 'Internal' }),
+  ];
+  assertClause(ID, 'unmounted', { holds, breaks }, (h, act) => {
+    const pod = h.running();
+    const path = `/pods/${pod.uid}/volumes/kubernetes.io~csi/certs/mount`;
+    const mount = { kind: 'mount', id: 'certs', path, device: '0:9', fs: 'tmpfs' };
+    h.worker.report({ kind: 'holding', what: 'volume', id: `${pod.uid}/certs`, pod: pod.uid });
+    h.worker.report(mount);
+    h.wait(3).worker.report({ ...mount, gone: true });
+    act(pod);
+    h.wait(0.6).worker.report(mount);
+    h.wait(4);
+  });
+});
+
 test("an emptyDir, and the pod's own folder, stay until the container has gone", () => {
   const emptyDir = (pod, gone) =>
     pod.node.report({ kind: 'holding', what: 'volume', id: `${pod.uid}/scratch`, pod: pod.uid, gone });
