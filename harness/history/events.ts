@@ -240,7 +240,15 @@ const nodeEvents = [
     tookMs: z.number(),
   }),
   /** An entry of the node's own mount table: under the kubelet's folder, or of what may be a volume anywhere. */
-  fromNode('mount', { id: z.string(), path: z.string(), ...backing, fs: z.string(), gone }),
+  fromNode('mount', {
+    id: z.string(),
+    path: z.string(),
+    ...backing,
+    fs: z.string(),
+    /** For a subPath on a local file system: the inode and its time of birth, which tell a file from its replacement. */
+    file: z.string().optional(),
+    gone,
+  }),
   /**
    * Processes hold what may be a volume, apart from the node's own table: mounted in another mount namespace, a
    * container's included, or open. `pid` and `command` are one of them, and `pod` is whose cgroup that one is in.

@@ -30,6 +30,27 @@ export const VOLUME_ISSUES: KnownIssue[] = [
     proofs: [{ scenario: 'volumes/file-subpath-after-reboot', red: '1.23.5', green: '1.29.4' }],
   },
   {
+    mechanism: 'subpath-never-refreshed',
+    title: 'A container cannot start again once the file of its subPath has been replaced',
+    upstream: upstream(68211),
+    invariants: ['no-unmount-under-container'],
+    // Fixed by #89629 in 1.19; picked as #93272, #93273 (both by date). Start unconfirmed.
+    affects: [{ before: '1.17.12' }, { from: '1.18', before: '1.18.9' }],
+  },
+  {
+    mechanism: 'subpath-always-refreshed',
+    title: 'An unchanged subPath is unmounted and mounted again whenever its container restarts',
+    upstream: upstream(103836),
+    invariants: ['no-unmount-under-container'],
+    // Came with #89629 and its picks. Fixed by #105512 (notes of 1.23); picked as #106350, #106351, #106352 (all by date).
+    affects: [
+      { from: '1.17.12', before: '1.18' },
+      { from: '1.18.9', before: '1.20.13' },
+      { from: '1.21', before: '1.21.7' },
+      { from: '1.22', before: '1.22.4' },
+    ],
+  },
+  {
     mechanism: 'orphan-teardown-not-retried',
     title: "After a reboot, a CSI driver that starts late keeps a pod's folder for good",
     upstream: upstream(105536),

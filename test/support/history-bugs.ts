@@ -30,7 +30,16 @@ import {
 } from './history-objects.ts';
 import { dropToleration, updateDaemonSet, updateParallelSet } from './history-rollouts.ts';
 import { WITH_SIDECAR } from './history-pod.ts';
-import { afterRestart, failPublish, inPostStart, LINES, orphan, withPreStop } from './history-volume-bugs.ts';
+import {
+  afterRestart,
+  failPublish,
+  inPostStart,
+  keepSubPath,
+  LINES,
+  orphan,
+  remountSubPath,
+  withPreStop,
+} from './history-volume-bugs.ts';
 import { STATUS_BUGS } from './history-status.ts';
 import type { Volume } from './history-volume.ts';
 import type { History } from './history.ts';
@@ -257,6 +266,8 @@ export const BUGS = {
     h.worker.restart('kubelet');
     pod.update({ phase: 'Failed', reason: 'NodeAffinity' });
   }),
+  'subpath-never-refreshed': bug('no-unmount-under-container', (h) => keepSubPath(h)),
+  'subpath-always-refreshed': bug('no-unmount-under-container', (h) => remountSubPath(h)),
   'job-ignores-terminating-pods': bug('job-ends-after-pods', failJobAtOnce),
   'job-counts-deletion-late': bug('job-ends-after-pods', (h) => suspendJob(h)),
   'finished-pod-stays-endpoint': bug('terminating-is-not-ready', (h) => keepFinishedEndpoint(h)),

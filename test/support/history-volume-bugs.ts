@@ -1,4 +1,5 @@
 // Steps that the bugs of a restarted kubelet's volumes, and those of hooks, share with their near misses.
+import type { EventOf } from '../../harness/history/events.ts';
 import type { History } from './history.ts';
 
 export const LINES = {
@@ -45,6 +46,48 @@ export function failPublish(h: History, { code = 'Unavailable', isDriverDown = t
   if (isDriverDown) h.wait(1).worker.call('NodeGetCapabilities', { code: 'Unavailable' });
   h.wait(1);
   return pod;
+}
+
+const SUBPATH = 'volume-subpaths/conf/main/1';
+export const NO_FILE = `runc creat…: mount /pods/1/${SUBPATH}:/conf (via /proc/self/fd/6), flags: 0x5001: no such file or directory`;
+
+/** A pod whose container has ended, and what reports a mount of its subPath. Unless it `hasRun`, its start had failed. */
+export function withSubPath(h: History, { hasRun = true, file = '1.0' } = {}) {
+  const pod = h.wait(1).pod().holds('folder').holds('cgroup').sandbox();
+  const bind = (id: string, more: Partial<EventOf<'mount'>> = {}) => {
+    const backing = { device: '8:1', root: '/conf/key', fs: 'ext4', file: file || undefined };
+    h.worker.report({ kind: 'mount', id, path: `/pods/${pod.uid}/${SUBPATH}`, ...backing, ...more });
+  };
+  bind('first');
+  if (hasRun) pod.start();
+  else h.worker.report({ kind: 'container', id: pod.idOf('main'), pod: pod.uid, name: 'main', pid: 42 });
+  h.wait(1);
+  return { pod: pod.exit(), bind };
+}
+
+export function keepSubPath(
+  h: History,
+  { starts = 2, method = 'StartContainer', message = NO_FILE, hasRun = true, rebinds = false } = {},
+): void {
+  const { pod, bind } = withSubPath(h, { hasRun });
+  for (let start = 0; start < starts; start++) {
+    if (rebinds) bind(`again-${start}`, { file: `2.${start}` });
+    pod.call(method, { code: 'Unknown', effect: false, message });
+    h.wait(1);
+  }
+}
+
+export function remountSubPath(
+  h: History,
+  { file = '1.0', next = {} as Partial<EventOf<'mount'>>, seconds = 0, restartsKubelet = false, creates = true } = {},
+): void {
+  const { pod, bind } = withSubPath(h, { file });
+  if (restartsKubelet) h.worker.restart('kubelet');
+  bind('first', { gone: true });
+  h.wait(seconds);
+  bind('second', next);
+  if (creates) pod.call('CreateContainer');
+  h.wait(3);
 }
 
 export const inPostStart = (h: History, postStart?: true) =>

@@ -1,9 +1,9 @@
-import { readFileSync } from 'node:fs';
+import { lstatSync, readFileSync } from 'node:fs';
 import type { NodeReport } from '../../history/events.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
 import type { State } from '../state.ts';
 import { Inventory, type Report } from './inventory.ts';
-import { isKubelets, isWithin, parseMountTable, type MountEntry } from './mount-table.ts';
+import { isKubelets, isLocal, isWithin, parseMountTable, type MountEntry } from './mount-table.ts';
 import { NodeStorage } from './node-storage.ts';
 
 type Mount = Extract<NodeReport, { kind: 'mount' }>;
@@ -21,6 +21,7 @@ interface Options {
 
 /** A table that changes during a read can skip entries, so it is read until two reads agree. */
 const MOST_READS = 10;
+const SUBPATH = /\/volume-subpaths\/[^/]+\/[^/]+\/\d+$/;
 
 export function observeMounts({ report, runtime, serial, state, onChange, file = '/proc/self/mountinfo' }: Options) {
   const inventory = new Inventory<Mount>(report);
@@ -28,6 +29,7 @@ export function observeMounts({ report, runtime, serial, state, onChange, file =
   const isRuntimes = (path: string) => runtime.folders.some((folder) => path !== folder && isWithin(path, folder));
   let { ids = {}, own } = state.load() ?? {};
   let text = '';
+  let mounts = new Map<string, Mount>();
   let hasVolumes = false;
   let storage = new NodeStorage([], [], runtime);
 
@@ -51,14 +53,16 @@ export function observeMounts({ report, runtime, serial, state, onChange, file =
     storage = new NodeStorage(table, ownMounts, runtime);
     onChange?.(storage);
     hasVolumes = false;
-    const mounts = new Map<string, Mount>();
+    const earlier = mounts;
+    mounts = new Map();
     for (const entry of storage.table) {
       const { kernelId, device, root, path, fs } = entry;
       const key = keyOf(entry);
       const isVolume = !ownKeys.has(key) && !isRuntimes(path) && storage.mayBeVolume(entry);
       hasVolumes ||= isVolume;
       if (!isVolume && !isKubelets(path)) continue;
-      mounts.set(key, { kind: 'mount', id: ids[key] ?? `${kernelId}.${serial()}`, path, device, root, fs });
+      const id = ids[key] ?? `${kernelId}.${serial()}`;
+      mounts.set(key, earlier.get(key) ?? { kind: 'mount', id, path, device, root, fs, ...subPathFile(path, table) });
     }
     ids = Object.fromEntries([...mounts].map(([key, { id }]) => [key, id]));
     state.save({ ids, own });
@@ -73,6 +77,18 @@ export function observeMounts({ report, runtime, serial, state, onChange, file =
     storage: () => storage,
     deviceAt: (path: string) => storage.table.findLast((entry) => entry.path === path)?.device,
   };
+}
+
+/** Asked once for each mount, as a look keeps it busy for a moment. */
+function subPathFile(path: string, table: MountEntry[]): Pick<Mount, 'file'> {
+  if (!SUBPATH.test(path) || table.some((entry) => entry.path === path && !isLocal(entry))) return {};
+  try {
+    const { ino, birthtimeNs } = lstatSync(path, { bigint: true });
+    return { file: `${ino}.${birthtimeNs}` };
+  } catch {
+    // It has gone, or its disk has.
+    return {};
+  }
 }
 
 /**

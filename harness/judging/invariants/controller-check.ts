@@ -30,7 +30,7 @@ export interface Suspicion extends Accusation {
   isProved?: () => boolean;
 }
 
-export interface Debt extends Accusation, Pick<Obligation, 'wait' | 'needs'> {
+export interface Debt extends Accusation, Pick<Obligation, 'wait' | 'needs' | 'driverFault'> {
   /** Of the object that is owed something. */
   uid: string;
   /** The controller's own timers, beyond its time to react. */

@@ -8,7 +8,8 @@ import { handleOf, hasRun, liveContainers, mountsOf, podLabel, volumesOf } from 
 import type { PodState, VolumeState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
-import type { Invariant, Obligation } from './invariant.ts';
+import { together, type Invariant, type Obligation } from './invariant.ts';
+import { subPaths } from './subpaths.ts';
 
 const DONE = { mount: 'unmounted', call: 'unpublished', holding: 'removed' };
 
@@ -25,10 +26,11 @@ interface Teardown {
 export const noUnmountUnderContainer: Invariant = {
   promise: "A pod's volumes are mounted for as long as its container runs and its object exists.",
   needs: ['pod', 'mount', 'container'],
-  watch(world) {
+  watch(world, report) {
     // Kept past a new mount, which does not reach a container that has the old one.
     const teardowns = new Map<string, Teardown>();
     const startedWithout = owedByPods(world, (pod) => withoutVolume(world, pod));
+    const binds = subPaths(world, report);
 
     function note(event: EventOf<Teardown['needs']>): void {
       const teardown = teardownIn(world, event);
@@ -42,13 +44,14 @@ export const noUnmountUnderContainer: Invariant = {
 
     return {
       judges: { pod: (pod) => pod.unmounted.size > 0 && hasRun(pod) },
-      on: { mount: note, call: note, holding: note },
+      on: together({ mount: note, call: note, holding: note }, binds.on),
       *obligations() {
         for (const [key, teardown] of teardowns) {
           if (!stands(teardown)) teardowns.delete(key);
           else if (teardown.pod.record) yield underContainer(world, key, teardown);
         }
         yield* startedWithout();
+        yield* binds.obligations();
       },
     };
   },

@@ -6,13 +6,14 @@ import type { World } from '../world/world.ts';
 import { CACHE_LAG, controllerCheck, type Debt, type Suspicion } from './controller-check.ts';
 import type { Invariant } from './invariant.ts';
 import { failedScrubs } from './recycling.ts';
+import { PROVISIONERS_FINALIZER, sidecarDebts } from './sidecar-debts.ts';
 import { about, hasListed, holds, label, losesFinalizer, writeBy } from './stored-queries.ts';
 
 const CLAIM = 'PersistentVolumeClaim';
 const CLAIM_PROTECTION = 'kubernetes.io/pvc-protection';
 const VOLUME_PROTECTION = 'kubernetes.io/pv-protection';
 /** Those by which a provisioner keeps a volume until it has deleted the storage. */
-const DELETERS = ['kubernetes.io/pv-controller', 'external-provisioner.volume.kubernetes.io/finalizer'];
+const DELETERS = ['kubernetes.io/pv-controller', PROVISIONERS_FINALIZER];
 /** The phases of a volume that has not been released. */
 const UNRELEASED: (string | undefined)[] = ['Pending', 'Available', 'Bound'];
 const UPDATES = ['patch', 'update'];
@@ -26,6 +27,7 @@ export const storageOutlastsUse: Invariant = {
     /** Volumes that were deleted before their claims, which no provisioner acts on without a finalizer of its own. */
     const unguarded = new WeakSet<StoredObject>();
     const scrubs = failedScrubs(world);
+    const sidecars = sidecarDebts(world);
 
     function* suspect(change: Change): Iterable<Suspicion> {
       const { t, object, before } = change;
@@ -71,6 +73,7 @@ export const storageOutlastsUse: Invariant = {
 
     return controllerCheck(world, {
       judges: { volume: ({ record }) => record?.terminating === true || record?.phase === 'Released' },
+      on: sidecars.on,
       note({ t, object, before, isInOrder }) {
         const { volume } = object.record;
         if (
@@ -85,7 +88,7 @@ export const storageOutlastsUse: Invariant = {
           claimedAt.set(object, isInOrder || before ? t : -Infinity);
       },
       suspect,
-      owed: () => (hasListed(world, 'Pod', CLAIM) ? owed(world) : []),
+      owed: () => (hasListed(world, 'Pod', CLAIM) ? [...owed(world), ...sidecars.owed()] : []),
     });
   },
 };

@@ -4,6 +4,7 @@ import type { VolumeRecord } from '../../history/records.ts';
 
 const POD_VOLUME = /\/pods\/([^/]+)\/volumes\/([^/]+)\/([^/]+)/;
 const POD_SUBPATH = /\/pods\/([^/]+)\/volume-subpaths\/([^/]+)/;
+const SUBPATH_BIND = /\/pods\/([^/]+)\/volume-subpaths\/(([^/]+)\/([^/]+)\/\d+)$/;
 const BLOCK_PUBLISH = /\/volumeDevices\/publish\/([^/]+)\/([^/]+)$/;
 const BLOCK_MAP = /\/volumeDevices\/([^/]+)\/dev\/([^/]+)$/;
 const LOCAL_BLOCK_MAP = /local-volume\/volumeDevices\/([^/]+)\/([^/]+)$/;
@@ -30,6 +31,12 @@ export function parsePodPath(path: string): PodPath | undefined {
   const published = BLOCK_PUBLISH.exec(path);
   const block = published ?? BLOCK_MAP.exec(path) ?? LOCAL_BLOCK_MAP.exec(path);
   return block ? { pod: block[2]!, volume: block[1]!, primary: published !== null, inline: false } : undefined;
+}
+
+/** The bind mount of one subPath, and nothing below it. Its `name` is its path below `volume-subpaths`. */
+export function parseSubPath(path: string): Record<'pod' | 'name' | 'volume' | 'container', string> | undefined {
+  const found = SUBPATH_BIND.exec(path);
+  return found ? { pod: found[1]!, name: found[2]!, volume: found[3]!, container: found[4]! } : undefined;
 }
 
 /** The folders, within the kubelet's own, at or below which the volume has its global mount. Each ends with a slash. */

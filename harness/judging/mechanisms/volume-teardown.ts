@@ -42,6 +42,18 @@ export const VOLUME_TEARDOWN: Mechanism[] = [
   { id: 'unread-claim-unmounted', shownBy: ['no-unmount-under-container'], sees: unmountedFor('claim-unread') },
   { id: 'deleted-claim-unmounted', shownBy: ['no-unmount-under-container'], sees: unmountedFor('claim-deleted') },
   {
+    // The kubelet takes any mount at a subPath's place for the right one.
+    id: 'subpath-never-refreshed',
+    shownBy: ['no-unmount-under-container'],
+    sees: ({ clause }) => clause === 'subpath-stale',
+  },
+  {
+    // The kubelet takes no mount at a subPath's place for the right one.
+    id: 'subpath-always-refreshed',
+    shownBy: ['no-unmount-under-container'],
+    sees: ({ clause }) => clause === 'subpath-remounted',
+  },
+  {
     // A restarted kubelet leaves a terminating pod's volumes out of its desired state, and cleans them up as strays.
     id: 'terminating-pod-unmounted-after-restart',
     shownBy: ['no-unmount-under-container'],

@@ -1,4 +1,5 @@
 import { assertClause, assertHolds, assertInconclusive, assertViolates } from '../../support/history-verdicts.ts';
+import { keepSubPath, NO_FILE, remountSubPath, withSubPath } from '../../support/history-volume-bugs.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 
@@ -148,6 +149,39 @@ test('a container that starts after its mount was lost needs a new one', () => {
       h.wait(3);
     },
   );
+});
+
+test('a subPath whose file has gone is bound anew before its container starts again', () => {
+  const holds = [
+    { starts: 1 },
+    { rebinds: true },
+    { hasRun: false },
+    { message: NO_FILE.replace('main/1', 'main/12') },
+    { message: NO_FILE.replace('no such file or', 'not a') },
+  ];
+  assertClause(ID, 'subpath-stale', { holds, breaks: [{}, { method: 'CreateContainer' }] }, keepSubPath);
+});
+
+test('one whose file is known to be the same is left alone', () => {
+  const holds = [
+    { next: { file: '2.0' } },
+    { next: { root: '/conf/renamed' } },
+    { file: '' },
+    { seconds: 2.1 },
+    { restartsKubelet: true },
+    { creates: false },
+  ];
+  assertClause(ID, 'subpath-remounted', { holds, breaks: [{}, { seconds: 1.9 }] }, remountSubPath);
+});
+
+test('the new mount may be reported first, but one on top of the old is no remount', () => {
+  assertClause(ID, 'subpath-remounted', { holds: [undefined], breaks: [true] }, (h, gone) => {
+    const { pod, bind } = withSubPath(h);
+    bind('second');
+    if (gone) bind('first', { gone });
+    pod.call('CreateContainer');
+    h.wait(3);
+  });
 });
 
 test.run();
