@@ -1,10 +1,8 @@
 // Asks each kubelet that has an eviction threshold how much is left of what it guards.
 import { z } from 'zod';
 import type { Event, Threshold, Untimed } from '../../history/events.ts';
-import { EVICTION_CHECK } from '../../judging/kubernetes/timers.ts';
-import type { ApiConnection } from '../cluster/api.ts';
 import { amountOf } from './api/requests.ts';
-import { summaryOf } from './summary.ts';
+import type { SummaryUser } from './summary.ts';
 
 // What is not reported is never short.
 const amount = z.number().default(NaN);
@@ -25,13 +23,11 @@ interface Guarded {
   wasShort: boolean[];
 }
 
-/** Gives a listener for the history's events. */
-export function pressureReader(api: ApiConnection, emit: (event: Untimed) => void, ending: AbortSignal) {
+export function pressure(emit: (event: Untimed) => void): SummaryUser {
   const guarded = new Map<string, Guarded>();
-  let askedAt = -Infinity;
 
-  async function ask(node: string, { pid, thresholds, wasShort }: Guarded) {
-    for (const [index, level] of levelsIn(await summaryOf(api, node, ending), thresholds).entries()) {
+  function read(node: string, { pid, thresholds, wasShort }: Guarded, answer: unknown) {
+    for (const [index, level] of levelsIn(answer, thresholds).entries()) {
       const isShort = level.available < level.goal;
       // Silence about a recovery would be taken for a missed look.
       const hasRecovered = wasShort[index] === true && level.available >= level.goal;
@@ -41,15 +37,16 @@ export function pressureReader(api: ApiConnection, emit: (event: Untimed) => voi
     }
   }
 
-  return (event: Event): void => {
+  function hear(event: Event): void {
     if (event.kind === 'kubelet' && event.thresholds)
       guarded.set(event.node, { pid: event.pid, thresholds: event.thresholds, wasShort: [] });
     if (event.kind === 'daemon' && event.daemon === 'kubelet' && event.pid !== guarded.get(event.node)?.pid)
       guarded.delete(event.node);
-    if (event.kind !== 'tick' || guarded.size === 0 || event.t - askedAt < EVICTION_CHECK) return;
-    askedAt = event.t;
-    // Only a shortage that is seen again and again is judged.
-    for (const [node, kubelet] of guarded) ask(node, kubelet).catch(() => {});
+  }
+
+  return {
+    hear,
+    wants: () => [...guarded].map(([node, kubelet]) => ({ node, read: (answer) => read(node, kubelet, answer) })),
   };
 }
 

@@ -18,9 +18,10 @@ import { loadMeter } from './load.ts';
 import { lossDetector } from './losses.ts';
 import { Merge } from './merge.ts';
 import { NodeFeed } from './node-feed.ts';
-import { pressureReader } from './pressure.ts';
+import { pressure } from './pressure.ts';
 import { RemoteNodes } from './remote-nodes.ts';
-import { storageUsageReader } from './storage-usage.ts';
+import { storageUsage } from './storage-usage.ts';
+import { summaryReader } from './summary.ts';
 
 export interface RecordingOptions {
   cluster: Cluster;
@@ -90,9 +91,12 @@ export async function startRecording({
   const load = loadMeter();
   const ending = new AbortController();
   // Asking a kubelet takes the right to run anything on its node.
-  const kubeletReaders = (existing ? [] : [kubeletConfigReader, pressureReader, storageUsageReader]).map((reader) =>
-    reader(api, emit, ending.signal, agent),
-  );
+  const kubeletReaders = existing
+    ? []
+    : [
+        kubeletConfigReader(api, emit, ending.signal),
+        summaryReader(api, ending.signal, [pressure(emit), storageUsage(emit, agent)]),
+      ];
   const waiting = new Set<{ resolve: () => void; reject: (error: unknown) => void }>();
   let failure: { error: unknown } | undefined;
   let rejectFailed: (error: unknown) => void;

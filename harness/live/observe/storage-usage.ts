@@ -4,10 +4,8 @@ import { z } from 'zod';
 import type { AgentClient } from '../../agent/protocol.ts';
 import type { Event, Untimed } from '../../history/events.ts';
 import type { PodRecord } from '../../history/records.ts';
-import { EVICTION_CHECK } from '../../judging/kubernetes/timers.ts';
-import type { ApiConnection } from '../cluster/api.ts';
 import { partsOnNode, type Part } from './storage-on-node.ts';
-import { summaryOf } from './summary.ts';
+import type { SummaryUser } from './summary.ts';
 
 /** Two ways of counting differ by the blocks of a few folders. */
 const SLACK_BYTES = 128 * 1024;
@@ -27,19 +25,12 @@ const summary = z.object({
     .nullish(),
 });
 
-/** Gives a listener for the history's events. */
-export function storageUsageReader(
-  api: ApiConnection,
-  emit: (event: Untimed) => void,
-  ending: AbortSignal,
-  agentOf: (node: string) => AgentClient,
-) {
+export function storageUsage(emit: (event: Untimed) => void, agentOf: (node: string) => AgentClient): SummaryUser {
   const limited = new Map<string, PodRecord>();
   const live = new Map<string, { pod: string; name: string; pid: number }>();
-  let askedAt = -Infinity;
 
-  async function ask(node: string) {
-    const excesses = excessesIn(await summaryOf(api, node, ending), limited);
+  async function read(node: string, answer: unknown) {
+    const excesses = excessesIn(answer, limited);
     for (const excess of excesses) emit({ kind: 'over-limit', node, ...excess });
     for (const record of limited.values()) {
       if (record.node !== node || record.mirrorOf || excesses.some(({ pod }) => pod === record.uid)) continue;
@@ -49,7 +40,7 @@ export function storageUsageReader(
     }
   }
 
-  return (event: Event): void => {
+  function hear(event: Event): void {
     if (event.kind === 'pod') {
       const { uid, limitsStorage, phase } = event.pod;
       if (limitsStorage && phase === 'Running' && !event.gone) limited.set(uid, event.pod);
@@ -62,11 +53,10 @@ export function storageUsageReader(
       if (!event.gone) live.set(key, { pod: event.pod, name: event.name, pid: event.pid });
       else live.delete(key);
     }
-    if (event.kind !== 'tick' || limited.size === 0 || event.t - askedAt < EVICTION_CHECK) return;
-    askedAt = event.t;
-    // Only an excess that is seen again and again is judged, so a kubelet that does not answer is blamed for nothing.
-    for (const node of new Set([...limited.values()].flatMap((pod) => pod.node ?? []))) ask(node).catch(() => {});
-  };
+  }
+
+  const nodes = () => new Set([...limited.values()].flatMap((pod) => pod.node ?? []));
+  return { hear, wants: () => [...nodes()].map((node) => ({ node, read: (answer) => read(node, answer) })) };
 }
 
 export function excessesIn(answer: unknown, limited: Map<string, PodRecord>) {

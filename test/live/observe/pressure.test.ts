@@ -3,7 +3,8 @@ import { Readable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
 import { toPodRecord } from '../../../harness/live/observe/api/pod-record.ts';
 import { toKubeletRecord } from '../../../harness/live/observe/kubelet-config.ts';
-import { pressureReader } from '../../../harness/live/observe/pressure.ts';
+import { pressure } from '../../../harness/live/observe/pressure.ts';
+import { summaryReader } from '../../../harness/live/observe/summary.ts';
 import { suite } from '../../support/test.ts';
 
 const test = suite("nodes' pressure");
@@ -20,7 +21,7 @@ test('a reported signal is recorded below its threshold plus its minimum reclaim
 }) => {
   const [answers, events] = [[2000, 1999, undefined, 2000, 2001, 5], []];
   const get = async () => Readable.from([JSON.stringify(summary(answers.shift()))]);
-  const hear = pressureReader({ get }, (event) => events.push(event), signal);
+  const hear = summaryReader({ get }, signal, [pressure((event) => events.push(event))]);
   hear({ kind: 'kubelet', node: 'w', pid: 1, ...config });
   for (let t = 0; answers.length > 0; t += 10_000) {
     hear({ kind: 'tick', t });
@@ -44,7 +45,7 @@ test('only a kubelet that has a threshold is asked, and not its successor', asyn
       { kind: 'tick', t: 1000 },
       { kind: 'daemon', daemon: 'kubelet', node: 'w', pid: 2 },
       { kind: 'tick', t: 20_000 },
-    ].forEach(pressureReader({ get }, resolve, signal));
+    ].forEach(summaryReader({ get }, signal, [pressure(resolve)]));
   });
   assert.deepEqual(paths, ['/api/v1/nodes/w/proxy/stats/summary']);
 });

@@ -6,7 +6,8 @@ import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import { toPodRecord } from '../../../harness/live/observe/api/pod-record.ts';
 import { MEASURE } from '../../../harness/live/observe/storage-on-node.ts';
-import { excessesIn, excessOnDisk, storageUsageReader } from '../../../harness/live/observe/storage-usage.ts';
+import { excessesIn, excessOnDisk, storageUsage } from '../../../harness/live/observe/storage-usage.ts';
+import { summaryReader } from '../../../harness/live/observe/summary.ts';
 import { suite } from '../../support/test.ts';
 
 const test = suite("pods' storage");
@@ -44,7 +45,7 @@ test('a kubelet is asked once a period, and only while it has such a pod', async
   const paths = [];
   const get = async (path) => (paths.push(path), Readable.from([JSON.stringify(summary({ scratch: 101 }))]));
   const event = await new Promise((resolve) => {
-    const hear = storageUsageReader({ get }, resolve, signal);
+    const hear = summaryReader({ get }, signal, [storageUsage(resolve)]);
     const tick = (t) => ({ kind: 'tick', t });
     [
       tick(0),
