@@ -20,7 +20,7 @@ import {
 import type { NodeState, PodState, VolumeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import { ofEarlierRuns } from './earlier-runs.ts';
-import { KUBELETS_PROGRESS, seconds, type Invariant, type Obligation } from './invariant.ts';
+import { KUBELETS_PROGRESS, seconds, together, type Invariant, type Obligation } from './invariant.ts';
 import { pluginFolders } from './plugin-folders.ts';
 import { strayFiles, strayShims } from './runtime-leaks.ts';
 import { unforgottenPods } from './unforgotten-pods.ts';
@@ -35,11 +35,11 @@ export const nothingOutlivesPod: Invariant = {
     return {
       judges: { pod: ({ goneAt, hasHeld }) => goneAt !== undefined && hasHeld },
       leastNotice: 10 * SECOND,
-      on: unforgotten.on,
+      on: together(unforgotten.on, folders.on),
       *obligations() {
         for (const node of world.nodes.values()) {
           yield* ofPods(world, node);
-          yield* [...strayShims(world, node), ...strayFiles(world, node, CLEAN_UP), ...folders(node)];
+          yield* [...strayShims(world, node), ...strayFiles(world, node, CLEAN_UP), ...folders.owedBy(node)];
         }
         yield* ofVolumes(world);
         yield* stillInUse(world);

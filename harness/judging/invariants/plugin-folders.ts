@@ -4,21 +4,24 @@ import { isPluginFolderOf } from '../kubernetes/kubelet-paths.ts';
 import { podsNeeding, releasedAt, withSameHandle } from '../world/queries.ts';
 import type { HoldingState, NodeState, VolumeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
-import { seconds, type Obligation } from './invariant.ts';
+import { seconds, type Check, type Obligation } from './invariant.ts';
 
-export function pluginFolders(world: World, allowed: number): (node: NodeState) => Iterable<Obligation> {
+export function pluginFolders(world: World, allowed: number) {
   /** The world forgets a deleted volume sooner than its folder is due to go. */
   const owners = new WeakMap<HoldingState, VolumeState>();
+  /** Only a volume's next record can give these an owner. */
+  let unowned = new WeakSet<HoldingState>();
+  const on: Check['on'] = { volume: () => void (unowned = new WeakSet()) };
 
   function ownerOf(holding: HoldingState): VolumeState | undefined {
-    const volume =
-      owners.get(holding) ??
-      [...world.volumes.values()].find(({ record }) => record && isPluginFolderOf(record, holding.id));
+    if (owners.has(holding) || unowned.has(holding)) return owners.get(holding);
+    const volume = [...world.volumes.values()].find(({ record }) => record && isPluginFolderOf(record, holding.id));
     if (volume) owners.set(holding, volume);
+    else unowned.add(holding);
     return volume;
   }
 
-  return function* (node) {
+  function* owedBy(node: NodeState): Iterable<Obligation> {
     for (const holding of node.holdings.values()) {
       const volume = holding.what === 'plugin-folder' && holding.since > node.kubeletRestartedAt && ownerOf(holding);
       if (!volume) continue;
@@ -36,5 +39,7 @@ export function pluginFolders(world: World, allowed: number): (node: NodeState) 
           `${node.name} still had plugins/kubernetes.io/${holding.id} ${seconds(world.now - since)} after its last pod and mount of pv/${volume.name}`,
       };
     }
-  };
+  }
+
+  return { on, owedBy };
 }

@@ -197,6 +197,16 @@ test("a kubelet removes the folder that it made for a volume within 150 s of the
   });
 });
 
+test('a folder of no known volume is judged once its volume is known', () => {
+  assertClause(ID, 'plugin-folder', { holds: [150], breaks: [151] }, (h, seconds) => {
+    h.wait(1).worker.report({ kind: 'holding', what: 'plugin-folder', id: 'csi/pv/lun-0' });
+    const volume = h.wait(30).volume();
+    h.running({ volume }).delete().finish();
+    volume.leave(h.worker);
+    h.wait(seconds);
+  });
+});
+
 test('a kubelet does not go on for minutes with a pod of which nothing is left', () => {
   const complain = (pod) => pod.node.log(`E0101 00:00:00.0 1 worker.go:1] "Probe errored" podUID="${pod.uid}"`);
   const holds = [
