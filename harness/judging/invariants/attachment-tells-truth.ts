@@ -10,8 +10,8 @@ import type { Placement, VolumeState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import { CACHE_LAG, REACTION } from './controller-check.ts';
+import { staysForDetaches, staysForUncertainAttaches } from './harness-age.ts';
 import { seconds, type Invariant, type Obligation, type Reporter } from './invariant.ts';
-import { hasListed } from './stored-queries.ts';
 import { strandedAttachments } from './stranded-attachments.ts';
 import { UncertainAttaches } from './uncertain-attaches.ts';
 
@@ -47,7 +47,7 @@ export const attachmentTellsTruth: Invariant = {
         node: (event) => attaches.noteNode(event),
       },
       *obligations() {
-        if (hasListed(world, 'PersistentVolumeClaim')) yield* stranded();
+        if (staysForDetaches(world)) yield* stranded();
         for (const volume of world.volumes.values()) {
           if (volume.goneAt !== undefined) continue;
           for (const placement of volume.placements.values()) {
@@ -129,8 +129,7 @@ function* owedFor(
     };
   }
 
-  // The harness that recorded an older history did not wait for these deadlines, which would be left open.
-  if (!hasListed(world, 'PersistentVolumeClaim')) return;
+  if (!staysForDetaches(world)) return;
 
   if (detached && mounts.size > 0) {
     const user = pods().find(
@@ -148,9 +147,7 @@ function* owedFor(
   const unusedAt = Math.max(abandonedAt, unmountedAt, attachedAt ?? -Infinity, word?.since ?? -Infinity);
   // While the controller may still be waiting for the attach, the deadline is open, though it has yet to run.
   const since = Math.max(unusedAt, uncertain?.detachableAt ?? -Infinity);
-  // The harness that recorded no quotas did not stay for that wait.
-  const opensAt =
-    uncertain && !hasListed(world, 'ResourceQuota') ? Math.max(unusedAt, uncertain.firstEndsAt) : unusedAt;
+  const opensAt = uncertain && !staysForUncertainAttaches(world) ? Math.max(unusedAt, uncertain.firstEndsAt) : unusedAt;
   if (world.now - opensAt < USUAL_DETACH || pods().length > 0 || isDetaching(world, volume, placement)) return;
   const inUse = node.record?.inUse.includes(volume.record?.uniqueName ?? '')
     ? ', which still listed it in volumesInUse,'
