@@ -8,10 +8,11 @@ import { CSI_CALL_TIMEOUT, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { apiLostUntil, mountsOf, podLabel, releasable } from '../world/queries.ts';
 import type { Call, Placement, PodState, VolumeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
-import { crashOf, leakedVolumes } from './driver-pods.ts';
+import { crashOf } from './driver-crashes.ts';
+import { leakedVolumes } from './driver-leaks.ts';
 import { provisioningCheck } from './driver-provisioning.ts';
 import { advance, DriverSteps, type StepState, undoes } from './driver-steps.ts';
-import { together, type DriverFault, type Invariant } from './invariant.ts';
+import { passingFault, together, type DriverFault, type Invariant } from './invariant.ts';
 
 /** These would be the answer whatever the volume's state. */
 const NOT_OF_THE_STATE = ['PermissionDenied', 'Unauthenticated', 'Unimplemented'];
@@ -197,7 +198,7 @@ export const driverFollowsSpec: Invariant = {
             clause: 'not-idempotent',
             subject: { volumes, nodes: [world.node(call.node)] },
             message: `${call.method} ${problem}`,
-            driverFault: { driver: call.driver, leaves: 'nothing', stands: () => false },
+            driverFault: passingFault(call.driver),
           });
         },
       }),

@@ -24,6 +24,9 @@ export interface DriverFault {
   stands: () => boolean;
 }
 
+/** One that explains no later finding. */
+export const passingFault = (driver: string): DriverFault => ({ driver, leaves: 'nothing', stands: () => false });
+
 export interface Finding {
   /** The part of the promise that was broken. Findings of one clause and mechanism are grouped. */
   clause: string;

@@ -1,33 +1,11 @@
-// A driver's containers do not crash, and its provisioner forgets no volume that may exist. Part of driver-follows-spec.
+// A driver's provisioner forgets no volume that may exist. Part of driver-follows-spec.
 // https://github.com/kubernetes-csi/external-provisioner#csi-error-and-timeout-handling
-import type { EventOf } from '../../history/events.ts';
 import { isFinalError } from '../kubernetes/csi-codes.ts';
 import { SIDECAR_BACKOFF, STATUS_PERIOD } from '../kubernetes/timers.ts';
-import { podLabel } from '../world/queries.ts';
 import type { Call } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import { REACTION } from './controller-check.ts';
-import { seconds, type Check, type Finding } from './invariant.ts';
-
-/** A panic of Go's, SIGABRT and SIGSEGV. A sidecar that loses its socket or its lease exits with another. */
-const CRASHES = [2, 134, 139];
-
-const ofDriver = (driver: string): Finding['driverFault'] => ({ driver, leaves: 'nothing', stands: () => false });
-
-export function crashOf(world: World, { pod: uid, container: id, exitCode }: EventOf<'exit'>): Finding | undefined {
-  if (!CRASHES.includes(exitCode)) return undefined;
-  const driver = [...world.drivers.values()].find(({ plugins }) => plugins.some(({ pods }) => pods.includes(uid)));
-  const container = world.pods.get(uid)?.containers.find((each) => each.id === id);
-  // A Go program that is its container's first process exits 2 on a SIGTERM that it does not handle.
-  if (!driver || !container || container.firstStop || container.lost) return undefined;
-  if (container.node.conditions.until('node-off') >= container.startedAt) return undefined;
-  return {
-    clause: 'crashed',
-    subject: { pods: [container.pod], container },
-    message: `container ${container.name} of ${podLabel(container.pod)} crashed, with exit code ${exitCode}`,
-    driverFault: ofDriver(driver.name),
-  };
-}
+import { passingFault, seconds, type Check } from './invariant.ts';
 
 /** A CreateVolume that succeeded, or may have, is repeated until the volume has a PersistentVolume or is deleted. */
 export function leakedVolumes(world: World): Required<Pick<Check, 'on' | 'obligations'>> {
@@ -65,7 +43,7 @@ export function leakedVolumes(world: World): Required<Pick<Check, 'on' | 'obliga
             since: t,
             allowed: SIDECAR_BACKOFF + REACTION,
             wait: 'move',
-            driverFault: ofDriver(driverName),
+            driverFault: passingFault(driverName),
             message: () =>
               `CreateVolume for ${name} ended with ${code} ${seconds(world.now - t)} ago, and no repeat, PersistentVolume or DeleteVolume has followed`,
           };
