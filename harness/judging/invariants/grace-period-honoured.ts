@@ -130,7 +130,7 @@ function graceEnds(pod: PodState): number {
 
 /** It died of SIGKILL, or when the kubelet's patience ran out, before the grace did. One that exits by itself is not killed. */
 function wasKilledEarly(world: World, pod: PodState, container: ContainerState, diedAt: number): boolean {
-  const { lost, startedAt, firstStop, lastStop, sandboxStop: afterFailedStop } = container;
+  const { lost, startedAt, firstStop, lastStop, forcedBy } = container;
   const deleted = deletedAt(pod);
   if (lost || diedAt < deleted || diedAt >= Math.min(graceEnds(pod), urgentGraceEnds(container)) - API_LAG)
     return false;
@@ -142,7 +142,7 @@ function wasKilledEarly(world: World, pod: PodState, container: ContainerState, 
   if (wasSentSigkill(container) && (wasAlive || diedAt > pod.deletions[0]!.t + NODE_LAG)) return true;
   if (lastStop && diedAt >= lastStop.t + (lastStop.timeout ?? 0) * SECOND) return true;
   if (!killsWithSandbox(world.runtime)) return false;
-  if (lastStop && afterFailedStop) return true;
+  if (lastStop && forcedBy) return true;
   const sandboxStop = pod.calls.get('StopPodSandbox')?.begun;
   const from = Math.max(startedAt, deleted - NODE_LAG);
   const exitedByItself = firstStop !== undefined && (exitOf(container)?.exitCode ?? SIGKILLED) !== SIGKILLED;

@@ -112,8 +112,8 @@ export const GRACE: Mechanism[] = [
     shownBy: ['grace-period-honoured'],
     sees: ({ clause, subject: { container } }) =>
       clause === 'killed-early' &&
-      container?.sandboxStop !== undefined &&
-      container.diedAt! - container.sandboxStop.t <= STATUS_PERIOD &&
+      container?.forcedBy !== undefined &&
+      container.diedAt! - container.forcedBy.t <= STATUS_PERIOD &&
       wasToldStopFailed(container),
   },
   {

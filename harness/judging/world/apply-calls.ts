@@ -119,13 +119,13 @@ function noteForPod(pod: PodState, call: Call, failed: boolean): void {
   if (!calls) pod.calls.set(call.method, (calls = { begun: undefined, ended: undefined, failed: undefined }));
   if (call.stage === 'end') calls.ended = call;
   if (failed) calls.failed = call;
-  if (call.method.startsWith('Stop')) noteFailedStops(pod, call);
+  if (call.method === 'StopContainer') noteStopAnswer(pod, call);
+  if (call.method === 'StopPodSandbox') noteSandboxStop(pod, call);
   if (call.method === 'ExecSync') noteHook(pod, call);
   if (call.stage !== 'begin') return;
 
   calls.begun = call;
   if (call.method === 'StartContainer' && pod.started.push(call.container ?? '') > KEPT_STARTS) pod.started.shift();
-  if (call.method === 'StopPodSandbox') noteSandboxStop(pod, call);
   if (call.method !== 'StopContainer') return;
   const container = pod.containers.find(({ id, diedAt }) => id === call.container && diedAt === undefined);
   if (!container) return void (pod.earlyStops = [...(pod.earlyStops ?? []), call].slice(-KEPT_EARLY_STOPS));
@@ -138,9 +138,19 @@ function noteForPod(pod: PodState, call: Call, failed: boolean): void {
   );
 }
 
-function noteSandboxStop({ containers }: PodState, { t, container: id }: Call): void {
-  for (const each of containers)
-    if (each.diedAt === undefined && (each.sandbox ?? each).id === id) each.sandboxStoppedAt ??= t;
+function noteSandboxStop(pod: PodState, call: Call): void {
+  for (const container of pod.containers) {
+    if (didNothing(call) && container.forcedBy?.id === call.id) container.forcedBy = undefined;
+    if (call.stage !== 'begin' || container.diedAt !== undefined) continue;
+    if ((container.sandbox ?? container).id === call.container) container.sandboxStoppedAt ??= call.t;
+    if (!container.stopFailed) continue;
+    container.forcedBy = call;
+    pod.timeline.add(
+      call.t,
+      call.node,
+      `kubelet stops the sandbox of ${podName(pod)}, with ${container.name} still in it`,
+    );
+  }
 }
 
 /** A probe's ExecSync has no `begin`. */
@@ -153,20 +163,11 @@ function noteHook(pod: PodState, call: Call): void {
   if (call.stage === 'end' && container?.hook?.begun.id === call.id) container.hook.ended = call;
 }
 
-function noteFailedStops(pod: PodState, call: Call): void {
+function noteStopAnswer(pod: PodState, call: Call): void {
   for (const container of pod.containers) {
-    if (call.method === 'StopContainer') {
-      if (call.container !== container.id) continue;
-      container.stopAnswer = call.stage === 'end' ? call : undefined;
-      container.stopFailed = didNothing(call);
-    } else if (call.stage === 'begin' && container.stopFailed && container.diedAt === undefined) {
-      container.sandboxStop = call;
-      pod.timeline.add(
-        call.t,
-        call.node,
-        `kubelet stops the sandbox of ${podName(pod)}, with ${container.name} still in it`,
-      );
-    } else if (didNothing(call) && container.sandboxStop?.id === call.id) container.sandboxStop = undefined;
+    if (call.container !== container.id) continue;
+    container.stopAnswer = call.stage === 'end' ? call : undefined;
+    container.stopFailed = didNothing(call);
   }
 }
 

@@ -43,7 +43,7 @@ export function applyContainer(world: World, event: EventOf<'container'>): void 
     lastStop: stops.at(-1),
     stopAnswer: undefined,
     stopFailed: undefined,
-    sandboxStop: undefined,
+    forcedBy: undefined,
     sandboxStoppedAt: undefined,
     readiness: undefined,
     passedStartup: undefined,

@@ -48,14 +48,14 @@ export interface ContainerState {
   stopAnswer?: Call;
   /** That ended without stopping it. */
   stopFailed?: boolean;
+  /** The StopPodSandbox that came next, while it still ran, unless that failed too. */
+  forcedBy?: Call;
   /** How it ended, as the API has it from the runtime. */
   exit?: Pick<ContainerRecord, 'exitCode' | 'reason'>;
-  /** The StopPodSandbox that came next, while it still ran, unless that failed too. */
-  sandboxStop?: Call;
   readiness?: Readiness;
   /** Its startup probe, which runs a command, has passed. */
   passedStartup?: boolean;
-  /** When the kubelet asked to stop its sandbox, or it if it is one, while it was alive. */
+  /** When the kubelet first asked to stop its sandbox, or it if it is one, while it was alive, whatever came of that. */
   sandboxStoppedAt?: number;
   /** The sandbox that it runs in. */
   sandbox?: ContainerState;
