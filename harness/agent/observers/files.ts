@@ -1,5 +1,14 @@
 // Reads of files that may vanish at any moment, as all that a node keeps for a process or a pod may.
-import { closeSync, existsSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  readSync,
+  type Stats,
+} from 'node:fs';
 
 /**
  * ENOTSUP is the answer of a threaded cgroup's `cgroup.procs`, on cgroup v2. A cgroup above it lists its processes.
@@ -22,6 +31,9 @@ const buffer = Buffer.alloc(1024);
 export const readText = (path: string): string | undefined =>
   existsSync(path) ? ifPresent(() => readFileSync(path, 'utf8')) : undefined;
 export const namesIn = (folder: string): string[] => (existsSync(folder) && ifPresent(() => readdirSync(folder))) || [];
+
+/** It differs once the file has been written or replaced. */
+export const versionOf = ({ ino, ctimeMs, size }: Stats): string => `${ino} ${ctimeMs} ${size}`;
 
 export const readLink = (path: string): string | undefined => ifPresent(() => readlinkSync(path));
 export const processIds = (): number[] => namesIn('/proc').map(Number).filter(Number.isInteger);

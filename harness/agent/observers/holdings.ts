@@ -1,12 +1,11 @@
-import * as z from 'zod/mini';
 import type { NodeReport } from '../../history/events.ts';
 import { shortId } from '../../history/short-id.ts';
-import { parseJson } from '../json.ts';
 import { LOG_LINKS, POD_LOGS } from '../paths.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
 import type { State } from '../state.ts';
 import type { Bundle } from './bundle.ts';
 import { podCgroups } from './cgroups.ts';
+import { cpuOwnerLister } from './cpu-checkpoint.ts';
 import { namesIn, readText } from './files.ts';
 import { Inventory, type Report } from './inventory.ts';
 import { kubeletRoot } from './kubelet-root.ts';
@@ -25,8 +24,6 @@ const ADDRESS_STORES = ['/var/lib/cni/networks', '/run/cni-ipam-state'];
 /** Of either family. Beside them are `lock` and `last_reserved_ip.0`. */
 const ADDRESS = /^[\da-f.:]+$/;
 const ROTATED_LOG = /^(\d+\.log)\./;
-/** The CPU manager's checkpoint, from 1.18. Only its static policy has entries. */
-const cpuAssignments = z.object({ entries: z.record(z.string(), z.record(z.string(), z.string())) });
 
 interface Options {
   report: Report;
@@ -49,6 +46,7 @@ export function observeHoldings({ report, runtime, hierarchy, mountTable, helper
   const owners = new Map(state.load());
   /** The pods that have had a RunPodSandbox under way since the last look, and whether they still do. */
   const starting = new Map<string, boolean>();
+  const podsWithCpus = cpuOwnerLister();
   const sandboxes = sandboxLister(runtime, root);
   const shims = shimLister(root);
   const collection = layerCollection(now);
@@ -167,8 +165,3 @@ const rotatedOnly = (folder: string): string[] =>
     const logs = files.flatMap((file) => ROTATED_LOG.exec(file)?.[1] ?? []);
     return logs.filter((log) => !files.includes(log)).map((log) => `${container}/${log}`);
   });
-
-function podsWithCpus(checkpoint: string): string[] {
-  const text = readText(checkpoint);
-  return text?.includes('"entries"') ? Object.keys(parseJson(cpuAssignments, text)?.entries ?? {}) : [];
-}

@@ -4,7 +4,7 @@ import { statSync } from 'node:fs';
 import { parseAllDocuments } from 'yaml';
 import * as z from 'zod/mini';
 import type { NodeReport } from '../../history/events.ts';
-import { ifPresent, namesIn, readText } from './files.ts';
+import { ifPresent, namesIn, readText, versionOf } from './files.ts';
 import { Inventory, type Report } from './inventory.ts';
 
 type Manifest = Extract<NodeReport, { kind: 'manifest' }>;
@@ -31,7 +31,7 @@ export function observeManifests(report: Report, folder: string) {
     for (const file of namesIn(folder).filter((name) => !name.startsWith('.'))) {
       const stat = ifPresent(() => statSync(`${folder}/${file}`));
       if (!stat?.isFile() || stat.size > LONGEST_MANIFEST) continue;
-      const version = `${stat.ino} ${stat.ctimeMs} ${stat.size}`;
+      const version = versionOf(stat);
       const last = known.get(file);
       const manifest = last?.version === version ? last.manifest : describe(file, readText(`${folder}/${file}`) ?? '');
       found.set(file, { version, manifest });
