@@ -1,5 +1,6 @@
 import { nodesOf, type Subject } from '../world/subject.ts';
 import { SECOND } from '../kubernetes/timers.ts';
+import type { Note } from '../world/timeline.ts';
 import type { World } from '../world/world.ts';
 import type { Step } from './results.ts';
 
@@ -22,7 +23,9 @@ export function timelineOf(world: World, subject: Subject, runBeganAt: number): 
   const own = [...objects].flatMap(({ timeline }) => timeline.notes);
   const from =
     own.length > 0 ? own.reduce((least, { t }) => Math.min(least, t), Infinity) : world.now - LOOK_BACK_FOR_A_NODE;
-  const around = [world, ...nodesOf(subject)].flatMap(({ timeline }) => timeline.notes).filter(({ t }) => t >= from);
+  const around = [world, ...nodesOf(subject)]
+    .flatMap(({ timeline }) => timeline.notes)
+    .filter((note) => note.t >= from && mattersTo(subject, note));
   return [...own, ...around]
     .sort((a, b) => a.t - b.t)
     .slice(-LONGEST)
@@ -31,4 +34,10 @@ export function timelineOf(world: World, subject: Subject, runBeganAt: number): 
       where,
       text: times > 1 ? `${text} (${times} times)` : text,
     }));
+}
+
+/** A finding about a node alone has all of its notes. A pod with no record may be any static pod. */
+function mattersTo({ namespace, pods = [], volumes = [], others = [] }: Subject, { onlyFor }: Note): boolean {
+  if (onlyFor === undefined || (!namespace && pods.length + volumes.length + others.length === 0)) return true;
+  return pods.some(({ record }) => !record || `${record.namespace}/${record.name}` === onlyFor);
 }

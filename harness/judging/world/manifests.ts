@@ -10,7 +10,10 @@ export function applyManifest(world: World, event: EventOf<'manifest'>): void {
   if (!event.gone && before?.digest === event.digest) return;
   if (event.gone) node.manifests.delete(event.file);
   else node.manifests.set(event.file, event);
-  if (before) node.timeline.add(event.t, node.name, `manifest ${event.file} ${event.gone ? 'removed' : 'changed'}`);
+  if (before) {
+    const text = `manifest ${event.file} ${event.gone ? 'removed' : 'changed'}`;
+    node.timeline.add(event.t, node.name, text, staticPodName(before.name === undefined ? event : before));
+  }
   for (const pod of instancesOf(world, event)) pod.changedAt = event.t;
   // A second file with the same pod takes the place of the first.
   for (const pod of instancesOf(world, before ?? event)) {

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { declare, staticPod } from '../../support/history-endings.ts';
 import { judged, worldOf } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
@@ -98,6 +99,22 @@ test("a node's timeline goes back half a minute, in seconds since its run began"
       '26 worker: kubelet stopped',
     ],
   );
+});
+
+test("a static pod's timeline has only its own manifest, and its node's has all", () => {
+  const h = new History();
+  const pod = staticPod(h);
+  for (const digest of ['a', 'b'])
+    h.worker.report({ kind: 'manifest', file: 'other.yaml', digest, namespace: 'ns', name: 'other' });
+  declare(h, 'first', true);
+  pod.stop();
+  h.worker.crash('containerd');
+  h.wait(1).worker.restart('containerd');
+  h.wait(120);
+  const manifests = (invariant: string) =>
+    timelineOf(h, invariant).flatMap((line) => /manifest \S+yaml \w+/.exec(line)?.[0] ?? []);
+  assert.deepEqual(manifests('static-pod-follows-manifest'), ['manifest web.yaml removed']);
+  assert.deepEqual(manifests('daemons-stay-up'), ['manifest other.yaml changed', 'manifest web.yaml removed']);
 });
 
 test("a namespace's timeline says who deleted it", () => {
