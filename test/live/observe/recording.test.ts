@@ -1,10 +1,7 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { serveControl, type Handlers } from '../../../harness/agent/control.ts';
 import { runProgram } from '../../../harness/agent/run.ts';
-import { monotonicMs } from '../../../harness/agent/spool-format.ts';
-import { Spool } from '../../../harness/agent/spool.ts';
 import type { Cluster } from '../../../harness/live/cluster/types.ts';
 import { eventSchema, type Event } from '../../../harness/history/events.ts';
 import { OBJECT_KINDS } from '../../../harness/history/objects.ts';
@@ -13,6 +10,7 @@ import { newClock, resumeClock } from '../../../harness/live/observe/clock.ts';
 import { loadMeter } from '../../../harness/live/observe/load.ts';
 import { startRecording } from '../../../harness/live/observe/recording.ts';
 import { until } from './until.ts';
+import { standInAgent } from '../../support/stand-in-agent.ts';
 import { suite } from '../../support/test.ts';
 import { apiServer, change, list, type Script } from './api/server.ts';
 import { connectionTo } from '../../../harness/live/cluster/api.ts';
@@ -26,19 +24,11 @@ async function surroundings(
   scripts: Script[] = [],
   resource = 'secrets',
 ) {
-  const spool = new Spool(join(exchange, 'spool'), 'boot');
-  const heartbeat = setInterval(() => spool.heartbeat(monotonicMs()), 20);
-  function census() {
-    const seq = spool.nextSeq;
-    spool.append({ kind: 'census', mounts: [], containers: [], holdings: [] });
-    return { seq };
-  }
-  // As an agent does when it starts.
-  census();
-  const conceal = ({ values }: { values: string[] }) => values.forEach((value) => spool.secrets.learn(value));
-  const handlers = { census, conceal, run: runProgram, disarm: () => new Promise(() => {}) } as unknown as Handlers;
-  const control = await serveControl(join(exchange, 'agent.sock'), handlers);
-  defer(() => (clearInterval(heartbeat), spool.close(), control.close().closeAllConnections()));
+  const spool = await standInAgent(exchange, defer, {
+    conceal: ({ values }: { values: string[] }): void => values.forEach((value) => spool.secrets.learn(value)),
+    run: runProgram,
+    disarm: () => new Promise(() => {}),
+  });
   const { url } = await apiServer(defer, resource, scripts);
   const api = connectionTo(url);
   defer(api.close);

@@ -5,14 +5,11 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { Writable } from 'node:stream';
-import { serveControl, type Handlers } from '../../../harness/agent/control.ts';
-import { CONTROL_SOCKET, SPOOL_FOLDER } from '../../../harness/agent/paths.ts';
-import { monotonicMs } from '../../../harness/agent/spool-format.ts';
-import { Spool } from '../../../harness/agent/spool.ts';
 import type { Event } from '../../../harness/history/events.ts';
 import { createProgress } from '../../../harness/judging/report/progress.ts';
 import type { Cluster, ClusterNode, ClusterProvider, StartOptions } from '../../../harness/live/cluster/types.ts';
 import { inSession, type Session, type SessionOptions } from '../../../harness/live/session/session.ts';
+import { standInAgent } from '../../support/stand-in-agent.ts';
 
 interface Context {
   defer: (cleanUp: () => unknown) => void;
@@ -80,18 +77,8 @@ export async function quietSession(
 /** Its agent sees nothing, and refuses all but a census. */
 async function nodeNamed(name: string, { defer, folder }: Context): Promise<ClusterNode> {
   const exchange = await folder();
-  const spool = new Spool(join(exchange, SPOOL_FOLDER), 'boot');
-  const heartbeat = setInterval(() => spool.heartbeat(monotonicMs()), 20);
-  function census() {
-    const seq = spool.nextSeq;
-    spool.append({ kind: 'census', mounts: [], containers: [], holdings: [] });
-    return { seq };
-  }
-  // As an agent does when it starts.
-  census();
   const refuse = () => Promise.reject(new Error(`${name} does nothing`));
-  const control = await serveControl(join(exchange, CONTROL_SOCKET), { census, run: refuse } as unknown as Handlers);
-  defer(() => (clearInterval(heartbeat), spool.close(), control.close().closeAllConnections()));
+  await standInAgent(exchange, defer, { run: refuse });
   const role = name === 'control-plane' ? name : 'worker';
   return {
     name,
