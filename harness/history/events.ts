@@ -274,6 +274,8 @@ const nodeEvents = [
     id: z.string(),
     pod: z.string(),
     name: z.string().optional(),
+    /** The short id of the sandbox that it is in, which may have no process. */
+    sandbox: z.string().optional(),
     pid: z.number(),
     /** The block devices (`major:minor`) that it has mounted or was given raw, other than the node's own disks. */
     devices: strings.optional(),
@@ -283,9 +285,11 @@ const nodeEvents = [
    * Something that a node keeps for a pod. `id` is the pod's uid for a folder, log folder, cgroup or exclusive CPUs, the
    * short id for a sandbox or a root file system, the address for an address, the name of a network namespace, and
    * `uid/name` for the folder of an emptyDir, ConfigMap or CSI volume. `pod` is absent where the node does not say whose it is.
-   * A shim is reported only once its container's bundle has gone, by that one's short id, and rotated logs only once the
-   * log itself has, as `uid/container/log`. A `file` is the path of anything else that the node has for a container or
-   * a sandbox, once its pod has no sandbox. A `plugin-folder` is a volume's, by its path below `plugins/kubernetes.io`.
+   * A shim is reported only once its container's bundle has gone or it has exited, by that one's short id, and rotated logs
+   * only once the log itself has gone, as `uid/container/log`.
+   * A `file` is the path of anything else that the node has for a container or a sandbox, once its pod has no sandbox,
+   * and a `host-port` is then `uid/port`. A `container-cgroup` is the name of one whose container or sandbox has been
+   * removed. A `plugin-folder` is a volume's, by its path below `plugins/kubernetes.io`.
    */
   fromNode('holding', {
     what: z.enum([
@@ -302,6 +306,8 @@ const nodeEvents = [
       'rotated-logs',
       'file',
       'plugin-folder',
+      'container-cgroup',
+      'host-port',
     ]),
     id: z.string(),
     pod: z.string().optional(),
@@ -379,6 +385,8 @@ const nodeEvents = [
     after: pathState.optional(),
     /** The seconds that a StopContainer allows. */
     timeout: z.number().optional(),
+    /** A RunPodSandbox asks for ports of the node. */
+    hostPorts: z.literal(true).optional(),
     /** At the end: the gRPC code that the caller got, such as `OK` or `NotFound`. */
     code: z.string().optional(),
     message: z.string().optional(),

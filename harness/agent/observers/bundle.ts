@@ -12,6 +12,10 @@ export interface Bundle {
   name: string | undefined;
   /** The pod's `namespace/name`. */
   podName: string;
+  /** The id of the sandbox that it is, or is in. */
+  sandbox: string | undefined;
+  /** What the runtime has made for it outside the folders that bear its id. */
+  paths: string[];
   /** Within the hierarchy. */
   cgroup: string;
   rawDevices: string[];
@@ -26,6 +30,7 @@ const device = z.object({ type: z.string(), major: z.number(), minor: z.number()
 const deviceRule = z.object({ allow: z.boolean(), type: z.optional(z.string()), major: z.optional(z.number()) });
 const ociSpec = z.object({
   annotations: z.optional(z.record(z.string(), z.string())),
+  root: z.nullish(z.object({ path: z.string() })),
   process: z.optional(z.object({ args: texts, env: texts })),
   mounts: z.nullish(z.array(z.object({ destination: z.string(), source: z.optional(z.string()) }))),
   linux: z.object({
@@ -61,6 +66,11 @@ export function parseBundle(text: string, runtime: Runtime): Bundle | undefined 
   return {
     pod,
     ...names,
+    paths: runtime.pathsOf({
+      sandbox: names.sandbox,
+      root: spec.root?.path ?? '',
+      namespaces: namespaces.flatMap(({ path }) => path ?? []),
+    }),
     ...(sidecar && { sidecar }),
     netns: runtime.netns.name.test(netns) ? netns : undefined,
     cgroup: cgroupFolder(cgroupsPath),

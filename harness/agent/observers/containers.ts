@@ -80,6 +80,7 @@ export function observeContainers({ report, runtime, hierarchy, isOwnDisk, volum
 
   function describe(id: string, container: LiveContainer) {
     const { pod, name, rawDevices } = container.bundle;
+    const sandbox = name !== undefined && container.bundle.sandbox ? shortId(container.bundle.sandbox) : undefined;
     // An exiting process has no table, and its container keeps the devices that it had.
     const volumes = name === undefined ? undefined : volumesOf(container.pid);
     // Looking may have shown that it has ended.
@@ -87,7 +88,7 @@ export function observeContainers({ report, runtime, hierarchy, isOwnDisk, volum
     if (volumes) container.disks = volumes.map(({ device }) => device).filter(isDisk);
     const all = [...new Set([...container.disks, ...rawDevices.filter(isDisk)])].sort();
     const devices = all.length > 0 ? all : undefined;
-    inventory.set(id, { kind: 'container', id: shortId(id), pod, name, pid: container.firstPid, devices });
+    inventory.set(id, { kind: 'container', id: shortId(id), pod, name, sandbox, pid: container.firstPid, devices });
   }
 
   function rereadDevices(which: 'all' | 'with disks') {

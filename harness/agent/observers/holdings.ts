@@ -7,11 +7,13 @@ import type { Bundle } from './bundle.ts';
 import { podCgroups } from './cgroups.ts';
 import { cpuOwnerLister } from './cpu-checkpoint.ts';
 import { namesIn, readText } from './files.ts';
+import { hostPortRules } from './host-ports.ts';
 import { Inventory, type Report } from './inventory.ts';
 import { kubeletRoot } from './kubelet-root.ts';
 import { isWithin, type MountEntry } from './mount-table.ts';
 import { pluginFolders } from './plugin-folders.ts';
-import { filesNamedById, isNamedById, layerCollection, layersAmong } from './runtime-files.ts';
+import { removedCgroups } from './removed-cgroups.ts';
+import { filesNamedById, isSnapshot, layerCollection, pathsAmong } from './runtime-files.ts';
 import { sandboxLister } from './sandboxes.ts';
 import { shimLister } from './shims.ts';
 
@@ -34,7 +36,7 @@ interface Options {
   helpers: () => number[];
   /**
    * What the node says only while a container runs: the pod of each container, sandbox and network namespace, and the
-   * container of each overlay.
+   * container of each overlay and of each path that does not name one.
    */
   state: State<[string, string][]>;
   root?: string;
@@ -47,12 +49,18 @@ export function observeHoldings({ report, runtime, hierarchy, mountTable, helper
   /** The pods that have had a RunPodSandbox under way since the last look, and whether they still do. */
   const starting = new Map<string, boolean>();
   const podsWithCpus = cpuOwnerLister();
+  /** The same for that call or CreateContainer. */
+  const creating = new Map<string, boolean>();
+  /** The containers that the runtime has said to have exited, while their monitors may yet run. */
+  const exited = new Set<string>();
+  const [hostPorts, cgroupsLeft] = [hostPortRules(runtime), removedCgroups()];
   const sandboxes = sandboxLister(runtime, root);
   const shims = shimLister(root);
   const collection = layerCollection(now);
   /** The pods that have had a container removed, and still have a log folder. */
   const pruned = new Set<string>();
   let earlier: Set<string> | undefined;
+  let earlierFiles: Set<string> | undefined;
 
   function poll() {
     const found = new Map<string, Holding>();
@@ -82,7 +90,9 @@ export function observeHoldings({ report, runtime, hierarchy, mountTable, helper
     }
     for (const uid of pruned) if (!found.has(`logs/${uid}`)) pruned.delete(uid);
     for (const uid of podsWithCpus(`${root}${kubeletRoot()}/cpu_manager_state`)) add('cpus', uid, uid);
-    for (const { pod } of podCgroups(hierarchy)) add('cgroup', pod, pod);
+    const cgroups = podCgroups(hierarchy);
+    for (const { pod } of cgroups) add('cgroup', pod, pod);
+    for (const { name, pod } of cgroupsLeft.among(cgroups)) add('container-cgroup', name, pod);
     for (const id of sandboxes().map(shortId)) add('sandbox', id, ownerOrStarter(id));
     for (const { address, sandbox } of ADDRESS_STORES.flatMap((store) => addressesIn(root + store))) {
       add('address', address, ownerOrStarter(sandbox), sandbox);
@@ -96,31 +106,45 @@ export function observeHoldings({ report, runtime, hierarchy, mountTable, helper
       const pod = ownerOf(id);
       if (pod) add('rootfs', id, pod);
     }
-    for (const id of shims(helpers())) {
+    const served = shims(helpers());
+    for (const id of served) {
       const pod = ownerOf(id);
-      if (pod && !bundles.includes(id)) add('shim', id, pod);
+      if (pod && (!bundles.includes(id) || exited.has(id))) add('shim', id, pod);
     }
+    for (const id of exited) if (!served.includes(id)) exited.delete(id);
     // A sandbox's files come before its address, which is then still new.
     earlier = new Set(asked);
     // Until its last sandbox is removed, a pod has a use for these.
     const kept = new Set([...found.values()].flatMap(({ what, pod }) => (what === 'sandbox' ? pod : [])));
-    const layers = layersAmong(owners.keys(), root).map((path) => ({ path, id: ownerOf(path) ?? '' }));
+    const unnamed = pathsAmong(owners.keys(), root).map((path) => ({ path, id: ownerOf(path) ?? '' }));
+    const named = filesNamedById(runtime, root);
+    adoptNew(named.map(({ id }) => id));
     const unused: string[] = [];
-    for (const { path, id } of [...filesNamedById(runtime, root), ...layers]) {
+    for (const { path, id } of [...named, ...unnamed]) {
       const pod = ownerOf(id);
+      // A shim that runs on is reported as such. It keeps its socket, and leaves that behind if it is killed.
+      if (found.has(`shim/${id}`) && !isSnapshot(path) && owners.delete(path)) continue;
       // The kubelet removes only links that dangle, and CRI-O leaves the logs of the sandboxes that it removes at boot.
       const leadsToLogs = isWithin(path, LOG_LINKS) && found.has(`logs/${pod}`);
       if (!pod || kept.has(pod) || starting.has(pod) || leadsToLogs) continue;
-      if (isNamedById(path) || collection.hasMissed(path)) add('file', path, pod);
+      if (!isSnapshot(path) || collection.hasMissed(path)) add('file', path, pod);
       unused.push(path);
     }
     collection.noteUnused(unused);
+    for (const { pod, id } of hostPorts.left((each) => kept.has(each) || starting.has(each))) add('host-port', id, pod);
     for (const path of pluginFolders(root + kubeletRoot())) add('plugin-folder', path, undefined);
 
     inventory.replace(found);
     for (const id of owners.keys()) if (!asked.has(id)) owners.delete(id);
-    for (const [pod, isUnderWay] of starting) if (!isUnderWay) starting.delete(pod);
+    for (const calls of [starting, creating]) for (const [pod, isUnderWay] of calls) if (!isUnderWay) calls.delete(pod);
     state.save([...owners]);
+  }
+
+  /** A call that fails gives no id, so what it has made is known only by when it came. */
+  function adoptNew(ids: string[]) {
+    const [creator] = creating.size === 1 ? creating.keys() : [];
+    for (const id of ids) if (creator && earlierFiles?.has(id) === false && !owners.has(id)) owners.set(id, creator);
+    earlierFiles = new Set(ids);
   }
 
   /** By its upper folder, a root file system is known wherever else it is mounted. */
@@ -135,11 +159,19 @@ export function observeHoldings({ report, runtime, hierarchy, mountTable, helper
   return {
     poll,
     inventory,
-    noteBundle(id: string, { pod, netns }: Bundle) {
+    noteBundle(id: string, { pod, name, netns, sandbox, paths }: Bundle) {
       owners.set(shortId(id), pod);
       if (netns) owners.set(netns, pod);
+      // A container shares some of its sandbox's.
+      for (const path of paths) if (name === undefined || !owners.has(path)) owners.set(path, shortId(id));
+      if (sandbox) hostPorts.noteSandbox(pod, sandbox);
     },
-    noteCall({ method, stage, pod, container }: Extract<NodeReport, { kind: 'call' }>) {
+    noteExit: (id: string) => void exited.add(id),
+    noteCall(call: Extract<NodeReport, { kind: 'call' }>) {
+      const { method, stage, pod, container } = call;
+      cgroupsLeft.noteCall(call);
+      if (call.hostPorts && pod) hostPorts.watch(pod);
+      if ((method === 'RunPodSandbox' || method === 'CreateContainer') && pod) creating.set(pod, stage !== 'end');
       if (method === 'RunPodSandbox' && pod) starting.set(pod, stage !== 'end');
       if (method === 'CreateContainer' && pod && container) owners.set(container, pod);
       if (method.startsWith('Remove') && stage === 'end') collection.noteRemoval();

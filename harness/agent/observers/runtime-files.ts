@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { shortId } from '../../history/short-id.ts';
 import { LOG_LINKS } from '../paths.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
@@ -11,21 +11,31 @@ const OF_ANY_RUNTIME = [LOG_LINKS, '/var/lib/cni/results'];
 const COLLECTION_MS = 30_000;
 const CONTAINER_ID = /(?:^|-)([0-9a-f]{64})(?:$|[-.])/;
 
+/** The short id in the name of a file, a cgroup or a systemd scope. */
+export function idIn(name: string): string | undefined {
+  const id = CONTAINER_ID.exec(name)?.[1];
+  return id && shortId(id);
+}
+
 /** What the node has on disk under the id of a container or a sandbox. */
 export const filesNamedById = (runtime: Runtime, root = ''): { path: string; id: string }[] =>
   [...OF_ANY_RUNTIME, ...runtime.records].flatMap((folder) =>
     namesIn(root + folder).flatMap((name) => {
-      const id = CONTAINER_ID.exec(name)?.[1];
-      return id ? { path: `${folder}/${name}`, id: shortId(id) } : [];
+      const id = idIn(name);
+      return id ? { path: `${folder}/${name}`, id } : [];
     }),
   );
 
-/** A writable layer is not: its folder is `fs` or `diff`. */
-export const isNamedById = (path: string): boolean => CONTAINER_ID.test(basename(path));
+/** A writable layer is not: containerd's folder is `fs`, and CRI-O's has an id of its own. */
+export const isNamedById = (path: string): boolean =>
+  CONTAINER_ID.test(basename(path)) && basename(dirname(path)) !== 'overlay';
 
-/** Those of these paths that are the writable layer of a root file system, and still there. */
-export const layersAmong = (paths: Iterable<string>, root = ''): string[] =>
-  [...paths].filter((path) => path.startsWith('/') && existsSync(root + path));
+/** containerd's writable layer, which goes with a collection and not with its container. */
+export const isSnapshot = (path: string): boolean => basename(path) === 'fs';
+
+/** Those of these names that are paths, and still there. */
+export const pathsAmong = (names: Iterable<string>, root = ''): string[] =>
+  [...names].filter((path) => path.startsWith('/') && existsSync(root + path));
 
 /**
  * containerd's scheduler of collections drops a removal that comes during one (plugins/gc/scheduler.go), so a layer is

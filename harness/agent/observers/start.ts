@@ -116,6 +116,7 @@ export function startObservers(spool: Spool, pod?: { state: <Value>(name: string
     if (event.kind === 'call' && event.api === 'csi') mountChanges.look();
     if (event.kind === 'call' && event.method === 'StopContainer') manifests.poll();
     if (event.kind === 'exit') pollOomKills();
+    if (event.kind === 'exit') holdings.noteExit(event.container);
     if (monotonicMs() > processesSeenAt + 1) pollProcesses();
     append(event);
   }

@@ -1,13 +1,19 @@
+import { createHash } from 'node:crypto';
 import type { Runtime } from './runtime.ts';
 
 const ROOT = '/var/lib/containerd';
 const STATE = '/run/containerd';
+const SOCKET = `${STATE}/containerd.sock`;
 const CRI_PLUGIN = 'io.containerd.grpc.v1.cri';
 const ANNOTATION = 'io.kubernetes.cri';
 
+/** `SocketAddress` in its shim package. */
+const shimSocket = (sandbox: string) =>
+  `${STATE}/s/${createHash('sha256').update(`${SOCKET}/k8s.io/${sandbox}`).digest('hex')}`;
+
 export const containerd: Runtime = {
   name: 'containerd',
-  socket: `${STATE}/containerd.sock`,
+  socket: SOCKET,
   folders: [ROOT, STATE],
   helpers: /^(containerd-shim|runc(:\[.*)?|crun)$/,
   bundles: `${STATE}/io.containerd.runtime.v2.task/k8s.io`,
@@ -16,12 +22,15 @@ export const containerd: Runtime = {
   names: (annotations) => ({
     name: annotations[`${ANNOTATION}.container-name`],
     podName: `${annotations[`${ANNOTATION}.sandbox-namespace`]}/${annotations[`${ANNOTATION}.sandbox-name`]}`,
+    sandbox: annotations[`${ANNOTATION}.sandbox-id`],
   }),
+  pathsOf: ({ sandbox }) => (sandbox ? [shimSocket(sandbox)] : []),
   sandboxes: `${ROOT}/${CRI_PLUGIN}/sandboxes`,
   records: [
     `${ROOT}/${CRI_PLUGIN}/containers`,
     `${STATE}/${CRI_PLUGIN}/containers`,
     `${STATE}/${CRI_PLUGIN}/sandboxes`,
+    `${STATE}/${CRI_PLUGIN}/image-volumes`,
     `${STATE}/runc/k8s.io`,
   ],
   netns: {

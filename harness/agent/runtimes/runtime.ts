@@ -13,8 +13,16 @@ export interface Runtime {
   /** Within that folder: the OCI configuration, and the pid of the first process once that is set up. */
   specFile: string;
   pidFile: string;
-  /** From the OCI annotations: the container's name, which a sandbox lacks, and its pod's `namespace/name`. */
-  names(annotations: Record<string, string>): { name: string | undefined; podName: string };
+  /** From the OCI annotations: the container's name, which a sandbox lacks, its pod's `namespace/name` and its sandbox's id. */
+  names(annotations: Record<string, string>): {
+    name: string | undefined;
+    podName: string;
+    sandbox: string | undefined;
+  };
+  /** What else it makes for a container or a sandbox, under names that do not show whose it is. */
+  pathsOf(spec: { sandbox: string | undefined; root: string; namespaces: string[] }): string[];
+  /** What it writes in a sandbox's host-port rules, if that is neither the sandbox's id nor the pod's uid. */
+  ruleMark?(sandbox: string): string;
   /** Holds a folder for each sandbox, named by its id, until RemovePodSandbox. */
   sandboxes: string;
   /** If containers have folders there too, each with its `specFile`: which are sandboxes, by the OCI annotations. */

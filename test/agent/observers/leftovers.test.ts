@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { parseBundle } from '../../../harness/agent/observers/bundle.ts';
 import { observeHoldings } from '../../../harness/agent/observers/holdings.ts';
 import { parseMountTable } from '../../../harness/agent/observers/mount-table.ts';
 import { observeMounts } from '../../../harness/agent/observers/mounts.ts';
@@ -17,7 +18,16 @@ const OWN = '1 0 7:0 / / rw - ext4 /dev/loop0 rw\n2 1 254:0 /volumes/x /var rw s
 const VOLUME = '9 2 7:3 / /var/lib/kubelet/plugins/a\\040b rw shared:5 master:2 - ext4 /dev/loop3 rw\n';
 const UID = '01234567-0123-0123-0123-0123456789ab';
 const NETNS = `cni-${UID}`;
-const BUNDLE = { pod: UID, name: undefined, podName: 'default/web', cgroup: '', rawDevices: [], netns: NETNS };
+const BUNDLE = {
+  pod: UID,
+  name: undefined,
+  podName: 'default/web',
+  cgroup: '',
+  rawDevices: [],
+  netns: NETNS,
+  sandbox: undefined,
+  paths: [],
+};
 
 test('a mount keeps its id across a restart, and a kernel id used again is another mount', async ({ folder }) => {
   const root = await folder();
@@ -136,12 +146,12 @@ test('a stray mount is reported with its folder, and stays stray after a restart
   assert.deepEqual([mounts.hasVolumes(), mounts.storage().isOwnDisk('8:16')], [true, false]);
 });
 
-function holdingsIn(root: string, table = '', now?: () => number) {
+function holdingsIn(root: string, table = '', now?: () => number, runtime = containerd) {
   const state = stateIn<[string, string][]>(join(root, 'state'));
   const mountTable = () => parseMountTable(table);
   const holdings = observeHoldings({
     report() {},
-    runtime: containerd,
+    runtime,
     root,
     hierarchy: root,
     mountTable,
@@ -321,6 +331,93 @@ test('an address belongs to the pod that is being started, although its sandbox 
   holdings.poll();
   put(root, 'var/lib/cni/networks/pods/10.244.1.2', id);
   assert.deepEqual(holdings.held(), [`address 10.244.1.2 ${UID}`]);
+});
+
+const SANDBOX = 'a'.repeat(64);
+const specOf = (annotations: object, root: string, namespaces: object[] = []) =>
+  JSON.stringify({ annotations, root: { path: root }, linux: { cgroupsPath: `/kubepods/pod${UID}/a`, namespaces } });
+
+test("CRI-O's layer, pinned namespaces, exit file, link and scope are reported once their pod has no sandbox", async (context) => {
+  const root = await context.folder();
+  const [layer, pin] = [`/var/lib/containers/storage/overlay/${'c'.repeat(64)}`, `/var/run/ipcns/${UID}`];
+  const spec = specOf({ 'io.kubernetes.cri-o.ContainerType': 'sandbox' }, `${layer}/merged`, [
+    { type: 'ipc', path: pin },
+    { type: 'pid', path: '/proc/7/ns/pid' },
+  ]);
+  const named = [
+    `/run/crio/${SANDBOX}`,
+    `/run/crio/exits/${SANDBOX}`,
+    `/run/systemd/transient/crio-conmon-${SANDBOX}.scope`,
+  ];
+  for (const path of [...named, `${layer}/diff`, pin, '/proc/7/ns/pid']) put(root, path);
+  put(root, `${criO.sandboxes}/${SANDBOX}/${criO.specFile}`, spec);
+  const holdings = holdingsIn(root, '', undefined, criO);
+  holdings.noteBundle(SANDBOX, parseBundle(spec, criO)!);
+  assert.deepEqual(holdings.held(), [`sandbox ${shortId(SANDBOX)} ${UID}`]);
+  rmSync(join(root, criO.sandboxes), { recursive: true });
+  assert.deepEqual(
+    holdings.held(),
+    [...named, layer, pin].map((path) => `file ${path} ${UID}`),
+  );
+});
+
+test("a shim's socket is reported, unless the shim itself was", async (context) => {
+  const socket = '/run/containerd/s/b259e06518a758007cbc6c24e0453df944539c16fc68d4e4677401789084a8d5';
+  const spec = specOf({ 'io.kubernetes.cri.sandbox-id': SANDBOX }, 'rootfs');
+  for (const runsOn of [false, true]) {
+    const root = await context.folder();
+    put(root, socket);
+    if (runsOn) put(root, 'proc/7/cmdline', `containerd-shim-runc-v2\0-id\0${SANDBOX}\0`);
+    const holdings = holdingsIn(root);
+    holdings.noteBundle(SANDBOX, parseBundle(spec, containerd)!);
+    const file = `file ${socket} ${UID}`;
+    assert.deepEqual(holdings.held(), [runsOn ? `shim ${shortId(SANDBOX)} ${UID}` : file]);
+    rmSync(join(root, 'proc'), { recursive: true, force: true });
+    assert.deepEqual(holdingsIn(root).held(), runsOn ? [] : [file]);
+  }
+});
+
+test('a conmon is reported once its container has exited, although the bundle stays', async (context) => {
+  const root = await context.folder();
+  const id = 'f'.repeat(64);
+  put(root, 'proc/7/cmdline', `conmon\0-c\0${id}\0`);
+  put(root, `${criO.bundles}/${id}/${criO.specFile}`);
+  const holdings = holdingsIn(root, '', undefined, criO);
+  holdings.noteBundle(id, BUNDLE);
+  const bundle = `rootfs ${shortId(id)} ${UID}`;
+  assert.deepEqual(holdings.held(), [bundle]);
+  holdings.noteExit(shortId(id));
+  assert.deepEqual(holdings.held(), [bundle, `shim ${shortId(id)} ${UID}`]);
+});
+
+test('what a failed CreateContainer has made belongs to its pod, unless another was creating too', async (context) => {
+  const left = async (...pods: string[]) => {
+    const root = await context.folder();
+    const holdings = holdingsIn(root);
+    put(root, `${containerd.records[0]}/${'b'.repeat(64)}`);
+    holdings.poll();
+    for (const pod of pods)
+      holdings.noteCall({ kind: 'call', api: 'cri', id: '1', method: 'CreateContainer', stage: 'end', pod });
+    put(root, `${containerd.records[0]}/${SANDBOX}`);
+    return holdings.held();
+  };
+  assert.deepEqual(await left(UID), [`file ${containerd.records[0]}/${SANDBOX} ${UID}`]);
+  assert.deepEqual([await left(), await left(UID, 'another')], [[], []]);
+});
+
+test("a container's cgroup is reported from its removal until it goes", async (context) => {
+  const root = await context.folder();
+  const scope = `crio-conmon-${SANDBOX}.scope`;
+  for (const name of [scope, 'b'.repeat(64)]) put(root, `kubepods/pod${UID}/${name}/cgroup.procs`);
+  const holdings = holdingsIn(root);
+  const held = () => holdings.held().filter((each) => each.startsWith('container-cgroup'));
+  const call = { kind: 'call', api: 'cri', id: '1', method: 'RemoveContainer', stage: 'end', pod: UID } as const;
+  holdings.noteCall({ ...call, container: shortId(SANDBOX), effect: false });
+  assert.deepEqual(held(), []);
+  holdings.noteCall({ ...call, container: shortId(SANDBOX), effect: true });
+  for (const found of [held(), held()]) assert.deepEqual(found, [`container-cgroup ${scope} ${UID}`]);
+  rmSync(join(root, `kubepods/pod${UID}/${scope}`), { recursive: true });
+  assert.deepEqual(held(), []);
 });
 
 test.run();
