@@ -24,6 +24,7 @@ import { podLeavesTerminating } from './pod-leaves-terminating.ts';
 import { podRunsOrEnds } from './pod-runs-or-ends.ts';
 import { quotaFollowsPods } from './quota-follows-pods.ts';
 import { readinessTellsTruth } from './readiness-tells-truth.ts';
+import { runtimeFollowsCri } from './runtime-follows-cri.ts';
 import { rwoSingleAttach } from './rwo-single-attach.ts';
 import { rwoSingleMount } from './rwo-single-mount.ts';
 import { singlePodInstance } from './single-pod-instance.ts';
@@ -48,6 +49,7 @@ export const INVARIANTS = {
   'single-pod-instance': singlePodInstance,
   'stage-before-publish': stageBeforePublish,
   'driver-follows-spec': driverFollowsSpec,
+  'runtime-follows-cri': runtimeFollowsCri,
   'grace-period-honoured': gracePeriodHonoured,
   'stop-has-a-cause': stopHasACause,
   'ending-comes-when-due': endingComesWhenDue,

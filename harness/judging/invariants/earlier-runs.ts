@@ -15,7 +15,7 @@ export function* ofEarlierRuns(world: World, node: NodeState): Iterable<Remnant>
   const addresses = new Map<PodState, HoldingState[]>();
   for (const holding of node.holdings.values()) {
     const { what, since } = holding;
-    if (what !== 'address' && what !== 'rotated-logs') continue;
+    if (what !== 'address' && what !== 'rotated-logs' && what !== 'container-cgroup') continue;
     const pod = world.pods.get(ownerOf(node, holding) ?? '');
     if (!pod?.record || pod.goneAt !== undefined) continue;
     if (what === 'address') addresses.set(pod, [...(addresses.get(pod) ?? []), holding]);

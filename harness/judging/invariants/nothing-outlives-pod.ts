@@ -22,7 +22,7 @@ import type { World } from '../world/world.ts';
 import { ofEarlierRuns } from './earlier-runs.ts';
 import { KUBELETS_PROGRESS, seconds, together, type Invariant, type Obligation } from './invariant.ts';
 import { pluginFolders } from './plugin-folders.ts';
-import { strayFiles, strayShims } from './runtime-leaks.ts';
+import { strayRemains, strayShims } from './runtime-leaks.ts';
 import { unforgottenPods } from './unforgotten-pods.ts';
 
 const CLEAN_UP = 2 * CONTAINER_COLLECTION + SLICE_REMOVAL;
@@ -39,7 +39,8 @@ export const nothingOutlivesPod: Invariant = {
       *obligations() {
         for (const node of world.nodes.values()) {
           yield* ofPods(world, node);
-          yield* [...strayShims(world, node), ...strayFiles(world, node, CLEAN_UP), ...folders.owedBy(node)];
+          yield* [...strayShims(world, node), ...folders.owedBy(node)];
+          for (const what of ['file', 'host-port'] as const) yield* strayRemains(world, node, what, CLEAN_UP);
         }
         yield* ofVolumes(world);
         yield* stillInUse(world);

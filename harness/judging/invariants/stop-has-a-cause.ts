@@ -68,7 +68,10 @@ function stopOf(container: ContainerState): Call | undefined {
   if (name === undefined || lost) return undefined;
   const stop = pod.calls.get('StopPodSandbox')?.begun;
   const isKilled =
-    stop && stop.t > startedAt && stop.t < diedAt - NODE_LAG && stop.container === sandboxOf(container)?.id;
+    stop &&
+    stop.t > startedAt &&
+    stop.t < diedAt - NODE_LAG &&
+    stop.container === (sandboxOf(container)?.id ?? container.sandboxId);
   return firstStop ?? (isKilled ? stop : undefined);
 }
 

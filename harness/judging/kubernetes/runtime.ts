@@ -26,5 +26,11 @@ export function compareRuntimeVersions(left: string, right: string): number {
  */
 export const killsWithSandbox = ({ name }: RuntimeVersion): boolean => name !== 'cri-o';
 
+/** containerd's shim of a sandbox serves the containers in it too. CRI-O runs a conmon for each. */
+export const sharesShim = ({ name }: RuntimeVersion): boolean => name !== 'cri-o';
+
+/** Where a PID namespace is shared, CRI-O leaves a stopped container's other processes until it is removed. */
+export const killsOrphans = ({ name }: RuntimeVersion): boolean => name !== 'cri-o';
+
 /** CRI-O drops a sandbox's process by default. */
 export const sandboxHasProcess = ({ name }: RuntimeVersion): boolean => name !== 'cri-o';

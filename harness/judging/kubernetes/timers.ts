@@ -85,5 +85,7 @@ export const STALE_DISRUPTION = 120 * SECOND;
 /** The defaults of external-attacher's --retry-interval-max, and of its leader election's lease and retry period. */
 export const SIDECAR_BACKOFF = 300 * SECOND;
 export const SIDECAR_ELECTION = (15 + 5) * SECOND;
+/** --runtime-request-timeout, to which a StopContainer adds its grace. */
+export const RUNTIME_REQUEST = 120 * SECOND;
 /** containerd allows a task's delete 10 s, and its shim's shutdown and clean-up 8 s. This leaves room for one retry. */
 export const SHIM_EXIT = 30 * SECOND;

@@ -142,7 +142,7 @@ function noteSandboxStop(pod: PodState, call: Call): void {
   for (const container of pod.containers) {
     if (didNothing(call) && container.forcedBy?.id === call.id) container.forcedBy = undefined;
     if (call.stage !== 'begin' || container.diedAt !== undefined) continue;
-    if ((container.sandbox ?? container).id === call.container) container.sandboxStoppedAt ??= call.t;
+    if (call.container !== undefined && container.sandboxId === call.container) container.sandboxStoppedAt ??= call.t;
     if (!container.stopFailed) continue;
     container.forcedBy = call;
     pod.timeline.add(

@@ -28,6 +28,10 @@ export function applyContainer(world: World, event: EventOf<'container'>): void 
   // A pod that is deleted while starting can be stopped between two of the agent's looks.
   const stops = pod.earlyStops?.filter((call) => call.container === id) ?? [];
   const spec = pod.record?.containers.find((each) => each.name === name);
+  const sandbox =
+    name === undefined
+      ? undefined
+      : pod.containers.findLast((each) => each.name === undefined && each.id === (event.sandbox ?? each.id));
   const container: ContainerState = {
     id,
     pod,
@@ -48,7 +52,8 @@ export function applyContainer(world: World, event: EventOf<'container'>): void 
     readiness: undefined,
     passedStartup: undefined,
     exit: undefined,
-    sandbox: name === undefined ? undefined : pod.containers.findLast((each) => each.name === undefined),
+    sandbox,
+    sandboxId: name === undefined ? id : (event.sandbox ?? sandbox?.id),
     hook: undefined,
   };
   pod.node ??= node;

@@ -117,7 +117,7 @@ export const mountsOf = (pod: PodState) =>
   [...(pod.node?.mounts.values() ?? [])].filter(({ of }) => of?.pod === pod.uid);
 
 /** The runtime's alone, or a volume's. */
-const NEVER_COLLECTED: HoldingState['what'][] = ['shim', 'file', 'plugin-folder'];
+const NEVER_COLLECTED: HoldingState['what'][] = ['shim', 'file', 'host-port', 'plugin-folder'];
 
 /** What a kubelet can have removed for a pod. */
 export const collectable = ({ holdings }: NodeState): HoldingState[] =>

@@ -59,6 +59,8 @@ export interface ContainerState {
   sandboxStoppedAt?: number;
   /** The sandbox that it runs in. */
   sandbox?: ContainerState;
+  /** The id of that, even if it has no process, or its own if it is one. */
+  sandboxId?: string;
   /** The latest exec hook before its first StopContainer. */
   hook?: { begun: Call; ended?: Call };
 }

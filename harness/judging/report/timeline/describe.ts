@@ -10,6 +10,8 @@ const HOLDING_NAMES: Record<string, string> = {
   netns: 'network namespace',
   cpus: 'exclusive CPUs',
   'rotated-logs': 'rotated logs',
+  'container-cgroup': "removed container's cgroup",
+  'host-port': 'host-port rule',
   'plugin-folder': 'plugin folder',
 };
 
