@@ -26,6 +26,15 @@ export const RUNTIME_ISSUES: readonly KnownIssue[] = [
     proofs: [{ scenario: 'runtime/sandbox-killed', red: '1.34.3', green: '1.23.5' }],
   },
   {
+    mechanism: 'restart-discards-exit',
+    title: 'A container that ends while containerd is down is given the exit code 255, whatever its own',
+    upstream: 'https://github.com/containerd/containerd/pull/6866',
+    invariants: ['runtime-follows-cri'],
+    affects: EVERY_RELEASE,
+    // Since `loadShims` cleans up each task that has no process. No fix as of 2.3.4.
+    runtime: { name: 'containerd', affects: [{ from: '1.7' }] },
+  },
+  {
     mechanism: 'runtime-misses-oom-kill',
     title: 'A container that the OOM killer ends is sometimes shown with the reason Error',
     upstream: 'https://github.com/containerd/containerd/issues/8180',

@@ -112,6 +112,15 @@ export const STATUS_BUGS = {
     invariant: 'status-tells-truth',
     act: (h: History) => showEnded(runtimeSays(oomKill(ready(h)).exit(), 137, 'Error'), 137),
   },
+  'restart-discards-exit': bug('runtime-follows-cri', (h) => {
+    const pod = ready(h);
+    const start = h.wait(5).worker.stop('containerd');
+    h.wait(5);
+    pod.exit();
+    h.wait(5);
+    start();
+    runtimeSays(pod, 255, 'Unknown');
+  }),
   'refusal-drops-qos-class': bug('status-tells-truth', (h) =>
     pending(h, { qosClass: 'Burstable' }).update({ phase: 'Failed', reason: 'NodeAffinity', qosClass: undefined }),
   ),

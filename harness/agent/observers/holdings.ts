@@ -48,12 +48,12 @@ export function observeHoldings({ report, runtime, hierarchy, mountTable, helper
   const owners = new Map(state.load());
   /** The pods that have had a RunPodSandbox under way since the last look, and whether they still do. */
   const starting = new Map<string, boolean>();
-  const podsWithCpus = cpuOwnerLister();
   /** The same for that call or CreateContainer. */
   const creating = new Map<string, boolean>();
   /** The containers that the runtime has said to have exited, while their monitors may yet run. */
   const exited = new Set<string>();
   const [hostPorts, cgroupsLeft] = [hostPortRules(runtime), removedCgroups()];
+  const podsWithCpus = cpuOwnerLister();
   const sandboxes = sandboxLister(runtime, root);
   const shims = shimLister(root);
   const collection = layerCollection(now);

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { shortId } from '../../history/short-id.ts';
 import { readText } from './files.ts';
 
@@ -8,7 +9,9 @@ export function shimLister(root = ''): (pids: number[]) => string[] {
   let known = new Map<number, string | undefined>();
   const examine = (pid: number) => CONTAINER_ID.exec(readText(`${root}/proc/${pid}/cmdline`) ?? '')?.[1];
   return (pids) => {
-    known = new Map(pids.map((pid) => [pid, known.get(pid) ?? examine(pid)]));
+    // The list of helpers may be a second old, and a shim that ends on time must not be seen to outlast its bundle.
+    const live = pids.filter((pid) => existsSync(`${root}/proc/${pid}`));
+    known = new Map(live.map((pid) => [pid, known.get(pid) ?? examine(pid)]));
     return [...known.values()].flatMap((id) => (id ? shortId(id) : []));
   };
 }

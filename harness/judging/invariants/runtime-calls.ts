@@ -1,7 +1,6 @@
 // A stop or a removal is answered, and does not fail for having been done already. Part of runtime-follows-cri.
-import { killsWithSandbox } from '../kubernetes/runtime.ts';
 import { POD_WORKER_RETRY, RUNTIME_REQUEST, SECOND } from '../kubernetes/timers.ts';
-import { lastDeath, liveContainers, podLabel } from '../world/queries.ts';
+import { podLabel } from '../world/queries.ts';
 import type { Call, PodState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
@@ -14,8 +13,8 @@ const PATIENCE = RUNTIME_REQUEST - API_LAG;
 const KEPT_PER_POD = 64;
 /** The caller left, or the runtime was not reached. */
 const NO_ANSWER = ['Canceled', 'DeadlineExceeded', 'Unavailable'];
-/** As libcni words a plugin's own error. */
-const OF_CNI_PLUGIN = /plugin type=/;
+/** As a runtime begins a plugin's error, and as libcni words it from 1.0. A long message keeps only its start and its end. */
+const OF_CNI_PLUGIN = /destroy network|network teardown|plugin type=/;
 
 interface Calls {
   /** By the call's id. */
@@ -42,8 +41,9 @@ export function endingCalls(world: World, report: Reporter): Listeners {
 
   function judgeDuration(pod: PodState, begun: Call, { t, method, container, timeout = 0 }: Call): void {
     if (t - begun.t < PATIENCE + timeout * SECOND) return;
-    const mayGiveGrace = method !== 'StopContainer' && !killsWithSandbox(world.runtime);
-    if (mayGiveGrace && (liveContainers(pod).length > 0 || lastDeath(pod) > begun.t)) return;
+    // No runtime can answer while a frozen or blocked process outlives SIGKILL, and CRI-O may be giving it grace.
+    const awaited = pod.containers.filter((each) => each.id === container || each.sandboxId === container);
+    if (awaited.some(({ name, diedAt = t }) => name !== undefined && diedAt > t - PATIENCE / 2)) return;
     const allowed = method === 'StopContainer' ? `, which allowed ${timeout} s` : '';
     report.violated({
       clause: 'unanswered',
@@ -53,10 +53,14 @@ export function endingCalls(world: World, report: Reporter): Listeners {
     });
   }
 
-  function judgeRepeat(pod: PodState, { method, container, code = 'OK', message = '' }: Call): void {
+  function judgeRepeat(
+    pod: PodState,
+    { method, container, code = 'OK', message = '' }: Call,
+    isRemoved: boolean,
+  ): void {
     if (code === 'OK' || NO_ANSWER.includes(code) || OF_CNI_PLUGIN.test(message)) return;
     // The CRI does not say what a stop answers once the thing has been removed.
-    if (code === 'NotFound' && method.startsWith('Stop')) return;
+    if ((isRemoved || code === 'NotFound') && method.startsWith('Stop')) return;
     report.violated({
       clause: 'not-idempotent',
       subject: { pods: [pod] },
@@ -81,7 +85,8 @@ export function endingCalls(world: World, report: Reporter): Listeners {
       if (rule !== undefined || isDisturbed(begun)) return;
       judgeDuration(pod, begun, call);
       // After a reboot there may be more to undo, and no network yet.
-      if (firstAt < begun.t && firstAt > world.node(call.node).bootedAt) judgeRepeat(pod, call);
+      if (firstAt >= begun.t || firstAt <= world.node(call.node).bootedAt) return;
+      judgeRepeat(pod, call, doneAt.has(key.replace('Stop', 'Remove')));
     },
   };
 }

@@ -23,8 +23,9 @@ export function exitCodes(world: World, report: Reporter): Listeners {
       const label = `container ${container?.name ?? exit.container} of ${podLabel(pod)}`;
       const subject = { pods: [pod], container };
       // A node that loses power may not have written the exit down.
-      if (world.node(exit.node).bootedAt > (before?.t ?? container?.startedAt ?? Infinity)) return;
-      if (before && before.exitCode !== exit.exitCode) {
+      if (world.node(exit.node).conditions.until('node-off') > (before?.t ?? container?.startedAt ?? Infinity)) return;
+      // A code that was not known may be found. containerd may hear of a process's end before it knows that its start failed.
+      if (before && before.exitCode !== exit.exitCode && !isUnknown(before) && exit.reason !== 'StartError') {
         const message = `the runtime said that ${label} had exited with ${before.exitCode}, and then with ${exit.exitCode}`;
         return report.violated({ clause: 'exit-changed', subject, message });
       }
@@ -34,7 +35,10 @@ export function exitCodes(world: World, report: Reporter): Listeners {
       const down = downAt.get(exit.node) ?? -Infinity;
       if (down >= diedAt - API_LAG || Math.abs(down - startedAt) <= API_LAG) return;
       const message = `the runtime lost the exit code of ${label}, and gave ${exit.exitCode}${exit.reason ? ` (${exit.reason})` : ''}`;
-      report.violated({ clause: 'exit-lost', subject, message });
+      // CRI-O waits only a few seconds for conmon to write the code down.
+      const doubt =
+        exit.exitCode < 0 && world.starvation.since(diedAt, exit.t) > API_LAG ? 'on a starved host' : undefined;
+      report.violated({ clause: 'exit-lost', subject, message, doubt });
     },
   };
 }

@@ -20,8 +20,8 @@ export function survivors(world: World): Required<Pick<Check, 'on' | 'obligation
   }
 
   /** Its pod has a sandbox with a process, or it is ephemeral and may have joined another container. */
-  const mayLeaveOrphans = ({ sandbox, spec }: ContainerState) =>
-    !killsOrphans(world.runtime) && (sandbox !== undefined || spec === undefined);
+  const mayLeaveOrphans = ({ pod, sandboxId, spec }: ContainerState) =>
+    !killsOrphans(world.runtime) && (spec === undefined || pod.containers.some(({ id }) => id === sandboxId));
 
   return {
     on: {

@@ -10,6 +10,7 @@ import { callsMissedUntil, pluginsOf } from '../world/drivers.ts';
 import type { StoredObject } from '../world/stored-objects.ts';
 import type { World } from '../world/world.ts';
 import { REACTION, type Debt } from './controller-check.ts';
+import { passingFault } from './invariant.ts';
 import { about, holds, label } from './stored-queries.ts';
 
 export const PROVISIONERS_FINALIZER = 'external-provisioner.volume.kubernetes.io/finalizer';
@@ -67,7 +68,7 @@ function* owedFor(world: World, volume: StoredObject, made: Provisioned): Iterab
     wait: 'move',
     timers: SIDECAR_BACKOFF,
     pause: REACTION,
-    driverFault: { driver, leaves: 'nothing', stands: () => false },
+    driverFault: passingFault(driver),
     message: `${label(object)} ${problem}`,
   });
 

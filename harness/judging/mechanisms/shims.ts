@@ -1,4 +1,4 @@
-// Why a runtime leaves a shim running.
+// What a runtime gets wrong about its shims.
 import { NODE_LAG } from '../world/tolerances.ts';
 import type { Mechanism } from './mechanism.ts';
 
@@ -16,5 +16,12 @@ export const SHIMS: Mechanism[] = [
           name !== undefined && startedAt <= sandbox.diedAt! && diedAt >= sandbox.diedAt! - NODE_LAG,
       );
     },
+  },
+  {
+    // A containerd that starts takes a task with no process for a leaked shim's, and deletes it with its exit code.
+    id: 'restart-discards-exit',
+    shownBy: ['runtime-follows-cri'],
+    sees: ({ clause, subject: { container } }) =>
+      clause === 'exit-lost' && container!.node.conditions.until('runtime-down') >= (container!.diedAt ?? Infinity),
   },
 ];

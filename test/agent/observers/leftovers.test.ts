@@ -377,6 +377,18 @@ test("a shim's socket is reported, unless the shim itself was", async (context) 
   }
 });
 
+test('a shim that has ended is not reported while the list of helpers still has it, and its socket is', async (context) => {
+  const root = await context.folder();
+  const bundle = parseBundle(specOf({ 'io.kubernetes.cri.sandbox-id': SANDBOX }, 'rootfs'), containerd)!;
+  put(root, 'proc/7/cmdline', `containerd-shim-runc-v2\0-id\0${SANDBOX}\0`);
+  for (const path of [`${containerd.bundles}/${SANDBOX}/config.json`, ...bundle.paths]) put(root, path);
+  const holdings = holdingsIn(root);
+  holdings.noteBundle(SANDBOX, bundle);
+  holdings.poll();
+  for (const path of ['proc', containerd.bundles]) rmSync(join(root, path), { recursive: true });
+  assert.deepEqual(holdings.held(), [`file ${bundle.paths[0]} ${UID}`]);
+});
+
 test('a conmon is reported once its container has exited, although the bundle stays', async (context) => {
   const root = await context.folder();
   const id = 'f'.repeat(64);

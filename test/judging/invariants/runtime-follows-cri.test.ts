@@ -58,6 +58,15 @@ test('CRI-O may leave processes in a shared PID namespace until the removal', ()
   });
 });
 
+test('so it may if the agent came upon the sandbox after the container', () => {
+  assertClause(ID, 'still-running', { holds: [true], breaks: [false] }, (h, sharesPids) => {
+    const pod = onCriO(h);
+    if (sharesPids) pod.sandbox();
+    answer(pod, 'StopContainer');
+    h.wait(11);
+  });
+});
+
 function hang(pod, details, meanwhile: () => unknown) {
   const call = { kind: 'call', api: 'cri', id: 'hung', pod: pod.uid, container: pod.idOf('main'), ...details };
   pod.node.report({ ...call, stage: 'begin' });
@@ -91,6 +100,17 @@ test("CRI-O may spend a sandbox's stop on the grace of what runs in it", () => {
   });
 });
 
+test('a stop may wait for a process that outlives SIGKILL', () => {
+  assertClause(ID, 'unanswered', { holds: [92, 149], breaks: [30, 90] }, (h, diesAfter) => {
+    const pod = h.running();
+    hang(pod, { method: 'StopContainer', timeout: 30 }, () => {
+      h.wait(diesAfter);
+      pod.exit();
+      h.wait(150 - diesAfter);
+    });
+  });
+});
+
 test('a call that a starved host held up is left undecided', () => {
   const h = new History();
   hang(h.pod(), { method: 'RemovePodSandbox' }, () => h.starve(120));
@@ -106,16 +126,19 @@ test('a repeat of a stop or a removal does not fail', () => {
     ['RemoveContainer', {}, (h) => h.worker.restart('containerd')],
     ['StopContainer', { code: 'NotFound' }],
     ['StopPodSandbox', { message: 'plugin type="ptp" failed (delete)' }],
+    ['StopPodSandbox', { message: 'failed to destroy network for sandbox "a…: exit status 4' }],
+    ['StopContainer', {}, (_h, pod) => answer(pod, 'RemoveContainer')],
     ['StopPodSandbox', {}, (h) => (h.worker.powerOff()(), h.wait(60))],
   ];
   const breaks = [
     ['RemoveContainer', { code: 'NotFound' }],
+    ['StopContainer', {}],
     ['StopPodSandbox', {}],
   ];
   assertClause(ID, 'not-idempotent', { holds, breaks }, (h, [method, details, between]) => {
     const pod = answer(h.running().exit(), method);
     h.wait(1);
-    between?.(h);
+    between?.(h, pod);
     answer(pod, method, 'main', { effect: false, code: 'Unknown', ...details });
   });
 });
@@ -123,6 +146,7 @@ test('a repeat of a stop or a removal does not fail', () => {
 test('an exit code does not change, although its reason may', () => {
   const holds = [
     [137, 'OOMKilled'],
+    [128, 'StartError'],
     [255, 'Unknown', (h) => h.worker.powerOff()()],
   ];
   const breaks = [
@@ -153,6 +177,16 @@ test('an exit code is not lost, unless the runtime or its node went down at the 
     end(pod, h.wait(5));
     runtimeSays(pod, code, reason);
   });
+});
+
+test('a code that a starved conmon writes down late is left undecided, and has not changed', () => {
+  const h = new History();
+  const pod = ready(h);
+  h.wait(5);
+  pod.exit();
+  h.starve(5);
+  runtimeSays(runtimeSays(pod, -1, 'Error'), 0, 'Completed');
+  assertInconclusive(h, /lost the exit code/);
 });
 
 test("a panic in the runtime's journal is found, although no daemon exits", () => {

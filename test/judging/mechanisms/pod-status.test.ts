@@ -51,6 +51,14 @@ const runningAtFirst = (role) => (h) =>
 
 const NEAR_MISSES = {
   'runtime-misses-oom-kill': [(h) => showEnded(runtimeSays(oomKill(ready(h)).exit(), 137, 'OOMKilled'), 137)],
+  'restart-discards-exit': [
+    (h) => {
+      const pod = ready(h);
+      h.wait(5).worker.restart('containerd');
+      h.wait(5);
+      runtimeSays(pod.exit(), 255, 'Unknown');
+    },
+  ],
   'refusal-drops-qos-class': [(h) => pending(h, { qosClass: 'Burstable' }).delete().update({ qosClass: undefined })],
   'created-container-skips-init': [(h) => startAgain(loseSandbox(h, 'init'), 'main')],
   'phase-ignores-init-rerun': [runningAtFirst('init')],
