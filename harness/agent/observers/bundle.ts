@@ -67,7 +67,7 @@ export function parseBundle(text: string, runtime: Runtime): Bundle | undefined 
     pod,
     ...names,
     paths: runtime.pathsOf({
-      sandbox: names.sandbox,
+      ...names,
       root: spec.root?.path ?? '',
       namespaces: namespaces.flatMap(({ path }) => path ?? []),
     }),

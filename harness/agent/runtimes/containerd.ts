@@ -24,7 +24,7 @@ export const containerd: Runtime = {
     podName: `${annotations[`${ANNOTATION}.sandbox-namespace`]}/${annotations[`${ANNOTATION}.sandbox-name`]}`,
     sandbox: annotations[`${ANNOTATION}.sandbox-id`],
   }),
-  pathsOf: ({ sandbox }) => (sandbox ? [shimSocket(sandbox)] : []),
+  pathsOf: ({ name, sandbox }) => (name === undefined && sandbox ? [shimSocket(sandbox)] : []),
   sandboxes: `${ROOT}/${CRI_PLUGIN}/sandboxes`,
   records: [
     `${ROOT}/${CRI_PLUGIN}/containers`,

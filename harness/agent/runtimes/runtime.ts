@@ -20,7 +20,12 @@ export interface Runtime {
     sandbox: string | undefined;
   };
   /** What else it makes for a container or a sandbox, under names that do not show whose it is. */
-  pathsOf(spec: { sandbox: string | undefined; root: string; namespaces: string[] }): string[];
+  pathsOf(spec: {
+    name: string | undefined;
+    sandbox: string | undefined;
+    root: string;
+    namespaces: string[];
+  }): string[];
   /** What it writes in a sandbox's host-port rules, if that is neither the sandbox's id nor the pod's uid. */
   ruleMark?(sandbox: string): string;
   /** Holds a folder for each sandbox, named by its id, until RemovePodSandbox. */

@@ -377,6 +377,20 @@ test("a shim's socket is reported, unless the shim itself was", async (context) 
   }
 });
 
+test("a leaked shim's socket does not pass to a container that outlives its sandbox", async (context) => {
+  const root = await context.folder();
+  const annotations = { 'io.kubernetes.cri.sandbox-id': SANDBOX };
+  const sandbox = parseBundle(specOf(annotations, 'rootfs'), containerd)!;
+  const container = specOf({ ...annotations, 'io.kubernetes.cri.container-name': 'main' }, 'rootfs');
+  put(root, sandbox.paths[0]);
+  put(root, 'proc/7/cmdline', `containerd-shim-runc-v2\0-id\0${SANDBOX}\0`);
+  const holdings = holdingsIn(root);
+  holdings.noteBundle(SANDBOX, sandbox);
+  holdings.poll();
+  holdings.noteBundle('f'.repeat(64), parseBundle(container, containerd)!);
+  assert.deepEqual(holdings.held(), [`shim ${shortId(SANDBOX)} ${UID}`]);
+});
+
 test('a shim that has ended is not reported while the list of helpers still has it, and its socket is', async (context) => {
   const root = await context.folder();
   const bundle = parseBundle(specOf({ 'io.kubernetes.cri.sandbox-id': SANDBOX }, 'rootfs'), containerd)!;
