@@ -1,0 +1,116 @@
+// What the runtime and its network plugins keep on a node. Little of it names its pod, so `owners` is asked.
+import type { NodeReport } from '../../history/events.ts';
+import { shortId } from '../../history/short-id.ts';
+import { LOG_LINKS } from '../paths.ts';
+import type { Runtime } from '../runtimes/runtime.ts';
+import { reservedAddresses } from './addresses.ts';
+import type { Bundle } from './bundle.ts';
+import { namesIn } from './files.ts';
+import type { FoundHoldings } from './found-holdings.ts';
+import { hostPortRules } from './host-ports.ts';
+import { isWithin, type MountEntry } from './mount-table.ts';
+import type { Owners } from './owners.ts';
+import { removedCgroups } from './removed-cgroups.ts';
+import { filesNamedById, isSnapshot, layerCollection, pathsAmong } from './runtime-files.ts';
+import { sandboxLister } from './sandboxes.ts';
+import { shimLister } from './shims.ts';
+
+export interface RuntimeOptions {
+  runtime: Runtime;
+  /** The node's own. */
+  mountTable: () => MountEntry[];
+  helpers: () => number[];
+  now?: () => number;
+}
+
+export function runtimeHoldings(root: string, owners: Owners, { runtime, mountTable, helpers, now }: RuntimeOptions) {
+  /** The containers that the runtime has said to have exited, while their monitors may yet run. */
+  const exited = new Set<string>();
+  const [hostPorts, cgroupsLeft] = [hostPortRules(runtime), removedCgroups()];
+  const sandboxes = sandboxLister(runtime, root);
+  const shims = shimLister(root);
+  const collection = layerCollection(now);
+
+  /** The kubelet's logs must have been found already. */
+  function find(found: FoundHoldings, cgroups: { pod: string; folder: string }[]) {
+    for (const { name, pod } of cgroupsLeft.among(cgroups)) found.add('container-cgroup', name, pod);
+    findSandboxes(found);
+    // A bundle that was never a pod's is someone else's. One that is being deleted is first renamed, with a leading dot.
+    const bundles = namesIn(root + runtime.bundles).map((name) => shortId(name.replace(/^\./, '')));
+    findRootFileSystems(found, bundles);
+    findShims(found, bundles);
+    // A sandbox's files come before its address, which is then still new.
+    owners.markAskedAsOld();
+    // Until its last sandbox is removed, a pod has a use for these.
+    const kept = found.podsWith('sandbox');
+    const hasSandbox = (pod: string) => kept.has(pod) || owners.isStarting(pod);
+    findFiles(found, hasSandbox);
+    for (const { pod, id } of hostPorts.left(hasSandbox)) found.add('host-port', id, pod);
+  }
+
+  function findSandboxes(found: FoundHoldings) {
+    for (const id of sandboxes().map(shortId)) found.add('sandbox', id, owners.orStarter(id));
+    for (const { address, sandbox } of reservedAddresses(root)) {
+      found.add('address', address, owners.orStarter(sandbox), sandbox);
+    }
+    for (const name of runtime.netns.folders.flatMap((folder) => namesIn(root + folder))) {
+      if (runtime.netns.name.test(name)) found.add('netns', name, owners.orStarter(name));
+    }
+  }
+
+  function findRootFileSystems(found: FoundHoldings, bundles: string[]) {
+    for (const id of [...bundles, ...overlays().flatMap((overlay) => owners.of(overlay) ?? [])]) {
+      const pod = owners.of(id);
+      if (pod) found.add('rootfs', id, pod);
+    }
+  }
+
+  /** By its upper folder, a root file system is known wherever else it is mounted. */
+  function overlays(): string[] {
+    return mountTable().flatMap(({ path, options }) => {
+      const upper = /(?:^|,)upperdir=([^,]+)/.exec(options)?.[1];
+      if (upper && isWithin(path, runtime.bundles)) owners.set(upper, shortId(path.slice(runtime.bundles.length + 1)));
+      return upper ?? [];
+    });
+  }
+
+  function findShims(found: FoundHoldings, bundles: string[]) {
+    const served = shims(helpers());
+    for (const id of served) {
+      const pod = owners.of(id);
+      if (pod && (!bundles.includes(id) || exited.has(id))) found.add('shim', id, pod);
+    }
+    for (const id of exited) if (!served.includes(id)) exited.delete(id);
+  }
+
+  function findFiles(found: FoundHoldings, hasSandbox: (pod: string) => boolean) {
+    const unnamed = pathsAmong(owners.owned(), root).map((path) => ({ path, id: owners.of(path) ?? '' }));
+    const named = filesNamedById(runtime, root);
+    owners.adoptNew(named.map(({ id }) => id));
+    const unused: string[] = [];
+    for (const { path, id } of [...named, ...unnamed]) {
+      const pod = owners.of(id);
+      // A shim that runs on is reported as such. It keeps its socket, and leaves that behind if it is killed.
+      if (found.has('shim', id) && !isSnapshot(path) && owners.forget(path)) continue;
+      if (!pod || hasSandbox(pod)) continue;
+      // The kubelet removes only links that dangle, and CRI-O leaves the logs of the sandboxes that it removes at boot.
+      if (isWithin(path, LOG_LINKS) && found.has('logs', pod)) continue;
+      if (!isSnapshot(path) || collection.hasMissed(path)) found.add('file', path, pod);
+      unused.push(path);
+    }
+    collection.noteUnused(unused);
+  }
+
+  return {
+    find,
+    noteBundle({ pod, sandbox }: Bundle) {
+      if (sandbox) hostPorts.noteSandbox(pod, sandbox);
+    },
+    noteExit: (id: string) => void exited.add(id),
+    noteCall(call: Extract<NodeReport, { kind: 'call' }>) {
+      cgroupsLeft.noteCall(call);
+      if (call.hostPorts && call.pod) hostPorts.watch(call.pod);
+      if (call.method.startsWith('Remove') && call.stage === 'end') collection.noteRemoval();
+    },
+  };
+}
