@@ -3,6 +3,7 @@
 // systemd's journal shows. Nothing shows who stopped a control-plane process, so only a fault excuses that. But none
 // sends itself SIGKILL, and none has a memory limit: that comes from a person or from the host, and proves nothing.
 import type { Daemon, EventOf } from '../../history/events.ts';
+import { daemonName } from '../kubernetes/runtime.ts';
 import { POD_WORKER_RETRY, RUNTIME_CHECK, SECOND } from '../kubernetes/timers.ts';
 import { apiLostUntil } from '../world/queries.ts';
 import type { NodeState } from '../world/state.ts';
@@ -115,7 +116,8 @@ export const daemonsStayUp: Invariant = {
             since: exit.t,
             doubt: exit.doubt,
             allowed: EXPLANATION_LAG,
-            message: () => `${exit.daemon} on ${exit.node.name} exited without being made to${words()}`,
+            message: () =>
+              `${daemonName(world.runtime, exit.daemon)} on ${exit.node.name} exited without being made to${words()}`,
           };
         }
       },

@@ -14,6 +14,10 @@ export function parseRuntime(reported: string): RuntimeVersion {
   return { name, version: /^v?(\d+\.\d+\.\d+)/.exec(rest)?.[1] };
 }
 
+/** A history calls any runtime's daemon `containerd`, which its reader should not have to know. */
+export const daemonName = ({ name }: RuntimeVersion, daemon: string): string =>
+  (daemon === 'containerd' && name) || daemon;
+
 /** `2.1` is read as 2.1.0. */
 export function compareRuntimeVersions(left: string, right: string): number {
   const [a = [], b = []] = [left, right].map((text) => text.replace(/^v/, '').split('.').map(Number));

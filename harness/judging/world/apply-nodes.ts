@@ -1,5 +1,6 @@
 // What runs on a node, and what is done to it.
 import type { Daemon, EventOf } from '../../history/events.ts';
+import { daemonName } from '../kubernetes/runtime.ts';
 import { endHoldsOf } from './apply-calls.ts';
 import type { ConditionName } from './conditions.ts';
 import { isFirstLook, podName } from './queries.ts';
@@ -110,7 +111,7 @@ export function applyDaemon(world: World, { t, daemon, state, pid, ...event }: E
   const failsOver = isServed && state !== 'running' && before?.state === 'running';
   if (condition && (restarted || failsOver)) affected.conditions.touch(condition.name, t);
   const change = restarted ? 'restarted' : { running: 'resumed', paused: 'paused', down: 'stopped' }[state];
-  if (before) affected.timeline.add(t, node.name, `${daemon} ${change}`);
+  if (before) affected.timeline.add(t, node.name, `${daemonName(world.runtime, daemon)} ${change}`);
   if (restarted && daemon === 'kubelet') noteKubeletRestart(node, world);
 }
 

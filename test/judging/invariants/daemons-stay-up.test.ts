@@ -24,6 +24,13 @@ for (const daemon of ['kubelet', 'containerd', 'kube-apiserver', 'kube-controlle
   });
 }
 
+test('calls CRI-O by its name', () => {
+  const h = new History();
+  Object.assign(h.events[0]!, { runtime: 'cri-o://1.34.3' });
+  h.worker.crash('containerd');
+  assertViolates(h.wait(5), ID, 'containerd', /cri-o on worker exited/);
+});
+
 test('sees a restart by the new process alone, and quotes the last line', () => {
   const h = new History();
   h.worker.log('panic: nil map');
