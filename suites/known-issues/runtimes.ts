@@ -53,4 +53,13 @@ export const RUNTIME_ISSUES: readonly KnownIssue[] = [
     // earlier patches give up in other ways. `runtime/cni-del-fails` shows it, but no stock node has CRI-O to prove it on.
     runtime: { name: 'cri-o', affects: [{ from: '1.32.8', before: '1.33' }, { from: '1.33.4' }] },
   },
+  {
+    mechanism: 'conmon-leaves-link',
+    title: "conmon before 2.1.7, as Debian 12's is, leaves a link in /run/crio for every container",
+    upstream: 'https://github.com/containers/conmon/pull/384',
+    invariants: ['nothing-outlives-pod'],
+    affects: EVERY_RELEASE,
+    // No history has conmon's version. A later one leaves the link only if it is killed, and then cannot remove it.
+    runtime: { name: 'cri-o' },
+  },
 ];

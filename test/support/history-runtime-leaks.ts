@@ -33,7 +33,19 @@ export function leakShim(h: History, { isStopped = false, exits = true, isDelete
   h.wait(seconds);
 }
 
+export function leakFiles(h: History, ...paths: string[]): void {
+  const pod = h.running().delete().finish();
+  for (const id of paths) h.worker.report({ kind: 'holding', what: 'file', id, pod: pod.uid });
+  h.wait(151);
+}
+
+export const CONMON_LINK = `/run/crio/${SANDBOX}`;
+
 export const RUNTIME_LEAKS = {
+  'conmon-leaves-link': {
+    invariant: 'nothing-outlives-pod',
+    act: (h: History) => leakFiles(h, CONMON_LINK),
+  },
   'sandbox-exit-leaks-shim': {
     invariant: 'nothing-outlives-pod',
     act: (h: History) => leakShim(h, { isDeleted: true }),

@@ -1,6 +1,6 @@
 // What a runtime keeps although it has told the kubelet that all is removed. Part of nothing-outlives-pod.
 // It does not matter whether the pod has gone.
-import { sharesShim } from '../kubernetes/runtime.ts';
+import { isConmonLink, sharesShim } from '../kubernetes/runtime.ts';
 import { SHIM_EXIT } from '../kubernetes/timers.ts';
 import { podLabel } from '../world/queries.ts';
 import type { HoldingState, NodeState } from '../world/state.ts';
@@ -40,11 +40,15 @@ export function* strayRemains(
 ): Iterable<Obligation> {
   const files = [...node.holdings.values()].filter(({ what }) => what === clause);
   const inWords = ({ id }: HoldingState) => (clause === 'file' ? id : `a rule for host port ${id.split('/')[1]}`);
-  for (const uid of new Set(files.flatMap(({ pod }) => pod ?? []))) {
-    const [pod, left] = [world.pod(uid), files.filter((each) => each.pod === uid)];
-    const { since } = left[0]!;
+  // What conmon leaves is apart, so that its known leak hides none of the runtime's.
+  const groupOf = ({ pod, id }: HoldingState) => `${pod}${isConmonLink(id) ? '/conmon' : ''}`;
+  for (const group of new Set(files.map(groupOf))) {
+    const left = files.filter((each) => groupOf(each) === group);
+    const { since, pod: uid } = left[0]!;
+    if (uid === undefined) continue;
+    const pod = world.pod(uid);
     yield {
-      key: `${node.name}/${clause}/${uid}`,
+      key: `${node.name}/${clause}/${group}`,
       clause,
       subject: { pods: [pod], nodes: [node], holding: left[0]! },
       since,

@@ -36,5 +36,8 @@ export const sharesShim = ({ name }: RuntimeVersion): boolean => name !== 'cri-o
 /** Where a PID namespace is shared, CRI-O leaves a stopped container's other processes until it is removed. */
 export const killsOrphans = ({ name }: RuntimeVersion): boolean => name !== 'cri-o';
 
+/** The link to a container's sockets, which conmon makes and is to remove. */
+export const isConmonLink = (path: string): boolean => /^\/run\/crio\/[0-9a-f]{64}$/.test(path);
+
 /** CRI-O drops a sandbox's process by default. */
 export const sandboxHasProcess = ({ name }: RuntimeVersion): boolean => name !== 'cri-o';

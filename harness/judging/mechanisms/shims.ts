@@ -1,8 +1,14 @@
 // What a runtime gets wrong about its shims.
+import { isConmonLink } from '../kubernetes/runtime.ts';
 import { NODE_LAG } from '../world/tolerances.ts';
 import type { Mechanism } from './mechanism.ts';
 
 export const SHIMS: Mechanism[] = [
+  {
+    id: 'conmon-leaves-link',
+    shownBy: ['nothing-outlives-pod'],
+    sees: ({ clause, subject: { holding } }) => clause === 'file' && isConmonLink(holding!.id),
+  },
   {
     // Only the delete of the sandbox's task asks the shim to exit, and it refuses while it has another container.
     id: 'sandbox-exit-leaks-shim',

@@ -1,4 +1,6 @@
+import assert from 'node:assert/strict';
 import type { Pod } from '../../support/history-pod.ts';
+import { CONMON_LINK, leakFiles } from '../../support/history-runtime-leaks.ts';
 import {
   assertClause,
   assertHolds,
@@ -6,6 +8,7 @@ import {
   assertMissedAfter,
   assertQuiet,
   assertViolates,
+  judged,
 } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
@@ -170,6 +173,15 @@ test("no file of a pod's containers outlasts its last sandbox by 150 s", () => {
     if (isRemoved) h.worker.report({ ...file, gone: true });
     h.wait(seconds - 100);
   });
+});
+
+test("conmon's link hides no other file of its pod", () => {
+  const h = new History();
+  leakFiles(h, CONMON_LINK, '/run/runc/main');
+  assert.deepEqual(
+    judged(h).breaches.map(({ violation }) => violation.mechanism),
+    ['conmon-leaves-link', undefined],
+  );
 });
 
 test("a kubelet removes the folder that it made for a volume within 150 s of the volume's last pod and mount", () => {
