@@ -16,7 +16,8 @@ const LONGEST_LINE = 400;
 /** The forms in which kubelets from 1.17 on, and then other programs, say why they are exiting. */
 const FATAL_LINES = [
   /^F\d{4} |^panic: |"command failed"|Failed to (run|start|load)|unknown flag|flag provided but not|"level":"(fatal|panic)"/,
-  /^\w*Error\b/,
+  /^fatal error: |^runtime\/cgo: /,
+  /^\w*Error\b|^SIG[A-Z]+: /,
 ];
 
 type Watched = Pick<ClusterNode, 'name' | 'exchange' | 'run'>;

@@ -39,6 +39,8 @@ test('finds the fatal line above a stack trace or a page of usage', () => {
     'F0101 10:00:00.000000 212 server.go:182] unrecognized feature gate: NoSuchGate',
     'E0101 10:00:00.000000 212 run.go:72] "command failed" err="failed to parse kubelet flag"',
     "Error: Cannot find module 'x'",
+    'runtime/cgo: pthread_create failed: Operation not permitted',
+    'SIGSEGV: segmentation violation',
   ];
   for (const fatal of fatals) assert.equal(fatalLine(`starting\n${fatal}\n\ngoroutine 1 [running]:\n`), fatal);
   assert.equal(fatalLine('one\ntwo\n'), 'two');
