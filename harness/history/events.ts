@@ -290,6 +290,8 @@ const nodeEvents = [
    * A `file` is the path of anything else that the node has for a container or a sandbox, once its pod has no sandbox,
    * and a `host-port` is then `uid/port`. A `container-cgroup` is the name of one whose container or sandbox has been
    * removed. A `plugin-folder` is a volume's, by its path below `plugins/kubernetes.io`.
+   * A `descriptor` is `path in holder`: a file of a removed container or pod that a daemon or a shim has open. A `terminal`
+   * is `sandbox/number`: a shim's descriptor for the terminal of a container that has ended.
    */
   fromNode('holding', {
     what: z.enum([
@@ -308,6 +310,8 @@ const nodeEvents = [
       'plugin-folder',
       'container-cgroup',
       'host-port',
+      'descriptor',
+      'terminal',
     ]),
     id: z.string(),
     pod: z.string().optional(),

@@ -40,7 +40,7 @@ export function observeHoldings({ report, hierarchy, state, root = '', ...option
       owners.noteBundle(id, bundle);
       runtime.noteBundle(bundle);
     },
-    noteExit: runtime.noteExit,
+    noteExit: (id: string) => runtime.noteExit(id),
     noteCall(call: Extract<NodeReport, { kind: 'call' }>) {
       owners.noteCall(call);
       kubelet.noteCall(call);

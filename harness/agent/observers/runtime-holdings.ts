@@ -2,9 +2,9 @@
 import type { NodeReport } from '../../history/events.ts';
 import { shortId } from '../../history/short-id.ts';
 import { LOG_LINKS } from '../paths.ts';
-import type { Runtime } from '../runtimes/runtime.ts';
 import { reservedAddresses } from './addresses.ts';
 import type { Bundle } from './bundle.ts';
+import { keptDescriptors, type DescriptorOptions, type Holder } from './descriptors.ts';
 import { namesIn } from './files.ts';
 import type { FoundHoldings } from './found-holdings.ts';
 import { hostPortRules } from './host-ports.ts';
@@ -15,30 +15,30 @@ import { filesNamedById, isSnapshot, layerCollection, pathsAmong } from './runti
 import { sandboxLister } from './sandboxes.ts';
 import { shimLister } from './shims.ts';
 
-export interface RuntimeOptions {
-  runtime: Runtime;
+export interface RuntimeOptions extends DescriptorOptions {
   /** The node's own. */
   mountTable: () => MountEntry[];
   helpers: () => number[];
-  now?: () => number;
 }
 
-export function runtimeHoldings(root: string, owners: Owners, { runtime, mountTable, helpers, now }: RuntimeOptions) {
+export function runtimeHoldings(root: string, owners: Owners, options: RuntimeOptions) {
+  const { runtime, mountTable, helpers, now } = options;
   /** The containers that the runtime has said to have exited, while their monitors may yet run. */
   const exited = new Set<string>();
   const [hostPorts, cgroupsLeft] = [hostPortRules(runtime), removedCgroups()];
   const sandboxes = sandboxLister(runtime, root);
   const shims = shimLister(root);
   const collection = layerCollection(now);
+  const descriptors = keptDescriptors(root, owners, options);
 
-  /** The kubelet's logs must have been found already. */
+  /** The kubelet's folders and logs must have been found already. */
   function find(found: FoundHoldings, cgroups: { pod: string; folder: string }[]) {
     for (const { name, pod } of cgroupsLeft.among(cgroups)) found.add('container-cgroup', name, pod);
     findSandboxes(found);
     // A bundle that was never a pod's is someone else's. One that is being deleted is first renamed, with a leading dot.
     const bundles = namesIn(root + runtime.bundles).map((name) => shortId(name.replace(/^\./, '')));
     findRootFileSystems(found, bundles);
-    findShims(found, bundles);
+    descriptors.find(found, findShims(found, bundles));
     // A sandbox's files come before its address, which is then still new.
     owners.markAskedAsOld();
     // Until its last sandbox is removed, a pod has a use for these.
@@ -74,13 +74,17 @@ export function runtimeHoldings(root: string, owners: Owners, { runtime, mountTa
     });
   }
 
-  function findShims(found: FoundHoldings, bundles: string[]) {
+  /** Gives those that still have something to serve. */
+  function findShims(found: FoundHoldings, bundles: string[]): Holder[] {
     const served = shims(helpers());
-    for (const id of served) {
+    const serving: Holder[] = [];
+    for (const { pid, id } of served) {
       const pod = owners.of(id);
       if (pod && (!bundles.includes(id) || exited.has(id))) found.add('shim', id, pod);
+      else if (pod) serving.push({ name: id, pid, pod });
     }
-    for (const id of exited) if (!served.includes(id)) exited.delete(id);
+    for (const id of exited) if (!served.some((each) => each.id === id)) exited.delete(id);
+    return serving;
   }
 
   function findFiles(found: FoundHoldings, hasSandbox: (pod: string) => boolean) {
@@ -106,9 +110,13 @@ export function runtimeHoldings(root: string, owners: Owners, { runtime, mountTa
     noteBundle({ pod, sandbox }: Bundle) {
       if (sandbox) hostPorts.noteSandbox(pod, sandbox);
     },
-    noteExit: (id: string) => void exited.add(id),
+    noteExit(id: string) {
+      exited.add(id);
+      descriptors.noteExit(id);
+    },
     noteCall(call: Extract<NodeReport, { kind: 'call' }>) {
       cgroupsLeft.noteCall(call);
+      descriptors.noteCall(call);
       if (call.hostPorts && call.pod) hostPorts.watch(call.pod);
       if (call.method.startsWith('Remove') && call.stage === 'end') collection.noteRemoval();
     },

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import type { Daemon, NodeReport } from '../../history/events.ts';
 import { AUDIT_LOG, KUBELET_KUBECONFIG, STATIC_POD_FOLDER } from '../paths.ts';
 import { withoutPodText } from '../pod-text.ts';
-import { installedRuntime } from '../runtimes/installed.ts';
+import { installedRuntime, RUNTIME_DAEMON } from '../runtimes/installed.ts';
 import { monotonicMs } from '../spool-format.ts';
 import type { Spool } from '../spool.ts';
 import { lastingState, stateUntilReboot, type State } from '../state.ts';
@@ -72,6 +72,11 @@ export function startObservers(spool: Spool, pod?: { state: <Value>(name: string
     hierarchy,
     mountTable,
     helpers: uses.helpers,
+    daemons: () =>
+      SERVICES.flatMap((daemon) => {
+        const pid = pidOf(daemon);
+        return pid ? { name: daemon === RUNTIME_DAEMON ? runtime.name : daemon, pid } : [];
+      }),
     state: lasting('sandboxes'),
   });
   const containers = observeContainers({

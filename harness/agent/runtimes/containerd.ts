@@ -37,5 +37,7 @@ export const containerd: Runtime = {
     folders: ['/run/netns', `${STATE}/${CRI_PLUGIN}/netns`],
     name: /^cni-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/,
   },
+  // An exec's FIFOs are beside its container's, under an id of their own.
+  sessionFile: /\/([0-9a-f]{64})\/io\/\d+\/(?!\1)/,
   log: { crash: /^containerd: |level=(fatal|panic)/, error: /level=error/, place: /msg="(\w+)/ },
 };

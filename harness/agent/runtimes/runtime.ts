@@ -36,6 +36,10 @@ export interface Runtime {
   records: string[];
   /** Where it pins the network namespaces of sandboxes, and how their names differ from anyone else's. */
   netns: { folders: string[]; name: RegExp };
+  /** The files that it and its shims have open for a client of exec or attach. */
+  sessionFile: RegExp;
+  /** If it keeps a sandbox's pinned namespaces open: their paths, capturing the name of its network namespace. */
+  openPin?: RegExp;
   /** Its journal lines. `place` captures the word that tells one kind of line from another. */
   log: { crash: RegExp; error: RegExp; place: RegExp };
 }

@@ -21,6 +21,7 @@ import type { NodeState, PodState, VolumeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import { ofEarlierRuns } from './earlier-runs.ts';
 import { KUBELETS_PROGRESS, seconds, together, type Invariant, type Obligation } from './invariant.ts';
+import { keptOpen } from './kept-open.ts';
 import { pluginFolders } from './plugin-folders.ts';
 import { strayRemains, strayShims } from './runtime-leaks.ts';
 import { unforgottenPods } from './unforgotten-pods.ts';
@@ -31,15 +32,15 @@ export const nothingOutlivesPod: Invariant = {
   promise: 'The node cleans up every process, sandbox, mount, folder, cgroup and address of the pod.',
   needs: KUBELETS_PROGRESS,
   watch(world) {
-    const [folders, unforgotten] = [pluginFolders(world, CLEAN_UP), unforgottenPods(world)];
+    const [folders, unforgotten, open] = [pluginFolders(world, CLEAN_UP), unforgottenPods(world), keptOpen(world)];
     return {
       judges: { pod: ({ goneAt, hasHeld }) => goneAt !== undefined && hasHeld },
       leastNotice: 10 * SECOND,
-      on: together(unforgotten.on, folders.on),
+      on: together(unforgotten.on, folders.on, open.on),
       *obligations() {
         for (const node of world.nodes.values()) {
           yield* ofPods(world, node);
-          yield* [...strayShims(world, node), ...folders.owedBy(node)];
+          yield* [...strayShims(world, node), ...open.owedBy(node), ...folders.owedBy(node)];
           for (const what of ['file', 'host-port'] as const) yield* strayRemains(world, node, what, CLEAN_UP);
         }
         yield* ofVolumes(world);

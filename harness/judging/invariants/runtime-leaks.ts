@@ -7,7 +7,10 @@ import type { HoldingState, NodeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
 import { seconds, type Obligation } from './invariant.ts';
 
-/** A shim exits with the last container that it serves. The kubelet knows nothing of shims, so no collection is waited for. */
+/**
+ * A shim exits with the last container that it serves, and so does the helper of an exec. The kubelet knows nothing of
+ * either, so no collection is waited for.
+ */
 export function* strayShims(world: World, node: NodeState): Iterable<Obligation> {
   for (const holding of node.holdings.values()) {
     const { what, id } = holding;
@@ -26,7 +29,7 @@ export function* strayShims(world: World, node: NodeState): Iterable<Obligation>
       allowed: SHIM_EXIT,
       wait: 'clean-up',
       message: () =>
-        `${node.name} still ran the shim of ${id} ${seconds(world.now - since)} after all that it served of ${podLabel(pod)} had ended`,
+        `${node.name} still ran a shim or another helper of ${id} ${seconds(world.now - since)} after all that it served of ${podLabel(pod)} had ended`,
     };
   }
 }

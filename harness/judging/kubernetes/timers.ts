@@ -89,3 +89,7 @@ export const SIDECAR_ELECTION = (15 + 5) * SECOND;
 export const RUNTIME_REQUEST = 120 * SECOND;
 /** containerd allows a task's delete 10 s, and its shim's shutdown and clean-up 8 s. This leaves room for one retry. */
 export const SHIM_EXIT = 30 * SECOND;
+/** Go closes a forgotten file at a garbage collection, and forces one this often (`forcegcperiod` in its runtime/proc.go). */
+export const FORCED_GC = 120 * SECOND;
+/** containerd's shim forces its own (`setRuntime` in its shim package), and leaves it to that to close a terminal. */
+export const SHIM_GC = 30 * SECOND;

@@ -17,7 +17,7 @@ export function implied(world: World, event: Event): readonly Event[] {
   const { t } = event;
   const node = world.node(event.node);
   // What is on the node's disk outlasts the power cut. Its next census tells the rest.
-  const holdings = [...node.holdings.keys()].filter((key) => !/^(cgroup|rootfs|netns)\//.test(key));
+  const holdings = [...node.holdings.keys()].filter((key) => !/^(cgroup|rootfs|netns|descriptor|terminal)\//.test(key));
   return [
     ...missingFromNode(node, t, { mounts: [], containers: [], holdings }),
     ...[...node.daemons.keys()].map((daemon): Event => ({ t, kind: 'daemon', node: node.name, daemon, state: 'down' })),

@@ -116,8 +116,15 @@ export const ownerOf = (node: NodeState, holding: HoldingState): string | undefi
 export const mountsOf = (pod: PodState) =>
   [...(pod.node?.mounts.values() ?? [])].filter(({ of }) => of?.pod === pod.uid);
 
-/** The runtime's alone, or a volume's. */
-const NEVER_COLLECTED: HoldingState['what'][] = ['shim', 'file', 'host-port', 'plugin-folder'];
+/** The runtime's alone, a volume's, or a process's. */
+const NEVER_COLLECTED: HoldingState['what'][] = [
+  'shim',
+  'file',
+  'host-port',
+  'plugin-folder',
+  'descriptor',
+  'terminal',
+];
 
 /** What a kubelet can have removed for a pod. */
 export const collectable = ({ holdings }: NodeState): HoldingState[] =>

@@ -12,6 +12,8 @@ const HOLDING_NAMES: Record<string, string> = {
   'rotated-logs': 'rotated logs',
   'container-cgroup': "removed container's cgroup",
   'host-port': 'host-port rule',
+  descriptor: 'open file',
+  terminal: "ended container's terminal",
   'plugin-folder': 'plugin folder',
 };
 
