@@ -418,7 +418,16 @@ const nodeEvents = [
     attaches: z.boolean().optional(),
   }),
   /** The runtime's own answer to a ContainerStatus, when it first says that the container has exited, or says it anew. */
-  fromNode('exit', { pod: z.string(), container: z.string(), exitCode: z.number(), reason: z.string().optional() }),
+  fromNode('exit', {
+    pod: z.string(),
+    container: z.string(),
+    exitCode: z.number(),
+    reason: z.string().optional(),
+    /** How long before `t` it says that the container ended, by the node's clock. */
+    ageMs: z.number().optional(),
+  }),
+  /** Follows an `exit`, where the node has it: the code that the container's parent, a conmon or a shim, got from the kernel. */
+  fromNode('reaped', { pod: z.string(), container: z.string(), exitCode: z.number() }),
   /** The kernel killed a process of the container. It has `limitBytes` if the limit that was met is its own or its pod's. */
   fromNode('oom', { pod: z.string(), container: z.string(), limitBytes: z.number().optional() }),
   /** The outcome of a probe that runs a command, which is named by `commandDigest`. One that errs is a failed `call`. */

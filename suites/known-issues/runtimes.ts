@@ -54,6 +54,22 @@ export const RUNTIME_ISSUES: readonly KnownIssue[] = [
     runtime: { name: 'cri-o', affects: [{ from: '1.32.8', before: '1.33' }, { from: '1.33.4' }] },
   },
   {
+    mechanism: 'late-conmon-loses-exit',
+    title: 'A container that exits at once is sometimes given the exit code 255, whatever its own',
+    upstream: 'https://github.com/cri-o/cri-o/issues/9840',
+    invariants: ['runtime-follows-cri'],
+    affects: EVERY_RELEASE,
+    // Until `UpdateContainerStatus` calls `waitForExitFile`. It is a race, which no scenario forces. Start unconfirmed.
+    runtime: {
+      name: 'cri-o',
+      affects: [
+        { from: '1.17', before: '1.33.13' },
+        { from: '1.34', before: '1.34.9' },
+        { from: '1.35', before: '1.35.3' },
+      ],
+    },
+  },
+  {
     mechanism: 'conmon-leaves-link',
     title: "conmon before 2.1.7, as Debian 12's is, leaves a link in /run/crio for every container",
     upstream: 'https://github.com/containers/conmon/pull/384',

@@ -39,9 +39,20 @@ export function probe(pod: Pod, passed: boolean, name = 'main'): Pod {
 export const keepProbing = (h: History, pod: Pod, passed: boolean, seconds: number): History =>
   h.repeat({ seconds, every: 1 }, () => probe(pod, passed));
 
-export function runtimeSays(pod: Pod, exitCode: number, reason?: string): Pod {
-  pod.node.report({ kind: 'exit', pod: pod.uid, container: pod.idOf('main'), exitCode, reason });
+export function runtimeSays(pod: Pod, exitCode: number, reason?: string, ageMs?: number): Pod {
+  pod.node.report({ kind: 'exit', pod: pod.uid, container: pod.idOf('main'), exitCode, reason, ageMs });
   return pod;
+}
+
+export function reaped(pod: Pod, exitCode: number): Pod {
+  pod.node.report({ kind: 'reaped', pod: pod.uid, container: pod.idOf('main'), exitCode });
+  return pod;
+}
+
+/** A run that is too brief to be seen exits with 0, and the runtime says otherwise. */
+export function misreport(h: History, exitCode: number, runtime = 'cri-o://1.34.3'): Pod {
+  Object.assign(h.events[0]!, { runtime });
+  return reaped(runtimeSays(pending(h), exitCode, 'Error'), 0);
 }
 
 export function oomKill(pod: Pod, limitBytes?: number): Pod {
@@ -121,6 +132,7 @@ export const STATUS_BUGS = {
     start();
     runtimeSays(pod, 255, 'Unknown');
   }),
+  'late-conmon-loses-exit': bug('runtime-follows-cri', (h) => misreport(h, 255)),
   'refusal-drops-qos-class': bug('status-tells-truth', (h) =>
     pending(h, { qosClass: 'Burstable' }).update({ phase: 'Failed', reason: 'NodeAffinity', qosClass: undefined }),
   ),

@@ -15,6 +15,8 @@ interface Options {
   runtime: Runtime;
   check: Check;
   onBusy: (path: string, at: number) => void;
+  /** Hears each of the runtime's lines, whether it is kept or not. */
+  onRuntimeLine?: (text: string) => void;
   cursor: State<string>;
   /** Gives what may be kept of a line. */
   censor?: (text: string) => string;
@@ -40,7 +42,10 @@ const FOLLOW = [
   '--output-fields=MESSAGE,_SYSTEMD_UNIT,_PID',
 ];
 
-export function observeJournal({ report, runtime, check, onBusy, cursor, censor }: Options, run = follow) {
+export function observeJournal(
+  { report, runtime, check, onBusy, onRuntimeLine, cursor, censor }: Options,
+  run = follow,
+) {
   const keep = logFilter(runtime);
   const units = ['kubelet', runtime.name].map((name) => `--unit=${name}.service`);
   const startedAt = Math.floor(Date.now() / 1000 - process.uptime());
@@ -57,6 +62,7 @@ export function observeJournal({ report, runtime, check, onBusy, cursor, censor 
       const busy = fromKubelet ? busyPathIn(entry.text) : undefined;
       if (fromKubelet) owesProof = false;
       if (line) report({ kind: 'log', unit: entry.unit, line, ageMs: Math.max(0, monotonicMs() - entry.at) });
+      if (entry.unit === RUNTIME_DAEMON) onRuntimeLine?.(entry.text);
       if (busy) onBusy(busy, entry.at);
       reported ||= Boolean(line ?? busy);
     }

@@ -25,6 +25,7 @@ import { observeMounts } from './mounts.ts';
 import { kernelLog, observeOomKills } from './oom-kills.ts';
 import { OpenFiles } from './open-files.ts';
 import { observeReachability } from './reachability.ts';
+import { observeReapedCodes } from './reaped-codes.ts';
 import { hiddenMounts, missingAuditLog, missingHoldings, unknownContainer } from './sources.ts';
 import { measureUsage } from './usage.ts';
 import { observeUses } from './uses.ts';
@@ -92,6 +93,7 @@ export function startObservers(spool: Spool, pod?: { state: <Value>(name: string
   });
   const isOwnPod = (uid: string) => existsSync(`${kubeletRoot()}/pods/${uid}`);
   const pollOomKills = observeOomKills(append, isOwnPod, pod ? () => [] : kernelLog());
+  const reapedCodes = observeReapedCodes(append, runtime);
   const findDaemon = daemonFinder(runtime, containers.live);
   const daemons = observeDaemons(append, findDaemon);
   const manifests = observeManifests(append, STATIC_POD_FOLDER);
@@ -124,6 +126,7 @@ export function startObservers(spool: Spool, pod?: { state: <Value>(name: string
     if (event.kind === 'exit') holdings.noteExit(event.container);
     if (monotonicMs() > processesSeenAt + 1) pollProcesses();
     append(event);
+    if (event.kind === 'exit') reapedCodes.noteExit(event);
   }
 
   function pollProcesses() {
@@ -200,6 +203,7 @@ export function startObservers(spool: Spool, pod?: { state: <Value>(name: string
     if (due('holdings')) holdings.poll();
     if (due('uses')) {
       pollOomKills();
+      reapedCodes.poll();
       uses.poll();
       manifests.poll();
       noticeRole();
@@ -220,6 +224,7 @@ export function startObservers(spool: Spool, pod?: { state: <Value>(name: string
     runtime,
     check,
     onBusy,
+    onRuntimeLine: (text) => reapedCodes.noteLine(text),
     censor: pod && withoutPodText,
     cursor: untilReboot('journal'),
   });

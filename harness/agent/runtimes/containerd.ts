@@ -11,6 +11,18 @@ const ANNOTATION = 'io.kubernetes.cri';
 const shimSocket = (sandbox: string) =>
   `${STATE}/s/${createHash('sha256').update(`${SOCKET}/k8s.io/${sandbox}`).digest('hex')}`;
 
+const SHIMS_ANSWER =
+  /^time="[^"]*" level=\w+ msg="received (?:container )?exit event [^:]*:(?:\\")?([0-9a-f]{64})(.*)(?:exited_at|ExitedAt):/;
+/** What it logs there if the shim did not answer. */
+const NO_ANSWER = 255;
+
+/** From `startContainerExitMonitor`. Its other lines of a TaskExit may have the 137 that it makes up for a dead shim. */
+function reapedInLine(text: string) {
+  const [, id, fields = ''] = SHIMS_ANSWER.exec(text) ?? [];
+  const exitCode = Number(/(?:exit_status|ExitStatus):(\d+)/.exec(fields)?.[1] ?? 0);
+  return id === undefined || exitCode === NO_ANSWER ? undefined : { id, exitCode };
+}
+
 export const containerd: Runtime = {
   name: 'containerd',
   socket: SOCKET,
@@ -33,6 +45,7 @@ export const containerd: Runtime = {
     `${STATE}/${CRI_PLUGIN}/image-volumes`,
     `${STATE}/runc/k8s.io`,
   ],
+  reaped: { inLine: reapedInLine },
   netns: {
     folders: ['/run/netns', `${STATE}/${CRI_PLUGIN}/netns`],
     name: /^cni-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/,

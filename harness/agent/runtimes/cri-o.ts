@@ -40,6 +40,8 @@ export const criO: Runtime = {
   isSandbox: (annotations) => annotations[TYPE] === 'sandbox',
   // The last three have conmon's link to its sockets, its exit files, and its and its container's scopes.
   records: [`/var/lib/${STORAGE}`, '/run/runc', '/run/crun', '/run/crio', '/run/crio/exits', '/run/systemd/transient'],
+  // CRI-O removes conmon's other copy, in /run/crio/exits, at once.
+  reaped: { folder: `/var/lib/${STORAGE}`, file: 'userdata/exit' },
   netns: { folders: ['/run/netns'], name: /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/ },
   sessionFile: /\/userdata\/(ctl|attach)\b/,
   openPin: /\/run\/(?:net|ipc|uts|user)ns\/([0-9a-f-]{36})$/,

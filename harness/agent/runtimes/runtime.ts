@@ -34,6 +34,8 @@ export interface Runtime {
   isSandbox?(annotations: Record<string, string>): boolean;
   /** Each holds files or folders that are named by the id of a container or a sandbox, until that is removed. */
   records: string[];
+  /** Where a container's parent leaves the exit code that it got: in a file below a folder that the id names, or in the journal. */
+  reaped: { folder: string; file: string } | { inLine(text: string): { id: string; exitCode: number } | undefined };
   /** Where it pins the network namespaces of sandboxes, and how their names differ from anyone else's. */
   netns: { folders: string[]; name: RegExp };
   /** The files that it and its shims have open for a client of exec or attach. */

@@ -5,17 +5,11 @@ import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 import type { Listeners, Reporter } from './invariant.ts';
 
-/** containerd says so by its reason, and CRI-O by -1. CRI-O's 255 cannot be told from a program's own. */
-const isUnknown = ({ exitCode, reason }: EventOf<'exit'>): boolean => reason === 'Unknown' || exitCode < 0;
+/** containerd says so by its reason, and CRI-O by -1. CRI-O's 255 looks like a program's own. */
+export const isUnknown = ({ exitCode, reason }: EventOf<'exit'>): boolean => reason === 'Unknown' || exitCode < 0;
 
-export function exitCodes(world: World, report: Reporter): Listeners {
-  /** By node, when its runtime last exited. */
-  const downAt = new Map<string, number>();
-
+export function exitCodes(world: World, report: Reporter, downAt: ReadonlyMap<string, number>): Listeners {
   return {
-    daemon({ t, node, daemon, state }) {
-      if (daemon === 'containerd' && state === 'down') downAt.set(node, t);
-    },
     exit(exit) {
       const pod = world.pod(exit.pod);
       const before = pod.progress.runs.get(exit.container)?.exits.at(-2);

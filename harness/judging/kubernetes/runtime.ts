@@ -36,6 +36,9 @@ export const sharesShim = ({ name }: RuntimeVersion): boolean => name !== 'cri-o
 /** Where a PID namespace is shared, CRI-O leaves a stopped container's other processes until it is removed. */
 export const killsOrphans = ({ name }: RuntimeVersion): boolean => name !== 'cri-o';
 
+/** What CRI-O gives for an exit code that it cannot find, with no other sign. */
+export const CRI_O_LOST_CODE = 255;
+
 /** The link to a container's sockets, which conmon makes and is to remove. */
 export const isConmonLink = (path: string): boolean => /^\/run\/crio\/[0-9a-f]{64}$/.test(path);
 

@@ -1,5 +1,5 @@
 // What a runtime gets wrong about its shims.
-import { isConmonLink } from '../kubernetes/runtime.ts';
+import { CRI_O_LOST_CODE, isConmonLink } from '../kubernetes/runtime.ts';
 import { NODE_LAG } from '../world/tolerances.ts';
 import type { Mechanism } from './mechanism.ts';
 
@@ -29,5 +29,16 @@ export const SHIMS: Mechanism[] = [
     shownBy: ['runtime-follows-cri'],
     sees: ({ clause, subject: { container } }) =>
       clause === 'exit-lost' && container!.node.conditions.until('runtime-down') >= (container!.diedAt ?? Infinity),
+  },
+  {
+    // When `runc state` fails, CRI-O looks once for conmon's exit file. A run that was too brief to be seen is the pod's latest.
+    id: 'late-conmon-loses-exit',
+    shownBy: ['runtime-follows-cri'],
+    sees({ clause, subject: { pods: [pod] = [], container } }, { runtime }) {
+      if (clause !== 'exit-untrue' || runtime.name !== 'cri-o') return false;
+      const { runs } = pod!.progress;
+      const exits = container ? runs.get(container.id)!.exits : [...runs.values()].flatMap((run) => run.exits);
+      return exits.toSorted((a, b) => a.t - b.t).at(-1)?.exitCode === CRI_O_LOST_CODE;
+    },
   },
 ];

@@ -13,6 +13,7 @@ export const NOT_IN_EXISTING = [
   'call',
   'plugin',
   'exit',
+  'reaped',
   'oom',
   'probe',
   'ledger',

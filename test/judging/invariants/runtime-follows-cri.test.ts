@@ -1,4 +1,4 @@
-import { ready, runtimeSays } from '../../support/history-status.ts';
+import { pending, ready, reaped, runtimeSays } from '../../support/history-status.ts';
 import { assertClause, assertInconclusive } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
@@ -187,6 +187,61 @@ test('a code that a starved conmon writes down late is left undecided, and has n
   h.starve(5);
   runtimeSays(runtimeSays(pod, -1, 'Error'), 0, 'Completed');
   assertInconclusive(h, /lost the exit code/);
+});
+
+test("an exit code is the one that the container's parent got", () => {
+  const restart = (pod) => (pod.node.restart('containerd'), pod);
+  const holds = [
+    [0, 'Completed', (pod) => pod.exit()],
+    [128, 'StartError', (pod) => pod.exit()],
+    [255, 'Unknown', (pod) => restart(pod.exit())],
+    [255, 'Error', (pod) => restart(pod.exit())],
+    [255, 'Error', (_pod, h) => restart(pending(h, { name: 'brief' }))],
+    [1, 'Error', (pod) => (pod.node.powerOff()(), pod.exit())],
+  ];
+  const breaks = [
+    [255, 'Error', (pod) => pod.exit()],
+    [255, 'Error', (_pod, h) => pending(h, { name: 'brief' })],
+    [255, 'Error', (pod, h) => (pod.exit(), h.wait(3), restart(pod))],
+    [1, 'Error', (pod) => restart(pod.exit())],
+  ];
+  assertClause(ID, 'exit-untrue', { holds, breaks }, (h, [code, reason, end]) => {
+    const pod = runtimeSays(end(ready(h), h), code, reason);
+    h.wait(1);
+    reaped(pod, 0);
+  });
+});
+
+test('a code that has changed is not untrue as well', () => {
+  assertClause(ID, 'exit-changed', { holds: [0], breaks: [1] }, (h, code) => {
+    reaped(runtimeSays(reaped(runtimeSays(ready(h).exit(), 0), 0), code), 0);
+  });
+});
+
+test('a 255 that a starved conmon contradicts is left undecided', () => {
+  const h = new History();
+  const pod = ready(h).exit();
+  h.starve(5);
+  reaped(runtimeSays(pod, 255, 'Error'), 0);
+  assertInconclusive(h, /although its process exited with 0/);
+});
+
+test("an end is dated within 30 s of the container's run, unless a stop or a restart may have dated it afresh", () => {
+  // It runs for 5 s, and the runtime answers 40 s later.
+  const holds = [
+    [undefined],
+    [10],
+    [75],
+    [0, (pod) => answer(pod, 'StopContainer')],
+    [0, (pod) => pod.node.restart('containerd')],
+  ];
+  const breaks = [[9], [76], [-60, (pod) => answer(pod, 'StopContainer')]];
+  assertClause(ID, 'end-misdated', { holds, breaks }, (h, [age, between]) => {
+    const pod = ready(h).exit();
+    between?.(pod);
+    h.wait(40);
+    runtimeSays(pod, 0, 'Completed', age && age * 1000);
+  });
 });
 
 test("a panic in the runtime's journal is found, although no daemon exits", () => {

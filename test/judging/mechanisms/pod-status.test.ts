@@ -10,6 +10,7 @@ import {
   lose,
   loseSandbox,
   MADE_UP,
+  misreport,
   oomKill,
   pending,
   probe,
@@ -59,6 +60,7 @@ const NEAR_MISSES = {
       runtimeSays(pod.exit(), 255, 'Unknown');
     },
   ],
+  'late-conmon-loses-exit': [(h) => misreport(h, 1), (h) => misreport(h, 255, 'containerd://2.1.9')],
   'refusal-drops-qos-class': [(h) => pending(h, { qosClass: 'Burstable' }).delete().update({ qosClass: undefined })],
   'created-container-skips-init': [(h) => startAgain(loseSandbox(h, 'init'), 'main')],
   'phase-ignores-init-rerun': [runningAtFirst('init')],

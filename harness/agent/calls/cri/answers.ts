@@ -8,8 +8,9 @@ import type { Subject } from '../rules.ts';
 const MOST_REMEMBERED = 10_000;
 
 // The numbers are those of cri-api's api.proto.
-const STATUS = { state: [1, 3], exitCode: [1, 7], reason: [1, 10] };
+const STATUS = { state: [1, 3], finishedAt: [1, 6], exitCode: [1, 7], reason: [1, 10] };
 const CONTAINER_EXITED = 2;
+const NANOSECONDS_PER_MS = 1e6;
 const EXEC = { command: 2, timeout: [3], exitCode: [3] };
 /** A runtime's reason is one word. */
 const REASON = /^\w{1,64}$/;
@@ -26,7 +27,7 @@ export function answerReporter(report: (event: NodeReport) => void, now = () => 
   const said = new Map<string, { text: string; at: number }>();
 
   function tell(key: string, event: NodeReport, repeatMs: number) {
-    const [text, last] = [JSON.stringify(event), said.get(key)];
+    const [text, last] = [JSON.stringify({ ...event, ageMs: undefined }), said.get(key)];
     if (last?.text === text && now() - last.at < repeatMs) return;
     if (said.size >= MOST_REMEMBERED) said.clear();
     said.set(key, { text, at: now() });
@@ -38,7 +39,8 @@ export function answerReporter(report: (event: NodeReport) => void, now = () => 
     const about = { pod: subject.pod.uid, container: shortId(subject.container) };
     if (method === 'ContainerStatus' && numberAt(response, STATUS.state) === CONTAINER_EXITED) {
       const [exitCode, reason] = [numberAt(response, STATUS.exitCode), stringAt(response, STATUS.reason)];
-      tell(about.container, { kind: 'exit', ...about, exitCode, reason: REASON.exec(reason)?.[0] }, Infinity);
+      const ageMs = Math.round(Date.now() - numberAt(response, STATUS.finishedAt) / NANOSECONDS_PER_MS);
+      tell(about.container, { kind: 'exit', ...about, exitCode, reason: REASON.exec(reason)?.[0], ageMs }, Infinity);
     }
     // A lifecycle hook has no timeout.
     if (method === 'ExecSync' && numberAt(request, EXEC.timeout) > 0) {

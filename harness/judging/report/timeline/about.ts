@@ -52,6 +52,7 @@ export function aboutEvent(world: World, event: Event): About {
       return { node, volume: writersOf(world, event).volume?.name };
     case 'over-limit':
     case 'exit':
+    case 'reaped':
     case 'oom':
     case 'probe':
     case 'container':

@@ -104,6 +104,8 @@ export function describe(event: Event, about: About): string | undefined {
       return `${volumeOr(event)} is written by [${event.writers.join(' ')}]`;
     case 'exit':
       return list(`the runtime says that ${pod}/${event.container} exited with ${event.exitCode}`, event.reason);
+    case 'reaped':
+      return `the process of ${pod}/${event.container} exited with ${event.exitCode}`;
     case 'oom':
       return `the OOM killer killed a process of ${pod}/${event.container}`;
     case 'probe':

@@ -30,6 +30,16 @@ test('an exit is recorded as the runtime gave it, and again only if that changes
   );
 });
 
+test('an exit says how long ago the runtime dates it, and a new date alone is no news', () => {
+  const ages = [];
+  const take = answerReporter((event) => ages.push(Math.floor(event.ageMs / 60_000)));
+  for (const ago of [120_000, 0]) {
+    const response = field(1, Buffer.concat([field(3, 2), field(6, (Date.now() - ago) * 1e6)]));
+    take({ method: 'ContainerStatus', request: EMPTY, response, subject: { pod: { uid: 'u' }, container: 'c' } });
+  }
+  assert.deepEqual(ages, [2]);
+});
+
 test("a probe's outcome is recorded when it changes and every five seconds, and a hook's never", () => {
   const events = [];
   let now = 0;
