@@ -33,6 +33,8 @@ export const RUNTIME_ISSUES: readonly KnownIssue[] = [
     affects: EVERY_RELEASE,
     // Since `loadShims` cleans up each task that has no process. No fix as of 2.3.4.
     runtime: { name: 'containerd', affects: [{ from: '1.7' }] },
+    // Built nodes have containerd 2 on the first, and 1.6.20 on the second.
+    proofs: [{ scenario: 'runtime/exit-while-down', red: '1.34.3', green: '1.25.3' }],
   },
   {
     mechanism: 'runtime-misses-oom-kill',
