@@ -7,7 +7,7 @@ import type { PodState, VolumeState } from './state.ts';
 import { API_LAG } from './tolerances.ts';
 import type { World } from './world.ts';
 
-/** Late log lines and Events still find their pod. */
+/** Late log lines, Events and leftovers still find their pod. */
 const LINGER = 20 * SECOND;
 /** A pod whose deleter is not known yet is kept until `deletion-has-a-cause` has had its say, even on a starved host. */
 const LINGER_WITHOUT_CAUSE = 10 * REQUEST_TIMEOUT;
@@ -26,7 +26,9 @@ export function forget(world: World): void {
   for (const pod of world.pods.values()) {
     const goneAt = pod.record ? pod.goneAt : pod.firstSeenAt;
     const linger = pod.record && pod.causes.length === 0 && !world.existing ? LINGER_WITHOUT_CAUSE : LINGER;
-    if (goneAt !== undefined && world.now - goneAt > linger && !onNodes.has(pod.uid)) forgetPod(world, pod);
+    if (onNodes.has(pod.uid)) pod.onNodeAt = world.now;
+    const hasLeft = world.now - (pod.onNodeAt ?? -Infinity) > LINGER;
+    if (goneAt !== undefined && world.now - goneAt > linger && hasLeft) forgetPod(world, pod);
     else for (const claim of pod.record?.claims ?? []) claims.add(`${pod.record?.namespace}/${claim}`);
   }
   for (const node of world.nodes.values()) {

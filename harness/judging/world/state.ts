@@ -109,6 +109,8 @@ export interface PodState extends Tracked {
   causes: DeleteRequest[];
   forceDeleted: boolean;
   goneAt?: number;
+  /** When a node was last known to have something of it. */
+  onNodeAt?: number;
   /** When its record last changed. */
   updatedAt: number;
   /** When its record, its requests, its containers, its calls, its unmounts or its kubelet's release last changed. */

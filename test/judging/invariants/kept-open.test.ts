@@ -1,4 +1,4 @@
-import { assertClause, assertHolds, assertInconclusive } from '../../support/history-verdicts.ts';
+import { assertClause, assertHolds, assertInconclusive, assertViolates } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 
@@ -26,6 +26,18 @@ for (const [what, collection, allowed] of [
     assertInconclusive(keep(new History({ begin: { catchAll: true } }), 1), /kept open/);
   });
 }
+
+test('what is noticed a little after the last of a pod has gone is still given its name', () => {
+  const h = new History();
+  const pod = h.running().delete().finish();
+  const sandbox = { kind: 'holding', what: 'sandbox', id: pod.idOf('sandbox'), pod: pod.uid };
+  pod.node.report(sandbox);
+  h.wait(55);
+  pod.node.report({ ...sandbox, gone: true });
+  h.wait(10);
+  pod.holds('descriptor');
+  assertViolates(h.wait(251), ID, 'descriptor', /removed of pod\/[\w-]+\/[\w-]+:/);
+});
 
 test("an exec's helper ends within 30 s of its container, on either runtime", () => {
   for (const runtime of ['containerd://2.1.3', 'cri-o://1.34.3']) {

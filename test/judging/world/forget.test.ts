@@ -54,12 +54,12 @@ test('a pod that restarts for ever does not grow', () => {
   assert.equal(sizeAfter(100), sizeAfter(100));
 });
 
-test('a pod is remembered for as long as its node has something of it', () => {
+test('a pod is remembered for as long as its node has something of it, and a little longer', () => {
   const h = new History();
   const pod = h.running().holds('logs').delete().finish();
   assert.ok(worldOf(h.wait(100)).pods.has(pod.uid));
   pod.holds('logs', false);
-  assert.ok(!worldOf(h.wait(10)).pods.has(pod.uid));
+  assert.ok(!worldOf(h.wait(30)).pods.has(pod.uid));
 });
 
 test('a deleted volume is remembered for as long as it is mounted', () => {
