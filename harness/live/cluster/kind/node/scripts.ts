@@ -47,8 +47,9 @@ done
 # with a release_agent. Each kubelet would take the others' pods for its own orphans, and try to remove them every 2 s.
 for hierarchy in $(findmnt -nl -o target -t cgroup | grep -E '/(hugetlb|misc|net_|perf_event|rdma)'); do
   [[ -e $hierarchy/release_agent ]] || continue
-  # containerd takes the folder for the controller.
-  mount -o remount,rw /sys/fs/cgroup && umount --recursive "$hierarchy" && rmdir "$hierarchy" ||
+  # A runtime takes the folder, or a link to it, for the controller.
+  mount -o remount,rw /sys/fs/cgroup && umount --recursive "$hierarchy" && rmdir "$hierarchy" &&
+    find /sys/fs/cgroup -maxdepth 1 -lname "$(basename "$hierarchy")" -delete ||
     echo "$hierarchy stays shared with the other nodes" >&2
 done
 mkdir -p "$(dirname ${CRI_PROXY_SOCKET})"
