@@ -10,8 +10,6 @@ export interface Bundle {
   pod: string;
   /** A sandbox has none. */
   name: string | undefined;
-  /** The pod's `namespace/name`. */
-  podName: string;
   /** The id of the sandbox that it is, or is in. */
   sandbox: string | undefined;
   /** What the runtime has made for it outside the folders that bear its id. */

@@ -1,9 +1,10 @@
 import type { Daemon } from '../../history/events.ts';
+import { POD_LOGS } from '../paths.ts';
 import { RUNTIME_DAEMON } from '../runtimes/installed.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
 import { monotonicMs } from '../spool-format.ts';
 import type { LiveContainer } from './containers.ts';
-import { processIds, readText } from './files.ts';
+import { namesIn, processIds, readText } from './files.ts';
 import { parseStat } from './process-stat.ts';
 
 export const SERVICES: readonly Daemon[] = ['kubelet', RUNTIME_DAEMON];
@@ -16,6 +17,7 @@ const SYSTEMD_PID = 1;
 export function daemonFinder(
   runtime: Runtime,
   containers: () => LiveContainer[],
+  logs = POD_LOGS,
 ): (daemon: Daemon) => number | undefined {
   const ruledOut = new Set<number>();
   let since = 0;
@@ -34,8 +36,11 @@ export function daemonFinder(
     });
   }
 
+  /** The kubelet's folder of logs names a pod on any runtime. Not every runtime's annotations do. */
+  const isPodOf = (daemon: Daemon, uid: string) =>
+    namesIn(logs).some((name) => name.startsWith(`kube-system_${daemon}-`) && name.endsWith(`_${uid}`));
   const findStaticPod = (daemon: Daemon) =>
-    containers().find(({ bundle }) => bundle.name === daemon && bundle.podName.startsWith(`kube-system/${daemon}-`));
+    containers().find(({ bundle }) => bundle.name === daemon && isPodOf(daemon, bundle.pod));
 
   return (daemon) =>
     SERVICES.includes(daemon)

@@ -33,7 +33,6 @@ export const containerd: Runtime = {
   pidFile: 'init.pid',
   names: (annotations) => ({
     name: annotations[`${ANNOTATION}.container-name`],
-    podName: `${annotations[`${ANNOTATION}.sandbox-namespace`]}/${annotations[`${ANNOTATION}.sandbox-name`]}`,
     sandbox: annotations[`${ANNOTATION}.sandbox-id`],
   }),
   pathsOf: ({ name, sandbox }) => (name === undefined && sandbox ? [shimSocket(sandbox)] : []),

@@ -28,7 +28,6 @@ export const criO: Runtime = {
   pidFile: 'userdata/pidfile',
   names: (annotations) => ({
     name: annotations[TYPE] === 'sandbox' ? undefined : annotations['io.kubernetes.container.name'],
-    podName: `${annotations['io.kubernetes.pod.namespace']}/${annotations['io.kubernetes.pod.name']}`,
     sandbox: annotations['io.kubernetes.cri-o.SandboxID'],
   }),
   pathsOf: ({ root, namespaces }) => [

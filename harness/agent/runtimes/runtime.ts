@@ -13,12 +13,8 @@ export interface Runtime {
   /** Within that folder: the OCI configuration, and the pid of the first process once that is set up. */
   specFile: string;
   pidFile: string;
-  /** From the OCI annotations: the container's name, which a sandbox lacks, its pod's `namespace/name` and its sandbox's id. */
-  names(annotations: Record<string, string>): {
-    name: string | undefined;
-    podName: string;
-    sandbox: string | undefined;
-  };
+  /** From the OCI annotations: the container's name, which a sandbox lacks, and its sandbox's id. */
+  names(annotations: Record<string, string>): { name: string | undefined; sandbox: string | undefined };
   /** What else it makes for a container or a sandbox, under names that do not show whose it is. */
   pathsOf(spec: {
     name: string | undefined;

@@ -21,7 +21,6 @@ const NETNS = `cni-${UID}`;
 const BUNDLE = {
   pod: UID,
   name: undefined,
-  podName: 'default/web',
   cgroup: '',
   rawDevices: [],
   netns: NETNS,
