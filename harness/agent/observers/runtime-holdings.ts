@@ -23,7 +23,7 @@ export interface RuntimeOptions extends DescriptorOptions {
 
 export function runtimeHoldings(root: string, owners: Owners, options: RuntimeOptions) {
   const { runtime, mountTable, helpers, now } = options;
-  /** The containers that the runtime has said to have exited, while their monitors may yet run. */
+  /** The containers that the runtime has said to have exited or failed to start, while their monitors may yet run. */
   const exited = new Set<string>();
   const [hostPorts, cgroupsLeft] = [hostPortRules(runtime), removedCgroups()];
   const sandboxes = sandboxLister(runtime, root);
@@ -117,8 +117,13 @@ export function runtimeHoldings(root: string, owners: Owners, options: RuntimeOp
     noteCall(call: Extract<NodeReport, { kind: 'call' }>) {
       cgroupsLeft.noteCall(call);
       descriptors.noteCall(call);
+      if (isFailedStart(call) && call.container) exited.add(call.container);
       if (call.hostPorts && call.pod) hostPorts.watch(call.pod);
       if (call.method.startsWith('Remove') && call.stage === 'end') collection.noteRemoval();
     },
   };
 }
+
+/** The runtime's own failure, after which the kubelet makes another container and never stops this one. */
+const isFailedStart = ({ method, code, rule }: Extract<NodeReport, { kind: 'call' }>): boolean =>
+  method === 'StartContainer' && code === 'Unknown' && rule === undefined;

@@ -420,6 +420,19 @@ test('a conmon is reported once its container has exited, although the bundle st
   assert.deepEqual(holdings.held(), [bundle, `shim ${shortId(id)} ${UID}`]);
 });
 
+test('so is one whose container the runtime failed to start, but not if a fault gave that answer', async (context) => {
+  for (const rule of [undefined, 'fault-1']) {
+    const root = await context.folder();
+    const id = 'f'.repeat(64);
+    put(root, 'proc/7/cmdline', `conmon\0-c\0${id}\0`);
+    put(root, `${criO.bundles}/${id}/${criO.specFile}`);
+    const holdings = holdingsIn(root, '', undefined, criO);
+    holdings.noteBundle(id, BUNDLE);
+    holdings.noteCall({ method: 'StartContainer', stage: 'end', container: shortId(id), code: 'Unknown', rule });
+    assert.equal(holdings.held().includes(`shim ${shortId(id)} ${UID}`), !rule);
+  }
+});
+
 test('what a failed CreateContainer has made belongs to its pod, unless another was creating too', async (context) => {
   const left = async (...pods: string[]) => {
     const root = await context.folder();
