@@ -5,8 +5,8 @@ import { LOG_LINKS } from '../paths.ts';
 import type { Runtime } from '../runtimes/runtime.ts';
 import { namesIn } from './files.ts';
 
-/** The kubelet's links to logs, and libcni's cache of what each sandbox was given. */
-const OF_ANY_RUNTIME = [LOG_LINKS, '/var/lib/cni/results'];
+/** The kubelet's links to logs, libcni's cache of what each sandbox was given, and systemd's scopes, failed ones too. */
+const OF_ANY_RUNTIME = [LOG_LINKS, '/var/lib/cni/results', '/run/systemd/transient'];
 /** Far longer than one collection takes. */
 const COLLECTION_MS = 30_000;
 const CONTAINER_ID = /(?:^|-)([0-9a-f]{64})(?:$|[-.])/;

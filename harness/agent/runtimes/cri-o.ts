@@ -37,8 +37,8 @@ export const criO: Runtime = {
   ruleMark,
   sandboxes: `/var/lib/${STORAGE}`,
   isSandbox: (annotations) => annotations[TYPE] === 'sandbox',
-  // The last three have conmon's link to its sockets, its exit files, and its and its container's scopes.
-  records: [`/var/lib/${STORAGE}`, '/run/runc', '/run/crun', '/run/crio', '/run/crio/exits', '/run/systemd/transient'],
+  // The last two have conmon's link to its sockets, and its exit files.
+  records: [`/var/lib/${STORAGE}`, '/run/runc', '/run/crun', '/run/crio', '/run/crio/exits'],
   // CRI-O removes conmon's other copy, in /run/crio/exits, at once.
   reaped: { folder: `/var/lib/${STORAGE}`, file: 'userdata/exit' },
   netns: { folders: ['/run/netns'], name: /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/ },
