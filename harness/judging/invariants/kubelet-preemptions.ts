@@ -14,6 +14,8 @@ import type { Listeners, Reporter } from './invariant.ts';
 const RESOURCES = ['cpu', 'memory', 'ephemeral-storage'];
 /** Cores are added up as fractions. */
 const ROUNDING = 1e-6;
+/** Refusals that no victim could avert, and that are checked before any is chosen (lifecycle/predicate.go). */
+const UNSUITED = /^(PodOS\w+|Node(Affinity|Name|Ports)|TaintToleration)$/;
 
 interface Preemption {
   victim: PodState;
@@ -105,6 +107,8 @@ export function kubeletPreemptions(world: World, report: Reporter) {
         const pod = preemption.waiting ? preemption.waiting[0] : judgeChoice(preemption);
         const isAdmitted = pod !== undefined && pod.containers.length > 0;
         if (isAdmitted) judgeOutcome(preemption, pod);
+        else if (pod && UNSUITED.test(pod.record!.reason ?? ''))
+          breach(preemption, 'preempted-in-vain', `for ${podLabel(pod)}, which it then refused: ${pod.record!.reason}`);
         if (!pod || isAdmitted || endedAt(pod) < Infinity) open.delete(preemption);
       }
     },

@@ -349,9 +349,9 @@ test("CRI-O's layer, pinned namespaces, exit file, link and scope are reported o
     { type: 'pid', path: '/proc/7/ns/pid' },
   ]);
   const named = [
+    `/run/systemd/transient/crio-conmon-${SANDBOX}.scope`,
     `/run/crio/${SANDBOX}`,
     `/run/crio/exits/${SANDBOX}`,
-    `/run/systemd/transient/crio-conmon-${SANDBOX}.scope`,
   ];
   for (const path of [...named, `${layer}/diff`, pin, '/proc/7/ns/pid']) put(root, path);
   put(root, `${criO.sandboxes}/${SANDBOX}/${criO.specFile}`, spec);

@@ -95,7 +95,7 @@ test('a victim is out of turn only if no usage could put it first', () => {
 });
 
 /** On a node of four cores. */
-function preempt(h, { victim = cores(3), critical = cores(2), other = cores(0.5), before }) {
+function preempt(h, { victim = cores(3), critical = cores(2), other = cores(0.5), before, refusal }) {
   h.worker.update({ allocatable: { cpu: 4, pods: 110 } });
   const pod = running(h, victim);
   running(h, { name: 'other', ...other });
@@ -104,7 +104,8 @@ function preempt(h, { victim = cores(3), critical = cores(2), other = cores(0.5)
   const waiting = h.pod({ name: 'critical', priority: 2e9, containers: [container()], ...critical });
   h.emit({ kind: 'warning', object: 'pod/ns/app', uid: pod.uid, reason: 'Preempting', message: '' });
   pod.stop();
-  waiting.update({ started: true }).run();
+  if (refusal) waiting.update({ started: true, phase: 'Failed', reason: refusal });
+  else waiting.update({ started: true }).run();
   h.wait(7);
 }
 
@@ -146,6 +147,11 @@ test('a victim holds something of which the node is short', () => {
 
 test('the victims free enough', () => {
   const cases = { holds: [{ other: cores(2) }, { other: { requests: { cpu: 3 } } }], breaks: [{ other: cores(2.1) }] };
+  assertClause(CAUSE, 'preempted-in-vain', cases, preempt);
+});
+
+test('no pod is preempted for one that does not suit the node', () => {
+  const cases = { holds: [{ refusal: 'UnexpectedAdmissionError' }], breaks: [{ refusal: 'PodOSNotSupported' }] };
   assertClause(CAUSE, 'preempted-in-vain', cases, preempt);
 });
 
