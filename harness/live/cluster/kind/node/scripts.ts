@@ -47,11 +47,14 @@ done
 # with a release_agent. Each kubelet would take the others' pods for its own orphans, and try to remove them every 2 s.
 for hierarchy in $(findmnt -nl -o target -t cgroup | grep -E '/(hugetlb|misc|net_|perf_event|rdma)'); do
   [[ -e $hierarchy/release_agent ]] || continue
-  # A runtime takes the folder, or a link to it, for the controller.
-  mount -o remount,rw /sys/fs/cgroup && umount --recursive "$hierarchy" && rmdir "$hierarchy" &&
-    find /sys/fs/cgroup -maxdepth 1 -lname "$(basename "$hierarchy")" -delete ||
-    echo "$hierarchy stays shared with the other nodes" >&2
+  umount --recursive "$hierarchy" || echo "$hierarchy stays shared with the other nodes" >&2
 done
+# It also leaves a folder and links for each that it could not mount, which a runtime takes for the controller.
+if [[ -n $(find /sys/fs/cgroup -maxdepth 1 -type d -empty) ]]; then
+  mount -o remount,rw /sys/fs/cgroup
+  find /sys/fs/cgroup -maxdepth 1 -type d -empty -delete
+  find /sys/fs/cgroup -maxdepth 1 -xtype l -delete
+fi
 mkdir -p "$(dirname ${CRI_PROXY_SOCKET})"
 
 # The rest is for the first boot only: kind and the agent may change these files afterwards.
