@@ -288,8 +288,9 @@ const nodeEvents = [
    * A shim is reported only once its container's bundle has gone or it has exited, by that one's short id, and rotated logs
    * only once the log itself has gone, as `uid/container/log`.
    * A `file` is the path of anything else that the node has for a container or a sandbox, once its pod has no sandbox,
-   * and a `host-port` is then `uid/port`. A `container-cgroup` is the name of one whose container or sandbox has been
-   * removed. A `plugin-folder` is a volume's, by its path below `plugins/kubernetes.io`.
+   * and a `firewall-rule` is then `uid/chain` or `uid/chain:port`.
+   * A `container-cgroup` is the name of one whose container or sandbox has been removed.
+   * A `plugin-folder` is a volume's, by its path below `plugins/kubernetes.io`.
    * A `descriptor` is `path in holder`: a file of a removed container or pod that a daemon or a shim has open. A `terminal`
    * is `sandbox/number`: a shim's descriptor for the terminal of a container that has ended.
    */
@@ -309,7 +310,7 @@ const nodeEvents = [
       'file',
       'plugin-folder',
       'container-cgroup',
-      'host-port',
+      'firewall-rule',
       'descriptor',
       'terminal',
     ]),
@@ -389,8 +390,6 @@ const nodeEvents = [
     after: pathState.optional(),
     /** The seconds that a StopContainer allows. */
     timeout: z.number().optional(),
-    /** A RunPodSandbox asks for ports of the node. */
-    hostPorts: z.literal(true).optional(),
     /** At the end: the gRPC code that the caller got, such as `OK` or `NotFound`. */
     code: z.string().optional(),
     message: z.string().optional(),

@@ -98,7 +98,7 @@ export function assertUnchecked(history: History, clause: RegExp): void {
 }
 
 /** An invariant that has thrown is quiet too, which must not pass for its holding. */
-function breachesOf(history: History): Breach[] {
+export function breachesOf(history: History): Breach[] {
   const { breaches, results } = judged(history);
   assert.doesNotMatch(results.flatMap(({ undecided }) => undecided).join('\n'), /the check itself failed/);
   return breaches;

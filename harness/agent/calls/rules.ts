@@ -16,7 +16,6 @@ export interface Subject {
   container?: string;
   volume?: string;
   timeout?: number;
-  hostPorts?: true;
   /** These are of another's driver, whose calls name no PersistentVolume and no Node. */
   driver?: string;
   handle?: string;

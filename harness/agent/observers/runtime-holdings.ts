@@ -6,8 +6,8 @@ import { reservedAddresses } from './addresses.ts';
 import type { Bundle } from './bundle.ts';
 import { keptDescriptors, type DescriptorOptions, type Holder } from './descriptors.ts';
 import { namesIn } from './files.ts';
+import { firewallRules } from './firewall-rules.ts';
 import type { FoundHoldings } from './found-holdings.ts';
-import { hostPortRules } from './host-ports.ts';
 import { isWithin, type MountEntry } from './mount-table.ts';
 import type { Owners } from './owners.ts';
 import { removedCgroups } from './removed-cgroups.ts';
@@ -25,7 +25,7 @@ export function runtimeHoldings(root: string, owners: Owners, options: RuntimeOp
   const { runtime, mountTable, helpers, now } = options;
   /** The containers that the runtime has said to have exited or failed to start, while their monitors may yet run. */
   const exited = new Set<string>();
-  const [hostPorts, cgroupsLeft] = [hostPortRules(runtime), removedCgroups()];
+  const [rules, cgroupsLeft] = [firewallRules(runtime), removedCgroups()];
   const sandboxes = sandboxLister(runtime, root);
   const shims = shimLister(root);
   const collection = layerCollection(now);
@@ -45,11 +45,15 @@ export function runtimeHoldings(root: string, owners: Owners, options: RuntimeOp
     const kept = found.podsWith('sandbox');
     const hasSandbox = (pod: string) => kept.has(pod) || owners.isStarting(pod);
     findFiles(found, hasSandbox);
-    for (const { pod, id } of hostPorts.left(hasSandbox)) found.add('host-port', id, pod);
+    for (const { pod, id } of rules.left(hasSandbox)) found.add('firewall-rule', id, pod);
   }
 
   function findSandboxes(found: FoundHoldings) {
-    for (const id of sandboxes().map(shortId)) found.add('sandbox', id, owners.orStarter(id));
+    for (const id of sandboxes()) {
+      const pod = owners.orStarter(shortId(id));
+      found.add('sandbox', shortId(id), pod);
+      if (pod) rules.noteSandbox(pod, id);
+    }
     for (const { address, sandbox } of reservedAddresses(root)) {
       found.add('address', address, owners.orStarter(sandbox), sandbox);
     }
@@ -108,7 +112,7 @@ export function runtimeHoldings(root: string, owners: Owners, options: RuntimeOp
   return {
     find,
     noteBundle({ pod, sandbox }: Bundle) {
-      if (sandbox) hostPorts.noteSandbox(pod, sandbox);
+      if (sandbox) rules.noteSandbox(pod, sandbox);
     },
     noteExit(id: string) {
       exited.add(id);
@@ -118,7 +122,6 @@ export function runtimeHoldings(root: string, owners: Owners, options: RuntimeOp
       cgroupsLeft.noteCall(call);
       descriptors.noteCall(call);
       if (isFailedStart(call) && call.container) exited.add(call.container);
-      if (call.hostPorts && call.pod) hostPorts.watch(call.pod);
       if (call.method.startsWith('Remove') && call.stage === 'end') collection.noteRemoval();
     },
   };

@@ -22,7 +22,7 @@ export interface Runtime {
     root: string;
     namespaces: string[];
   }): string[];
-  /** What it writes in a sandbox's host-port rules, if that is neither the sandbox's id nor the pod's uid. */
+  /** What it writes in a sandbox's firewall rules, if that is neither the sandbox's id nor the pod's uid. */
   ruleMark?(sandbox: string): string;
   /** Holds a folder for each sandbox, named by its id, until RemovePodSandbox. */
   sandboxes: string;

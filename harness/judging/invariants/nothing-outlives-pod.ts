@@ -41,7 +41,7 @@ export const nothingOutlivesPod: Invariant = {
         for (const node of world.nodes.values()) {
           yield* ofPods(world, node);
           yield* [...strayShims(world, node), ...open.owedBy(node), ...folders.owedBy(node)];
-          for (const what of ['file', 'host-port'] as const) yield* strayRemains(world, node, what, CLEAN_UP);
+          for (const what of ['file', 'firewall-rule'] as const) yield* strayRemains(world, node, what, CLEAN_UP);
         }
         yield* ofVolumes(world);
         yield* stillInUse(world);

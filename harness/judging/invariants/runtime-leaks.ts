@@ -38,11 +38,11 @@ export function* strayShims(world: World, node: NodeState): Iterable<Obligation>
 export function* strayRemains(
   world: World,
   node: NodeState,
-  clause: 'file' | 'host-port',
+  clause: 'file' | 'firewall-rule',
   allowed: number,
 ): Iterable<Obligation> {
   const files = [...node.holdings.values()].filter(({ what }) => what === clause);
-  const inWords = ({ id }: HoldingState) => (clause === 'file' ? id : `a rule for host port ${id.split('/')[1]}`);
+  const inWords = ({ id }: HoldingState) => (clause === 'file' ? id : ruleInWords(id));
   // What conmon leaves is apart, so that its known leak hides none of the runtime's.
   const groupOf = ({ pod, id }: HoldingState) => `${pod}${isConmonLink(id) ? '/conmon' : ''}`;
   for (const group of new Set(files.map(groupOf))) {
@@ -61,4 +61,9 @@ export function* strayRemains(
         `${seconds(world.now - since)} after the last sandbox of ${podLabel(pod)} was removed, ${node.name} still had ${left.map(inWords).join(', ')}`,
     };
   }
+}
+
+function ruleInWords(id: string): string {
+  const [, chain = id, port] = /^[^/]*\/(.+?)(?::(\d+))?$/.exec(id) ?? [];
+  return `a firewall rule in ${chain}${port ? ` for port ${port}` : ''}`;
 }

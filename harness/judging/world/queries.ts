@@ -120,7 +120,7 @@ export const mountsOf = (pod: PodState) =>
 const NEVER_COLLECTED: HoldingState['what'][] = [
   'shim',
   'file',
-  'host-port',
+  'firewall-rule',
   'plugin-folder',
   'descriptor',
   'terminal',

@@ -1,5 +1,6 @@
+import assert from 'node:assert/strict';
 import { pending, ready, reaped, runtimeSays } from '../../support/history-status.ts';
-import { assertClause, assertInconclusive } from '../../support/history-verdicts.ts';
+import { assertClause, assertInconclusive, breachesOf } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
 import { suite } from '../../support/test.ts';
 
@@ -279,7 +280,7 @@ test('a sandbox with no process is not stopped for no cause either', () => {
 });
 
 for (const [what, clause] of [
-  ['host-port', 'host-port'],
+  ['firewall-rule', 'firewall-rule'],
   ['container-cgroup', 'earlier-run'],
 ] as const) {
   test(`a ${what} that is left goes within 150 s`, () => {
@@ -289,5 +290,17 @@ for (const [what, clause] of [
     });
   });
 }
+
+test("a firewall rule's finding gives its chain, and its port if it has one", () => {
+  const h = new History();
+  const { node, uid } = h.running();
+  for (const place of ['CNI-1', 'CNI-DN-1:8080'])
+    node.report({ kind: 'holding', what: 'firewall-rule', id: `${uid}/${place}`, pod: uid });
+  h.wait(151);
+  assert.match(
+    breachesOf(h).find(({ clause }) => clause === 'firewall-rule')!.violation.message,
+    /had a firewall rule in CNI-1, a firewall rule in CNI-DN-1 for port 8080$/,
+  );
+});
 
 test.run();

@@ -1,5 +1,5 @@
 // What the proxy reads in each call. The numbers are those of cri-api's api.proto, the same in v1alpha2 and v1.
-import { bytesAt, EMPTY, mapAt, numberAt, repeated, stringAt } from '../grpc/protobuf.ts';
+import { bytesAt, EMPTY, mapAt, numberAt, stringAt } from '../grpc/protobuf.ts';
 import type { Subject } from '../rules.ts';
 import { type Directory, type Kind, POD_UID_LABEL, podInMetadata } from './directory.ts';
 
@@ -14,9 +14,6 @@ const ID = [1];
 const FILTER = [1];
 const STOP_TIMEOUT = [2];
 const EXEC_TIMEOUT = [3];
-const SANDBOX_CONFIG = [1];
-const PORT_MAPPINGS = 5;
-const HOST_PORT = [3];
 
 const byId: Method = {
   subject(request, directory) {
@@ -33,11 +30,6 @@ const creates = (kind: Kind, metadata: number[]): Method => ({
     directory.add(kind, subject.container, subject.pod);
   },
 });
-
-const runsSandbox = creates('sandbox', [1, 1]);
-
-const hasHostPorts = (request: Buffer): boolean =>
-  repeated(bytesAt(request, SANDBOX_CONFIG) ?? EMPTY, PORT_MAPPINGS).some((port) => numberAt(port, HOST_PORT) > 0);
 
 const lists = (kind: Kind, labelSelector: number): Method => ({
   subject(request, directory) {
@@ -57,13 +49,7 @@ export const STREAMED_LISTS: ReadonlyMap<string, string> = new Map([
 
 export const METHODS: ReadonlyMap<string, Method> = new Map(
   Object.entries<Method>({
-    RunPodSandbox: {
-      ...runsSandbox,
-      subject: (request, directory) => ({
-        ...runsSandbox.subject(request, directory),
-        ...(hasHostPorts(request) && { hostPorts: true }),
-      }),
-    },
+    RunPodSandbox: creates('sandbox', [1, 1]),
     StopPodSandbox: { ...byId, changes: true },
     RemovePodSandbox: { ...byId, changes: true },
     CreateContainer: creates('container', [3, 1]),

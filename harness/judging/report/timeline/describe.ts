@@ -11,7 +11,7 @@ const HOLDING_NAMES: Record<string, string> = {
   cpus: 'exclusive CPUs',
   'rotated-logs': 'rotated logs',
   'container-cgroup': "removed container's cgroup",
-  'host-port': 'host-port rule',
+  'firewall-rule': 'firewall rule',
   descriptor: 'open file',
   terminal: "ended container's terminal",
   'plugin-folder': 'plugin folder',
