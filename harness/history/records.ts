@@ -103,6 +103,8 @@ export const podRecord = z.object({
   leastRequests: amounts,
   /** It also requests what those leave out, such as huge pages or a device. */
   requestsOthers: flag,
+  /** To the default scheduler, only those amounts can keep it from sharing a node with another such pod. */
+  needsOnlyRoom: flag,
   /** The reason of its DisruptionTarget condition, while that is True. */
   disruption: z.string().optional(),
   priority: z.number().optional(),

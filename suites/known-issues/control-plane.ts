@@ -62,6 +62,16 @@ export const CONTROL_PLANE_ISSUES: readonly KnownIssue[] = [
     ],
   },
   {
+    mechanism: 'preemption-ignores-blanket-budget',
+    title:
+      "The scheduler's preemption ignores a disruption budget with an empty selector, or over a pod with no labels",
+    upstream: upstream(141785),
+    invariants: ['disruptions-are-justified'],
+    component: 'control-plane',
+    // From policy/v1, where an empty selector covers every pod. No release with the fix was found.
+    affects: [{ from: '1.21' }],
+  },
+  {
     mechanism: 'job-counts-only-existing-pods',
     title: 'A Job forgets a success when its pod is deleted',
     upstream: upstream(81227),

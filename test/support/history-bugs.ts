@@ -14,6 +14,7 @@ import {
   forgetSuccess,
   lengthenToleration,
   passLimit,
+  preemptOneOfTwo,
   refuseEviction,
   relistAfterFailedDetach,
   skipBackOff,
@@ -274,6 +275,9 @@ export const BUGS = {
   'endpoints-miss-phase-change': bug('terminating-is-not-ready', (h) => keepFinishedEndpoint(h, { isNoticed: false })),
   'ended-pod-stays-endpoint': bug('terminating-is-not-ready', (h) => evictEndpoint(h)),
   'empty-budget-selector-ignored': bug('disruptions-are-justified', (h) => evictUnderEmptySelector(h)),
+  'preemption-ignores-blanket-budget': bug('disruptions-are-justified', (h) =>
+    preemptOneOfTwo(h, { budget: { selector: [], isEmpty: true } }),
+  ),
   'job-counts-only-existing-pods': bug('job-counts-outcomes', (h) => forgetSuccess(h)),
   'job-limit-counts-retries': bug('job-counts-outcomes', (h) => passLimit(h)),
   'job-releases-any-pod': bug('job-ends-after-pods', (h) => takeFinalizer(h)),

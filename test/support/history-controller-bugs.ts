@@ -1,6 +1,8 @@
 // The steps that show each of the controller manager's mechanisms.
+import type { ObjectRecord } from '../../harness/history/objects.ts';
 import type { AttachmentRecord, PodRecord } from '../../harness/history/records.ts';
 import { ApiObject, CONFIRMED, deleteAs, newJob, watchObjects, write } from './history-objects.ts';
+import type { Pod, PodOptions } from './history-pod.ts';
 import type { VolumeOptions } from './history-volume.ts';
 import type { History } from './history.ts';
 
@@ -75,6 +77,32 @@ export function evictUnderEmptySelector(h: History, isEmpty = true): void {
   const budget = { selector: [], isEmpty: isEmpty || undefined, desiredHealthy: 1 };
   new ApiObject(watchObjects(h), 'PodDisruptionBudget', { budget }).update({});
   deleteAs(h.running({ ready: true, disruption: 'EvictionByEvictionAPI' }), 'a:user', { verb: 'evict' }).signal();
+  h.wait(CONFIRMED);
+}
+
+interface Choice extends Partial<Record<'victim' | 'spared' | 'preemptor', PodOptions>> {
+  budget?: Partial<ObjectRecord['budget']>;
+  settledFor?: number;
+  before?: (spared: Pod, budget: ApiObject) => void;
+  after?: (spared: Pod) => void;
+  boundTo?: string;
+}
+
+/** Two pods are alike, but that a budget with no room selects the one that the scheduler takes. */
+export function preemptOneOfTwo(h: History, { settledFor = 6, boundTo = 'worker', ...choice }: Choice = {}): void {
+  const alike = { ready: true, needsOnlyRoom: true, requests: { cpu: 1 }, leastRequests: { cpu: 1 } } as const;
+  const budget = new ApiObject(watchObjects(h), 'PodDisruptionBudget', {
+    budget: { selector: [{ key: 'app' }], desiredHealthy: 1, ...choice.budget },
+  });
+  const victim = h.running({ ...alike, labels: { app: 'web' }, ...choice.victim });
+  const spared = h.running({ ...alike, name: 'spared', namespace: 'other', ...choice.spared });
+  h.wait(6);
+  choice.before?.(spared, budget);
+  h.wait(settledFor);
+  const preemptor = h.pod({ name: 'next', node: undefined, priority: 10, needsOnlyRoom: true, ...choice.preemptor });
+  deleteAs(victim.update({ disruption: 'PreemptionByScheduler' }), 'system:kube-scheduler').finish();
+  preemptor.update({ node: boundTo });
+  choice.after?.(spared);
   h.wait(CONFIRMED);
 }
 

@@ -4,7 +4,7 @@
 import type { NodeRecord, PodRecord } from '../../history/records.ts';
 import { promises } from '../kubernetes/promises.ts';
 import { OUT_OF_SERVICE } from '../kubernetes/taints.ts';
-import { NODE_QUARANTINE, POD_COLLECTION, REQUEST_TIMEOUT } from '../kubernetes/timers.ts';
+import { NODE_QUARANTINE, POD_COLLECTION } from '../kubernetes/timers.ts';
 import { isTerminal } from '../world/queries.ts';
 import type { DeleteRequest } from '../world/state.ts';
 import type { Change, StoredObject } from '../world/stored-objects.ts';
@@ -12,6 +12,7 @@ import type { World } from '../world/world.ts';
 import { covers, isCountStale, isHealthy, matches, mayFailToCount, neededBy, refusedWrongly } from './budgets.ts';
 import { CACHE_LAG, controllerCheck, REACTION, type Debt, type Suspicion } from './controller-check.ts';
 import type { Invariant } from './invariant.ts';
+import { schedulerPreemptions } from './scheduler-preemptions.ts';
 import { about, beginsDeletion, byController, hasListed, ifDeleted, label } from './stored-queries.ts';
 
 const isCollection = byController('pod-garbage-collector');
@@ -27,6 +28,7 @@ export const disruptionsAreJustified: Invariant = {
     const isRecent = (object: StoredObject, t: number) => t - (changedAt.get(object) ?? -Infinity) <= CACHE_LAG;
     let departed: StoredObject[] = [];
     const departedBy = (t: number) => departed.filter((pod) => t - pod.changedAt <= REACTION);
+    const preemptions = schedulerPreemptions(world);
 
     function collected({ t, object, before }: Change): Suspicion | undefined {
       const pod = before!.pod!;
@@ -81,7 +83,9 @@ export const disruptionsAreJustified: Invariant = {
           hasListed(world, 'PodDisruptionBudget') &&
           requests.some((each) => isCollection(each) || isPreemption(each) || isEviction(each)),
       },
-      note({ t, object, before, gone }) {
+      note(change) {
+        preemptions.note(change);
+        const { t, object, before, gone } = change;
         const { node, pod, budget } = object.record;
         const hasChanged = node
           ? !before || (isOutOfService(before.node) && !isOutOfService(node))
@@ -97,7 +101,7 @@ export const disruptionsAreJustified: Invariant = {
         if (before.pod.deletionGrace !== 0 && (gone || object.record.pod!.deletionGrace === 0))
           yield* ifDeleted(change, isCollection, () => collected(change));
         if (!beginsDeletion(change)) return;
-        yield* ifDeleted(change, isPreemption, () => preempted(world, change));
+        yield* ifDeleted(change, isPreemption, () => preemptions.suspect(change, departedBy(change.t)));
         yield* ifDeleted(change, isEviction, () => overBudget(change));
       },
       suspectRefusal: (request) => refusedWrongly(world, request, departedBy(request.t)),
@@ -115,18 +119,6 @@ const isOutOfService = (node: NodeRecord | undefined): boolean =>
   !node?.ready && !!node?.taints.includes(OUT_OF_SERVICE);
 const nodeOf = ({ stored }: World, { node }: PodRecord) =>
   stored.ofKind('Node').find(({ record }) => record.name === node);
-
-/** The world still has a preemptor that was deleted meanwhile. */
-function preempted(world: World, { t, object: victim }: Change): Suspicion | undefined {
-  const { priority = 0, mirrorOf } = victim.record.pod!;
-  for (const pod of world.pods.values()) {
-    const { record } = pod;
-    const wasWaiting = t - pod.progress.boundAt <= REQUEST_TIMEOUT;
-    if (wasWaiting && record && !record.mirrorOf && (record.priority ?? 0) > priority) return undefined;
-  }
-  const message = `the scheduler preempted ${label(victim)}, though no pod of a higher priority waited for a node`;
-  return mirrorOf ? undefined : { clause: 'preempted-wrongly', subject: about(world, victim), message };
-}
 
 function* uncollected(world: World, object: StoredObject, nodes: Map<string, NodeRecord>): Iterable<Debt> {
   const { uid, node, phase, deletionGrace } = object.record.pod!;

@@ -122,6 +122,12 @@ export const CONTROL_PLANE: Mechanism[] = [
     sees: ({ clause }) => clause === 'empty-selector-ignored',
   },
   {
+    // The scheduler matches no budget whose selector is empty, and no pod that has no labels.
+    id: 'preemption-ignores-blanket-budget',
+    shownBy: ['disruptions-are-justified'],
+    sees: ({ clause }) => clause === 'preempted-over-blanket-budget',
+  },
+  {
     // The controller counts the pods that exist, each time afresh.
     id: 'job-counts-only-existing-pods',
     shownBy: ['job-counts-outcomes'],

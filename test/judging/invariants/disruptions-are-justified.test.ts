@@ -1,4 +1,9 @@
-import { evictUnderEmptySelector, refuseBySpec, refuseEviction } from '../../support/history-controller-bugs.ts';
+import {
+  evictUnderEmptySelector,
+  preemptOneOfTwo,
+  refuseBySpec,
+  refuseEviction,
+} from '../../support/history-controller-bugs.ts';
 import { ApiObject, CONFIRMED, deleteAs, newJob, watchObjects } from '../../support/history-objects.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
@@ -47,6 +52,54 @@ test('the scheduler preempts only for a higher priority', () => {
     deleteAs(victim, 'system:kube-scheduler');
     h.wait(CONFIRMED);
   });
+});
+
+test('it spares a pod whose budget has no room, if one with no budget would do', () => {
+  const holds = [
+    { budget: { desiredHealthy: 0 } },
+    { budget: { desiredHealthy: undefined } },
+    { victim: { labels: {} } },
+    { victim: { ready: false } },
+    { spared: { priority: 1 } },
+    { spared: { leastRequests: { cpu: 0.9 } } },
+    { before: (spared) => spared.update({ node: 'worker2' }) },
+    { before: (spared) => spared.delete() },
+  ];
+  const breaks = [{}, { spared: { leastRequests: { cpu: 2 } } }, { spared: { namespace: 'ns' } }];
+  assertClause(ID, 'preempted-over-budget', { holds, breaks }, preemptOneOfTwo);
+});
+
+test('also where the budget covers it by no label', () => {
+  const breaks = [
+    { budget: { selector: [], isEmpty: true } },
+    { budget: { selector: [{ key: 'app', not: true }] }, victim: { labels: undefined } },
+  ];
+  assertClause(ID, 'preempted-over-blanket-budget', { holds: [{ budget: { selector: [] } }], breaks }, preemptOneOfTwo);
+});
+
+test('it takes the lower priority first, unless that has a budget', () => {
+  const holds = [{}, { priority: -1, namespace: 'ns', labels: { app: 'web' } }];
+  assertClause(ID, 'preempted-out-of-turn', { holds, breaks: [{ priority: -1 }] }, (h, spared) =>
+    preemptOneOfTwo(h, { spared, budget: { desiredHealthy: 0 } }),
+  );
+});
+
+test('its choice stands if more than room may have decided it, or it may have had more victims', () => {
+  const holds = [
+    { victim: { needsOnlyRoom: undefined } },
+    { preemptor: { needsOnlyRoom: undefined } },
+    { after: (spared) => deleteAs(spared, 'system:kube-scheduler') },
+    { boundTo: 'worker2' },
+  ];
+  assertClause(ID, 'preempted-over-budget', { holds, breaks: [{}] }, preemptOneOfTwo);
+});
+
+test('or if its cache may lack a change of a pod or a budget', () => {
+  for (const before of [(spared) => spared.update({ labels: { a: 'b' } }), (_, budget) => budget.update({})]) {
+    assertClause(ID, 'preempted-over-budget', { holds: [4], breaks: [6] }, (h, settledFor) =>
+      preemptOneOfTwo(h, { before, settledFor }),
+    );
+  }
 });
 
 test('an eviction leaves a budget its healthy pods, of which another eviction takes one at once', () => {

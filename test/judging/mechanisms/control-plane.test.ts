@@ -1,5 +1,11 @@
 import assert from 'node:assert/strict';
-import { failReclaim, lengthenToleration, refuseEviction, skipBackOff } from '../../support/history-controller-bugs.ts';
+import {
+  failReclaim,
+  lengthenToleration,
+  preemptOneOfTwo,
+  refuseEviction,
+  skipBackOff,
+} from '../../support/history-controller-bugs.ts';
 import { CONFIRMED, newJob, watchObjects, write } from '../../support/history-objects.ts';
 import { judged } from '../../support/history-verdicts.ts';
 import { History } from '../../support/history.ts';
@@ -21,6 +27,7 @@ const NEAR_MISSES: Record<string, (h: History) => unknown> = {
     h.namespace({ terminating: true, gone: true });
   },
   'a refusal to evict a healthy pod that its budget can spare': (h) => refuseEviction(h, { ready: true }),
+  'a preemption against a budget that selects its victim by a label': (h) => preemptOneOfTwo(h),
   'an eviction before even the first timer ran out': (h) => lengthenToleration(h, 15),
   'a volume that is listed though no detach was ever asked for': (h) => {
     const volume = h.volume({ plugin: 'csi' });

@@ -8,6 +8,8 @@ import { amountOf, requestsOthers, toLeastRequests, toRequests } from './request
 
 /** The API server fills it in, so this is only for the types' sake. */
 const DEFAULT_GRACE_SECONDS = 30;
+/** A volume's name, and the sources that pods do not compete for. */
+const UNCONTESTED = new Set(['name', 'configMap', 'downwardAPI', 'emptyDir', 'hostPath', 'projected', 'secret']);
 
 export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRecord {
   const owner = metadata.ownerReferences?.find(({ controller }) => controller);
@@ -53,6 +55,7 @@ export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRec
     requests: toRequests({ spec, status }),
     leastRequests: toLeastRequests({ spec, status }),
     requestsOthers: requestsOthers({ spec }) || undefined,
+    needsOnlyRoom: (spec && needsOnlyRoom(spec)) || undefined,
     disruption: disruption?.status === 'True' ? (disruption.reason ?? '') : undefined,
     priority: spec?.priority || undefined,
     activeDeadlineSeconds: spec?.activeDeadlineSeconds,
@@ -74,6 +77,23 @@ export function toPodRecord({ metadata = {}, spec, status = {} }: V1Pod): PodRec
     containers: [...initial, ...main],
     ephemeralContainers: unlessEmpty(status.ephemeralContainerStatuses?.map(toEphemeralContainer)),
   };
+}
+
+function needsOnlyRoom(spec: V1PodSpec): boolean {
+  const { schedulerName, affinity, topologySpreadConstraints, resourceClaims, volumes = [] } = spec;
+  const ports = [...(spec.initContainers ?? []), ...(spec.containers ?? [])].flatMap(
+    (container) => container.ports ?? [],
+  );
+  return (
+    schedulerName === 'default-scheduler' &&
+    !affinity?.podAffinity &&
+    !affinity?.podAntiAffinity &&
+    !topologySpreadConstraints?.length &&
+    !resourceClaims?.length &&
+    !requestsOthers({ spec }) &&
+    !ports.some(({ hostPort }) => hostPort) &&
+    volumes.every((volume) => Object.keys(volume).every((key) => UNCONTESTED.has(key)))
+  );
 }
 
 const noExecuteTolerations = (spec: V1PodSpec | undefined): PodRecord['tolerations'] =>

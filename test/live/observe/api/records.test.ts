@@ -93,4 +93,24 @@ test("a container's restart rules are kept", () => {
   assert.deepEqual(plain(containers[0].restartsOn), [{ exitCodes: [4] }, { exitCodes: [4], except: true }]);
 });
 
+test('a pod needs only room if nothing else can set it against a neighbour', () => {
+  const plainSpec = {
+    schedulerName: 'default-scheduler',
+    containers: [{ name: 'main', ports: [{ containerPort: 80 }] }],
+  };
+  const flagOf = (spec) => toPodRecord({ spec: { ...plainSpec, ...spec } }).needsOnlyRoom;
+  assert.equal(flagOf({ affinity: { nodeAffinity: {} }, volumes: [{ name: 'token', projected: {} }] }), true);
+  for (const spec of [
+    { schedulerName: 'other' },
+    { affinity: { podAffinity: {} } },
+    { affinity: { podAntiAffinity: {} } },
+    { topologySpreadConstraints: [{}] },
+    { resourceClaims: [{ name: 'gpu' }] },
+    { overhead: { 'example.com/gpu': '1' } },
+    { initContainers: [{ name: 'proxy', ports: [{ hostPort: 80 }] }] },
+    { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] },
+  ])
+    assert.equal(flagOf(spec), undefined, JSON.stringify(spec));
+});
+
 test.run();
