@@ -95,7 +95,9 @@ export function gracesOf(container: ContainerState): readonly Grace[] {
   const { pod, firstStop } = container;
   const { record } = pod;
   if (!isFull(record) || (pod.endings.length === 0 && !firstStop)) return NONE;
-  const lostAt = sandboxOf(container)?.diedAt ?? Infinity;
+  const { diedAt = Infinity, sandboxStoppedAt } = sandboxOf(container) ?? {};
+  // One that lived until the kubelet stopped it was not lost, however soon that came after its containers' stop.
+  const lostAt = sandboxStoppedAt === undefined ? diedAt : Infinity;
   const isSandboxLost = firstStop !== undefined && lostAt <= firstStop.t + NODE_LAG;
   const endings: Ending[] = isSandboxLost ? [...pod.endings, { cause: 'sandbox', t: lostAt }] : pod.endings;
   if (endings.length === 0) return NONE;

@@ -152,4 +152,14 @@ test('stopping its own sandbox stops a container too', () => {
   });
 });
 
+test('a sandbox that the kubelet stops right after its container was not lost', () => {
+  assertClause('stop-has-a-cause', 'no-cause', { holds: [true], breaks: [false] }, (h, isLost) => {
+    const pod = running(h);
+    if (isLost) pod.sandbox(false);
+    pod.stop().call('StopPodSandbox', { container: pod.idOf('sandbox') });
+    if (!isLost) pod.sandbox(false);
+    h.wait(13);
+  });
+});
+
 test.run();
