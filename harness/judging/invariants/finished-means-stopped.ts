@@ -25,7 +25,7 @@ import { hasRunItsCourse, isFailedUnseen, STATUS_DEADLINE } from './pod-status.t
 import { Suspicions } from './suspicions.ts';
 
 /** Its folder, logs and sandbox stay for as long as its object does. */
-const RELEASED_AT_END = ['cgroup', 'address', 'volume', 'cpus'];
+const RELEASED_AT_END = ['cgroup', 'address', 'netns', 'volume', 'cpus'];
 
 export const finishedMeansStopped: Invariant = {
   promise: 'A pod is Succeeded or Failed exactly when all of it has stopped, and then releases what it held.',

@@ -38,15 +38,16 @@ test('what is never stopped is a finding of its own', () => {
 
 const finish = (h, pod, seconds) => pod.sandbox(false).update({ phase: 'Succeeded' }) && h.wait(seconds);
 
-test('a finished pod releases its mounts, its emptyDirs and its cgroup within 60 s', () => {
+test('a finished pod releases its mounts, its emptyDirs, its network namespace and its cgroup within 60 s', () => {
   const values = { holds: [60], breaks: [61] };
   assertClause(ID, 'not-released', values, (h, seconds) => finish(h, ended(h), seconds));
   assertClause(ID, 'not-released', values, (h, seconds) =>
     finish(h, ended(h, { volume: h.volume() }).mounted().holds('cgroup', false), seconds),
   );
-  assertClause(ID, 'not-released', values, (h, seconds) =>
-    finish(h, ended(h).holds('cgroup', false).holds('volume'), seconds),
-  );
+  for (const what of ['volume', 'netns'])
+    assertClause(ID, 'not-released', values, (h, seconds) =>
+      finish(h, ended(h).holds('cgroup', false).holds(what), seconds),
+    );
 });
 
 test('on 1.22 and 1.23 that waits for its next periodic sync', () => {
