@@ -77,7 +77,7 @@ function stopOf(container: ContainerState): Call | undefined {
 
 function hasCause(container: ContainerState, at: number): boolean {
   const { pod, node, spec, startedAt, diedAt = Infinity } = container;
-  const { record, deletions, requests, progress, warnings } = pod;
+  const { record, deletions, requests, warnings } = pod;
   const sinceStart = (t = -Infinity) => t >= startedAt - NODE_LAG;
   const hookEndedAt = spec?.preStop ? startedAt : (container.hook?.ended?.t ?? startedAt);
   const isJustAfterHook = at - hookEndedAt <= WORD_OF_CAUSE;
@@ -94,13 +94,18 @@ function hasCause(container: ContainerState, at: number): boolean {
     (spec?.postStart === true && (warnings.has('FailedPostStartHook') || isJustAfterHook)) ||
     isLeftOver(container, at) ||
     record!.containers.some(({ restartsAll }) => restartsAll) ||
-    // Someone else has said that the pod is over. One that the kubelet refuses has a reason.
-    (progress.finishedAt <= at + API_LAG && record!.reason === undefined) ||
+    wasSaidToBeOver(container, at) ||
     // Containers may be made anew after an upgrade to another minor release.
     sinceStart(node.upgradedAt) ||
     // A kubelet that was lied to is not to blame.
     Math.max(pod.misinformedAt ?? -Infinity, node.misinformedAt ?? -Infinity) >= at - POD_RESYNC
   );
+}
+
+/** By someone else. A pod that the kubelet refuses has a reason, and a status that tells of the stop is its effect. */
+function wasSaidToBeOver({ id, firstStop, pod: { progress, record } }: ContainerState, at: number): boolean {
+  const isEffect = firstStop !== undefined && progress.finishedAt > at && progress.finishedWith.includes(id);
+  return progress.finishedAt <= at + API_LAG && record!.reason === undefined && !isEffect;
 }
 
 /** A sidecar or an ephemeral container, in a pod whose other containers have ended and need not be restarted. */

@@ -38,6 +38,8 @@ export interface Progress {
   boundAt: number;
   /** When the API first showed a terminal phase. */
   finishedAt: number;
+  /** The containers that it showed as terminated then, by id. */
+  finishedWith: string[];
   /** When its DisruptionTarget condition last became True, and with what reason. */
   disrupted?: { t: number; reason: string };
   /** The kubelet's latest call to start any of it. */
@@ -56,6 +58,7 @@ export const noProgress = (): Progress => ({
   runs: new Map(),
   boundAt: Infinity,
   finishedAt: Infinity,
+  finishedWith: [],
   disrupted: undefined,
   attemptedAt: -Infinity,
   startedInSandbox: undefined,
@@ -68,6 +71,8 @@ export function noteStatus(world: World, { t, pod: record }: EventOf<'pod'>): vo
   const { progress, previous, record: latest } = world.pod(record.mirrorOf ?? record.uid);
   if (latest !== record) return;
   if (record.node !== undefined) progress.boundAt = Math.min(progress.boundAt, t);
+  if (isTerminal(record.phase) && progress.finishedAt === Infinity)
+    progress.finishedWith = record.containers.flatMap(({ id, state }) => (id && state === 'terminated' ? id : []));
   progress.finishedAt = isTerminal(record.phase) ? Math.min(progress.finishedAt, t) : Infinity;
   if (record.disruption !== undefined && record.disruption !== previous?.disruption)
     progress.disrupted = { t, reason: record.disruption };

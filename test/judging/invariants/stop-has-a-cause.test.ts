@@ -162,4 +162,14 @@ test('a sandbox that the kubelet stops right after its container was not lost', 
   });
 });
 
+test('a terminal phase is no cause of the stop that it tells of', () => {
+  assertClause('stop-has-a-cause', 'no-cause', { holds: ['running'], breaks: ['terminated'] }, (h, state) => {
+    const pod = running(h, { restartPolicy: 'Never' }).stop();
+    after(h, 1, pod)
+      .show({ id: pod.idOf('main'), state })
+      .update({ phase: 'Failed' });
+    h.wait(13);
+  });
+});
+
 test.run();
