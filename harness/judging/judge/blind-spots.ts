@@ -86,7 +86,8 @@ export class BlindSpots {
       if (now - since < (check.allowed ?? API_LAG) + starved + this.#coverage.lagOf([pod.node!])) continue;
       sinces.set(check, Infinity);
       this.#missedAt.set(`${pod.node?.name}/${check.source}`, pod.firstSeenAt);
-      const observer = observerOf(check.source, FROM_API.includes(check.source) ? undefined : pod.node);
+      const isElsewhere = check.isElsewhere ?? FROM_API.includes(check.source);
+      const observer = observerOf(check.source, isElsewhere ? undefined : pod.node);
       this.#doubts.undecided({ pods: [pod] }, `${observer} missed ${podLabel(pod)}: ${check.evidence}`);
     }
   }

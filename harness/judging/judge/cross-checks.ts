@@ -4,7 +4,7 @@ import { sandboxHasProcess } from '../kubernetes/runtime.ts';
 import { POD_WORKER_RETRY, RELIST, SECOND, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { hasRun, volumesOf, wasSeenDeleted } from '../world/queries.ts';
 import type { NodeState, PodState } from '../world/state.ts';
-import { API_LAG } from '../world/tolerances.ts';
+import { API_LAG, LONGEST_OBSERVER_DELAY } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
 
 export interface CrossCheck {
@@ -13,6 +13,8 @@ export interface CrossCheck {
   evidence: string;
   /** How long that may last, if longer than the API lag. */
   allowed?: number;
+  /** The observer at fault is not that of the pod's node. */
+  isElsewhere?: true;
   isUnmet(pod: PodState, node: NodeState, world: World): boolean;
 }
 
@@ -115,6 +117,16 @@ export const CROSS_CHECKS: CrossCheck[] = [
     source: 'daemon',
     evidence: 'its node showed no kubelet',
     isUnmet: (_, node) => node.record !== undefined && !node.daemons.has('kubelet'),
+  },
+  {
+    source: 'daemon',
+    evidence: 'it was made while the control plane showed no API server or no etcd',
+    isElsewhere: true,
+    isUnmet: ({ record, preexisting, firstSeenAt }, _, { conditions }) =>
+      conditions.until('api-down') === Infinity &&
+      !preexisting &&
+      !record!.mirrorOf &&
+      firstSeenAt > conditions.episode('api-down')!.from + LONGEST_OBSERVER_DELAY,
   },
   {
     source: 'node',

@@ -48,6 +48,19 @@ test('one container that the node never shows is noticed once its status must be
   assertInconclusive(h.wait(3), /the container observer of worker missed pod\/ns\/app/);
 });
 
+test('an API server that is shown as down is not believed once a pod has been made', () => {
+  const madeAfter = (seconds) => {
+    const h = new History();
+    for (const event of h.events)
+      if (event.kind === 'daemon' && event.daemon === 'kube-apiserver')
+        Object.assign(event, { state: 'down', pid: undefined });
+    h.wait(seconds).running();
+    return h.wait(4);
+  };
+  assertHolds(madeAfter(4));
+  assertInconclusive(madeAfter(6), /the daemon observer missed pod\/ns\/app: it was made while/);
+});
+
 test('no mount is expected of a host path, or of a claim that no container uses', () => {
   const h = new History();
   h.volume({ plugin: 'hostPath' });
