@@ -104,10 +104,11 @@ function decisionThatEnded(pod: PodState): Ending | undefined {
 }
 
 /** A new kubelet knows nothing of a shutdown that its predecessor never reported, and runs the pod on. */
-const wasRunAgain = ({ containers, node }: PodState, { cause, kubelet }: Ending): boolean =>
+const wasRunAgain = ({ containers }: PodState, { cause, t, kubelet }: Ending): boolean =>
   cause === 'shutdown' &&
-  kubelet !== node?.kubelet &&
-  containers.some(({ name, startedAt }) => name !== undefined && startedAt > node!.kubeletRestartedAt);
+  containers.some(
+    ({ name, startedAt, startedUnder }) => name !== undefined && startedAt > t && startedUnder !== kubelet,
+  );
 
 function* takenBack(pod: PodState, before: PodRecord, now: PodRecord): Iterable<[string, string]> {
   if (isTerminal(before.phase) && before.phase === now.phase && before.reason !== undefined && now.reason === undefined)

@@ -42,6 +42,7 @@ export function applyContainer(world: World, event: EventOf<'container'>): void 
     pid,
     devices,
     startedAt: t,
+    startedUnder: node.kubelet,
     diedAt: undefined,
     lost: undefined,
     firstStop: stops[0],

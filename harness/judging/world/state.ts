@@ -39,7 +39,8 @@ export interface ContainerState {
   diedAt?: number;
   /** It went down with its node. */
   lost?: boolean;
-  /** Its node's kubelet when it died. */
+  /** Its node's kubelet when it was first seen, and when it died. */
+  startedUnder: NodeState['kubelet'];
   diedUnder?: NodeState['kubelet'];
   /** The first and the latest StopContainer. */
   firstStop?: Call;

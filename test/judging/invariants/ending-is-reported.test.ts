@@ -106,6 +106,8 @@ test('a pod that runs again after a shutdown was not ended by it', () => {
     h.wait(5);
     if (runsAgain) pod.start();
     pod.delete().stop().cleanUp().showFinished();
+    // A later restart does not undo that.
+    h.wait(1).worker.restart('kubelet');
     h.wait(3);
   });
 });
