@@ -13,12 +13,16 @@ export const MADE_UP = 'ContainerStatusUnknown';
 
 const WAITED_FOR = ['RunPodSandbox', 'PullImage', 'CreateContainer', 'StartContainer', 'ExecSync'];
 const REFUSAL_REASON =
-  /^(OutOf.+|NodeAffinity|MatchNodeSelector|NodePorts|PodFitsHostPorts|UnexpectedAdmissionError|TopologyAffinityError|NodeShutdown|SysctlForbidden)$/;
+  /^(OutOf.+|NodeAffinity|MatchNodeSelector|NodePorts|PodFitsHostPorts|UnexpectedAdmissionError|TopologyAffinityError|NodeShutdown|SysctlForbidden|TaintToleration)$/;
 const REFUSAL_MESSAGE = /^Pod (was rejected|The node had condition|Predicate )/;
 
 /** The kubelet's admission turned it down. */
 export const isRefused = ({ phase, reason = '', message = '' }: PodRecord): boolean =>
   phase === 'Failed' && (REFUSAL_REASON.test(reason) || REFUSAL_MESSAGE.test(message));
+
+/** By its Warnings, which also tell of a refusal that its status does not. */
+export const wasWarnedOfRefusal = ({ warnings }: PodState): boolean =>
+  [...warnings].some((reason) => REFUSAL_REASON.test(reason));
 
 /** It is in the API, and is neither deleted nor finished. */
 export const isActive = ({ record, goneAt, deletions }: PodState): boolean =>

@@ -5,7 +5,7 @@ import { promises } from '../kubernetes/promises.ts';
 import { isFull, isTerminal } from '../world/queries.ts';
 import type { PodState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
-import { isRefused } from './pod-status.ts';
+import { isRefused, wasWarnedOfRefusal } from './pod-status.ts';
 import type { Untruth } from './shown-phase.ts';
 
 const FIELDS = {
@@ -38,5 +38,9 @@ export function* erasures(world: World, pod: PodState, now: PodRecord): Iterable
     else if (role === 'main' && earlier?.state === 'waiting' && earlier.lastState && state === 'waiting' && !lastState)
       lost.push(`the lastState of container ${name}`);
   }
-  if (lost.length > 0) yield { clause: 'erased', text: `lost ${lost.join(', ')} as it ended`, needs: ['pod'] };
+  if (lost.length === 0) return;
+  // A deleted pod that is refused keeps its phase and is given no reason, while its containers may still run.
+  const mayBeRefusal = !isTerminal(now.phase) && before.ready !== undefined && now.ready === undefined;
+  const unless = mayBeRefusal ? () => wasWarnedOfRefusal(pod) : undefined;
+  yield { clause: 'erased', text: `lost ${lost.join(', ')} as it ended`, needs: ['pod'], unless };
 }

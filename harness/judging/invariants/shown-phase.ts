@@ -17,6 +17,8 @@ export interface Untruth {
   container?: ContainerState;
   /** It is no fault of Kubernetes' or the runtime's, and `text` says what could not be checked. */
   isUnchecked?: true;
+  /** An excuse that another observer may bring a little later. */
+  unless?: () => boolean;
 }
 
 export function* untruePhase(world: World, pod: PodState, now: PodRecord): Iterable<Untruth> {

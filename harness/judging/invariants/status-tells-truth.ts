@@ -43,10 +43,12 @@ export const statusTellsTruth: Invariant = {
             ...untrueTimes(pod, event.pod),
             ...erasures(world, pod, event.pod),
           ];
-          for (const { clause, text, needs, container, isUnchecked } of untruths) {
+          for (const { clause, text, needs, container, isUnchecked, unless } of untruths) {
             const subject = { pods: [pod], container };
+            const finding = { clause, needs, subject, message: `${podLabel(pod)} ${text}` };
             if (isUnchecked) report.unchecked(subject, text);
-            else report.violated({ clause, needs, subject, message: `${podLabel(pod)} ${text}` });
+            else if (unless) suspicions.add(() => !unless() && finding);
+            else report.violated(finding);
           }
           suspectWaiting(pod, event.pod, suspicions);
         },

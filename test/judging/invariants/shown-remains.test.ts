@@ -120,4 +120,12 @@ test('a pod that ends keeps what its status had, but for what a refusal or an ol
   );
 });
 
+test('a refusal replaces the status of a deleted pod, and only its Warning says so', () => {
+  assertClause(ID, 'erased', { holds: ['TaintToleration'], breaks: ['FailedMount'] }, (h, reason) => {
+    const pod = pending(h, { ready: false }).delete().update({ ready: undefined });
+    h.wait(1).emit({ kind: 'warning', object: 'pod/ns/app', uid: pod.uid, reason, message: '' });
+    h.wait(3);
+  });
+});
+
 test.run();
