@@ -54,11 +54,16 @@ export function firewallRules(runtime: Runtime, list = listRules, now = () => pe
       for (const { sandboxes } of pods.values()) sandboxes.delete(id);
       pods.set(pod, { sandboxes: new Set([...(known ?? []), id].slice(-MOST.sandboxes)), rules: [] });
     },
-    /** By the last listing, as `uid/chain` or `uid/chain:port`. */
-    left(hasSandbox: (pod: string) => boolean): { pod: string; id: string }[] {
-      const ended = [...pods].filter(([pod]) => !hasSandbox(pod));
+    /**
+     * By the last listing, as `uid/chain` or `uid/chain:port`. Listings begin when a pod's folder goes, as a run may end
+     * the moment that its sandbox does.
+     */
+    left(hasSandbox: (pod: string) => boolean, hasFolder = hasSandbox): { pod: string; id: string }[] {
+      const ended = [...pods].filter(([pod]) => !hasSandbox(pod) || !hasFolder(pod));
       if (ended.length > 0 && now() - listedAt >= AGAIN_MS) void look(ended);
-      return ended.flatMap(([pod, { rules }]) => rules.map((rule) => ({ pod, id: `${pod}/${rule}` })));
+      return ended
+        .filter(([pod]) => !hasSandbox(pod))
+        .flatMap(([pod, { rules }]) => rules.map((rule) => ({ pod, id: `${pod}/${rule}` })));
     },
   };
 }

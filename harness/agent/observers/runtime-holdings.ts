@@ -45,7 +45,8 @@ export function runtimeHoldings(root: string, owners: Owners, options: RuntimeOp
     const kept = found.podsWith('sandbox');
     const hasSandbox = (pod: string) => kept.has(pod) || owners.isStarting(pod);
     findFiles(found, hasSandbox);
-    for (const { pod, id } of rules.left(hasSandbox)) found.add('firewall-rule', id, pod);
+    const hasFolder = (pod: string) => found.has('folder', pod);
+    for (const { pod, id } of rules.left(hasSandbox, hasFolder)) found.add('firewall-rule', id, pod);
   }
 
   function findSandboxes(found: FoundHoldings) {

@@ -71,6 +71,16 @@ test('pods that end within 15 s share a listing, and hold nothing while they wai
   assert.deepEqual(await leftAt(60), [[], 2]);
 });
 
+test("a gone pod's rules are known by the time that its sandbox goes", async () => {
+  const { rules, left } = nodeWith(masquerade(SANDBOX));
+  rules.noteSandbox(UID, SANDBOX);
+  const [hasSandbox, hasFolder] = [() => true, () => false];
+  rules.left(hasSandbox, hasFolder);
+  await setImmediate();
+  assert.deepEqual(rules.left(hasSandbox, hasFolder), []);
+  assert.deepEqual(left(), [`${UID}/CNI-1`]);
+});
+
 test('a listing says nothing of a pod that got a sandbox meanwhile, and its earlier ones are remembered', async () => {
   const { rules, left, leftAt } = nodeWith(masquerade(SANDBOX));
   rules.noteSandbox(UID, SANDBOX);
