@@ -51,9 +51,8 @@ for hierarchy in $(findmnt -nl -o target -t cgroup | grep -E '/(hugetlb|misc|net
 done
 # It also leaves a folder and links for each that it could not mount, which a runtime takes for the controller.
 if [[ -n $(find /sys/fs/cgroup -maxdepth 1 -type d -empty) ]]; then
-  mount -o remount,rw /sys/fs/cgroup
-  find /sys/fs/cgroup -maxdepth 1 -type d -empty -delete
-  find /sys/fs/cgroup -maxdepth 1 -xtype l -delete
+  mount -o remount,rw /sys/fs/cgroup && find /sys/fs/cgroup -maxdepth 1 -type d -empty -delete &&
+    find /sys/fs/cgroup -maxdepth 1 -xtype l -delete || echo "/sys/fs/cgroup keeps folders with no controller" >&2
 fi
 mkdir -p "$(dirname ${CRI_PROXY_SOCKET})"
 
