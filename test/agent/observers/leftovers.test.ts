@@ -407,13 +407,18 @@ test('a shim that has ended is not reported while the list of helpers still has 
   assert.deepEqual(holdings.held(), [`file ${bundle.paths[0]} ${UID}`]);
 });
 
-test('a conmon is reported once its container has exited, although the bundle stays', async (context) => {
+async function nodeWithConmon(context) {
   const root = await context.folder();
   const id = 'f'.repeat(64);
   put(root, 'proc/7/cmdline', `conmon\0-c\0${id}\0`);
   put(root, `${criO.bundles}/${id}/${criO.specFile}`);
   const holdings = holdingsIn(root, '', undefined, criO);
   holdings.noteBundle(id, BUNDLE);
+  return { id, holdings };
+}
+
+test('a conmon is reported once its container has exited, although the bundle stays', async (context) => {
+  const { id, holdings } = await nodeWithConmon(context);
   const bundle = `rootfs ${shortId(id)} ${UID}`;
   assert.deepEqual(holdings.held(), [bundle]);
   holdings.noteExit(shortId(id));
@@ -422,12 +427,7 @@ test('a conmon is reported once its container has exited, although the bundle st
 
 test('so is one whose container the runtime failed to start, but not if a fault gave that answer', async (context) => {
   for (const rule of [undefined, 'fault-1']) {
-    const root = await context.folder();
-    const id = 'f'.repeat(64);
-    put(root, 'proc/7/cmdline', `conmon\0-c\0${id}\0`);
-    put(root, `${criO.bundles}/${id}/${criO.specFile}`);
-    const holdings = holdingsIn(root, '', undefined, criO);
-    holdings.noteBundle(id, BUNDLE);
+    const { id, holdings } = await nodeWithConmon(context);
     holdings.noteCall({ method: 'StartContainer', stage: 'end', container: shortId(id), code: 'Unknown', rule });
     assert.equal(holdings.held().includes(`shim ${shortId(id)} ${UID}`), !rule);
   }
