@@ -267,7 +267,7 @@ const nodeEvents = [
   /** One of the agent's observers, named by the kind of its events, has lost its source or has it again. */
   fromNode('observer', { source: z.string(), sees: z.boolean(), reason: z.string().optional() }),
   /**
-   * A container has processes or, with `gone`, has none left. It is sent again when its devices change.
+   * A container has processes or, with `gone`, has none left. It is sent again when its devices or `removedVolume` change.
    * `pod` is the uid on the node, which for a static pod is not its mirror's. A sandbox has no `name`.
    */
   fromNode('container', {
@@ -279,6 +279,8 @@ const nodeEvents = [
     pid: z.number(),
     /** The block devices (`major:minor`) that it has mounted or was given raw, other than the node's own disks. */
     devices: strings.optional(),
+    /** One of its pod's volumes, of which it has mounted a folder that has since been removed. */
+    removedVolume: z.string().optional(),
     gone,
   }),
   /**
@@ -424,6 +426,8 @@ const nodeEvents = [
     reason: z.string().optional(),
     /** How long before `t` it says that the container ended, by the node's clock. */
     ageMs: z.number().optional(),
+    /** The file at its terminationMessagePath was seen not to be empty. */
+    wroteMessage: z.literal(true).optional(),
   }),
   /** Follows an `exit`, where the node has it: the code that the container's parent, a conmon or a shim, got from the kernel. */
   fromNode('reaped', { pod: z.string(), container: z.string(), exitCode: z.number() }),

@@ -50,6 +50,8 @@ const container = z.object({
   id: z.string().optional(),
   exitCode: z.number().optional(),
   reason: z.string().optional(),
+  /** It is terminated with a message, whose text may be secret. */
+  hasMessage: flag,
   /** This and `restartCount` come with `state`, in records that have a `revision`. */
   ready: z.boolean().optional(),
   restartCount: z.number().optional(),
@@ -64,6 +66,7 @@ const container = z.object({
       id: z.string().optional(),
       exitCode: z.number(),
       reason: z.string().optional(),
+      hasMessage: flag,
       finishedAt: z.number().optional(),
     })
     .optional(),

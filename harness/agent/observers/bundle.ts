@@ -19,9 +19,13 @@ export interface Bundle {
   rawDevices: string[];
   /** The name under which a sandbox's network namespace is pinned. */
   netns: string | undefined;
+  /** The file on the node that it has at its terminationMessagePath. */
+  messageFile?: string;
   /** If it is a CSI driver's. */
   sidecar?: Sidecar;
 }
+
+const MESSAGE_FILE = /\/pods\/([^/]+)\/containers\/[^/]+\/[0-9a-f]{8}$/;
 
 const texts = z.nullish(z.array(z.string()));
 const device = z.object({ type: z.string(), major: z.number(), minor: z.number() });
@@ -61,6 +65,7 @@ export function parseBundle(text: string, runtime: Runtime): Bundle | undefined 
     env: new Map(spec.process?.env?.map((each) => [each.split('=', 1)[0]!, each.slice(each.indexOf('=') + 1)])),
     mounts: (spec.mounts ?? []).map(({ destination, source = '' }) => ({ inside: destination, onNode: source })),
   });
+  const messageFile = spec.mounts?.find(({ source = '' }) => MESSAGE_FILE.exec(source)?.[1] === pod)?.source;
   return {
     pod,
     ...names,
@@ -69,6 +74,7 @@ export function parseBundle(text: string, runtime: Runtime): Bundle | undefined 
       root: spec.root?.path ?? '',
       namespaces: namespaces.flatMap(({ path }) => path ?? []),
     }),
+    ...(messageFile && { messageFile }),
     ...(sidecar && { sidecar }),
     netns: runtime.netns.name.test(netns) ? netns : undefined,
     cgroup: cgroupFolder(cgroupsPath),

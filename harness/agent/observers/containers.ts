@@ -7,7 +7,7 @@ import { parseBundle, type Bundle } from './bundle.ts';
 import { anyProcessIn, podOfProcess } from './cgroups.ts';
 import { namesIn, ProcessFile, readText } from './files.ts';
 import { Inventory, type Report } from './inventory.ts';
-import { isBlock, type MountEntry } from './mount-table.ts';
+import { isBlock, removedVolumeIn, type MountEntry } from './mount-table.ts';
 
 export interface LiveContainer {
   bundle: Bundle;
@@ -17,6 +17,7 @@ export interface LiveContainer {
   memory: ProcessFile;
   /** The block devices that it has mounted, other than the node's own. */
   disks: string[];
+  removedVolume?: string;
 }
 
 interface Options {
@@ -25,11 +26,11 @@ interface Options {
   hierarchy: string;
   isOwnDisk: (device: string) => boolean;
   /** Nothing if the process is exiting. */
-  volumesOf: (pid: number) => MountEntry[] | undefined;
+  mountsOf: (pid: number) => { text: string; volumes: MountEntry[] } | undefined;
   onBundle: (id: string, bundle: Bundle) => void;
 }
 
-export function observeContainers({ report, runtime, hierarchy, isOwnDisk, volumesOf, onBundle }: Options) {
+export function observeContainers({ report, runtime, hierarchy, isOwnDisk, mountsOf, onBundle }: Options) {
   const inventory = new Inventory<Extract<NodeReport, { kind: 'container' }>>(report);
   const bundles = new Map<string, Bundle>();
   const live = new Map<string, LiveContainer>();
@@ -82,13 +83,17 @@ export function observeContainers({ report, runtime, hierarchy, isOwnDisk, volum
     const { pod, name, rawDevices } = container.bundle;
     const sandbox = name !== undefined && container.bundle.sandbox ? shortId(container.bundle.sandbox) : undefined;
     // An exiting process has no table, and its container keeps the devices that it had.
-    const volumes = name === undefined ? undefined : volumesOf(container.pid);
+    const mounts = name === undefined ? undefined : mountsOf(container.pid);
     // Looking may have shown that it has ended.
     if (!live.has(id)) return;
-    if (volumes) container.disks = volumes.map(({ device }) => device).filter(isDisk);
+    if (mounts) {
+      container.disks = mounts.volumes.map(({ device }) => device).filter(isDisk);
+      container.removedVolume = removedVolumeIn(mounts.text, pod);
+    }
     const all = [...new Set([...container.disks, ...rawDevices.filter(isDisk)])].sort();
     const devices = all.length > 0 ? all : undefined;
-    inventory.set(id, { kind: 'container', id: shortId(id), pod, name, sandbox, pid: container.firstPid, devices });
+    const { firstPid: pid, removedVolume } = container;
+    inventory.set(id, { kind: 'container', id: shortId(id), pod, name, sandbox, pid, devices, removedVolume });
   }
 
   function rereadDevices(which: 'all' | 'with disks') {

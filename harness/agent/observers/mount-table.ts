@@ -23,6 +23,8 @@ export interface MountEntry extends Backing {
 const ENTRY = /^(\d+) (\d+) (\d+:\d+) ([^ ]+) ([^ ]+) [^ ]+ (.*?)- ([^ ]+) ?[^ ]* ?(.*)/s;
 /** Any other may have a server or a process behind it, which can keep a caller waiting for ever. */
 const LOCAL = /^(ext[234]|xfs|btrfs|zfs|f2fs|bcachefs|vfat|exfat|ntfs3|overlay|(dev)?tmpfs|ramfs)$/;
+/** A subPath is deeper, and its own pod may remove it. */
+const REMOVED_VOLUME = /\/pods\/([^/ ]+)\/volumes\/[^/ ]+\/([^/ ]+)\/\/deleted /g;
 
 /** Reads /proc/PID/mountinfo. */
 export function parseMountTable(text: string): MountEntry[] {
@@ -33,6 +35,10 @@ export function parseMountTable(text: string): MountEntry[] {
     return { kernelId, parentId, device, root: unescaped(root), path: unescaped(path), groups, fs, options };
   });
 }
+
+/** The kernel marks a mount of a folder that has been removed, even once another has taken its name. */
+export const removedVolumeIn = (mountinfo: string, pod: string): string | undefined =>
+  [...mountinfo.matchAll(REMOVED_VOLUME)].find(([, uid]) => uid === pod)?.[2];
 
 export const isBlock = (device: string): boolean => !device.startsWith('0:');
 export const isLocal = ({ fs }: MountEntry): boolean => LOCAL.test(fs);

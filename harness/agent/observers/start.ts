@@ -27,6 +27,7 @@ import { OpenFiles } from './open-files.ts';
 import { observeReachability } from './reachability.ts';
 import { observeReapedCodes } from './reaped-codes.ts';
 import { hiddenMounts, missingAuditLog, missingHoldings, unknownContainer } from './sources.ts';
+import { observeTerminationMessages } from './termination-messages.ts';
 import { measureUsage } from './usage.ts';
 import { observeUses } from './uses.ts';
 
@@ -80,6 +81,7 @@ export function startObservers(spool: Spool, pod?: { state: <Value>(name: string
       }),
     state: lasting('sandboxes'),
   });
+  const messages = observeTerminationMessages();
   const containers = observeContainers({
     report(event) {
       append(event);
@@ -88,8 +90,11 @@ export function startObservers(spool: Spool, pod?: { state: <Value>(name: string
     runtime,
     hierarchy,
     isOwnDisk: (device) => mounts.storage().isOwnDisk(device),
-    volumesOf: uses.volumesOf,
-    onBundle: (id, bundle) => holdings.noteBundle(id, bundle),
+    mountsOf: uses.mountsOf,
+    onBundle(id, bundle) {
+      holdings.noteBundle(id, bundle);
+      messages.noteBundle(id, bundle);
+    },
   });
   const isOwnPod = (uid: string) => existsSync(`${kubeletRoot()}/pods/${uid}`);
   const pollOomKills = observeOomKills(append, isOwnPod, pod ? () => [] : kernelLog());
@@ -125,7 +130,7 @@ export function startObservers(spool: Spool, pod?: { state: <Value>(name: string
     if (event.kind === 'exit') pollOomKills();
     if (event.kind === 'exit') holdings.noteExit(event.container);
     if (monotonicMs() > processesSeenAt + 1) pollProcesses();
-    append(event);
+    append(event.kind === 'exit' ? messages.addTo(event) : event);
     if (event.kind === 'exit') reapedCodes.noteExit(event);
   }
 

@@ -116,7 +116,7 @@ export function observeUses({ report, runtime, storage, look, openFiles, daemons
     /** The runtime's own processes, at the last poll. */
     helpers: () => helpers,
     /** Nothing if the process is exiting. */
-    volumesOf: (pid: number) => read(pid, namespaceOf(pid))?.volumes,
+    mountsOf: (pid: number) => read(pid, namespaceOf(pid)),
     /** A way into each volume through one of its users, which leaves the node's own mounts free to go. */
     folders: () => [...folders.values()],
   };

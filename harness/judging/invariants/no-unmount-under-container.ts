@@ -11,7 +11,7 @@ import type { World } from '../world/world.ts';
 import { together, type Invariant, type Obligation } from './invariant.ts';
 import { subPaths } from './subpaths.ts';
 
-const DONE = { mount: 'unmounted', call: 'unpublished', holding: 'removed' };
+const DONE = { mount: 'unmounted', call: 'unpublished', holding: 'removed', container: 'removed' };
 
 interface Teardown {
   pod: PodState;
@@ -44,7 +44,7 @@ export const noUnmountUnderContainer: Invariant = {
 
     return {
       judges: { pod: (pod) => pod.unmounted.size > 0 && hasRun(pod) },
-      on: together({ mount: note, call: note, holding: note }, binds.on),
+      on: together({ mount: note, call: note, holding: note, container: note }, binds.on),
       *obligations() {
         for (const [key, teardown] of teardowns) {
           if (!stands(teardown)) teardowns.delete(key);
@@ -59,6 +59,11 @@ export const noUnmountUnderContainer: Invariant = {
 
 function teardownIn(world: World, event: EventOf<Teardown['needs']>): Teardown | undefined {
   const { kind, t: since } = event;
+  // This shows a folder that was made again too soon for the node's to be seen missing.
+  if (kind === 'container') {
+    const name = event.gone ? undefined : event.removedVolume;
+    return name === undefined ? undefined : { pod: world.pod(event.pod), since, name, byKubelet: true, needs: kind };
+  }
   if (kind === 'mount') {
     if (!event.gone) return undefined;
     const of = parsePodPath(event.path);
@@ -87,7 +92,7 @@ const stands = (teardown: Teardown | undefined): boolean =>
 function underContainer(world: World, key: string, teardown: Teardown): Obligation {
   const { pod, since, name, needs } = teardown;
   const container = containerUnder(teardown)!;
-  const volume = needs === 'holding' ? undefined : world.volumes.get(name ?? '');
+  const volume = DONE[needs] === 'removed' ? undefined : world.volumes.get(name ?? '');
   const what = name === undefined ? 'the folder' : `volume ${name}`;
   const how = () => (pod.unmounted.has(name ?? '') ? 'unmounted' : DONE[needs]);
   return {

@@ -9,7 +9,7 @@ import { canRestartAll, isRefused, MADE_UP } from './pod-status.ts';
 import { hasLostSandbox, type Untruth } from './shown-phase.ts';
 import { SIGKILLED } from './stops.ts';
 
-type Exit = Pick<ContainerRecord, 'id' | 'exitCode' | 'reason'>;
+type Exit = Pick<ContainerRecord, 'id' | 'exitCode' | 'reason' | 'hasMessage'>;
 
 export function* untrueExits(world: World, pod: PodState, record: PodRecord): Iterable<Untruth> {
   for (const [index, now] of record.containers.entries()) {
@@ -80,9 +80,14 @@ function* againstRuntime(pod: PodState, before: ContainerRecord, now: ContainerR
       yield { clause: 'false-oom', text: `${text}, which cannot both have succeeded and have been killed`, container };
     } else if (shown.reason === 'OOMKilled' && shown.exitCode !== SIGKILLED && container?.firstStop) {
       yield { clause: 'false-oom', text: `${text}, which exited by itself when it was asked to stop`, container };
+    } else if (lacksMessage(shown) && exits.some(({ wroteMessage }) => wroteMessage)) {
+      yield { clause: 'message-lost', text: `${text}, without the termination message that it wrote`, container };
     }
   }
 }
+
+/** An end with no reason is not the runtime's, but the blank that an old kubelet gives a deleted pod's containers. */
+const lacksMessage = ({ reason, hasMessage }: Exit): boolean => reason !== undefined && !hasMessage;
 
 const agree = (said: Exit, shown: Exit): boolean =>
   said.exitCode === shown.exitCode && (said.reason === 'OOMKilled') === (shown.reason === 'OOMKilled');

@@ -46,7 +46,7 @@ test('a container lives from when its program runs until its last process ends',
     hierarchy: root,
     runtime,
     isOwnDisk: () => true,
-    volumesOf: () => [],
+    mountsOf: () => ({ text: '', volumes: [] }),
     onBundle() {},
   });
   const poll = () => (containers.findEnded(), containers.findStarted(), [...told]);
@@ -60,6 +60,38 @@ test('a container lives from when its program runs until its last process ends',
   await second.end();
   put(procs, '');
   assert.deepEqual(poll(), [HASH, 'gone']);
+});
+
+test("a container says that its own pod's volume was removed, and not a subPath", async ({ defer, folder }) => {
+  const root = await folder();
+  const { pid } = await sleeper(defer);
+  const cgroupsPath = `/kubelet/kubepods/pod${HASH}/abc`;
+  put(join(root, 'tasks/abc/config.json'), JSON.stringify({ linux: { cgroupsPath } }));
+  put(join(root, 'tasks/abc/init.pid'), pid);
+  put(join(root, cgroupsPath, 'cgroup.procs'), pid);
+  const told: unknown[] = [];
+  let text = '';
+  const containers = observeContainers({
+    report: (event) => event.kind === 'container' && told.push(event.removedVolume),
+    hierarchy: root,
+    runtime: { ...containerd, bundles: join(root, 'tasks'), names: () => ({ name: 'main', sandbox: undefined }) },
+    isOwnDisk: () => true,
+    mountsOf: () => ({ text, volumes: [] }),
+    onBundle() {},
+  });
+  function mount(pod: string, rest: string) {
+    text += `9 8 254:0 /lib/kubelet/pods/${pod}/volumes/kubernetes.io~empty-dir/${rest} /d rw - ext4 /dev/vda rw\n`;
+    containers.rereadDevices('all');
+  }
+
+  containers.findStarted();
+  mount(HASH, 'kept');
+  mount(HASH, 'kept/sub//deleted');
+  mount(HASH, 'kept/deleted');
+  mount('other', 'theirs//deleted');
+  assert.deepEqual(told, [undefined]);
+  mount(HASH, 'scratch//deleted');
+  assert.deepEqual(told, [undefined, 'scratch']);
 });
 
 test("a bundle gives its pod and raw disks, but not a privileged container's", () => {

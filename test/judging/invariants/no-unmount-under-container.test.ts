@@ -134,6 +134,17 @@ test("an emptyDir, and the pod's own folder, stay until the container has gone",
   }
 });
 
+test('a folder that is removed and made again at once is lost to the container that has it', () => {
+  assertClause(ID, 'unmounted', { holds: [1.9], breaks: [3] }, (h, seconds) => {
+    const pod = h.running().delete().signal();
+    const id = pod.idOf('main');
+    pod.node.report({ kind: 'container', id, pod: pod.uid, name: 'main', pid: 42, removedVolume: 'scratch' });
+    h.wait(seconds);
+    pod.exit();
+    h.wait(3);
+  });
+});
+
 test('a container that starts after its mount was lost needs a new one', () => {
   const holds = [{ remounts: true }, { block: true }, { plugin: 'hostPath', mounts: false }];
   assertClause(

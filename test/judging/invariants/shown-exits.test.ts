@@ -38,6 +38,22 @@ test("an exit code and an OOM kill are the runtime's, in the state and in the la
   assertClause(ID, 'wrong-exit', values, (h, exit, pod = oom(h)) => backOff(pod, { id: pod.idOf('main'), ...exit }));
 });
 
+test('a termination message that was written is shown, in the state or in the last state', () => {
+  const values = { holds: [{ hasMessage: true }, { wroteMessage: undefined }, { reason: undefined }], breaks: [{}] };
+  const shows = [
+    (pod, exit) => pod.show({ state: 'terminated', ...exit }),
+    (pod, exit) => backOff(pod, { id: pod.idOf('main'), ...exit }),
+  ];
+  for (const show of shows) {
+    assertClause(ID, 'message-lost', values, (h, value) => {
+      const { wroteMessage, ...exit } = { wroteMessage: true, exitCode: 3, reason: 'Error', ...value };
+      const pod = ready(h).exit();
+      pod.node.report({ kind: 'exit', pod: pod.uid, container: pod.idOf('main'), exitCode: 3, wroteMessage });
+      show(pod, exit);
+    });
+  }
+});
+
 test('a kubelet may repeat an earlier answer, or what a rule told it', () => {
   const holds = [
     (pod) => runtimeSays(runtimeSays(pod, 1), 2),

@@ -85,6 +85,8 @@ export function describe(event: Event, about: About): string | undefined {
     case 'observer':
       return list(`the ${event.source} observer ${event.sees ? 'sees' : 'is blind'}`, event.reason);
     case 'container':
+      if (event.removedVolume && !event.gone)
+        return `${pod}/${event.name} (${event.id}) has a removed folder as volume ${event.removedVolume}`;
       return `${pod}/${event.name ?? 'sandbox'} (${event.id}) ${event.gone ? 'has no processes left' : `runs as pid ${event.pid}`}`;
     case 'holding':
       return `${holdingOf(event)}${pod ? ` of ${pod}` : ''} ${event.gone ? 'is gone' : 'exists'}`;
@@ -103,7 +105,11 @@ export function describe(event: Event, about: About): string | undefined {
     case 'ledger':
       return `${volumeOr(event)} is written by [${event.writers.join(' ')}]`;
     case 'exit':
-      return list(`the runtime says that ${pod}/${event.container} exited with ${event.exitCode}`, event.reason);
+      return list(
+        `the runtime says that ${pod}/${event.container} exited with ${event.exitCode}`,
+        event.reason,
+        event.wroteMessage && 'with a termination message',
+      );
     case 'reaped':
       return `the process of ${pod}/${event.container} exited with ${event.exitCode}`;
     case 'oom':

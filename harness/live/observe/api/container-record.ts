@@ -55,6 +55,7 @@ function toStatus({ state = {}, lastState = {}, containerID, ready, restartCount
       id: idOf(last.containerID),
       exitCode: last.exitCode,
       reason: last.reason,
+      hasMessage: Boolean(last.message) || undefined,
       finishedAt: secondsOf(last.finishedAt),
     },
   };
@@ -65,6 +66,7 @@ function toStatus({ state = {}, lastState = {}, containerID, ready, restartCount
     id: idOf(terminated?.containerID || containerID),
     exitCode: terminated?.exitCode,
     reason: terminated?.reason,
+    hasMessage: Boolean(terminated?.message) || undefined,
     startedAt: secondsOf((terminated ?? running)?.startedAt),
     finishedAt: secondsOf(terminated?.finishedAt),
     ...always,

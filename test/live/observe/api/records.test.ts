@@ -34,6 +34,17 @@ test('a container has an id and an exit code only from its current state', () =>
   ]);
 });
 
+test('of a termination message, only that there is one is kept', () => {
+  const ended = { terminated: { exitCode: 1, message: 'secret' } };
+  const record = toPodRecord({
+    spec: { containers: [{ name: 'main' }] },
+    status: { containerStatuses: [{ name: 'main', state: ended, lastState: ended }] },
+  } as never);
+  const { hasMessage, lastState } = record.containers[0];
+  assert.deepEqual([hasMessage, lastState?.hasMessage], [true, true]);
+  assert.doesNotMatch(JSON.stringify(record), /secret/);
+});
+
 test('a container has a new revision only after a change that restarts it', () => {
   const revision = (image, memory, restartPolicy) => {
     const resizePolicy = [{ resourceName: 'memory', restartPolicy }];
