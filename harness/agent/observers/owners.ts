@@ -4,42 +4,41 @@ import type { NodeReport } from '../../history/events.ts';
 import { shortId } from '../../history/short-id.ts';
 import type { State } from '../state.ts';
 import type { Bundle } from './bundle.ts';
+import { newcomers } from './newcomers.ts';
 
 export type OwnersState = State<[string, string][]>;
 export type Owners = ReturnType<typeof trackOwners>;
 
 export function trackOwners(state: OwnersState) {
   const owners = new Map(state.load());
-  /** The pods that have had a RunPodSandbox under way since the last look, and whether they still do. */
-  const starting = new Map<string, boolean>();
-  /** The same for that call or CreateContainer. */
-  const creating = new Map<string, boolean>();
+  /** What a RunPodSandbox makes, and what either that or a CreateContainer does. */
+  const [starting, creating] = [newcomers(), newcomers()];
   let asked = new Set<string>();
-  let earlier: Set<string> | undefined;
-  let earlierFiles: Set<string> | undefined;
 
   function of(id: string): string | undefined {
     asked.add(id);
     return owners.get(id);
   }
 
+  function adopt(id: string, maker: string | undefined) {
+    if (maker && !owners.has(id)) owners.set(id, maker);
+  }
+
   return {
     of,
     /** A sandbox whose network is still being set up, or never was, has no bundle to say whose it is. */
     orStarter(id: string): string | undefined {
-      const [starter] = starting.size === 1 ? starting.keys() : [];
-      if (starter && earlier && !earlier.has(id) && !owners.has(id)) owners.set(id, starter);
+      adopt(id, starting.makerOf(id));
       return of(id);
     },
     /** What this look has asked for so far is not new to `orStarter` in the next. */
-    markAskedAsOld: () => void (earlier = new Set(asked)),
+    markAskedAsOld: () => starting.markAsOld(asked),
     /** A call that fails gives no id, so what it has made is known only by when it came. */
     adoptNew(ids: string[]) {
-      const [creator] = creating.size === 1 ? creating.keys() : [];
-      for (const id of ids) if (creator && earlierFiles?.has(id) === false && !owners.has(id)) owners.set(id, creator);
-      earlierFiles = new Set(ids);
+      for (const id of ids) adopt(id, creating.makerOf(id));
+      creating.markAsOld(ids);
     },
-    isStarting: (pod: string): boolean => starting.has(pod),
+    isStarting: (pod: string): boolean => starting.hasCall(pod),
     owned: (): Iterable<string> => owners.keys(),
     set: (id: string, owner: string) => void owners.set(id, owner),
     /** Gives whether it had an owner. */
@@ -48,8 +47,8 @@ export function trackOwners(state: OwnersState) {
     beginLook: () => void (asked = new Set()),
     endLook() {
       for (const id of owners.keys()) if (!asked.has(id)) owners.delete(id);
-      for (const calls of [starting, creating])
-        for (const [pod, isUnderWay] of calls) if (!isUnderWay) calls.delete(pod);
+      starting.endLook();
+      creating.endLook();
       state.save([...owners]);
     },
 
@@ -60,8 +59,8 @@ export function trackOwners(state: OwnersState) {
       for (const path of paths) if (name === undefined || !owners.has(path)) owners.set(path, shortId(id));
     },
     noteCall({ method, stage, pod, container }: Extract<NodeReport, { kind: 'call' }>) {
-      if ((method === 'RunPodSandbox' || method === 'CreateContainer') && pod) creating.set(pod, stage !== 'end');
-      if (method === 'RunPodSandbox' && pod) starting.set(pod, stage !== 'end');
+      if ((method === 'RunPodSandbox' || method === 'CreateContainer') && pod) creating.noteCall(pod, stage !== 'end');
+      if (method === 'RunPodSandbox' && pod) starting.noteCall(pod, stage !== 'end');
       if (method === 'CreateContainer' && pod && container) owners.set(container, pod);
     },
   };
