@@ -4,6 +4,7 @@ import { FORCED_GC, SECOND, SHIM_GC } from '../kubernetes/timers.ts';
 import { podLabel } from '../world/queries.ts';
 import type { NodeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
+import { heldByPod } from './held-by-pod.ts';
 import { seconds, type Listeners, type Obligation } from './invariant.ts';
 
 /** Twice what the agent may take to see that one was closed. */
@@ -22,23 +23,16 @@ export function keptOpen(world: World) {
 
   function* owedBy(node: NodeState): Iterable<Obligation> {
     for (const { clause, collection, allowed } of CLAUSES) {
-      const all = [...node.holdings.values()].filter(({ what }) => what === clause);
-      for (const uid of new Set(all.flatMap(({ pod }) => pod ?? []))) {
-        const left = all.filter(({ pod }) => pod === uid);
-        const { since } = left[0]!;
+      for (const { pod, left, owed } of heldByPod(world, node, clause)) {
+        const { since } = owed;
         if (!isPatient && world.now - since < collection) continue;
-        const pod = world.pod(uid);
         const inWords = () =>
           clause === 'terminal'
             ? `the shim of ${podLabel(pod)} on ${node.name} has kept open the terminals of ended containers`
             : `${node.name} has kept open the files of what was removed of ${podLabel(pod)}`;
         yield {
-          key: `${node.name}/${clause}/${uid}`,
-          clause,
-          subject: { pods: [pod], nodes: [node], holding: left[0]! },
-          since,
+          ...owed,
           allowed,
-          wait: 'clean-up',
           message: () => `for ${seconds(world.now - since)} ${inWords()}: ${left.map(({ id }) => id).join(', ')}`,
         };
       }

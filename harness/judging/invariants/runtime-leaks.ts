@@ -5,6 +5,7 @@ import { SHIM_EXIT } from '../kubernetes/timers.ts';
 import { podLabel } from '../world/queries.ts';
 import type { HoldingState, NodeState } from '../world/state.ts';
 import type { World } from '../world/world.ts';
+import { heldByPod } from './held-by-pod.ts';
 import { seconds, type Obligation } from './invariant.ts';
 
 /**
@@ -41,24 +42,15 @@ export function* strayRemains(
   clause: 'file' | 'firewall-rule',
   allowed: number,
 ): Iterable<Obligation> {
-  const files = [...node.holdings.values()].filter(({ what }) => what === clause);
   const inWords = ({ id }: HoldingState) => (clause === 'file' ? id : ruleInWords(id));
   // What conmon leaves is apart, so that its known leak hides none of the runtime's.
-  const groupOf = ({ pod, id }: HoldingState) => `${pod}${isConmonLink(id) ? '/conmon' : ''}`;
-  for (const group of new Set(files.map(groupOf))) {
-    const left = files.filter((each) => groupOf(each) === group);
-    const { since, pod: uid } = left[0]!;
-    if (uid === undefined) continue;
-    const pod = world.pod(uid);
+  const apart = ({ id }: HoldingState) => (isConmonLink(id) ? '/conmon' : '');
+  for (const { pod, left, owed } of heldByPod(world, node, clause, apart)) {
     yield {
-      key: `${node.name}/${clause}/${group}`,
-      clause,
-      subject: { pods: [pod], nodes: [node], holding: left[0]! },
-      since,
+      ...owed,
       allowed,
-      wait: 'clean-up',
       message: () =>
-        `${seconds(world.now - since)} after the last sandbox of ${podLabel(pod)} was removed, ${node.name} still had ${left.map(inWords).join(', ')}`,
+        `${seconds(world.now - owed.since)} after the last sandbox of ${podLabel(pod)} was removed, ${node.name} still had ${left.map(inWords).join(', ')}`,
     };
   }
 }
