@@ -91,6 +91,14 @@ test('so does a container of the control plane, with the end of its log', async 
   await assertNothingLeft(host);
 });
 
+test('so does a runtime that cannot create sandboxes', async (context) => {
+  const refusal = `etcd-'"\${3#--name=}"'-control-plane with CreatePodSandboxError: no cgroup\\n`;
+  const host = await hostWithKind(context, reporting(refusal.repeat(3)));
+  const error = await failureOf(() => startCluster({ ...quiet, workers: 1 }));
+  assert.match(error.message, /^the runtime cannot create a sandbox for etcd on kt-\w+-control-plane: no cgroup$/);
+  await assertNothingLeft(host);
+});
+
 test('an abort stops kind and removes what was made', async (context) => {
   const host = await hostWithKind(context, 'echo " • Starting control-plane" >&2; exec sleep 600');
   const run = new AbortController();

@@ -4,6 +4,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { EnvironmentError } from '../../../../errors.ts';
 import type { ClusterNode } from '../../types.ts';
 import { BOOT_STATUS } from './configuration.ts';
+import { whyUnmade } from './unmade-pods.ts';
 
 const POLL_MS = 500;
 const RESTARTS_THAT_MAKE_A_LOOP = 3;
@@ -40,6 +41,8 @@ export async function watchForCrashLoops(nodes: Watched[], signal: AbortSignal):
     for (const node of nodes) {
       const status = await readFile(statusOf(node), 'utf8');
       await checkUnits(node, status);
+      const unmade = whyUnmade(status, node.name, STATIC_PODS);
+      if (unmade) throw new EnvironmentError(unmade);
       for (const container of failingContainers(status).filter(({ log }) => !excused.has(log))) {
         const log = await logOf(node, container);
         if (log !== undefined && !ranOutOfPatience(log)) throw new EnvironmentError(describe(node, container, log));
@@ -51,9 +54,11 @@ export async function watchForCrashLoops(nodes: Watched[], signal: AbortSignal):
 
 /** For a boot that has failed, when even a container that only waited too long is worth showing. */
 export async function describeCrashLoop(node: Watched): Promise<string | undefined> {
-  const [container] = failingContainers(await readFile(statusOf(node), 'utf8'));
+  const status = await readFile(statusOf(node), 'utf8');
+  const [container] = failingContainers(status);
   const log = container && (await logOf(node, container));
-  return container && log !== undefined ? describe(node, container, log) : undefined;
+  if (container && log !== undefined) return describe(node, container, log);
+  return whyUnmade(status, node.name, STATIC_PODS, { hope: false });
 }
 
 async function checkUnits(node: Watched, status: string) {

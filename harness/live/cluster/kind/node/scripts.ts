@@ -3,6 +3,7 @@ import { AGENT_HOME, CRI_PROXY_SOCKET, directSocket, EXCHANGE } from '../../../.
 import { CONTROL_PLANE_PROGRAMS, ETCD_TAG, programImage } from '../image/programs.ts';
 import { AGENT_MAY_START, AGENT_UNIT, BOOT_STATUS, DISCOVERY_FILE } from './configuration.ts';
 import { LOGIND_SCRIPT } from './power.ts';
+import { NOT_MADE } from './unmade-pods.ts';
 import { IMAGES_LOADED } from '../../units.ts';
 
 /** Within a node's exchange. If it is there, it runs in place of /usr/bin/kubelet. */
@@ -122,11 +123,13 @@ for archive in "${'$'}{archives[@]}"; do load "$archive" >/dev/null; done
 touch ${IMAGES_LOADED}
 `;
 
-// The kubelet numbers a container's logs by its restarts.
+// The kubelet numbers a container's logs by its restarts. Its journal costs more to read, so that is done every 10 s.
 const writeBootStatus = `#!/bin/bash
 status=${EXCHANGE}/${BOOT_STATUS}
 while sleep 2; do
-  text=$(systemctl show -p Id,NRestarts,ActiveState "$@"; echo; printf '%s\\n' /var/log/pods/kube-system_*/*/*.log)
+  ((++round % 5)) ||
+    unmade=$(journalctl --no-pager -o cat -n 3000 _SYSTEMD_UNIT=kubelet.service | grep -E '${NOT_MADE.source}' | tail -n 20)
+  text=$(systemctl show -p Id,NRestarts,ActiveState "$@"; echo; printf '%s\\n' /var/log/pods/kube-system_*/*/*.log "$unmade")
   dd of=$status conv=nocreat status=none <<<"$text" 2>/dev/null || exit 0
 done
 `;
