@@ -1,10 +1,8 @@
 import assert from 'node:assert/strict';
-import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { parseBundle } from '../../../harness/agent/observers/bundle.ts';
 import { observeHoldings } from '../../../harness/agent/observers/holdings.ts';
-import { parseMountTable } from '../../../harness/agent/observers/mount-table.ts';
-import { observeMounts } from '../../../harness/agent/observers/mounts.ts';
 import { sandboxLister } from '../../../harness/agent/observers/sandboxes.ts';
 import { criO } from '../../../harness/agent/runtimes/cri-o.ts';
 import { stateIn } from '../../../harness/agent/state.ts';
@@ -12,69 +10,9 @@ import type { NodeReport } from '../../../harness/history/events.ts';
 import { shortId } from '../../../harness/history/short-id.ts';
 import { containerd } from '../../../harness/agent/runtimes/containerd.ts';
 import { suite } from '../../support/test.ts';
+import { BUNDLE, holdingsIn, NETNS, put, SANDBOX, UID } from '../../support/node-folder.ts';
 
-const test = suite('mounts and holdings');
-const OWN = '1 0 7:0 / / rw - ext4 /dev/loop0 rw\n2 1 254:0 /volumes/x /var rw shared:1 - ext4 /dev/vda rw\n';
-const VOLUME = '9 2 7:3 / /var/lib/kubelet/plugins/a\\040b rw shared:5 master:2 - ext4 /dev/loop3 rw\n';
-const UID = '01234567-0123-0123-0123-0123456789ab';
-const NETNS = `cni-${UID}`;
-const BUNDLE = {
-  pod: UID,
-  name: undefined,
-  cgroup: '',
-  rawDevices: [],
-  netns: NETNS,
-  sandbox: undefined,
-  paths: [],
-};
-
-test('a mount keeps its id across a restart, and a kernel id used again is another mount', async ({ folder }) => {
-  const root = await folder();
-  const file = join(root, 'mountinfo');
-  const told: string[] = [];
-  const report = (event: NodeReport) =>
-    event.kind === 'mount' && told.push(event.gone ? 'gone' : `${event.id} ${event.path}`);
-  const start = () =>
-    observeMounts({
-      report,
-      runtime: containerd,
-      serial: () => told.length,
-      state: stateIn(join(root, 'state')),
-      file,
-    });
-  writeFileSync(file, OWN + VOLUME);
-  start().poll();
-  const mounts = start();
-  for (const table of [OWN + VOLUME, OWN, OWN + VOLUME]) {
-    writeFileSync(file, table);
-    mounts.poll();
-  }
-  const path = '/var/lib/kubelet/plugins/a b';
-  assert.deepEqual(told, [`9.0 ${path}`, `9.0 ${path}`, 'gone', `9.3 ${path}`]);
-  assert.deepEqual(
-    ['7:0', '254:0', '7:3'].map((device) => mounts.storage().isOwnDisk(device)),
-    [true, true, false],
-  );
-});
-
-test("a tmpfs is reported only under the kubelet's folder", async ({ folder }) => {
-  const root = await folder();
-  const file = join(root, 'mountinfo');
-  const tmpfs = (path: string) => `7 2 0:149 / ${path} rw shared:9 - tmpfs tmpfs rw\n`;
-  writeFileSync(file, OWN + tmpfs('/run/containerd/shm') + tmpfs('/var/lib/kubelet/pods/token'));
-  const mounts = observeMounts({
-    report() {},
-    runtime: containerd,
-    serial: () => 0,
-    state: stateIn(join(root, 'state')),
-    file,
-  });
-  mounts.poll();
-  assert.deepEqual(
-    mounts.inventory.items.map(({ path }) => path),
-    ['/var/lib/kubelet/pods/token'],
-  );
-});
+const test = suite('holdings');
 
 test('each thing kept for a pod is reported with its pod when it comes and goes', async ({ folder }) => {
   const root = await folder();
@@ -128,45 +66,6 @@ test("of CRI-O's folders, only those whose configuration says so are sandboxes",
   assert.deepEqual(list(), []);
 });
 
-test('a stray mount is reported with its folder, and stays stray after a restart', async ({ folder }) => {
-  const root = await folder();
-  const file = join(root, 'mountinfo');
-  const start = () =>
-    observeMounts({ report() {}, runtime: containerd, serial: () => 0, state: stateIn(join(root, 'state')), file });
-  writeFileSync(file, OWN);
-  start().poll();
-  const stray = '5 1 254:0 /share/v /mnt/a rw - ext4 /dev/vda rw\n6 1 8:16 / /mnt/b rw - xfs /dev/sdb rw\n';
-  writeFileSync(file, `${OWN}${stray}7 1 0:150 / ${containerd.bundles}/abc/rootfs rw - overlay overlay rw\n`);
-  const mounts = start();
-  mounts.poll();
-  assert.deepEqual(
-    mounts.inventory.items.map((mount) => `${mount.device} ${mount.root}`),
-    ['254:0 /share/v', '8:16 /'],
-  );
-  assert.deepEqual([mounts.hasVolumes(), mounts.storage().isOwnDisk('8:16')], [true, false]);
-});
-
-function holdingsIn(root: string, table = '', now?: () => number, runtime = containerd) {
-  const state = stateIn<[string, string][]>(join(root, 'state'));
-  const mountTable = () => parseMountTable(table);
-  const holdings = observeHoldings({
-    report() {},
-    runtime,
-    root,
-    hierarchy: root,
-    mountTable,
-    helpers: () => [7],
-    daemons: () => [
-      { name: runtime.name, pid: 2 },
-      { name: 'kubelet', pid: 3 },
-    ],
-    now,
-    state,
-  });
-  const held = () => (holdings.poll(), holdings.inventory.items.map(({ what, id, pod }) => `${what} ${id} ${pod}`));
-  return { ...holdings, held };
-}
-
 test("a root file system and a network namespace keep their pod after a restart, and others' are left out", async (context) => {
   const root = await context.folder();
   const id = 'f'.repeat(13);
@@ -196,34 +95,6 @@ test('the network namespace of a sandbox that never ran belongs to the pod that 
   mkdirSync(join(root, 'run/netns', NETNS), { recursive: true });
   assert.deepEqual(holdings.held(), [`netns ${NETNS} ${UID}`]);
 });
-
-test("an earlier mount is the node's own unless it was made of a volume that the kubelet had mounted", async ({
-  folder,
-}) => {
-  const root = await folder();
-  const file = join(root, 'mountinfo');
-  const mount = (id: number, device: string, of: string, path: string) =>
-    `${id} 2 ${device} ${of} ${path} rw - ext4 x rw\n`;
-  const local = mount(3, '8:1', '/', '/mnt/disk') + mount(4, '8:1', '/', '/var/lib/kubelet/pods/local');
-  writeFileSync(file, OWN + local + VOLUME + mount(10, '7:3', '/data', '/mnt/stray') + mount(11, '8:1', '/a', '/srv'));
-  const mounts = observeMounts({
-    report() {},
-    runtime: containerd,
-    serial: () => 0,
-    state: stateIn(join(root, 'state')),
-    file,
-  });
-  mounts.poll();
-  assert.deepEqual(
-    mounts.inventory.items.map(({ path }) => path).filter((path) => !path.includes('kubelet')),
-    ['/mnt/stray'],
-  );
-});
-
-function put(root: string, path: string, text = '') {
-  mkdirSync(dirname(join(root, path)), { recursive: true });
-  writeFileSync(join(root, path), text);
-}
 
 test("a pod's shim is reported once its bundle has gone", async (context) => {
   const root = await context.folder();
@@ -337,7 +208,6 @@ test('an address belongs to the pod that is being started, although its sandbox 
   assert.deepEqual(holdings.held(), [`address 10.244.1.2 ${UID}`]);
 });
 
-const SANDBOX = 'a'.repeat(64);
 const specOf = (annotations: object, root: string, namespaces: object[] = []) =>
   JSON.stringify({ annotations, root: { path: root }, linux: { cgroupsPath: `/kubepods/pod${UID}/a`, namespaces } });
 
@@ -485,120 +355,5 @@ for (const [runtime, command] of [
     assert.deepEqual(held(), []);
   });
 }
-
-const ENDED = 'e'.repeat(64);
-const fifoOf = (container: string, process = container) =>
-  `${containerd.records[1]}/${container}/io/123/${process}-stdout (deleted)`;
-
-/** A pod with a shim (pid 7) and one container, beside the runtime (2) and the kubelet (3). */
-function openFilesIn(root: string, runtime = containerd) {
-  let now = 0;
-  const holdings = holdingsIn(root, '', () => now, runtime);
-  put(root, 'proc/7/cmdline', `shim\0-id\0${SANDBOX}\0`);
-  put(root, `var/lib/kubelet/pods/${UID}/etc-hosts`);
-  for (const id of [SANDBOX, ENDED]) {
-    put(root, `${runtime.bundles}/${id}/${runtime.specFile}`);
-    holdings.noteBundle(id, { ...BUNDLE, netns: runtime === criO ? UID : NETNS });
-  }
-  put(root, `run/netns/${UID}`);
-  holdings.poll();
-  return {
-    exit: () => holdings.noteExit(shortId(ENDED)),
-    call: (method: string, details: { stage?: 'begin'; effect?: boolean } = { effect: true }) =>
-      holdings.noteCall({
-        kind: 'call',
-        api: 'cri',
-        id: '1',
-        method,
-        stage: 'end',
-        pod: UID,
-        container: shortId(ENDED),
-        ...details,
-      }),
-    removePod() {
-      rmSync(join(root, 'var/lib/kubelet/pods'), { recursive: true });
-      holdings.poll();
-    },
-    link(pid: number, fd: number, target?: string) {
-      const path = join(root, `proc/${pid}/fd/${fd}`);
-      mkdirSync(dirname(path), { recursive: true });
-      rmSync(path, { force: true });
-      if (target) symlinkSync(target, path);
-    },
-    after(seconds: number) {
-      now += seconds * 1000;
-      return holdings.held().filter((each) => /^(descriptor|terminal)/.test(each));
-    },
-  };
-}
-
-test("a removed container's open files are looked for once, and reported until they are closed", async (context) => {
-  const node = openFilesIn(await context.folder());
-  for (const pid of [2, 7]) node.link(pid, 10, fifoOf(ENDED));
-  node.link(2, 11, fifoOf(SANDBOX));
-  node.call('RemoveContainer', { effect: false });
-  assert.deepEqual(node.after(60), []);
-  node.call('RemoveContainer');
-  const held = ['containerd', `the shim of ${shortId(SANDBOX)}`].map(
-    (name) => `descriptor ${fifoOf(ENDED)} in ${name} ${UID}`,
-  );
-  assert.deepEqual([node.after(4), node.after(1)], [[], held]);
-  node.link(2, 10, 'socket:[1]');
-  node.link(3, 10, fifoOf(ENDED));
-  assert.deepEqual([node.after(4), node.after(1)], [held, held.slice(1)]);
-});
-
-test("a pod's open files are reported once it has gone, and not when it has come back", async (context) => {
-  const root = await context.folder();
-  const node = openFilesIn(root);
-  const files = [
-    `/var/log/pods/default_web_${UID}/main/0.log (deleted)`,
-    `/var/lib/kubelet/pods/${UID}/volumes/kubernetes.io~empty-dir/d/file (deleted)`,
-    `/sys/fs/cgroup/kubepods.slice/kubepods-pod${UID.replaceAll('-', '_')}.slice/cpu.stat`,
-  ];
-  for (const [fd, file] of files.entries()) node.link(2, fd, file);
-  node.call('RemoveContainer');
-  assert.deepEqual(node.after(5), []);
-  node.removePod();
-  assert.deepEqual(
-    node.after(5),
-    files.map((file) => `descriptor ${file} in containerd ${UID}`),
-  );
-  put(root, `var/lib/kubelet/pods/${UID}/etc-hosts`);
-  assert.deepEqual(node.after(0), []);
-});
-
-test('what a client of logs or exec may still be reading is not reported, nor a watch', async (context) => {
-  const node = openFilesIn(await context.folder());
-  node.link(3, 10, `/var/log/pods/default_web_${UID}/main/0.log (deleted)`);
-  node.link(3, 11, 'anon_inode:inotify');
-  for (const pid of [2, 7]) node.link(pid, 10, fifoOf(ENDED, 'b'.repeat(64)));
-  node.link(7, 11, '/ptmx');
-  node.call('RemoveContainer');
-  node.removePod();
-  assert.deepEqual(node.after(5), []);
-});
-
-test("a shim's terminal is reported once its container has ended, and anew after each exit", async (context) => {
-  const node = openFilesIn(await context.folder());
-  node.link(7, 10, '/ptmx');
-  node.link(7, 11, '/dev/pts/ptmx');
-  const held = [`terminal ${shortId(SANDBOX)}/10 ${UID}`];
-  node.exit();
-  assert.deepEqual(node.after(5), held);
-  node.exit();
-  assert.deepEqual([node.after(0), node.after(5)], [[], held]);
-});
-
-test("a namespace that CRI-O keeps open is known by its link before the sandbox's stop", async (context) => {
-  const node = openFilesIn(await context.folder(), criO);
-  // The network namespace has a port-forward.
-  for (const [fd, kind] of ['ipc', 'uts', 'net', 'net'].entries()) node.link(2, fd, `/run/${kind}ns/${UID}`);
-  node.call('StopPodSandbox', { stage: 'begin' });
-  for (const fd of [0, 3, 4]) node.link(2, fd, '/');
-  for (const fd of [1, 2]) node.link(2, fd);
-  node.removePod();
-  assert.deepEqual(node.after(5), [`descriptor /run/ipcns/${UID} in crio ${UID}`]);
-});
 
 test.run();
