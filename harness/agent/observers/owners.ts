@@ -26,6 +26,8 @@ export function trackOwners(state: OwnersState) {
 
   return {
     of,
+    /** Without asking for it to be kept. */
+    peek: (id: string): string | undefined => owners.get(id),
     /** A sandbox whose network is still being set up, or never was, has no bundle to say whose it is. */
     orStarter(id: string): string | undefined {
       adopt(id, starting.makerOf(id));

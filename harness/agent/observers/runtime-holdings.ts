@@ -8,6 +8,7 @@ import { keptDescriptors, type DescriptorOptions, type Holder } from './descript
 import { namesIn } from './files.ts';
 import { firewallRules } from './firewall-rules.ts';
 import type { FoundHoldings } from './found-holdings.ts';
+import { leakLimit } from './leak-limit.ts';
 import { isWithin, type MountEntry } from './mount-table.ts';
 import type { Owners } from './owners.ts';
 import { removedCgroups } from './removed-cgroups.ts';
@@ -28,6 +29,7 @@ export function runtimeHoldings(root: string, owners: Owners, options: RuntimeOp
   const [rules, cgroupsLeft] = [firewallRules(runtime), removedCgroups()];
   const sandboxes = sandboxLister(runtime, root);
   const shims = shimLister(root);
+  const beyondLimit = leakLimit();
   const collection = layerCollection(now);
   const descriptors = keptDescriptors(root, owners, options);
 
@@ -96,8 +98,14 @@ export function runtimeHoldings(root: string, owners: Owners, options: RuntimeOp
     const unnamed = pathsAmong(owners.owned(), root).map((path) => ({ path, id: owners.of(path) ?? '' }));
     const named = filesNamedById(runtime, root);
     owners.adoptNew(named.map(({ id }) => id));
+    const excess = beyondLimit(
+      named.flatMap(({ path, id }) => {
+        const pod = owners.peek(id);
+        return pod && !hasSandbox(pod) ? { path, pod } : [];
+      }),
+    );
     const unused: string[] = [];
-    for (const { path, id } of [...named, ...unnamed]) {
+    for (const { path, id } of [...named.filter((file) => !excess.has(file.path)), ...unnamed]) {
       const pod = owners.of(id);
       // A shim that runs on is reported as such. It keeps its socket, and leaves that behind if it is killed.
       if (found.has('shim', id) && !isSnapshot(path) && owners.forget(path)) continue;

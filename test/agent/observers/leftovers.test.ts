@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseBundle } from '../../../harness/agent/observers/bundle.ts';
+import { MOST_LEAKING_PODS } from '../../../harness/agent/observers/leak-limit.ts';
 import { observeHoldings } from '../../../harness/agent/observers/holdings.ts';
 import { sandboxLister } from '../../../harness/agent/observers/sandboxes.ts';
 import { criO } from '../../../harness/agent/runtimes/cri-o.ts';
@@ -233,6 +234,24 @@ test("CRI-O's layer, pinned namespaces, exit file, link and scope are reported o
     holdings.held(),
     [...named, layer, pin].map((path) => `file ${path} ${UID}`),
   );
+});
+
+test('a leak of every pod is reported and remembered for only so many, and crowds out no other', async (context) => {
+  const root = await context.folder();
+  const holdings = holdingsIn(root, '', undefined, criO);
+  const leak = (n: number, folder = '/run/crio') => {
+    const id = `${n}e`.padEnd(64, 'a');
+    put(root, `${folder}/${id}`);
+    holdings.noteBundle(id, { ...BUNDLE, pod: `pod-${n}` });
+    return `file ${folder}/${id} pod-${n}`;
+  };
+  const first = Array.from({ length: MOST_LEAKING_PODS }, (_, n) => leak(n + 2));
+  assert.deepEqual(holdings.held().toSorted(), first.toSorted());
+  for (const n of [0, 1]) leak(n);
+  const other = leak(1, '/run/runc');
+  assert.deepEqual(holdings.held().toSorted(), [...first, other].toSorted());
+  const owners = stateIn<[string, string][]>(join(root, 'state')).load()!;
+  assert.ok(!owners.some(([, pod]) => pod === 'pod-0'));
 });
 
 test("a shim's socket is reported, unless the shim itself was", async (context) => {
