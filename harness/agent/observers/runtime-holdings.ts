@@ -20,13 +20,15 @@ export interface RuntimeOptions extends DescriptorOptions {
   /** The node's own. */
   mountTable: () => MountEntry[];
   helpers: () => number[];
+  /** In place of the node's own programs. */
+  listRules?: () => Promise<string>;
 }
 
 export function runtimeHoldings(root: string, owners: Owners, options: RuntimeOptions) {
-  const { runtime, mountTable, helpers, now } = options;
+  const { runtime, mountTable, helpers, listRules, now } = options;
   /** The containers that the runtime has said to have exited or failed to start, while their monitors may yet run. */
   const exited = new Set<string>();
-  const [rules, cgroupsLeft] = [firewallRules(runtime), removedCgroups()];
+  const [rules, cgroupsLeft] = [firewallRules(runtime, listRules), removedCgroups()];
   const sandboxes = sandboxLister(runtime, root);
   const shims = shimLister(root);
   const beyondLimit = leakLimit();

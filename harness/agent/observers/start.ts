@@ -74,6 +74,8 @@ export function startObservers(spool: Spool, pod?: { state: <Value>(name: string
     hierarchy,
     mountTable,
     helpers: uses.helpers,
+    // A large cluster's rules would not fit in the pod's memory, and asking for them can load modules into the kernel.
+    ...(pod && { listRules: () => Promise.resolve('') }),
     daemons: () =>
       SERVICES.flatMap((daemon) => {
         const pid = pidOf(daemon);
