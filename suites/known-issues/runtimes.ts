@@ -77,7 +77,8 @@ export const RUNTIME_ISSUES: readonly KnownIssue[] = [
     upstream: 'https://github.com/containers/conmon/pull/384',
     invariants: ['nothing-outlives-pod'],
     affects: EVERY_RELEASE,
-    // No history has conmon's version. A later one leaves the link only if it is killed, and then cannot remove it.
+    // No history has conmon's version. A later one leaves the link only if it is killed, which passes for this only
+    // if that befalls every container of the pod.
     runtime: { name: 'cri-o' },
   },
 ];

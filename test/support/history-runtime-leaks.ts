@@ -39,12 +39,21 @@ export function leakFiles(h: History, ...paths: string[]): void {
   h.wait(151);
 }
 
-export const CONMON_LINK = `/run/crio/${SANDBOX}`;
+/** A pod's sandbox and its container end, and the conmons of these leave their links. */
+export function leakLinks(h: History, { of = ['sandbox', 'main'], also = [] as string[] } = {}): void {
+  const pod = Object.assign(h.pod(), { idOf: (name: string) => (name === 'main' ? 'c' : 'd').repeat(13) });
+  pod.run();
+  h.wait(5);
+  pod.delete().finish();
+  const links = of.map((name) => `/run/crio/${pod.idOf(name).padEnd(64, '0')}`);
+  for (const id of [...links, ...also]) h.worker.report({ kind: 'holding', what: 'file', id, pod: pod.uid });
+  h.wait(151);
+}
 
 export const RUNTIME_LEAKS = {
   'conmon-leaves-link': {
     invariant: 'nothing-outlives-pod',
-    act: (h: History) => leakFiles(h, CONMON_LINK),
+    act: (h: History) => leakLinks(h),
   },
   'sandbox-exit-leaks-shim': {
     invariant: 'nothing-outlives-pod',

@@ -5,9 +5,17 @@ import type { Mechanism } from './mechanism.ts';
 
 export const SHIMS: Mechanism[] = [
   {
+    // Such a conmon never removes its link, so a pod that left one for only some of its containers shows something else.
     id: 'conmon-leaves-link',
     shownBy: ['nothing-outlives-pod'],
-    sees: ({ clause, subject: { holding } }) => clause === 'file' && isConmonLink(holding!.id),
+    sees({ clause, subject: { pods: [pod] = [], nodes: [node] = [], holding } }) {
+      if (clause !== 'file' || !isConmonLink(holding!.id)) return false;
+      const links = [...node!.holdings.values()].filter((each) => each.pod === pod!.uid && isConmonLink(each.id));
+      // A reboot empties /run.
+      return pod!.containers.every(
+        ({ id, startedAt }) => startedAt < node!.bootedAt || links.some((link) => link.id.includes(`/${id}`)),
+      );
+    },
   },
   {
     // Only the delete of the sandbox's task asks the shim to exit, and it refuses while it has another container.

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import type { Pod } from '../../support/history-pod.ts';
-import { CONMON_LINK, leakFiles } from '../../support/history-runtime-leaks.ts';
+import { leakLinks } from '../../support/history-runtime-leaks.ts';
 import {
   assertClause,
   assertHolds,
@@ -177,7 +177,7 @@ test("no file of a pod's containers outlasts its last sandbox by 150 s", () => {
 
 test("conmon's link hides no other file of its pod", () => {
   const h = new History();
-  leakFiles(h, CONMON_LINK, '/run/runc/main');
+  leakLinks(h, { also: ['/run/runc/main'] });
   assert.deepEqual(
     judged(h).breaches.map(({ violation }) => violation.mechanism),
     ['conmon-leaves-link', undefined],

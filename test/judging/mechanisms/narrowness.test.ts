@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import { judged } from '../../support/history-verdicts.ts';
-import { leakFiles, leakShim } from '../../support/history-runtime-leaks.ts';
+import { leakFiles, leakLinks, leakShim } from '../../support/history-runtime-leaks.ts';
 import { attachAfter } from '../../support/history-controller-bugs.ts';
 import {
   deleteMirror,
@@ -57,6 +57,7 @@ const NEAR_MISSES = {
     (h) => makeSandboxAfterExit(h, { restartPolicy: 'Never' }),
   ],
   "a container's exit file": ['nothing-outlives-pod', (h) => leakFiles(h, `/run/crio/exits/${'a'.repeat(64)}`)],
+  'a link that only one conmon of a pod leaves': ['nothing-outlives-pod', (h) => leakLinks(h, { of: ['main'] })],
   'a shim that stays after an orderly stop': ['nothing-outlives-pod', (h) => leakShim(h, { isStopped: true })],
   'an HTTPS hook that is never sent': [
     GRACE,
