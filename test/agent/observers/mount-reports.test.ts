@@ -11,6 +11,9 @@ const test = suite('reports of mounts');
 const OWN = '1 0 7:0 / / rw - ext4 /dev/loop0 rw\n2 1 254:0 /volumes/x /var rw shared:1 - ext4 /dev/vda rw\n';
 const VOLUME = '9 2 7:3 / /var/lib/kubelet/plugins/a\\040b rw shared:5 master:2 - ext4 /dev/loop3 rw\n';
 
+const mountsIn = (root: string, file: string) =>
+  observeMounts({ report() {}, runtime: containerd, serial: () => 0, state: stateIn(join(root, 'state')), file });
+
 test('a mount keeps its id across a restart, and a kernel id used again is another mount', async ({ folder }) => {
   const root = await folder();
   const file = join(root, 'mountinfo');
@@ -45,13 +48,7 @@ test("a tmpfs is reported only under the kubelet's folder", async ({ folder }) =
   const file = join(root, 'mountinfo');
   const tmpfs = (path: string) => `7 2 0:149 / ${path} rw shared:9 - tmpfs tmpfs rw\n`;
   writeFileSync(file, OWN + tmpfs('/run/containerd/shm') + tmpfs('/var/lib/kubelet/pods/token'));
-  const mounts = observeMounts({
-    report() {},
-    runtime: containerd,
-    serial: () => 0,
-    state: stateIn(join(root, 'state')),
-    file,
-  });
+  const mounts = mountsIn(root, file);
   mounts.poll();
   assert.deepEqual(
     mounts.inventory.items.map(({ path }) => path),
@@ -62,8 +59,7 @@ test("a tmpfs is reported only under the kubelet's folder", async ({ folder }) =
 test('a stray mount is reported with its folder, and stays stray after a restart', async ({ folder }) => {
   const root = await folder();
   const file = join(root, 'mountinfo');
-  const start = () =>
-    observeMounts({ report() {}, runtime: containerd, serial: () => 0, state: stateIn(join(root, 'state')), file });
+  const start = () => mountsIn(root, file);
   writeFileSync(file, OWN);
   start().poll();
   const stray = '5 1 254:0 /share/v /mnt/a rw - ext4 /dev/vda rw\n6 1 8:16 / /mnt/b rw - xfs /dev/sdb rw\n';
@@ -86,13 +82,7 @@ test("an earlier mount is the node's own unless it was made of a volume that the
     `${id} 2 ${device} ${of} ${path} rw - ext4 x rw\n`;
   const local = mount(3, '8:1', '/', '/mnt/disk') + mount(4, '8:1', '/', '/var/lib/kubelet/pods/local');
   writeFileSync(file, OWN + local + VOLUME + mount(10, '7:3', '/data', '/mnt/stray') + mount(11, '8:1', '/a', '/srv'));
-  const mounts = observeMounts({
-    report() {},
-    runtime: containerd,
-    serial: () => 0,
-    state: stateIn(join(root, 'state')),
-    file,
-  });
+  const mounts = mountsIn(root, file);
   mounts.poll();
   assert.deepEqual(
     mounts.inventory.items.map(({ path }) => path).filter((path) => !path.includes('kubelet')),
