@@ -5,13 +5,14 @@
 import { POD_RESYNC, STATUS_PERIOD } from '../kubernetes/timers.ts';
 import { isPodWide, type Ending } from '../world/endings.ts';
 import { owedByPods } from '../world/owing-pods.ts';
-import { isFull, podLabel } from '../world/queries.ts';
-import type { Call, ContainerState, PodState } from '../world/state.ts';
+import { hasNoMainToRun, isFull, podLabel, restartsAfter } from '../world/queries.ts';
+import type { ContainerState, PodState } from '../world/state.ts';
 import { API_LAG, LONGEST_OBSERVER_DELAY, NODE_LAG } from '../world/tolerances.ts';
 import { gracesOf, sandboxOf } from './grace-by-cause.ts';
 import { KUBELETS_PROGRESS, seconds, together, type Invariant } from './invariant.ts';
 import { prematureOomKills } from './oom-kills.ts';
 import { killsOnRecovery } from './runtime-restarts.ts';
+import { exitOf, exitToldAt, wasSentSigkill } from './stops.ts';
 import { victimListeners } from './victims.ts';
 
 /** If its Event is lost, an eviction is logged only once the kubelet has waited ten seconds for it. */
@@ -28,13 +29,13 @@ export const stopHasACause: Invariant = {
     const stops = owedByPods(world, function* (pod) {
       if (!isJudged(pod)) return;
       for (const container of pod.containers) {
-        const stop = explained.has(container) ? undefined : stopOf(container);
-        if (!stop) continue;
-        if (hasCause(container, stop.t)) {
+        const at = explained.has(container) ? undefined : stoppedAt(container);
+        if (at === undefined) continue;
+        if (hasCause(container, at)) {
           explained.add(container);
           continue;
         }
-        const sinceRestart = stop.t - container.node.kubeletRestartedAt;
+        const sinceRestart = at - container.node.kubeletRestartedAt;
         const when =
           sinceRestart > 0 && sinceRestart < 6 * STATUS_PERIOD ? `, ${seconds(sinceRestart)} after it restarted,` : '';
         const said = () => (pod.record!.reason ? ` (it says ${pod.record!.reason})` : '');
@@ -42,7 +43,7 @@ export const stopHasACause: Invariant = {
           key: container.id,
           clause: 'no-cause',
           subject: { pods: [pod], container },
-          since: stop.t,
+          since: at,
           allowed: WORD_OF_CAUSE,
           message: () =>
             `the kubelet${when} stopped container ${container.name} of ${podLabel(pod)} with no cause that Kubernetes documents${said()}`,
@@ -57,23 +58,25 @@ export const stopHasACause: Invariant = {
   },
 };
 
-/** A probe also fails because of the stop. */
-const lateness = (ending: Ending): number => (isPodWide(ending) ? WORD_OF_CAUSE : LONGEST_OBSERVER_DELAY);
+/** A probe also fails because of the stop, and a main container ends because of its sidecar's. That end has the node's time. */
+function lateness(ending: Ending): number {
+  if (ending.cause === 'finished') return NODE_LAG;
+  return isPodWide(ending) ? WORD_OF_CAUSE : LONGEST_OBSERVER_DELAY;
+}
 
 const isJudged = ({ record }: PodState): boolean => isFull(record);
 
 /** Stopping a sandbox kills what is in it. */
-function stopOf(container: ContainerState): Call | undefined {
-  const { name, pod, firstStop, startedAt, diedAt = Infinity, lost } = container;
+function stoppedAt(container: ContainerState): number | undefined {
+  const { name, firstStop, sandboxStoppedAt: at, diedAt = Infinity, lost } = container;
   if (name === undefined || lost) return undefined;
-  const stop = pod.calls.get('StopPodSandbox')?.begun;
-  const isKilled =
-    stop &&
-    stop.t > startedAt &&
-    stop.t < diedAt - NODE_LAG &&
-    stop.container === (sandboxOf(container)?.id ?? container.sandboxId);
-  return firstStop ?? (isKilled ? stop : undefined);
+  if (firstStop || at === undefined) return firstStop?.t;
+  // One that is seen to end so soon may have exited just before the call.
+  return at < diedAt - NODE_LAG || wasKilledAfter(container, at) ? at : undefined;
 }
+
+const wasKilledAfter = (container: ContainerState, at: number): boolean =>
+  wasSentSigkill(container) && (exitToldAt(container) ?? -Infinity) > at;
 
 function hasCause(container: ContainerState, at: number): boolean {
   const { pod, node, spec, startedAt, diedAt = Infinity } = container;
@@ -90,7 +93,8 @@ function hasCause(container: ContainerState, at: number): boolean {
     // When it began is not known, and the status says so only afterwards.
     (record!.activeDeadlineSeconds !== undefined && pod.admittedAt === undefined) ||
     // It may have exited just before the call.
-    (diedAt <= at + NODE_LAG && (container.stopAnswer?.code === 'NotFound' || !container.firstStop)) ||
+    (diedAt <= at + NODE_LAG && container.stopAnswer?.code === 'NotFound') ||
+    hadLostSandbox(container, at) ||
     (spec?.postStart === true && (warnings.has('FailedPostStartHook') || isJustAfterHook)) ||
     isLeftOver(container, at) ||
     record!.containers.some(({ restartsAll }) => restartsAll) ||
@@ -102,19 +106,46 @@ function hasCause(container: ContainerState, at: number): boolean {
   );
 }
 
+/** The agent looks for deaths before it records a call, so the kubelet cannot be seen to act on one first. */
+function hadLostSandbox(container: ContainerState, at: number): boolean {
+  const { diedAt = Infinity, sandboxStoppedAt } = sandboxOf(container) ?? {};
+  return diedAt <= at && sandboxStoppedAt === undefined;
+}
+
 /** By someone else. A pod that the kubelet refuses has a reason, and a status that tells of the stop is its effect. */
-function wasSaidToBeOver({ id, firstStop, pod: { progress, record } }: ContainerState, at: number): boolean {
-  const isEffect = firstStop !== undefined && progress.finishedAt > at && progress.finishedWith.includes(id);
+function wasSaidToBeOver(container: ContainerState, at: number): boolean {
+  const { progress, record } = container.pod;
+  const wasStopped = container.firstStop !== undefined || wasKilledAfter(container, at);
+  const isEffect = wasStopped && progress.finishedAt > at && progress.finishedWith.includes(container.id);
   return progress.finishedAt <= at + API_LAG && record!.reason === undefined && !isEffect;
 }
 
+const isWork = ({ spec }: ContainerState): boolean => spec?.role === 'main' || spec?.role === 'init';
+
 /** A sidecar or an ephemeral container, in a pod whose other containers have ended and need not be restarted. */
-function isLeftOver({ spec, pod }: ContainerState, at: number): boolean {
-  const isWork = (role?: string) => role === 'main' || role === 'init';
+function isLeftOver(container: ContainerState, at: number): boolean {
+  const { pod } = container;
   const mayFinish = pod.record!.restartPolicy !== 'Always' || pod.record!.containers.some((each) => each.restartPolicy);
+  // In a PID namespace that is shared, its other processes can outlast its exit.
+  const hasEnded = (each: ContainerState) =>
+    (each.diedAt ?? Infinity) <= at + NODE_LAG || (exitToldAt(each) ?? Infinity) <= at;
+  const work = pod.containers.filter(isWork);
   return (
-    !isWork(spec?.role) &&
-    mayFinish &&
-    !pod.containers.some((each) => isWork(each.spec?.role) && (each.diedAt ?? Infinity) > at + NODE_LAG)
+    !isWork(container) && mayFinish && work.every(hasEnded) && (work.some(mayBeLastRun) || mayHaveEndedUnseen(pod))
   );
 }
+
+function mayBeLastRun(container: ContainerState): boolean {
+  const { exitCode, reason } = exitOf(container) ?? {};
+  // To the kubelet an init container that ran out of memory has failed, whatever its code.
+  if (exitCode === undefined || reason === 'OOMKilled') return true;
+  const { pod, spec } = container;
+  return !(spec!.role === 'init' && exitCode === 0) && restartsAfter(pod.record!, spec!, exitCode) !== true;
+}
+
+/** A run can be too brief for the agent to see, or come before it looked. */
+const mayHaveEndedUnseen = ({ record, preexisting, blind, started, containers }: PodState): boolean =>
+  preexisting ||
+  blind === true ||
+  started.some((id) => !containers.some((each) => each.id === id)) ||
+  hasNoMainToRun(record!, (each) => each.state === 'terminated' && !restartsAfter(record!, each, each.exitCode ?? 0));

@@ -25,6 +25,9 @@ const URGENT: Ending['cause'][] = ['eviction', 'storage-limit', 'shutdown'];
 export const exitOf = ({ id, pod, exit }: ContainerState): ContainerState['exit'] =>
   pod.progress.runs.get(id)?.exits.at(-1) ?? exit;
 
+/** When the runtime first told the kubelet that it had exited, if the history has that. */
+export const exitToldAt = ({ id, pod }: ContainerState): number | undefined => pod.progress.runs.get(id)?.exits[0]?.t;
+
 export function wasSentSigkill(container: ContainerState): boolean {
   const { exitCode, reason = '' } = exitOf(container) ?? {};
   const { endings, record } = container.pod;

@@ -8,6 +8,7 @@ import {
   running,
   staticPod,
 } from '../../support/history-endings.ts';
+import { runtimeSays } from '../../support/history-status.ts';
 import { assertClause } from '../../support/history-verdicts.ts';
 import { suite } from '../../support/test.ts';
 
@@ -168,6 +169,47 @@ test('a terminal phase is no cause of the stop that it tells of', () => {
     after(h, 1, pod)
       .show({ id: pod.idOf('main'), state })
       .update({ phase: 'Failed' });
+    h.wait(13);
+  });
+});
+
+const stopSandbox = (pod) => pod.call('StopPodSandbox', { container: pod.idOf('sandbox') });
+
+test("a sandbox's stop that kills at once is told from an exit that was seen late", () => {
+  const holds = [{ exitCode: 0 }, { reason: 'OOMKilled' }, { toldBefore: true }, { isSandboxLost: true }];
+  const breaks = [{}, { isRepeated: true }, { fails: true }];
+  assertClause('stop-has-a-cause', 'no-cause', { holds, breaks }, (h, { exitCode = 137, reason, ...how }) => {
+    const pod = running(h, { restartPolicy: 'Never' });
+    if (how.toldBefore) runtimeSays(pod, exitCode);
+    if (how.isSandboxLost) pod.sandbox(false);
+    after(h, 0.1, stopSandbox(pod)).exit();
+    if (!how.toldBefore) runtimeSays(pod, exitCode, reason);
+    if (how.isRepeated) stopSandbox(pod);
+    if (how.fails) pod.showFinished(exitCode);
+    h.wait(13);
+  });
+});
+
+const WITH_PROXY = [container({ name: 'proxy', role: 'sidecar' }), container()];
+
+test('a sidecar is not left over while a main container has yet to run, or to run again', () => {
+  const starting = (h) => h.pod({ containers: WITH_PROXY, restartPolicy: 'Never' }).sandbox().start('proxy');
+  const tooBrief = (h) => starting(h).call('StartContainer', { container: 'unseen' });
+  const exited = (exitCode) => (h) =>
+    runtimeSays(running(h, { containers: WITH_PROXY, restartPolicy: 'OnFailure' }).exit(), exitCode);
+  const initExited = (exitCode) => (h) => {
+    const containers = [WITH_PROXY[0]!, container({ role: 'init' }), container({ name: 'app' })];
+    return runtimeSays(h.pod({ containers, restartPolicy: 'Never' }).sandbox().start('proxy').start().exit(), exitCode);
+  };
+  stopped({ holds: [tooBrief, exited(0), initExited(1)], breaks: [starting, exited(1), initExited(0)] }, 'proxy');
+});
+
+test("a main container's end is no cause of a sidecar's stop that came before it", () => {
+  assertClause('stop-has-a-cause', 'no-cause', { holds: [true], breaks: [false] }, (h, hadExited) => {
+    const pod = running(h, { containers: WITH_PROXY, restartPolicy: 'Never' });
+    // Its other processes linger.
+    if (hadExited) runtimeSays(pod, 1);
+    after(h, 3, pod.signal({}, 'proxy').exit('proxy')).exit().show({ state: 'terminated', exitCode: 1 });
     h.wait(13);
   });
 });
