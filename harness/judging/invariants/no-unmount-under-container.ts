@@ -3,13 +3,16 @@
 // Once the object is gone there is no promise: a returning kubelet unmounts and kills an orphan side by side.
 import type { EventOf } from '../../history/events.ts';
 import { parsePodPath } from '../kubernetes/kubelet-paths.ts';
+import { SECOND } from '../kubernetes/timers.ts';
 import { owedByPods } from '../world/owing-pods.ts';
 import { handleOf, hasRun, liveContainers, mountsOf, podLabel, volumesOf } from '../world/queries.ts';
-import type { PodState, VolumeState } from '../world/state.ts';
+import type { ContainerState, PodState, VolumeState } from '../world/state.ts';
 import { API_LAG } from '../world/tolerances.ts';
 import type { World } from '../world/world.ts';
-import { together, type Invariant, type Obligation } from './invariant.ts';
+import { together, type Finding, type Invariant, type Obligation } from './invariant.ts';
+import { exitOf, exitToldAt } from './stops.ts';
 import { subPaths } from './subpaths.ts';
+import { Suspicions } from './suspicions.ts';
 
 const DONE = { mount: 'unmounted', call: 'unpublished', holding: 'removed', container: 'removed' };
 
@@ -30,14 +33,21 @@ export const noUnmountUnderContainer: Invariant = {
     // Kept past a new mount, which does not reach a container that has the old one.
     const teardowns = new Map<string, Teardown>();
     const startedWithout = owedByPods(world, (pod) => withoutVolume(world, pod));
+    const suspicions = new Suspicions(world);
     const binds = subPaths(world, report);
+
+    function begin(key: string, teardown: Teardown): void {
+      teardowns.set(key, teardown);
+      const container = containerUnder(teardown);
+      if (container) suspicions.add(() => endedUnder(world, teardown, container));
+    }
 
     function note(event: EventOf<Teardown['needs']>): void {
       const teardown = teardownIn(world, event);
       if (!teardown) return;
       const key = `${teardown.pod.uid}/${teardown.name ?? ''}`;
       const known = teardowns.get(key);
-      if (!known || !stands(known)) teardowns.set(key, teardown);
+      if (!known || !stands(known)) begin(key, teardown);
       // When a repeated publish fails, a driver may unmount, and the kubelet then removes the folder.
       else known.byKubelet ||= teardown.byKubelet;
     }
@@ -48,8 +58,9 @@ export const noUnmountUnderContainer: Invariant = {
       *obligations() {
         for (const [key, teardown] of teardowns) {
           if (!stands(teardown)) teardowns.delete(key);
-          else if (teardown.pod.record) yield underContainer(world, key, teardown);
+          else if (teardown.pod.record) yield underContainer(world, key, teardown, containerUnder(teardown)!);
         }
+        yield* suspicions.obligations();
         yield* startedWithout();
         yield* binds.obligations();
       },
@@ -83,15 +94,29 @@ function teardownIn(world: World, event: EventOf<Teardown['needs']>): Teardown |
 
 const containerUnder = ({ pod, since }: Teardown) => liveContainers(pod).find(({ startedAt }) => startedAt <= since);
 
-const stands = (teardown: Teardown | undefined): boolean =>
-  teardown !== undefined &&
-  teardown.pod.goneAt === undefined &&
-  (teardown.byKubelet || teardown.pod.unmounted.has(teardown.name!)) &&
-  containerUnder(teardown) !== undefined;
+const isUnexcused = ({ pod, name, byKubelet }: Teardown): boolean =>
+  pod.goneAt === undefined && (byKubelet || pod.unmounted.has(name!));
 
-function underContainer(world: World, key: string, teardown: Teardown): Obligation {
+const stands = (teardown: Teardown): boolean => isUnexcused(teardown) && containerUnder(teardown) !== undefined;
+
+/**
+ * A container may die of the teardown before that is overdue. The kubelet cannot have taken it for ended if it had
+ * neither asked to stop it nor been told of its exit.
+ */
+function endedUnder(world: World, teardown: Teardown, container: ContainerState): Finding | undefined {
+  const { pod, since } = teardown;
+  const { diedAt = Infinity, lost, firstStop, sandboxStoppedAt } = container;
+  // Obligations are asked for once a second.
+  const isSoonAfter = diedAt > since && diedAt <= since + API_LAG + SECOND;
+  const isUnasked = !lost && !firstStop && sandboxStoppedAt === undefined && exitOf(container)?.reason !== 'Unknown';
+  const wasUntold = (exitToldAt(container) ?? -Infinity) > since;
+  if (!isSoonAfter || !isUnasked || !wasUntold || !pod.record || !isUnexcused(teardown)) return undefined;
+  const { clause, subject, needs = [], message } = underContainer(world, '', teardown, container);
+  return { clause, subject, needs: [...needs, 'call'], message: `${message()}, and it then ended unasked` };
+}
+
+function underContainer(world: World, key: string, teardown: Teardown, container: ContainerState): Obligation {
   const { pod, since, name, needs } = teardown;
-  const container = containerUnder(teardown)!;
   const volume = DONE[needs] === 'removed' ? undefined : world.volumes.get(name ?? '');
   const what = name === undefined ? 'the folder' : `volume ${name}`;
   const how = () => (pod.unmounted.has(name ?? '') ? 'unmounted' : DONE[needs]);

@@ -1,3 +1,4 @@
+import { runtimeSays } from '../../support/history-status.ts';
 import { assertClause, assertHolds, assertInconclusive, assertViolates } from '../../support/history-verdicts.ts';
 import { keepSubPath, NO_FILE, remountSubPath, withSubPath } from '../../support/history-volume-bugs.ts';
 import { History } from '../../support/history.ts';
@@ -43,6 +44,23 @@ test('holds for a container that started after the unmount, but a new mount does
     h.wait(1);
     act(pod);
     h.wait(5);
+  });
+});
+
+test('a container that dies of the unmount does not excuse it', () => {
+  const holds = [{ told: 'before' }, { told: 'never' }, { isStopped: true }, { isGone: true }, { reason: 'Unknown' }];
+  const breaks = [{}, { seconds: 1.9 }];
+  assertClause(ID, 'unmounted', { holds, breaks }, (h, { seconds = 0.1, told = 'after', reason, ...how }) => {
+    const pod = h.running({ volume: h.volume() });
+    if (how.isStopped) pod.delete().signal();
+    if (told === 'before') runtimeSays(pod, 1);
+    pod.mounted(false);
+    h.wait(seconds);
+    pod.exit();
+    h.wait(1);
+    if (told === 'after') runtimeSays(pod, 1, reason);
+    if (how.isGone) pod.forceDelete();
+    h.wait(3);
   });
 });
 
