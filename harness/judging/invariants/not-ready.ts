@@ -1,8 +1,23 @@
 // Not being Ready suspends a node's deadlines, so when nothing explains it, it is itself a finding of daemons-stay-up.
 import { UNREACHABLE } from '../kubernetes/taints.ts';
+import type { NodeState } from '../world/state.ts';
+import { nodesOf, type Subject } from '../world/subject.ts';
 import type { World } from '../world/world.ts';
 import { seconds, type Obligation } from './invariant.ts';
 import { LONGEST_UNPROVOKED, suspension } from './suspensions.ts';
+
+/**
+ * The subject's node, if nothing explains why it last ceased to be Ready. The bug that holds a deadline up may be why.
+ * A cluster that exists has causes that no history shows.
+ */
+export function unreadyWithoutCause(world: World, subject: Subject): NodeState | undefined {
+  if (world.existing) return undefined;
+  return nodesOf(subject).find((node) => {
+    const { unreadyUnprovokedAt: at, conditions, isGone } = node;
+    if (at === undefined || isGone || at !== conditions.episode('node-unready')?.from) return false;
+    return suspension(world, { wait: 'stop', subject: { nodes: [node] } }, 'node-unready').resumesAt < at;
+  });
+}
 
 /** Gives what is owed. A node that flaps, as one with a slow runtime does, has its time added up over the episode. */
 export function unexplainedNotReady(world: World): () => Iterable<Obligation> {

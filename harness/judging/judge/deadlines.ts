@@ -1,6 +1,7 @@
 // Turns obligations into findings. Time here is the history's alone, so a live run and a later check agree.
 import { seconds, type Check, type Finding, type Obligation } from '../invariants/invariant.ts';
-import { LONGEST_EXCUSE, suspension } from '../invariants/suspensions.ts';
+import { unreadyWithoutCause } from '../invariants/not-ready.ts';
+import { LONGEST_EXCUSE, suspension, SUSPENSIONS } from '../invariants/suspensions.ts';
 import type { Sighting } from '../mechanisms/mechanism.ts';
 import { nodesOf, type Subject } from '../world/subject.ts';
 import { LONGEST_OBSERVER_DELAY } from '../world/tolerances.ts';
@@ -71,7 +72,7 @@ export class Deadlines {
     }
     for (const [key, state] of ended ?? []) {
       this.#overdue.delete(key);
-      if (state.is === 'excused') this.#verdicts.excused(state.excuse);
+      if (state.is === 'excused') this.#settle(state.excuse);
       if (state.is === 'in doubt') this.#verdicts.violated({ ...state.finding, doubt: state.doubt });
     }
   }
@@ -140,6 +141,14 @@ export class Deadlines {
     const limit = `${condition}${where}, which excuses no more than ${seconds(LONGEST_EXCUSE)}`;
     this.#verdicts.undecided(subject, `${obligation.message()} (${limit})`, 'decisive');
     this.#overdue.set(key, { is: 'beyond excuse' });
+  }
+
+  #settle(excuse: Excuse): void {
+    const { subject, condition, overdueMs } = excuse;
+    const node = condition === SUSPENSIONS['node-unready'].reason && unreadyWithoutCause(this.#world, subject);
+    if (!node) return this.#verdicts.excused(excuse);
+    const why = `${node.name} was not Ready, with no fault or outage to explain it`;
+    this.#verdicts.undecided(subject, `a deadline was missed by ${seconds(overdueMs)} while ${why}`);
   }
 
   /** When its deadline starts to run, and the condition that put that off, if any did. */

@@ -85,6 +85,8 @@ export function applyNodeRecord(world: World, { t, record, gone }: EventOf<'node
   }
   const { ready, inUse, attached } = node.record;
   node.conditions.set('node-unready', 'api', !ready, t);
+  if (before?.ready && !ready && ![...world.faults.values()].some((fault) => fault.node === node.name))
+    node.unreadyUnprovokedAt = t;
   node.isGone = gone;
   if (before && before.ready !== ready) node.timeline.add(t, 'api', `${node.name} is ${ready ? 'Ready' : 'not Ready'}`);
 

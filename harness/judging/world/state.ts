@@ -178,6 +178,8 @@ export interface NodeState extends Tracked {
   kubeletRestartedAt: number;
   /** The latest to run. */
   kubelet: KubeletProcess;
+  /** When it last ceased to be Ready while no fault was on it. */
+  unreadyUnprovokedAt?: number;
   /** When its kubelet was last found to be of another release. */
   upgradedAt?: number;
   /** When a fault last changed the answer to a list of its containers or sandboxes. */

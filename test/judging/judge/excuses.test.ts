@@ -222,6 +222,22 @@ test('a node that is not Ready for a minute with no cause is itself the finding'
   assertMissedAfter(h, 60, 'daemons-stay-up', 'not-ready', /^worker had been not Ready/);
 });
 
+test('a shorter spell with no cause is no pass if a deadline needed it as an excuse', () => {
+  const unready = (seconds: number, cause?: (h: History) => void) => {
+    const h = new History();
+    const pod = h.running();
+    cause?.(h);
+    h.worker.update({ ready: false });
+    pod.delete();
+    h.wait(seconds).worker.update({ ready: true });
+    pod.finish();
+    return h.wait(2);
+  };
+  assertHolds(unready(9));
+  assertInconclusive(unready(25), /a deadline was missed by .* while worker was not Ready, with no fault/);
+  assertHolds(unready(25, (h) => h.worker.restart('kubelet')));
+});
+
 test('it is undecided if the kubelet has only fallen silent, even in a soak', () => {
   const h = new History({ begin: { undecidedShare: 1 } });
   h.running();
