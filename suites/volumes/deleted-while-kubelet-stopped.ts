@@ -10,9 +10,14 @@ export default scenario({
   usualSeconds: 90,
   async run({ workers: [first, second], volumes, pods, faults }) {
     const volume = await volumes.any();
-    const writer = await pods.start({ on: first, volume, behaviour: 'stubborn', grace: 60 });
+    // A kubelet with the bug still keeps a pod's volumes if its populator, which runs every 100 ms, looks while
+    // that pod is being admitted. Pods are admitted in turn, so one look cannot save the neighbour's token as well.
+    const [writer, neighbour] = await Promise.all([
+      pods.start({ on: first, volume, behaviour: 'stubborn', grace: 60 }),
+      pods.start({ on: first, behaviour: 'stubborn', grace: 10 }),
+    ]);
     const outage = await faults.stopKubelet(first);
-    await writer.delete();
+    await Promise.all([writer.delete(), neighbour.delete()]);
     const successor = await pods.create({ on: second, volume });
     await outage.heal();
     await writer.signalled({ secondsAgo: 15 });
