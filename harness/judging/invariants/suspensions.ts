@@ -98,10 +98,17 @@ export const SUSPENSIONS: Record<Exclude<ConditionName, 'observer-blind'>, Suspe
 
 const ROWS = Object.entries(SUSPENSIONS) as [ConditionName, Suspension][];
 
+interface Waiting {
+  wait: Wait;
+  subject: Subject;
+  signalledAt?: number | undefined;
+  isAskedFor?: true | undefined;
+}
+
 /** When the deadline may start again (Infinity while it is suspended), and the condition that decides that. */
 export function suspension(
   world: World,
-  { wait, subject, signalledAt = Infinity }: { wait: Wait; subject: Subject; signalledAt?: number },
+  { wait, subject, signalledAt = Infinity, isAskedFor }: Waiting,
   except?: ConditionName,
 ): { resumesAt: number; reason?: string } {
   const nodes = nodesOf(subject);
@@ -112,7 +119,9 @@ export function suspension(
   for (const [name, row] of ROWS) {
     if (name === except || !row.suspends.includes(wait)) continue;
     const endsAt = Math.max(...all.map((conditions) => endOf(name, row, conditions, watchRecoveredAt)));
-    const resumesAt = Math.min(endsAt, row.untilSignal ? signalledAt : Infinity);
+    // A kubelet that has since asked for too long a stop is not still recovering.
+    const isPast = isAskedFor && all.every((conditions) => conditions.until(name) <= signalledAt);
+    const resumesAt = Math.min(endsAt, row.untilSignal || isPast ? signalledAt : Infinity);
     if (resumesAt > latest.resumesAt && row.concerns?.(subject, world) !== false)
       latest = { resumesAt, reason: row.reason };
   }

@@ -153,9 +153,9 @@ export class Deadlines {
 
   /** When its deadline starts to run, and the condition that put that off, if any did. */
   #startOf(obligation: Obligation, since: number): { start: number; condition?: string } {
-    const { wait, subject, signalledAt } = obligation;
+    const { wait, subject, signalledAt, isAskedFor } = obligation;
     if (!wait) return { start: since };
-    const { resumesAt, reason } = suspension(this.#world, { wait, subject, signalledAt });
+    const { resumesAt, reason } = suspension(this.#world, { wait, subject, signalledAt, isAskedFor });
     const gapUntil = this.#verdicts.gapUntil(obligation);
     const condition = gapUntil > resumesAt ? 'an observer is blind' : reason;
     return { start: Math.max(since, resumesAt, gapUntil), condition };

@@ -66,6 +66,16 @@ for (const [cause, [end, grace]] of Object.entries(CAUSES)) {
   });
 }
 
+test('a kubelet that has restarted is not excused for asking for too long a stop', () => {
+  assertClause(ID, 'overran', { holds: [5], breaks: [6] }, (h, seconds) => {
+    const pod = running(h, { grace: 3 });
+    h.worker.restart('kubelet');
+    configure(h.wait(1), { evictionSoft: ['memory.available'], evictionMaxPodGracePeriod: 8 });
+    evict(pod).signal({ timeout: 8 });
+    h.wait(seconds);
+  });
+});
+
 test('of two stops at once, the shorter ends the grace', () => {
   assertClause(ID, 'killed-early', { holds: [8], breaks: [40] }, (h, timeout) => {
     const pod = soft(8, 40)(h).signal({ timeout }).signal({ timeout: 40 });
