@@ -55,7 +55,7 @@ export interface Obligation extends Omit<Finding, 'message'> {
   wait?: Wait;
   /** When the runtime was asked to stop the container, from when it keeps the time by itself. */
   signalledAt?: number;
-  /** Kubernetes itself asked for the time that it overruns by, so a starved host is not why. */
+  /** Kubernetes itself asked for the time that it overruns by, so neither a starved host nor an earlier outage is why. */
   isAskedFor?: true;
   /** Called only when it is needed. */
   message: () => string;
